@@ -1,0 +1,3 @@
+subdir('reports')
+subdir('tool')
+subdir('inject')
