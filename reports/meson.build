@@ -1,0 +1,25 @@
+# The core also lives inside the preloaded library: it uses libc and libm alone, and never exits
+# or prints.
+reports_core_sources = files(
+  'file.c',
+  'float_format.c',
+  'history.c',
+  'json_stream.c',
+  'json_write.c',
+  'list.c',
+  'output_path.c',
+  'report.c',
+  'settings.c',
+  'text.c',
+)
+reports_core = declare_dependency(
+  link_with: static_library(
+    'reports_core',
+    reports_core_sources,
+    include_directories: root,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  include_directories: root,
+  dependencies: libm,
+)

@@ -156,4 +156,18 @@ Coverage report_coverage(const Report *report);
 const Finding *report_first_bad(const Report *report);
 Verdict report_verdict(const Report *report);
 
+// 100 only when every op was checked, however many there were, and 0 when there were none.
+double coverage_percent(Coverage coverage);
+
+// The names in the JSON. METHOD_NONE has none, and gives NULL.
+const char *verdict_name(Verdict verdict);
+const char *method_name(Method method);
+const char *bad_value_name(BadValue value);
+
+// Adds a copy of `text`. False when memory runs out.
+bool strings_add(Strings *strings, const char *text);
+void strings_free(Strings *strings);
+void frame_free(Frame *frame);
+void stack_free(Stack *stack);
+
 #endif

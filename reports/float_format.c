@@ -1,0 +1,51 @@
+// Names and decodes every float format from one table.
+#include "reports/float_format.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int exponent_bits;
+    int fraction_bits;
+} formats[FORMAT_COUNT] = {
+    [FORMAT_F64] = {"f64", 11, 52}, [FORMAT_F32] = {"f32", 8, 23},  [FORMAT_F16] = {"f16", 5, 10},
+    [FORMAT_BF16] = {"bf16", 8, 7}, [FORMAT_E4M3] = {"e4m3", 4, 3}, [FORMAT_E5M2] = {"e5m2", 5, 2},
+    [FORMAT_C32] = {"c32", 8, 23},  [FORMAT_C64] = {"c64", 11, 52},
+};
+
+const char *format_name(FloatFormat format) {
+    return formats[format].name;
+}
+
+bool format_from_name(const char *name, FloatFormat *format) {
+    for (FloatFormat candidate = 0; candidate < FORMAT_COUNT; candidate++) {
+        if (strcmp(name, formats[candidate].name) == 0) {
+            *format = candidate;
+            return true;
+        }
+    }
+    return false;
+}
+
+static double decode_magnitude(FloatFormat format, uint64_t bits) {
+    uint64_t first_nonfinite = format_first_nonfinite(format);
+    if (bits >= first_nonfinite) {
+        return bits == first_nonfinite && format_has_inf(format) ? INFINITY : NAN;
+    }
+    int fraction_bits = formats[format].fraction_bits;
+    int bias = (1 << (formats[format].exponent_bits - 1)) - 1;
+    int exponent = (int)(bits >> fraction_bits);
+    uint64_t leading_one = UINT64_C(1) << fraction_bits;
+    uint64_t fraction = bits & (leading_one - 1);
+    if (exponent == 0) {
+        return ldexp((double)fraction, 1 - bias - fraction_bits);
+    }
+    return ldexp((double)(leading_one | fraction), exponent - bias - fraction_bits);
+}
+
+double format_decode(FloatFormat format, uint64_t scalar_bits) {
+    uint64_t sign = UINT64_C(1) << (8 * format_scalar_bytes(format) - 1);
+    double magnitude = decode_magnitude(format, scalar_bits & (sign - 1));
+    return scalar_bits & sign ? -magnitude : magnitude;
+}

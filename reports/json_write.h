@@ -1,0 +1,13 @@
+// A report as JSON text, as docs/report.md describes it. json_stream.h says why not with cJSON.
+#ifndef FIRSTNAN_REPORTS_JSON_WRITE_H
+#define FIRSTNAN_REPORTS_JSON_WRITE_H
+
+#include "reports/report.h"
+
+// The text, to be freed, or NULL if memory runs out.
+char *report_to_json(const Report *report);
+
+// Replaces `path` by that text, as `file_replace` does. False, with errno set, on failure.
+bool report_save(const Report *report, const char *path);
+
+#endif

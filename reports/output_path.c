@@ -1,0 +1,110 @@
+// Each step adds to the path and gives NULL, or else gives what is wrong.
+#include "reports/output_path.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "reports/text.h"
+
+static const char out_of_memory[] = "out of memory";
+
+static const char *add_host_name(Text *path) {
+    struct utsname system;
+    if (uname(&system) != 0) {
+        return "the host name is unknown";
+    }
+    text_add(path, system.nodename);
+    return NULL;
+}
+
+// `*cursor` is at the brace of {VAR}, and moves past its partner.
+static const char *add_variable(Text *path, const char **cursor) {
+    const char *close = strchr(*cursor, '}');
+    if (**cursor != '{' || !close || close == *cursor + 1) {
+        return "%q needs a variable's name in braces, as in %q{RANK}";
+    }
+    char *name = strndup(*cursor + 1, (size_t)(close - *cursor) - 1);
+    if (!name) {
+        return out_of_memory;
+    }
+    const char *value = getenv(name);
+    free(name);
+    if (!value) {
+        return "a variable that %q names is not set";
+    }
+    text_add(path, value);
+    *cursor = close + 1;
+    return NULL;
+}
+
+// `*cursor` is just after a percent sign, and moves past the escape.
+static const char *add_escape(Text *path, const char **cursor) {
+    switch (*(*cursor)++) {
+    case '%':
+        text_add(path, "%");
+        return NULL;
+    case 'p':
+        text_printf(path, "%d", getpid());
+        return NULL;
+    case 'h':
+        return add_host_name(path);
+    case 'q':
+        return add_variable(path, cursor);
+    default:
+        return "the only escapes are %p, %h, %q{VAR} and %%";
+    }
+}
+
+static const char *add_pattern(Text *path, const char *cursor) {
+    const char *error = NULL;
+    while (!error && *cursor) {
+        if (*cursor == '%') {
+            cursor++;
+            error = add_escape(path, &cursor);
+        } else {
+            text_add_bytes(path, cursor++, 1);
+        }
+    }
+    return error;
+}
+
+static const char *add_absolute(Text *path, const char *name) {
+    if (name[0] == '\0') {
+        return "the path is empty";
+    }
+    if (name[0] != '/') {
+        char *folder = getcwd(NULL, 0);
+        if (!folder) {
+            return "the current directory cannot be found";
+        }
+        text_printf(path, "%s/", strcmp(folder, "/") == 0 ? "" : folder);
+        free(folder);
+    }
+    text_add(path, name);
+    return NULL;
+}
+
+// The finished text, or NULL if there is an error by now.
+static char *finish(Text *text, const char **error) {
+    char *string = text_finish(text);
+    if (*error) {
+        free(string);
+        return NULL;
+    }
+    *error = string ? NULL : out_of_memory;
+    return string;
+}
+
+char *output_path_expand(const char *pattern, const char **error) {
+    Text path = {0};
+    *error = add_pattern(&path, pattern);
+    char *expanded = finish(&path, error);
+    if (!expanded) {
+        return NULL;
+    }
+    *error = add_absolute(&path, expanded);
+    free(expanded);
+    return finish(&path, error);
+}

@@ -1,0 +1,73 @@
+// One table of the settings: each one's variable, its parser and what it allows.
+#include "reports/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/text.h"
+
+static bool parse_output(Settings *settings, const char *value) {
+    settings->output = value;
+    return true;
+}
+
+static bool parse_method(Settings *settings, const char *value) {
+    settings->method = strcmp(value, "scan") == 0 ? CHOICE_SCAN : CHOICE_AUTO;
+    return settings->method == CHOICE_SCAN || strcmp(value, "auto") == 0;
+}
+
+static bool parse_min_coverage(Settings *settings, const char *value) {
+    bool is_decimal = value[strspn(value, "0123456789.")] == '\0'; // strtod would take "nan"
+    return is_decimal && text_to_double(value, &settings->min_coverage) &&
+           settings->min_coverage <= 100;
+}
+
+static bool parse_parts(Settings *settings, const char *value) {
+    settings->parts = value;
+    return true;
+}
+
+static const struct {
+    const char *variable;
+    bool (*parse)(Settings *settings, const char *value);
+    const char *allowed;
+} table[SETTING_COUNT] = {
+    [SETTING_OUTPUT] = {"FIRSTNAN_OUTPUT", parse_output, "a file's path"},
+    [SETTING_METHOD] = {"FIRSTNAN_METHOD", parse_method, "auto or scan"},
+    [SETTING_MIN_COVERAGE] = {"FIRSTNAN_MIN_COVERAGE", parse_min_coverage,
+                              "a number from 0 to 100"},
+    [SETTING_PARTS] = {"FIRSTNAN_PARTS", parse_parts, "a folder's path"},
+};
+
+Settings settings_default(void) {
+    return (Settings){.output = "firstnan.json", .method = CHOICE_AUTO, .min_coverage = 100};
+}
+
+const char *setting_variable(Setting setting) {
+    return table[setting].variable;
+}
+
+const char *settings_parse(Settings *settings, Setting setting, const char *value) {
+    Settings changed = *settings;
+    if (value[0] == '\0' || !table[setting].parse(&changed, value)) {
+        return table[setting].allowed;
+    }
+    *settings = changed;
+    return NULL;
+}
+
+bool settings_from_environment(Settings *settings, char *error, size_t error_size) {
+    *settings = settings_default();
+    bool valid = true;
+    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const char *variable = setting_variable(setting);
+        const char *value = getenv(variable);
+        const char *allowed = value && *value ? settings_parse(settings, setting, value) : NULL;
+        if (allowed && valid) {
+            snprintf(error, error_size, "%s must be %s, not '%s'", variable, allowed, value);
+            valid = false;
+        }
+    }
+    return valid;
+}

@@ -1,0 +1,45 @@
+// The settings that the command and the library share, and the variables that carry them.
+#ifndef FIRSTNAN_REPORTS_SETTINGS_H
+#define FIRSTNAN_REPORTS_SETTINGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum {
+    SETTING_OUTPUT,
+    SETTING_METHOD,
+    SETTING_MIN_COVERAGE,
+    SETTING_PARTS,
+    SETTING_COUNT
+} Setting;
+
+// Both choices scan, since no kernel is ever rewritten.
+typedef enum {
+    CHOICE_AUTO,
+    CHOICE_SCAN
+} MethodChoice;
+
+// The strings are borrowed from the text that they were parsed from.
+typedef struct {
+    const char *output; // a pattern for `output_path_expand`
+    MethodChoice method;
+    double min_coverage; // in percent
+
+    // The folder that `firstnan run` collects reports from, or NULL without it. There each process
+    // that uses CUDA keeps one `*.json` of its own, and ignores `output`.
+    const char *parts;
+} Settings;
+
+Settings settings_default(void);
+
+// Such as "FIRSTNAN_OUTPUT".
+const char *setting_variable(Setting setting);
+
+// NULL on success. For a wrong value it changes nothing, and gives a phrase for what is allowed.
+const char *settings_parse(Settings *settings, Setting setting, const char *value);
+
+// Starts from the defaults; an empty variable counts as unset. A wrong value keeps its default and
+// makes the result false, with a message in `error`. The other variables are read all the same.
+bool settings_from_environment(Settings *settings, char *error, size_t error_size);
+
+#endif
