@@ -1,0 +1,28 @@
+# A cubin for each generation that this nvcc knows, since a driver refuses PTX newer than itself.
+known_gpus = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+scan_targets = ['-gencode=arch=compute_90,code=compute_90']
+foreach sm : ['70', '75', '80', '90', '100', '110', '120']
+  if 'sm_' + sm in known_gpus
+    scan_targets += '-gencode=arch=compute_@0@,code=sm_@0@'.format(sm)
+  endif
+endforeach
+
+scan_fatbin = custom_target(
+  'scan.fatbin',
+  input: 'scan.cu',
+  output: 'scan.fatbin',
+  depfile: 'scan.d',
+  command: [
+    nvcc, nvcc_flags, scan_targets, '-std=c++17', '--threads=2', '-fatbin',
+    '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@',
+  ],
+)
+
+# Through C source rather than .incbin, so that a changed kernel rebuilds the library.
+scan_fatbin_source = custom_target(
+  'scan_fatbin.c',
+  input: scan_fatbin,
+  output: 'scan_fatbin.c',
+  capture: true,
+  command: [bin2c, '--const', '--type', 'longlong', '--name', 'scan_fatbin', '@INPUT@'],
+)
