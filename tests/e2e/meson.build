@@ -1,12 +1,18 @@
 # One executable holds the end-to-end tests, and runs once for each target.
 e2e_tests = files(
   'scale_test.c',
+  'trainer_test.c',
 )
+
+# The line that a report on the trainer's bug must name. A packed suite has no source to look at.
+network_source = import('fs').read('../../tool/example/network.cu')
+softmax_launch_line = network_source.split('softmax_loss<<<')[0].split('\n').length()
 
 e2e = executable(
   'e2e',
   e2e_tests,
   files('expect.c', 'harness.c', 'main.c', 'target.c'),
+  c_args: '-DSOFTMAX_LAUNCH_LINE=@0@'.format(softmax_launch_line),
   include_directories: root,
   dependencies: [criterion, cjson, cuda_headers, libdl, libm],
 )
