@@ -62,6 +62,11 @@ const char *build_path(const char *relative) {
     return path;
 }
 
+const char *simulator_path(void) {
+    const char *elsewhere = getenv("E2E_SIMULATOR"); // a pack holds none
+    return elsewhere ? elsewhere : build_path("tests/sim");
+}
+
 const char *program_path(const char *name) {
     const char *folder = strcmp(name, "train") == 0 ? "tool/example" : "tests/programs";
     const char *suffix = target_current() == TARGET_GPU_STATIC ? "-static" : "";
@@ -177,7 +182,7 @@ static bool wait_for(pid_t child, int timeout, int *status) {
 static void add_simulator(Command *command, const char *scratch) {
     const char *inherited = getenv("LD_LIBRARY_PATH");
     const char *rest = inherited && *inherited ? text(":%s", inherited) : "";
-    add_word(command, text("LD_LIBRARY_PATH=%s%s", build_path("tests/sim"), rest));
+    add_word(command, text("LD_LIBRARY_PATH=%s%s", simulator_path(), rest));
     add_word(command, text("FIRSTNAN_SIM_STATS=%s/counters.json", scratch));
 }
 

@@ -46,6 +46,8 @@ void require_gpu(void);       // skips it on the simulator
 const char *text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // A file of the build folder, wherever that is now: "inject/libfirstnan.so".
 const char *build_path(const char *relative);
+// The folder of the simulator's libraries.
+const char *simulator_path(void);
 // The trainer, "train", or a program of tests/programs, with the runtime that the target asks for.
 const char *program_path(const char *name);
 

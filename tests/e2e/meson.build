@@ -27,3 +27,13 @@ foreach target : ['simulator', 'gpu', 'gpu-static']
     timeout: 900,
   )
 endforeach
+
+if criterion.found()
+  test(
+    'hardware-pack',
+    find_program('../hardware/pack_test.sh'),
+    args: meson.project_build_root(),
+    suite: 'e2e',
+    timeout: 300,
+  )
+endif

@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Adds to tool/setup.sh what only the tests need. Source it from the repository's root.
+
+source tool/setup.sh
+
+readonly test_build=build-tests
+
+# The code is kept clean for version 14, which these releases have.
+clang_packages() {
+    if grep -qsE 'CODENAME=(bookworm|jammy|noble)$' /etc/os-release; then
+        echo clang-format-14 clang-tidy-14
+    else
+        echo clang-format clang-tidy
+    fi
+}
+
+need_linters() {
+    local clang
+    read -ra clang < <(clang_packages)
+    need_packages "${clang[@]}" shellcheck
+}
+
+has_disassembler() {
+    has_command cuobjdump && has_command nvdisasm
+}
+
+# Some toolkits come without it.
+want_disassembler() {
+    local folder=$toolkit_folder/disassembler
+    PATH=$PATH:$(dirname "$(realpath "$(command -v nvcc)")"):$folder/bin
+    if ! has_disassembler && conda_client >/dev/null; then
+        conda_install "$folder" cuda-cuobjdump cuda-nvdisasm || true
+    fi
+    has_disassembler || say "without cuobjdump and nvdisasm, tests of machine code are skipped"
+}
+
+build_everything() {
+    need_packages "${build_packages[@]}" libcriterion-dev
+    need_toolkit
+    want_disassembler
+    say "building in $test_build"
+    configure "$test_build" -Dwerror=true
+    ninja -C "$test_build" || die "the build failed"
+}
