@@ -79,7 +79,7 @@ try_nvcc() {
 #include <cublas_v2.h>
 EOF
     ); then
-        say "cannot use $nvcc: $(grep -m1 -i error <<<"$errors" | sed 's/.*error:\? //')"
+        say "cannot use $nvcc: $(grep -m1 -i error <<<"$errors" || echo "$errors")"
         return 1
     fi
     # Meson looks on the PATH.
@@ -97,7 +97,7 @@ need_toolkit() {
     repository: apt-get install cuda-toolkit); or
   - micromamba, mamba or conda, and run this again: it then fetches the toolkit from conda-forge.
 Neither needs a GPU or its driver."
-    say "found no usable nvcc; the toolkit takes about 2 GB of disk"
+    say "found no usable nvcc; the toolkit takes over 1 GB of disk"
     conda_install "$toolkit_folder/cuda" "${toolkit_packages[@]}" ||
         die "the toolkit could not be installed"
     try_nvcc "$own_nvcc" || die "the toolkit was installed, but its nvcc does not work"
