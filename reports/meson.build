@@ -23,3 +23,14 @@ reports_core = declare_dependency(
   include_directories: root,
   dependencies: libm,
 )
+
+# What only the command needs: reading, merging and the renderings.
+reports_full_sources = files('json_node.c', 'json_read.c', 'merge.c', 'summary.c', 'terminal.c')
+reports_full = declare_dependency(
+  link_with: static_library(
+    'reports_full',
+    reports_full_sources,
+    dependencies: [reports_core, cjson],
+  ),
+  dependencies: [reports_core, cjson],
+)

@@ -1,1 +1,26 @@
+libdw = dependency('libdw')
+demangler = cc.find_library('iberty', has_headers: 'libiberty/demangle.h')
+
+# All of the command but main(), so that tests can link it.
+tool_library = declare_dependency(
+  link_with: static_library(
+    'tool',
+    'child.c',
+    'messages.c',
+    'parts.c',
+    'preload.c',
+    'run.c',
+    'run_options.c',
+    'symbols/module.c',
+    'symbols/resolve.c',
+    'symbols/source_frames.c',
+    'symbols/tail_calls.c',
+    'symbols/trim.c',
+    dependencies: [reports_full, libdw, demangler],
+  ),
+  dependencies: reports_full,
+)
+
+firstnan = executable('firstnan', 'main.c', dependencies: tool_library)
+
 subdir('example')

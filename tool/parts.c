@@ -1,0 +1,85 @@
+// A part is any `*.json` in the folder. Processes replace theirs by renaming, so each one is whole.
+#include "tool/parts.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "reports/json_read.h"
+#include "reports/merge.h"
+#include "reports/settings.h"
+#include "tool/messages.h"
+
+char *parts_create(void) {
+    const char *base = getenv("TMPDIR");
+    base = base && *base ? base : "/tmp";
+    char *absolute = realpath(base, NULL); // the program may change its directory
+    char *folder = absolute ? allocated(text_format("%s/firstnan-XXXXXX", absolute)) : NULL;
+    if (!folder || !mkdtemp(folder)) {
+        print_message("cannot make a temporary folder in %s: %m; set TMPDIR to another", base);
+        free(folder);
+        folder = NULL;
+    } else if (setenv(setting_variable(SETTING_PARTS), folder, true) != 0) {
+        exit_out_of_memory();
+    }
+    free(absolute);
+    return folder;
+}
+
+PRINTF_LIKE(2, 3) static void add_problem(Report *report, const char *format, ...) {
+    Text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    char *problem = allocated(text_finish(&text));
+    if (!report_add_problem(report, problem)) {
+        exit_out_of_memory();
+    }
+    free(problem);
+}
+
+static void collect_part(const char *folder, const char *name, Report *report) {
+    char *path = allocated(text_format("%s/%s", folder, name));
+    Report part;
+    ReadError error;
+    if (!report_load(path, &part, &error)) {
+        add_problem(report, "one process's report (%s) cannot be read: %s", name, error.message);
+    } else if (!report_merge(report, &part)) {
+        exit_out_of_memory();
+    }
+    free(path);
+}
+
+static int is_part(const struct dirent *entry) {
+    return fnmatch("*.json", entry->d_name, 0) == 0;
+}
+
+void parts_collect(const char *folder, Report *report) {
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_part, versionsort);
+    if (count < 0) {
+        add_problem(report, "the processes' reports in %s cannot be read: %m", folder);
+    } else if (count == 0) {
+        add_problem(report, "no CUDA was seen: the command used none, found no driver, or ignores "
+                            "LD_PRELOAD as a statically linked or setuid program does");
+    }
+    for (int i = 0; i < count; i++) {
+        collect_part(folder, entries[i]->d_name, report);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+void parts_remove(const char *folder) {
+    DIR *listing = opendir(folder);
+    if (!listing) {
+        return;
+    }
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+        unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    closedir(listing);
+    rmdir(folder);
+}

@@ -1,0 +1,16 @@
+// The private folder where each process of the command that uses CUDA keeps its own report.
+#ifndef FIRSTNAN_TOOL_PARTS_H
+#define FIRSTNAN_TOOL_PARTS_H
+
+#include "reports/report.h"
+
+// Makes the folder and names it in the environment. Its path, to be freed, or NULL after telling
+// the user why not.
+char *parts_create(void);
+
+// Merges every part into `report`. An unreadable part is a problem, and so is having none.
+void parts_collect(const char *folder, Report *report);
+
+void parts_remove(const char *folder);
+
+#endif

@@ -1,0 +1,11 @@
+// Gets libfirstnan.so into the programs that this process starts.
+#ifndef FIRSTNAN_TOOL_PRELOAD_H
+#define FIRSTNAN_TOOL_PRELOAD_H
+
+#include <stdbool.h>
+
+// Adds the library to LD_PRELOAD, through a link in `scratch_folder` if its own path will not do.
+// False after telling the user why not.
+bool preload_library(const char *scratch_folder);
+
+#endif

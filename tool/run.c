@@ -1,0 +1,158 @@
+// All that can be refused is refused before the command starts. Once it has, a report is written
+// and a summary printed, however it ends.
+#include "tool/run.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "reports/file.h"
+#include "reports/json_write.h"
+#include "reports/output_path.h"
+#include "reports/summary.h"
+#include "tool/child.h"
+#include "tool/messages.h"
+#include "tool/parts.h"
+#include "tool/preload.h"
+#include "tool/run_options.h"
+#include "tool/status.h"
+#include "tool/symbols/resolve.h"
+
+typedef struct {
+    RunOptions options;
+    char *output;
+    char *parts;
+    bool keep_parts;
+    Child child;
+    int fatal_signal; // the one that ended the command, or 0
+} Run;
+
+static char *writable_output(const char *pattern) {
+    const char *error = NULL;
+    char *path = output_path_expand(pattern, &error);
+    if (!path) {
+        print_message("cannot use '%s' as the report's path: %s", pattern, error);
+    } else if (!file_can_replace(path)) {
+        print_message("cannot write the report to %s: %m", path);
+        free(path);
+        path = NULL;
+    }
+    return path;
+}
+
+static Report unfinished_report(const Run *run) {
+    Report report = report_empty();
+    report.min_coverage = run->options.settings.min_coverage;
+    report.process.pid = run->child.pid;
+    for (char **word = run->options.command; *word; word++) {
+        if (!strings_add(&report.process.command, *word)) {
+            exit_out_of_memory();
+        }
+    }
+    return report;
+}
+
+// If firstnan is killed, an earlier run's `clean` must not pass for this run's verdict.
+static void supersede_old_report(const Run *run) {
+    Report report = unfinished_report(run);
+    char *problem = text_format("firstnan is still running, or was killed; the reports of the "
+                                "command's processes are in %s",
+                                run->parts);
+    if (!problem || !report_add_problem(&report, problem) || !report_save(&report, run->output)) {
+        print_message("cannot write the report to %s: %m; trying again at the end", run->output);
+    }
+    free(problem);
+    report_free(&report);
+}
+
+static Report final_report(const Run *run, int wait_status) {
+    Report report = unfinished_report(run);
+    report.process.finished = true;
+    if (WIFSIGNALED(wait_status)) {
+        report.process.signal = WTERMSIG(wait_status);
+    } else {
+        report.process.exit_code = WEXITSTATUS(wait_status);
+    }
+    parts_collect(run->parts, &report);
+    resolve_stacks(&report);
+    return report;
+}
+
+static void print_summary(const Report *report, const char *path) {
+    char *folder = getcwd(NULL, 0);
+    char *summary = allocated(report_summary(report, path, folder));
+    fputs(summary, stderr);
+    free(summary);
+    free(folder);
+}
+
+// A run can take days, so a report that its own path refuses goes into the temporary folder.
+static bool deliver(Run *run, const Report *report) {
+    if (report_save(report, run->output)) {
+        print_summary(report, run->output);
+        return true;
+    }
+    print_message("cannot write the report to %s: %m", run->output);
+    run->keep_parts = true;
+    char *rescue = allocated(text_format("%s/merged.json", run->parts));
+    print_summary(report, report_save(report, rescue) ? rescue : NULL);
+    free(rescue);
+    return false;
+}
+
+static int exit_status(const RunOptions *options, const Report *report, bool delivered) {
+    if (report->process.exit_code > 0) {
+        return report->process.exit_code;
+    }
+    if (!delivered) {
+        return STATUS_OWN_FAILURE;
+    }
+    Verdict verdict = report_verdict(report);
+    if (verdict == VERDICT_CLEAN || options->error_exitcode == 0) {
+        return STATUS_CLEAN;
+    }
+    return verdict == VERDICT_BAD ? options->error_exitcode : STATUS_INCOMPLETE;
+}
+
+static int run_command(Run *run) {
+    if (!preload_library(run->parts)) {
+        return STATUS_OWN_FAILURE;
+    }
+    int status = child_start(&run->child, run->options.command);
+    if (status != 0) {
+        return status;
+    }
+    bool to_stream = file_is_stream(run->output);
+    if (!to_stream) {
+        supersede_old_report(run);
+    }
+    Report report = final_report(run, child_wait(&run->child));
+    if (to_stream) {
+        child_release_signals(&run->child); // a FIFO may wait for its reader for ever
+    }
+    status = exit_status(&run->options, &report, deliver(run, &report));
+    run->fatal_signal = report.process.signal;
+    report_free(&report);
+    return status;
+}
+
+int run_main(int argc, char **argv) {
+    Run run = {0};
+    OptionsResult parsed = run_options_parse(argc, argv, &run.options);
+    if (parsed != OPTIONS_RUN) {
+        return parsed == OPTIONS_ANSWERED ? EXIT_SUCCESS : STATUS_OWN_FAILURE;
+    }
+    run.output = writable_output(run.options.settings.output);
+    run.parts = run.output ? parts_create() : NULL;
+    int status = run.parts ? run_command(&run) : STATUS_OWN_FAILURE;
+    if (run.parts && !run.keep_parts) {
+        parts_remove(run.parts);
+    }
+    free(run.parts);
+    free(run.output);
+    if (run.fatal_signal) {
+        child_die_alike(run.fatal_signal);
+    }
+    return status;
+}

@@ -1,0 +1,146 @@
+// A flag overrides its variable by setting it, so the command and the library read the same values.
+#include "tool/run_options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tool/messages.h"
+#include "tool/status.h"
+
+static const char help[] =
+    "Usage: firstnan [run] [options] [--] COMMAND [ARG...]\n"
+    "\n"
+    "Runs a CUDA program, checks what each kernel and cuBLAS call writes for NaN and\n"
+    "Inf, and names the first op that went bad.\n"
+    "\n"
+    "Options:\n"
+    "  -o, --output FILE       the JSON report (firstnan.json); %p, %h, %q{VAR} and\n"
+    "                          %% give the process ID, the host, a variable and %\n"
+    "  --method auto|scan      how to check kernels (auto); both run them unchanged\n"
+    "  --min-coverage PERCENT  with fewer ops checked, the run is incomplete (100)\n"
+    "  --error-exitcode N      the status for a bad run (66); 0 keeps the program's\n"
+    "                          status, whatever the verdict\n"
+    "  -h, --help              show this help\n"
+    "  --version               show the version\n"
+    "FIRSTNAN_OUTPUT, FIRSTNAN_METHOD and FIRSTNAN_MIN_COVERAGE set the defaults.\n"
+    "\n"
+    "Exit status: the program's own if it failed; else 0 clean, 66 bad, 67 incomplete.\n"
+    "125: firstnan failed; 126: COMMAND cannot be run; 127: COMMAND was not found.\n"
+    "\n"
+    "Examples:\n"
+    "  firstnan ./train --steps 100\n"
+    "  firstnan -o 'nan.%q{SLURM_JOB_ID}.json' ./train\n"
+    "  firstnan --min-coverage 95 --error-exitcode 1 -- make check\n";
+
+enum {
+    FLAG_OUTPUT = 'o',
+    FLAG_HELP = 'h',
+    FLAG_LACKS_VALUE = ':',
+    FLAG_METHOD = 256,
+    FLAG_MIN_COVERAGE,
+    FLAG_ERROR_EXITCODE,
+    FLAG_VERSION
+};
+
+static const struct option flags[] = {
+    {"output", required_argument, NULL, FLAG_OUTPUT},
+    {"method", required_argument, NULL, FLAG_METHOD},
+    {"min-coverage", required_argument, NULL, FLAG_MIN_COVERAGE},
+    {"error-exitcode", required_argument, NULL, FLAG_ERROR_EXITCODE},
+    {"help", no_argument, NULL, FLAG_HELP},
+    {"version", no_argument, NULL, FLAG_VERSION},
+    {0},
+};
+
+static OptionsResult refuse_value(const char *flag, const char *allowed, const char *value) {
+    print_message("%s must be %s, not '%s'", flag, allowed, value);
+    return OPTIONS_WRONG;
+}
+
+static OptionsResult take_setting(Setting setting, const char *flag, const char *value) {
+    Settings trial = settings_default();
+    const char *allowed = settings_parse(&trial, setting, value);
+    if (allowed) {
+        return refuse_value(flag, allowed, value);
+    }
+    if (setenv(setting_variable(setting), value, true) != 0) {
+        exit_out_of_memory();
+    }
+    return OPTIONS_RUN;
+}
+
+static OptionsResult take_error_exitcode(RunOptions *options, const char *value) {
+    long status = strtol(value, NULL, 10);
+    if (value[0] == '\0' || value[strspn(value, "0123456789")] != '\0' || status > 255) {
+        return refuse_value("--error-exitcode", "a whole number from 0 to 255", value);
+    }
+    options->error_exitcode = (int)status;
+    return OPTIONS_RUN;
+}
+
+static OptionsResult answer(const char *text) {
+    if (fputs(text, stdout) == EOF || fflush(stdout) == EOF) {
+        print_message("cannot write to standard output: %m");
+        return OPTIONS_WRONG;
+    }
+    return OPTIONS_ANSWERED;
+}
+
+// `word` is the argument that the flag came from.
+static OptionsResult take_flag(RunOptions *options, int flag, const char *word) {
+    switch (flag) {
+    case FLAG_OUTPUT:
+        return take_setting(SETTING_OUTPUT, "--output", optarg);
+    case FLAG_METHOD:
+        return take_setting(SETTING_METHOD, "--method", optarg);
+    case FLAG_MIN_COVERAGE:
+        return take_setting(SETTING_MIN_COVERAGE, "--min-coverage", optarg);
+    case FLAG_ERROR_EXITCODE:
+        return take_error_exitcode(options, optarg);
+    case FLAG_HELP:
+        return answer(help);
+    case FLAG_VERSION:
+        return answer("firstnan " FIRSTNAN_VERSION "\n");
+    case FLAG_LACKS_VALUE:
+        print_message("%s needs a value; see 'firstnan --help'", word);
+        return OPTIONS_WRONG;
+    default:
+        print_message("unknown option '%s'; see 'firstnan --help'", word);
+        return OPTIONS_WRONG;
+    }
+}
+
+static OptionsResult take_flags(int argc, char **argv, RunOptions *options) {
+    OptionsResult result = OPTIONS_RUN;
+    while (result == OPTIONS_RUN && optind < argc) {
+        const char *word = argv[optind];
+        // The plus stops at the command, whose own flags follow; the colon silences getopt.
+        int flag = getopt_long(argc, argv, "+:o:h", flags, NULL);
+        if (flag == -1) {
+            break;
+        }
+        result = take_flag(options, flag, word);
+    }
+    return result;
+}
+
+OptionsResult run_options_parse(int argc, char **argv, RunOptions *options) {
+    *options = (RunOptions){.error_exitcode = STATUS_BAD};
+    OptionsResult result = take_flags(argc, argv, options);
+    if (result != OPTIONS_RUN) {
+        return result;
+    }
+    if (optind >= argc) {
+        print_message("no command to run; try 'firstnan ./train', or see 'firstnan --help'");
+        return OPTIONS_WRONG;
+    }
+    options->command = argv + optind;
+    char error[256];
+    if (!settings_from_environment(&options->settings, error, sizeof error)) {
+        print_message("%s", error);
+        return OPTIONS_WRONG;
+    }
+    return OPTIONS_RUN;
+}

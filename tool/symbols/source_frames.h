@@ -1,0 +1,12 @@
+// Turns one return address into functions, files and lines.
+#ifndef FIRSTNAN_TOOL_SYMBOLS_SOURCE_FRAMES_H
+#define FIRSTNAN_TOOL_SYMBOLS_SOURCE_FRAMES_H
+
+#include "reports/report.h"
+#include "tool/symbols/module.h"
+
+// Appends a frame for each function that was inlined at the call, innermost first, and one for the
+// function that holds it. Their module and build ID are left unset.
+void source_frames_append(Module *module, uint64_t return_address, Stack *stack);
+
+#endif

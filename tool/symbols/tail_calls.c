@@ -1,0 +1,132 @@
+// Searches the jumps out of the called function, depth first, for ways to the one that was reached.
+// DWARF 4 has GNU's names for what DWARF 5 made standard.
+#include "tool/symbols/tail_calls.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tool/messages.h"
+
+typedef struct {
+    uint64_t return_address;
+    const char *target;
+    bool is_jump;
+} CallSite;
+
+typedef LIST(CallSite) CallSites;
+
+typedef struct {
+    Module *module;
+    const char *reached;
+    TailCalls way; // the one being tried
+    TailCalls found;
+    unsigned ways_found;
+} Search;
+
+static Dwarf_Attribute *either_attribute(Dwarf_Die *die, unsigned standard, unsigned gnu,
+                                         Dwarf_Attribute *storage) {
+    return dwarf_attr(die, dwarf_hasattr(die, standard) ? standard : gnu, storage);
+}
+
+// False for a call through a pointer.
+static bool read_call_site(const Unit *unit, Dwarf_Die *die, CallSite *site) {
+    Dwarf_Attribute value;
+    Dwarf_Addr address = 0;
+    Dwarf_Die target;
+    if (dwarf_formaddr(either_attribute(die, DW_AT_call_return_pc, DW_AT_low_pc, &value),
+                       &address) != 0 ||
+        !dwarf_formref_die(either_attribute(die, DW_AT_call_origin, DW_AT_abstract_origin, &value),
+                           &target)) {
+        return false;
+    }
+    site->return_address = address + unit->bias;
+    site->target = die_symbol(&target);
+    site->is_jump = either_attribute(die, DW_AT_call_tail_call, DW_AT_GNU_tail_call, &value);
+    return true;
+}
+
+static void list_call_sites(const Unit *unit, Dwarf_Die *scope, CallSites *sites) {
+    DIE_FOR_EACH_CHILD(child, scope) {
+        int tag = dwarf_tag(child);
+        CallSite site;
+        if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
+            list_call_sites(unit, child, sites);
+        } else if ((tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) &&
+                   read_call_site(unit, child, &site)) {
+            *(CallSite *)allocated(LIST_APPEND(sites)) = site;
+        }
+    }
+}
+
+// False if the unit has no code for that function. It may have several clones of it.
+static bool list_sites_of(Unit *unit, const char *symbol, CallSites *sites) {
+    bool defined = false;
+    for (size_t i = 0; i < unit->functions.count; i++) {
+        if (strcmp(die_symbol(&unit->functions.items[i]), symbol) == 0) {
+            list_call_sites(unit, &unit->functions.items[i], sites);
+            defined = true;
+        }
+    }
+    return defined;
+}
+
+// A library call's operator is named without the "_v2" that its symbol may have.
+static bool is_reached(const Search *search, const char *symbol) {
+    size_t length = strlen(search->reached);
+    return strncmp(symbol, search->reached, length) == 0 &&
+           (symbol[length] == '\0' || strcmp(symbol + length, "_v2") == 0);
+}
+
+// Follows a call or jump that `unit` makes to `symbol`.
+static void follow(Search *search, Unit *unit, const char *symbol) {
+    if (is_reached(search, symbol)) {
+        search->found = search->way;
+        search->ways_found++;
+        return;
+    }
+    if (search->way.count == MAX_TAIL_CALLS) {
+        return;
+    }
+    CallSites sites = {0};
+    uint64_t address = 0;
+    if (!list_sites_of(unit, symbol, &sites) &&
+        module_find_function(search->module, symbol, &address)) {
+        unit = module_unit_at(search->module, address);
+        if (unit) {
+            list_sites_of(unit, symbol, &sites);
+        }
+    }
+    for (size_t i = 0; i < sites.count && search->ways_found < 2; i++) {
+        if (sites.items[i].is_jump) {
+            search->way.return_addresses[search->way.count++] = sites.items[i].return_address;
+            follow(search, unit, sites.items[i].target);
+            search->way.count--;
+        }
+    }
+    free(sites.items);
+}
+
+const char *tail_calls_function_at(Module *module, uint64_t return_address) {
+    Unit *unit = module_unit_at(module, return_address - 1);
+    Dwarf_Die *function = unit ? unit_function_at(unit, return_address - 1) : NULL;
+    return function ? die_symbol(function) : module_symbol_at(module, return_address - 1);
+}
+
+TailCalls tail_calls_between(Module *module, uint64_t return_address, const char *reached) {
+    Unit *unit = module_unit_at(module, return_address - 1);
+    Dwarf_Die *caller = unit ? unit_function_at(unit, return_address - 1) : NULL;
+    if (!caller) {
+        return (TailCalls){0};
+    }
+    Search search = {.module = module, .reached = reached};
+    CallSites sites = {0};
+    list_call_sites(unit, caller, &sites);
+    for (size_t i = 0; i < sites.count; i++) {
+        if (sites.items[i].return_address == return_address) {
+            follow(&search, unit, sites.items[i].target);
+        }
+    }
+    free(sites.items);
+    return search.ways_found == 1 ? search.found : (TailCalls){0};
+}

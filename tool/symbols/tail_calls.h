@@ -1,0 +1,26 @@
+// Recovers the frames that tail calls leave out of a stack.
+//
+// An optimised function that ends with a launch jumps to the kernel's stub, so the very line with
+// the <<<>>> has no frame. DWARF lists each call and jump with its target, which gives it back.
+#ifndef FIRSTNAN_TOOL_SYMBOLS_TAIL_CALLS_H
+#define FIRSTNAN_TOOL_SYMBOLS_TAIL_CALLS_H
+
+#include "tool/symbols/module.h"
+
+enum {
+    MAX_TAIL_CALLS = 4
+};
+
+typedef struct {
+    size_t count;
+    uint64_t return_addresses[MAX_TAIL_CALLS]; // as if each jump were a call; outermost first
+} TailCalls;
+
+// The name by which `tail_calls_between` knows the function that holds a call, or NULL.
+const char *tail_calls_function_at(Module *module, uint64_t return_address);
+
+// The jumps by which the call before `return_address` came to be in the function `reached`.
+// None if it went there directly, or if DWARF allows more than one way.
+TailCalls tail_calls_between(Module *module, uint64_t return_address, const char *reached);
+
+#endif
