@@ -60,12 +60,16 @@ conda_client() {
 
 # conda_install FOLDER PACKAGE...
 conda_install() {
-    local folder=$1 client
+    local folder=$1 client log
     shift
+    need_packages ca-certificates
     client=$(conda_client)
     say "installing from conda-forge into $folder, with ${client##*/}: $*"
     rm -rf "$folder" # whatever an interrupted attempt left
-    "$client" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@"
+    log=$("$client" create --yes --prefix "$folder" --override-channels --channel conda-forge \
+        "$@" 2>&1) && return
+    echo "$log" >&2
+    return 1
 }
 
 # Succeeds for an nvcc of 12.4 or later that accepts this machine's gcc and has cuBLAS's headers.
