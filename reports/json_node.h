@@ -3,7 +3,7 @@
 #ifndef FIRSTNAN_REPORTS_JSON_NODE_H
 #define FIRSTNAN_REPORTS_JSON_NODE_H
 
-#include <cjson/cJSON.h>
+#include <cJSON.h>
 #include <stdint.h>
 
 #include "reports/text.h"
