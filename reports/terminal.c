@@ -22,9 +22,7 @@ static void add_escaped(Text *text, const char *string) {
 }
 
 void terminal_vline(Text *text, const char *format, va_list arguments) {
-    Text formatted = {0};
-    text_vprintf(&formatted, format, arguments);
-    char *line = text_finish(&formatted);
+    char *line = text_vformat(format, arguments);
     if (!line) {
         text->failed = true;
         return;

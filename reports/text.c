@@ -45,16 +45,30 @@ void text_add(Text *text, const char *string) {
     text_add_bytes(text, string, strlen(string));
 }
 
-void text_vprintf(Text *text, const char *format, va_list arguments) {
+char *text_vformat(const char *format, va_list arguments) {
     locale_t previous = enter_c_locale();
-    char *formatted = NULL;
-    if (previous && vasprintf(&formatted, format, arguments) >= 0) {
-        text_add(text, formatted);
-        free(formatted);
+    char *string = NULL;
+    bool formatted = previous && vasprintf(&string, format, arguments) >= 0;
+    leave_c_locale(previous);
+    return formatted ? string : NULL;
+}
+
+char *text_format(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *string = text_vformat(format, arguments);
+    va_end(arguments);
+    return string;
+}
+
+void text_vprintf(Text *text, const char *format, va_list arguments) {
+    char *string = text_vformat(format, arguments);
+    if (string) {
+        text_add(text, string);
     } else {
         text->failed = true;
     }
-    leave_c_locale(previous);
+    free(string);
 }
 
 void text_printf(Text *text, const char *format, ...) {
@@ -73,15 +87,6 @@ char *text_finish(Text *text) {
     }
     *text = (Text){0};
     return string;
-}
-
-char *text_format(const char *format, ...) {
-    Text text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&text, format, arguments);
-    va_end(arguments);
-    return text_finish(&text);
 }
 
 bool text_to_double(const char *string, double *value) {

@@ -28,6 +28,7 @@ char *text_finish(Text *text);
 
 // A new string in one step, or NULL.
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 
 // strtod in the C locale. False unless all of `string` is a number.
 bool text_to_double(const char *string, double *value);

@@ -28,13 +28,11 @@ char *parts_create(void) {
 }
 
 PRINTF_LIKE(2, 3) static void add_problem(Report *report, const char *format, ...) {
-    Text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    text_vprintf(&text, format, arguments);
+    char *problem = text_vformat(format, arguments);
     va_end(arguments);
-    char *problem = allocated(text_finish(&text));
-    if (!report_add_problem(report, problem)) {
+    if (!problem || !report_add_problem(report, problem)) {
         exit_out_of_memory();
     }
     free(problem);

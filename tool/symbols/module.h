@@ -35,7 +35,7 @@ Dwarf_Die *unit_function_at(Unit *unit, uint64_t address);
 
 // Visits each child of the DIE `parent`.
 #define DIE_FOR_EACH_CHILD(child, parent)                                                          \
-    for (Dwarf_Die child##_storage, *child = die_first_child(parent, &child##_storage); child;     \
+    for (Dwarf_Die child##_storage, *(child) = die_first_child(parent, &child##_storage); child;   \
          (child) = die_next_sibling(child))
 
 Dwarf_Die *die_first_child(Dwarf_Die *parent, Dwarf_Die *storage);

@@ -39,7 +39,7 @@ static const char *complaint_about(const char *text) {
     ReadError error;
     cr_assert_not(report_from_json(text, &report, &error), "accepted:\n%s", text);
     cr_assert_eq(report.operators.count, 0);
-    return strdup(error.message);
+    return text_format("%s", error.message);
 }
 
 // The sample, with the last `old` replaced.

@@ -89,8 +89,8 @@ Test(summary, the_minimum_that_it_offers_is_accepted) {
         cr_assert_not_null(flag);
         const char *value = strchr(flag, ' ') + 1;
         Settings settings = settings_default();
-        cr_assert_null(
-            settings_parse(&settings, SETTING_MIN_COVERAGE, strndup(value, strcspn(value, "\n"))));
+        value = text_format("%.*s", (int)strcspn(value, "\n"), value);
+        cr_assert_null(settings_parse(&settings, SETTING_MIN_COVERAGE, value));
         report.min_coverage = settings.min_coverage;
         cr_assert_eq(report_verdict(&report), VERDICT_CLEAN, "%s", flag);
         cr_assert_lt(coverage_percent(report_coverage(&report)) - settings.min_coverage, 0.01);
