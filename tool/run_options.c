@@ -26,7 +26,7 @@ static const char help[] =
     "  --version               show the version\n"
     "FIRSTNAN_OUTPUT, FIRSTNAN_METHOD and FIRSTNAN_MIN_COVERAGE set the defaults.\n"
     "\n"
-    "Exit status: the program's own if it failed; else 0 clean, 66 bad, 67 incomplete.\n"
+    "Exit status: the program's if it failed; else 0 clean, 66 bad, 67 incomplete.\n"
     "125: firstnan failed; 126: COMMAND cannot be run; 127: COMMAND was not found.\n"
     "\n"
     "Examples:\n"

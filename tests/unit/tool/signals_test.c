@@ -14,7 +14,7 @@ TestSuite(signals, .init = command_set_up, .fini = scratch_leave, .timeout = 60)
 static const char listener[] = "trap 'echo got-INT' INT; trap 'echo got-QUIT' QUIT;"
                                "trap 'echo got-TERM' TERM; trap 'echo got-USR1' USR1;"
                                "trap 'echo got-USR2; exit 0' USR2; trap 'exit 5' HUP;"
-                               "echo ready; for i in $(seq 3000); do sleep 0.01; done";
+                               "echo ready; while [ $((i += 1)) -lt 3000 ]; do sleep 0.01; done";
 
 typedef struct {
     pid_t firstnan;
