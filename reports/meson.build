@@ -7,10 +7,12 @@ reports_core_sources = files(
   'json_stream.c',
   'json_write.c',
   'list.c',
+  'live_values.c',
   'output_path.c',
   'report.c',
   'settings.c',
   'text.c',
+  'tracker.c',
 )
 reports_core = declare_dependency(
   link_with: static_library(
