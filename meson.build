@@ -22,7 +22,7 @@ libdl = cc.find_library('dl')
 cjson = dependency('libcjson')
 
 # Meson's own CUDA support adds -G and can pick another toolkit than nvcc's, so ask nvcc itself.
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc')
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', '.toolkit/cuda/bin/nvcc')
 cuda_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
 if cuda_version.version_compare('< 12.4')
   error('firstnan needs CUDA 12.4 or later, but @0@ is @1@'.format(nvcc.full_path(), cuda_version))

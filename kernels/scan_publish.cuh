@@ -10,7 +10,7 @@ constexpr unsigned WHOLE_WARP = 0xffffffff;
 static_assert(SCAN_MAX_REGIONS <= WARP, "one lane publishes each region");
 
 __device__ inline uint64_t warp_max(uint64_t value) {
-    for (unsigned distance = WARP / 2; distance > 0; distance /= 2) {
+    for (int distance = WARP / 2; distance > 0; distance /= 2) {
         value = max(value, __shfl_xor_sync(WHOLE_WARP, value, distance));
     }
     return value;

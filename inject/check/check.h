@@ -1,0 +1,22 @@
+// Queues the scans of one op on the op's own stream. It never waits and never allocates.
+#ifndef FIRSTNAN_INJECT_CHECK_CHECK_H
+#define FIRSTNAN_INJECT_CHECK_CHECK_H
+
+#include "inject/check/pending.h"
+#include "inject/check/scan_plan.h"
+#include "inject/check/streams.h"
+
+typedef struct {
+    Stream stream;
+    Op op;
+    Lane *lane;
+    Pending *pending; // NULL when nothing is scanned
+    ScanPlan plan;
+} Check;
+
+// The caller fills in `stream` and `op`. An inferred op must be queued between these two calls;
+// any other may be queued before both. `ran` is false if the driver refused it.
+void check_begin(Check *check);
+void check_end(Check *check, bool ran);
+
+#endif

@@ -1,0 +1,155 @@
+#include "inject/check/contexts.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "inject/journal/journal.h"
+#include "inject/system/driver.h"
+#include "reports/text.h"
+
+static const size_t RECORD_BYTES = RECORD_COUNT * sizeof(ScanRecord);
+
+static pthread_mutex_t setting_up = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic(Context *) newest; // the list only grows, so it is read without a lock
+
+void context_fail(Context *context, const char *action, CUresult status) {
+    char *reason = text_format("firstnan could not %s: %s", action, driver_status_name(status));
+    const char *none = NULL;
+    if (!atomic_compare_exchange_strong(&context->failure, &none, reason ? reason : action)) {
+        free(reason);
+    }
+}
+
+// The driver has no query for this, but retaining an active primary context changes nothing.
+static bool is_primary(const Context *context) {
+    unsigned flags;
+    int active = 0;
+    CUcontext primary;
+    driver.DevicePrimaryCtxGetState(context->device, &flags, &active);
+    if (!active || driver.DevicePrimaryCtxRetain(&primary, context->device) != CUDA_SUCCESS) {
+        return false;
+    }
+    driver.DevicePrimaryCtxRelease(context->device);
+    return primary == context->handle;
+}
+
+static CUresult query_device(Context *context) {
+    char name[256];
+    int version;
+    CUresult status;
+    if ((status = driver.CtxGetDevice(&context->device)) ||
+        (status = driver.DeviceGetName(name, sizeof name, context->device)) ||
+        (status = driver.DriverGetVersion(&version))) {
+        return status;
+    }
+    journal_add_device(name, version);
+    context->is_primary = is_primary(context);
+    return driver.DeviceGetAttribute(&context->multiprocessors,
+                                     CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context->device);
+}
+
+// Getting the function loads it even under lazy loading, so no later launch waits for that.
+static CUresult load_kernel(Context *context) {
+    CUmodule module;
+    CUresult status = driver.ModuleLoadData(&module, scan_fatbin);
+    return status ? status : driver.ModuleGetFunction(&context->scan, module, SCAN_KERNEL_NAME);
+}
+
+// Clearing it on a stream of firstnan's own waits for none of the program's work.
+static CUresult make_lanes(Context *context) {
+    CUdeviceptr memory;
+    CUresult status;
+    if ((status = driver.StreamCreate(&context->own_stream, CU_STREAM_NON_BLOCKING)) ||
+        (status = driver.MemAlloc(&memory, lanes_device_bytes())) ||
+        (status = driver.MemsetD8Async(memory, 0, lanes_device_bytes(), context->own_stream))) {
+        return status;
+    }
+    lanes_init(&context->lanes, memory);
+    return driver.StreamSynchronize(context->own_stream);
+}
+
+// The pages are firstnan's and not the driver's, so they stay readable after a reset or a fault.
+static CUresult make_records(Context *context) {
+    void *pages =
+        mmap(NULL, RECORD_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) {
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    madvise(pages, RECORD_BYTES, MADV_DONTFORK); // copy-on-write would part them from the device
+    context->records = pages;
+    CUresult status = driver.MemHostRegister(pages, RECORD_BYTES, CU_MEMHOSTREGISTER_DEVICEMAP);
+    return status ? status : driver.MemHostGetDevicePointer(&context->records_on_device, pages, 0);
+}
+
+static void set_up(Context *context) {
+    static const struct {
+        CUresult (*run)(Context *);
+        const char *action;
+    } steps[] = {{query_device, "query the device"},
+                 {load_kernel, "load its scan kernel"},
+                 {make_records, "pin host memory"},
+                 {make_lanes, "allocate device memory"}};
+
+    CUstreamCaptureMode mode;
+    CUresult status = driver_enter(context->handle, &mode);
+    if (status != CUDA_SUCCESS) {
+        context_fail(context, "enter the context", status);
+        return;
+    }
+    for (size_t i = 0; i < sizeof steps / sizeof *steps && !context->failure; i++) {
+        if ((status = steps[i].run(context))) {
+            context_fail(context, steps[i].action, status);
+        }
+    }
+    driver_leave(mode);
+}
+
+Context *contexts_first(void) {
+    return newest;
+}
+
+Context *contexts_find(CUcontext handle) {
+    Context *context = newest;
+    while (context && (context->destroyed || context->handle != handle)) {
+        context = context->next;
+    }
+    return context;
+}
+
+Context *contexts_find_primary(CUdevice device) {
+    Context *context = newest;
+    while (context && (context->destroyed || !context->is_primary || context->device != device)) {
+        context = context->next;
+    }
+    return context;
+}
+
+// Handles are reused and IDs are not, which guards against a destruction that no hook saw.
+Context *contexts_get(CUcontext handle) {
+    unsigned long long id;
+    if (!handle || driver.CtxGetId(handle, &id) != CUDA_SUCCESS) {
+        return NULL;
+    }
+    Context *context = contexts_find(handle);
+    if (context && context->id == id) {
+        return context;
+    }
+    pthread_mutex_lock(&setting_up);
+    context = contexts_find(handle);
+    if ((!context || context->id != id) && (context = calloc(1, sizeof *context))) {
+        context->handle = handle;
+        context->id = id;
+        set_up(context);
+        context->next = newest;
+        newest = context;
+    }
+    pthread_mutex_unlock(&setting_up);
+    return context;
+}
+
+void context_retire(Context *context) {
+    context->destroyed = true;
+    if (context->records) {
+        madvise(context->records, RECORD_BYTES, MADV_DONTNEED);
+    }
+}

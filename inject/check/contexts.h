@@ -1,0 +1,48 @@
+// What firstnan keeps in each of the program's contexts: the scan kernel, its device memory, and
+// the pinned records. All of it is made once, so that an op allocates nothing.
+#ifndef FIRSTNAN_INJECT_CHECK_CONTEXTS_H
+#define FIRSTNAN_INJECT_CHECK_CONTEXTS_H
+
+#include <stdbool.h>
+
+#include "inject/check/lanes.h"
+#include "kernels/scan.h"
+
+enum {
+    RECORD_COUNT = 8192
+};
+
+// It outlives the CUDA context, and so does the address range of its records.
+typedef struct Context {
+    CUcontext handle;
+    unsigned long long id;
+    CUdevice device;
+    bool is_primary;
+    int multiprocessors;
+    CUfunction scan;
+    CUstream own_stream;
+    ScanRecord *records;
+    CUdeviceptr records_on_device;
+    Lanes lanes;
+    _Atomic(const char *) failure; // why nothing more can be checked here, or NULL
+    atomic_bool destroyed;
+    struct Context *next;
+} Context;
+
+// Sets the context up on first use. NULL only when it is not valid or memory runs out.
+Context *contexts_get(CUcontext handle);
+
+// These find only a context that is set up and not destroyed.
+Context *contexts_find(CUcontext handle);
+Context *contexts_find_primary(CUdevice device);
+
+// Every context so far, linked by `next`.
+Context *contexts_first(void);
+
+// Call it once the driver has destroyed the context, and no record of it is awaited.
+void context_retire(Context *context);
+
+// Keeps the first reason.
+void context_fail(Context *context, const char *action, CUresult status);
+
+#endif

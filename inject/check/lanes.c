@@ -1,0 +1,62 @@
+#include "inject/check/lanes.h"
+
+#include "kernels/scan.h"
+
+// Most programs keep only a few streams busy, so the first lanes get most of the memory.
+enum {
+    WIDE_LANES = 4,
+    WIDE_PLACE_MAP_BYTES = 2 << 20,
+    NARROW_PLACE_MAP_BYTES = 32 << 10
+};
+
+static size_t place_map_bytes(size_t lane) {
+    return lane < WIDE_LANES ? WIDE_PLACE_MAP_BYTES : NARROW_PLACE_MAP_BYTES;
+}
+
+size_t lanes_device_bytes(void) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < LANE_COUNT; i++) {
+        bytes += sizeof(ScanWorkspace) + place_map_bytes(i);
+    }
+    return bytes;
+}
+
+void lanes_init(Lanes *lanes, CUdeviceptr memory) {
+    pthread_mutex_init(&lanes->lock, NULL);
+    lanes->ever_used = 0;
+    for (size_t i = 0; i < LANE_COUNT; i++) {
+        Lane *lane = &lanes->items[i];
+        *lane = (Lane){.workspace = memory,
+                       .place_map = memory + sizeof(ScanWorkspace),
+                       .place_map_words = place_map_bytes(i) / sizeof(uint32_t)};
+        pthread_mutex_init(&lane->queueing, NULL);
+        memory = lane->place_map + place_map_bytes(i);
+    }
+}
+
+static Lane *choose(Lanes *lanes, StreamKey stream) {
+    Lane *idle = NULL;
+    for (Lane *lane = lanes->items; lane < lanes->items + lanes->ever_used; lane++) {
+        if (lane->holders == 0) {
+            idle = idle ? idle : lane;
+        } else if (lane->stream.id == stream.id && lane->stream.thread == stream.thread) {
+            return lane;
+        }
+    }
+    return idle || lanes->ever_used == LANE_COUNT ? idle : &lanes->items[lanes->ever_used++];
+}
+
+Lane *lanes_acquire(Lanes *lanes, StreamKey stream) {
+    pthread_mutex_lock(&lanes->lock);
+    Lane *lane = choose(lanes, stream);
+    if (lane) {
+        lane->stream = stream;
+        lane->holders++;
+    }
+    pthread_mutex_unlock(&lanes->lock);
+    return lane;
+}
+
+void lane_release(Lane *lane) {
+    lane->holders--;
+}

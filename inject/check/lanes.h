@@ -1,0 +1,42 @@
+// A lane is the device memory that one stream's scans share, which they can since they run in
+// order. A stream holds a lane only while it has checks in flight, so any number may come and go.
+#ifndef FIRSTNAN_INJECT_CHECK_LANES_H
+#define FIRSTNAN_INJECT_CHECK_LANES_H
+
+#include <cuda.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+    LANE_COUNT = 128
+};
+
+typedef struct {
+    unsigned long long id;
+    uint64_t thread; // for the per-thread default stream, else 0
+} StreamKey;
+
+typedef struct {
+    CUdeviceptr workspace, place_map;
+    uint32_t place_map_words;
+    pthread_mutex_t queueing; // held while an op and its scans are queued, to keep them together
+    StreamKey stream;
+    atomic_uint holders;
+} Lane;
+
+typedef struct {
+    pthread_mutex_t lock;
+    size_t ever_used;
+    Lane items[LANE_COUNT];
+} Lanes;
+
+size_t lanes_device_bytes(void);
+
+// `memory` has that many bytes, all zero.
+void lanes_init(Lanes *lanes, CUdeviceptr memory);
+
+// The stream's lane, or NULL when all are held by other streams.
+Lane *lanes_acquire(Lanes *lanes, StreamKey stream);
+void lane_release(Lane *lane);
+
+#endif

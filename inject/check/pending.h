@@ -1,0 +1,31 @@
+// Checks that are queued on the device and not yet read, in the order in which they were queued.
+// Each has a record to itself until the host has read it. Nothing here makes a CUDA call.
+#ifndef FIRSTNAN_INJECT_CHECK_PENDING_H
+#define FIRSTNAN_INJECT_CHECK_PENDING_H
+
+#include "inject/check/contexts.h"
+#include "inject/journal/journal.h"
+#include "inject/op.h"
+
+typedef struct Pending Pending;
+
+// Takes over the caller's hold on `lane`. NULL, with the hold released, when no record is free.
+Pending *pending_reserve(Context *context, Lane *lane);
+
+// Awaits the scan that `launch` is about to start, and tells it where to publish. With a NULL
+// `id` the op never ran, and the result will be ignored.
+void pending_submit(Pending *reserved, const Op *op, const CallId *id, ScanLaunch *launch);
+
+// Passes a copy, fill or release on to the journal, after the checks queued before it.
+void pending_add_transfer(Transfer transfer);
+
+// Moves every result that has arrived into the journal.
+void pending_collect(void);
+
+// How many of the context's unfinished scans may read from `extent`.
+size_t pending_count(const Context *context, Extent extent);
+
+// Gives up on the context's unfinished checks, which then count as unchecked.
+void pending_abandon(const Context *context, const char *reason);
+
+#endif

@@ -1,0 +1,103 @@
+#include "inject/check/scan_plan.h"
+
+#include <sys/param.h>
+
+enum {
+    WARP = 32,
+    BYTES_PER_ROUND = SCAN_VECTOR_BYTES * SCAN_LOADS_IN_FLIGHT // of one thread
+};
+
+static uint64_t divide_up(uint64_t dividend, uint64_t divisor) {
+    return dividend / divisor + (dividend % divisor != 0);
+}
+
+// The power of two that covers `threads`, within one block.
+static unsigned block_fraction(uint64_t threads) {
+    unsigned size = 1;
+    while (size < threads && size < SCAN_MAX_THREADS) {
+        size *= 2;
+    }
+    return size;
+}
+
+// Dimensions with no padding between them are joined, since long runs scan fastest.
+static ScanRegion region_of(const Tensor *tensor) {
+    uint64_t element = format_element_bytes(tensor->format);
+    ScanRegion region = {.address = tensor->address,
+                         .run_length = tensor->rows * format_parts(tensor->format),
+                         .runs = tensor->columns,
+                         .run_stride = tensor->leading * element,
+                         .batches = tensor->batches,
+                         .batch_stride = tensor->batch_stride * (int64_t)element,
+                         .format = tensor->format,
+                         .scalar_shift = __builtin_ctz(format_scalar_bytes(tensor->format)),
+                         .indirect = tensor->indirect};
+    if (tensor->leading == tensor->rows || tensor->columns == 1) {
+        region.run_length *= region.runs;
+        region.runs = 1;
+    }
+    if (tensor_is_dense(tensor)) {
+        region.run_length *= region.batches;
+        region.batches = 1;
+    }
+    return region;
+}
+
+static uint64_t run_count(const ScanRegion *region) {
+    return region->runs * region->batches;
+}
+
+// The threads that would read one run in a single round each.
+static uint64_t threads_per_run(const ScanRegion *region) {
+    return divide_up(region->run_length << region->scalar_shift, BYTES_PER_ROUND);
+}
+
+static uint64_t threads_wanted(const ScanRegion *region) {
+    return threads_per_run(region) * run_count(region);
+}
+
+// A few long runs get whole blocks each. Many or short ones get a block or less.
+static void assign_threads(ScanRegion *region, unsigned threads, unsigned most_blocks) {
+    uint64_t runs = run_count(region);
+    uint64_t blocks_per_run = MIN(most_blocks / runs, divide_up(threads_per_run(region), threads));
+    if (blocks_per_run > 1) {
+        region->team = blocks_per_run * threads;
+        region->blocks = blocks_per_run * runs;
+    } else {
+        region->team = MIN(block_fraction(threads_per_run(region)), threads);
+        region->blocks = MIN(most_blocks, divide_up(runs * region->team, threads));
+    }
+}
+
+// Gives the words used: a bit for each scalar if they fit, else for each group of 2, 4, ...
+static uint32_t assign_places(ScanRegion *region, uint32_t most_words) {
+    uint64_t last = region->run_length * run_count(region) - 1;
+    while ((last >> region->place_shift) / 32 >= most_words) {
+        region->place_shift++;
+    }
+    return (last >> region->place_shift) / 32 + 1;
+}
+
+void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned multiprocessors,
+               uint32_t place_map_words) {
+    ScanLaunch *launch = &plan->launch;
+    *plan = (ScanPlan){.threads = WARP, .launch.region_count = count};
+    uint64_t all_threads = 0;
+    for (size_t i = 0; i < count; i++) {
+        launch->regions[i] = region_of(&tensors[i]);
+        all_threads += threads_wanted(&launch->regions[i]);
+        plan->threads = MAX(plan->threads, block_fraction(threads_wanted(&launch->regions[i])));
+    }
+
+    // All blocks run at once. Each region has one, and the rest go by size.
+    unsigned resident = MIN(multiprocessors * SCAN_BLOCKS_PER_SM, SCAN_MAX_BLOCKS);
+    uint64_t spare = resident > count ? resident - count : 0;
+    for (size_t i = 0; i < count; i++) {
+        ScanRegion *region = &launch->regions[i];
+        assign_threads(region, plan->threads, 1 + spare * threads_wanted(region) / all_threads);
+        region->first_block = plan->blocks;
+        plan->blocks += region->blocks;
+        region->first_place = launch->place_words;
+        launch->place_words += assign_places(region, place_map_words / count);
+    }
+}

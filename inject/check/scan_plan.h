@@ -1,0 +1,17 @@
+// Shares an op's outputs out among the scan kernel's blocks and threads.
+#ifndef FIRSTNAN_INJECT_CHECK_SCAN_PLAN_H
+#define FIRSTNAN_INJECT_CHECK_SCAN_PLAN_H
+
+#include "inject/op.h"
+
+typedef struct {
+    unsigned blocks, threads;
+    ScanLaunch launch;
+} ScanPlan;
+
+// Fills in the grid, the regions and `place_words`; the rest of the launch is the caller's.
+// There must be from 1 to SCAN_MAX_REGIONS tensors, and as many words of place map at least.
+void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned multiprocessors,
+               uint32_t place_map_words);
+
+#endif

@@ -1,0 +1,109 @@
+// How a hook is declared. One row gives an API function's exported symbol, the wrappers that
+// dlsym and cuGetProcAddress hand out, and what to tell `observe` before and after the real call.
+#ifndef FIRSTNAN_INJECT_HOOKS_HOOK_H
+#define FIRSTNAN_INJECT_HOOKS_HOOK_H
+
+#include "inject/observe/observe.h"
+
+// Each wrapper forwards to one real function. The exported wrapper's is the next definition of
+// the symbol; the others are bound as look-ups find theirs. So the user's own preload, or two
+// versions of a library in one process, never get each other's calls.
+enum {
+    HOOK_EXPORTED = 0,
+    HOOK_WRAPPERS = 4
+};
+
+typedef struct {
+    const char *sonames[4]; // newest first
+    int missing_status;     // what a hook returns if the library is not there
+    // The name of an error worth reporting, or NULL for a routine status.
+    const char *(*error_name)(int status);
+} Library;
+
+typedef struct {
+    const Library *library;
+    const char *symbol; // "cuMemcpyHtoD_v2_ptds"
+    const char *name;   // "cuMemcpyHtoD", as cuGetProcAddress and the report have it
+    int version;        // at which cuGetProcAddress starts to give this signature
+    bool per_thread;    // stream 0 is the thread's own default stream
+    void *wrappers[HOOK_WRAPPERS];
+    _Atomic(void *) targets[HOOK_WRAPPERS];
+    _Atomic(void *) companions[HOOK_WRAPPERS][2];
+} Hook;
+
+// One call through a hook.
+typedef struct {
+    Hook *hook;
+    int wrapper;
+    void *target;
+    bool is_observed;  // false in a forked child
+    bool is_outermost; // false inside another hooked call, to which this one belongs
+    int saved_errno;
+    Launch launch;
+} Call;
+
+// False when there is no real function to call.
+bool hook_enter(Call *call, Hook *hook, int wrapper);
+void hook_leave(Call *call, int status);
+
+// The stream that the call's 0 stands for, or any other stream unchanged.
+CUstream call_stream(const Call *call, CUstream stream);
+
+// Another function of the library that the call goes to, cached in one of the hook's two slots.
+void *call_companion(const Call *call, int slot, const char *symbol);
+
+// The linker gathers a pointer to every hook between these two.
+extern Hook *const __start_firstnan_hooks[] __attribute__((visibility("hidden")));
+extern Hook *const __stop_firstnan_hooks[] __attribute__((visibility("hidden")));
+#define FOR_EACH_HOOK(hook)                                                                        \
+    for (Hook *const *hook = __start_firstnan_hooks; hook < __stop_firstnan_hooks; hook++)
+
+// A wrapper that forwards to `target`; or `target` itself once all are taken.
+void *hook_wrap(Hook *hook, void *target);
+
+// What a wrapper forwards to, or NULL.
+void *hook_target(Hook *hook, int wrapper);
+
+// Looks in the newest version of the library that is loaded.
+void *library_find(const Library *library, const char *symbol);
+
+#define NOTHING ((void)0)
+// Skips an action inside another hooked call, such as a launch made by cublasSgemm.
+#define OUTERMOST(...) (call.is_outermost ? (__VA_ARGS__) : NOTHING)
+
+#define HOOK_UNPACK(...) __VA_ARGS__
+
+// clang-format off
+
+// Defines and lists the Hook `id`, whose wrappers all call id##_run. `symbol_` is a string because
+// CUDA's headers define most of these names as macros.
+#define HOOK_WRAPPERS_OF(library_, Status, id, symbol_, name_, version_, per_thread_, params, args) \
+    __attribute__((visibility("default"))) Status id##_0 params __asm__(symbol_);                  \
+    Status id##_0 params { return id##_run(0, HOOK_UNPACK args); }                                 \
+    static Status id##_1 params { return id##_run(1, HOOK_UNPACK args); }                          \
+    static Status id##_2 params { return id##_run(2, HOOK_UNPACK args); }                          \
+    static Status id##_3 params { return id##_run(3, HOOK_UNPACK args); }                          \
+    static Hook id = {.library = &(library_), .symbol = (symbol_), .name = (name_),                \
+                      .version = (version_), .per_thread = (per_thread_),                          \
+                      .wrappers = {id##_0, id##_1, id##_2, id##_3}};                               \
+    __attribute__((used, section("firstnan_hooks"))) static Hook *const id##_listed = &(id)
+
+// `before` and `after` are expressions that see the parameters and `call`. `after` is evaluated
+// only if the real function succeeds.
+#define HOOK(library_, Status, id, symbol_, name_, version_, per_thread_, params, args, before, after) \
+    static Hook id;                                                                                \
+    static Status id##_run(int wrapper, HOOK_UNPACK params) {                                      \
+        Call call;                                                                                 \
+        if (!hook_enter(&call, &(id), wrapper)) { return (library_).missing_status; }              \
+        if (call.is_observed) { (before); }                                                        \
+        __typeof__(Status params) *real = call.target;                                             \
+        Status status = real args;                                                                 \
+        if (call.is_observed && status == 0) { (after); }                                          \
+        hook_leave(&call, status);                                                                 \
+        return status;                                                                             \
+    }                                                                                              \
+    HOOK_WRAPPERS_OF(library_, Status, id, symbol_, name_, version_, per_thread_, params, args)
+
+// clang-format on
+
+#endif

@@ -1,0 +1,57 @@
+// Every driver call that starts a kernel.
+#include "inject/hooks/driver_hook.h"
+
+static void launching(Call *call, CUfunction function, CUstream stream, void **each, void **extra) {
+    observe_launch_begin(&call->launch, function, call_stream(call, stream),
+                         (Arguments){each, extra});
+}
+
+STREAM_HOOKS(cuLaunchKernel, , 4000, _ptsz, 7000,
+             (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+              unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+              CUstream stream, void **each, void **extra),
+             (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
+              each, extra),
+             OUTERMOST(launching(&call, function, stream, each, extra)), NOTHING);
+
+STREAM_HOOKS(cuLaunchKernelEx, , 11060, _ptsz, 11060,
+             (const CUlaunchConfig *config, CUfunction function, void **each, void **extra),
+             (config, function, each, extra),
+             OUTERMOST(launching(&call, function, config ? config->hStream : NULL, each, extra)),
+             NOTHING);
+
+STREAM_HOOKS(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
+             (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+              unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+              CUstream stream, void **each),
+             (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
+              each),
+             OUTERMOST(launching(&call, function, stream, each, NULL)), NOTHING);
+
+STREAM_HOOKS(cuGraphLaunch, , 10000, _ptsz, 10000, (CUgraphExec graph, CUstream stream),
+             (graph, stream), NOTHING,
+             OUTERMOST(observe_unchecked(call.hook->name,
+                                         "the nodes of CUDA graphs are not checked",
+                                         call_stream(&call, stream))));
+
+static void launched_the_old_way(const Call *call, CUfunction function, CUstream stream) {
+    observe_unchecked(kernels_find(function)->name, "it was launched by a deprecated call",
+                      call_stream(call, stream));
+}
+
+DRIVER_HOOK(cuLaunch, , 2000, (CUfunction function), (function), NOTHING,
+            OUTERMOST(launched_the_old_way(&call, function, NULL)));
+
+DRIVER_HOOK(cuLaunchGrid, , 2000, (CUfunction function, int width, int height),
+            (function, width, height), NOTHING,
+            OUTERMOST(launched_the_old_way(&call, function, NULL)));
+
+DRIVER_HOOK(cuLaunchGridAsync, , 2000,
+            (CUfunction function, int width, int height, CUstream stream),
+            (function, width, height, stream), NOTHING,
+            OUTERMOST(launched_the_old_way(&call, function, stream)));
+
+DRIVER_HOOK(cuLaunchCooperativeKernelMultiDevice, , 9000,
+            (CUDA_LAUNCH_PARAMS * launches, unsigned count, unsigned flags),
+            (launches, count, flags), NOTHING,
+            OUTERMOST(launched_the_old_way(&call, launches->function, launches->hStream)));

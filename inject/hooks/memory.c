@@ -1,0 +1,115 @@
+// The calls that give kernels memory to write to, and those that take it away. They count inside
+// library calls too.
+#include "inject/hooks/driver_hook.h"
+#include "inject/system/driver.h"
+
+static void allocated(CUdeviceptr address, size_t bytes, CUstream stream) {
+    observe_device_allocation(extent_at(address, bytes), stream, NULL);
+}
+
+DRIVER_HOOK(cuMemAlloc, _v2, 3020, (CUdeviceptr * address, size_t bytes), (address, bytes), NOTHING,
+            allocated(*address, bytes, CU_STREAM_LEGACY));
+
+DRIVER_HOOK(cuMemAllocPitch, _v2, 3020,
+            (CUdeviceptr * address, size_t *pitch, size_t width, size_t height, unsigned element),
+            (address, pitch, width, height, element), NOTHING,
+            allocated(*address, *pitch *height, CU_STREAM_LEGACY));
+
+DRIVER_HOOK(cuMemAllocManaged, , 6000, (CUdeviceptr * address, size_t bytes, unsigned flags),
+            (address, bytes, flags), NOTHING,
+            observe_shared_allocation(extent_at(*address, bytes)));
+
+DRIVER_HOOK(cuMemFree, _v2, 3020, (CUdeviceptr address), (address), observe_release(address),
+            observe_wait());
+
+// Stream-ordered pools
+
+STREAM_HOOKS(cuMemAllocAsync, , 11020, _ptsz, 11020,
+             (CUdeviceptr * address, size_t bytes, CUstream stream), (address, bytes, stream),
+             NOTHING, allocated(*address, bytes, call_stream(&call, stream)));
+
+STREAM_HOOKS(cuMemAllocFromPoolAsync, , 11020, _ptsz, 11020,
+             (CUdeviceptr * address, size_t bytes, CUmemoryPool pool, CUstream stream),
+             (address, bytes, pool, stream), NOTHING,
+             allocated(*address, bytes, call_stream(&call, stream)));
+
+STREAM_HOOKS(cuMemFreeAsync, , 11020, _ptsz, 11020, (CUdeviceptr address, CUstream stream),
+             (address, stream), observe_release(address), NOTHING);
+
+// Pinned host memory
+
+static CUdeviceptr device_address(void *host) {
+    CUdeviceptr address = 0;
+    bool mapped =
+        driver.complete && driver.MemHostGetDevicePointer(&address, host, 0) == CUDA_SUCCESS;
+    return mapped ? address : 0;
+}
+
+static void pinned(void *host, size_t bytes) {
+    CUdeviceptr address = device_address(host);
+    if (address) {
+        observe_shared_allocation(extent_at(address, bytes));
+    }
+}
+
+DRIVER_HOOK(cuMemAllocHost, _v2, 3020, (void **host, size_t bytes), (host, bytes), NOTHING,
+            pinned(*host, bytes));
+
+DRIVER_HOOK(cuMemHostAlloc, , 2020, (void **host, size_t bytes, unsigned flags),
+            (host, bytes, flags), NOTHING, pinned(*host, bytes));
+
+DRIVER_HOOK(cuMemHostRegister, _v2, 6050, (void *host, size_t bytes, unsigned flags),
+            (host, bytes, flags), NOTHING, pinned(host, bytes));
+
+// Without a current context there is no device address to be had; it is nearly always the host's.
+static void unpinning(void *host) {
+    CUdeviceptr address = host ? device_address(host) : 0;
+    observe_release(address ? address : (uintptr_t)host);
+}
+
+DRIVER_HOOK(cuMemFreeHost, , 2000, (void *host), (host), unpinning(host), observe_wait());
+DRIVER_HOOK(cuMemHostUnregister, , 4000, (void *host), (host), unpinning(host), observe_wait());
+
+// Virtual memory, which a kernel can reach only once access to it is granted
+
+static void changing_access(Extent extent, const CUmemAccessDesc *grants, size_t count,
+                            bool readable) {
+    for (size_t i = 0; grants && i < count; i++) {
+        if (grants[i].location.type == CU_MEM_LOCATION_TYPE_DEVICE &&
+            (grants[i].flags != CU_MEM_ACCESS_FLAGS_PROT_NONE) == readable) {
+            observe_access_change(extent, grants[i].location.id, readable);
+        }
+    }
+}
+
+DRIVER_HOOK(cuMemSetAccess, , 10020,
+            (CUdeviceptr address, size_t bytes, const CUmemAccessDesc *grants, size_t count),
+            (address, bytes, grants, count),
+            changing_access(extent_at(address, bytes), grants, count, false),
+            changing_access(extent_at(address, bytes), grants, count, true));
+
+DRIVER_HOOK(cuMemUnmap, , 10020, (CUdeviceptr address, size_t bytes), (address, bytes),
+            observe_unmapping(extent_at(address, bytes)), NOTHING);
+
+// Memory of other processes and APIs
+
+static void imported(CUdeviceptr address) {
+    CUdeviceptr base;
+    size_t bytes;
+    if (driver.complete && driver.MemGetAddressRange(&base, &bytes, address) == CUDA_SUCCESS) {
+        allocated(address, base + bytes - address, CU_STREAM_LEGACY);
+    }
+}
+
+DRIVER_HOOK(cuIpcOpenMemHandle, _v2, 11000,
+            (CUdeviceptr * address, CUipcMemHandle handle, unsigned flags),
+            (address, handle, flags), NOTHING, imported(*address));
+
+DRIVER_HOOK(cuIpcCloseMemHandle, , 4010, (CUdeviceptr address), (address), observe_release(address),
+            NOTHING);
+
+DRIVER_HOOK(cuExternalMemoryGetMappedBuffer, , 10000,
+            (CUdeviceptr * address, CUexternalMemory memory,
+             const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *buffer),
+            (address, memory, buffer), NOTHING,
+            allocated(*address, buffer->size, CU_STREAM_LEGACY));

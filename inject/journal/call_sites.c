@@ -1,0 +1,53 @@
+#include "inject/journal/call_sites.h"
+
+#include <stdlib.h>
+#include <uthash.h>
+
+typedef struct {
+    const char *name, *detail;
+    void *addresses[CALL_STACK_DEPTH];
+} Key;
+
+typedef struct CallSite {
+    UT_hash_handle hh;
+    size_t index;
+    char key[]; // the used part of a Key
+} CallSite;
+
+// Gives the size of the used part.
+static size_t make_key(Key *key, const char *name, const char *detail, const CallStack *stack) {
+    key->name = name;
+    key->detail = detail;
+    memcpy(key->addresses, stack->addresses, stack->depth * sizeof(void *));
+    return offsetof(Key, addresses) + stack->depth * sizeof(void *);
+}
+
+bool call_sites_find(const CallSites *sites, const char *name, const char *detail,
+                     const CallStack *stack, size_t *index) {
+    Key key = {0};
+    size_t size = make_key(&key, name, detail, stack);
+    CallSite *site;
+    HASH_FIND(hh, sites->table, &key, size, site);
+    if (site) {
+        *index = site->index;
+    }
+    return site != NULL;
+}
+
+bool call_sites_add(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
+                    size_t index) {
+    Key key = {0};
+    size_t size = make_key(&key, name, detail, stack);
+    CallSite *site = malloc(sizeof *site + size);
+    if (!site) {
+        return false;
+    }
+    site->index = index;
+    memcpy(site->key, &key, size);
+    HASH_ADD_KEYPTR(hh, sites->table, site->key, size, site);
+    if (!site->hh.tbl) {
+        free(site);
+        return false;
+    }
+    return true;
+}

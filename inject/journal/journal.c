@@ -1,0 +1,173 @@
+#include "inject/journal/journal.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "inject/journal/call_sites.h"
+#include "reports/json_write.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Tracker tracker;
+static Report *const report = &tracker.report;
+static CallSites operator_sites, error_sites;
+static uint64_t changes;
+static bool ran_out_of_memory;
+
+static void begin_change(void) {
+    pthread_mutex_lock(&lock);
+    changes++;
+}
+
+static void end_change(bool kept) {
+    ran_out_of_memory |= !kept;
+    pthread_mutex_unlock(&lock);
+}
+
+static bool read_command(Strings *command) {
+    FILE *file = fopen("/proc/self/cmdline", "re");
+    char *word = NULL;
+    size_t capacity = 0;
+    bool kept = true;
+    while (file && kept && getdelim(&word, &capacity, '\0', file) > 0) {
+        kept = strings_add(command, word);
+    }
+    free(word);
+    if (file) {
+        fclose(file);
+    }
+    return kept;
+}
+
+void journal_open(double min_coverage) {
+    begin_change();
+    *report = report_empty();
+    report->min_coverage = min_coverage;
+    report->process.pid = getpid();
+    end_change(read_command(&report->process.command));
+}
+
+static bool add_operator(const char *name, const CallStack *stack, size_t *index) {
+    Operator added = {.name = strdup(name), .pid = report->process.pid};
+    Operator *place = NULL;
+    if (!added.name || !call_stack_describe(stack, &added.stack) ||
+        !(place = LIST_APPEND(&report->operators))) {
+        free(added.name);
+        stack_free(&added.stack);
+        return false;
+    }
+    *place = added;
+    *index = report->operators.count - 1;
+    return call_sites_add(&operator_sites, name, NULL, stack, *index);
+}
+
+bool journal_count_call(const char *name, const CallStack *stack, CallId *id) {
+    begin_change();
+    bool known = call_sites_find(&operator_sites, name, NULL, stack, &id->operator_index) ||
+                 add_operator(name, stack, &id->operator_index);
+    if (known) {
+        id->call = ++report->operators.items[id->operator_index].calls;
+    }
+    end_change(known);
+    return known;
+}
+
+void journal_mark_unchecked(size_t operator_index, const char *reason) {
+    begin_change();
+    Operator *op = &report->operators.items[operator_index];
+    if (!op->unchecked_reason) {
+        op->unchecked_reason = strdup(reason);
+    }
+    end_change(op->unchecked_reason != NULL);
+}
+
+void journal_add_result(const CallResult *result) {
+    begin_change();
+    end_change(tracker_add(&tracker, result));
+}
+
+void journal_add_transfer(Transfer transfer, uint64_t sequence) {
+    pthread_mutex_lock(&lock);
+    live_values_transfer(&tracker.live, transfer, sequence);
+    pthread_mutex_unlock(&lock);
+}
+
+static bool add_api_error(const char *call, const char *status, const CallStack *stack,
+                          size_t *index) {
+    ApiError added = {.call = strdup(call), .status = strdup(status)};
+    ApiError *place = NULL;
+    if (!added.call || !added.status || !call_stack_describe(stack, &added.stack) ||
+        !(place = LIST_APPEND(&report->api_errors))) {
+        free(added.call);
+        free(added.status);
+        stack_free(&added.stack);
+        return false;
+    }
+    *place = added;
+    *index = report->api_errors.count - 1;
+    tracker.discoveries++;
+    return call_sites_add(&error_sites, call, status, stack, *index);
+}
+
+void journal_add_api_error(const char *call, const char *status, const CallStack *stack) {
+    begin_change();
+    size_t index;
+    bool known = call_sites_find(&error_sites, call, status, stack, &index) ||
+                 add_api_error(call, status, stack, &index);
+    if (known) {
+        report->api_errors.items[index].count++;
+    }
+    end_change(known);
+}
+
+static bool add_device(const char *name, int driver_version) {
+    for (size_t i = 0; i < report->devices.count; i++) {
+        if (strcmp(report->devices.items[i].name, name) == 0) {
+            return true;
+        }
+    }
+    char *copy = strdup(name);
+    Device *device = copy ? LIST_APPEND(&report->devices) : NULL;
+    if (!device) {
+        free(copy);
+        return false;
+    }
+    *device = (Device){.name = copy, .driver_version = driver_version};
+    return true;
+}
+
+void journal_add_device(const char *name, int driver_version) {
+    begin_change();
+    end_change(add_device(name, driver_version));
+}
+
+void journal_add_problem(const char *problem) {
+    begin_change();
+    end_change(report_add_problem(report, problem));
+}
+
+void journal_finish(int exit_code) {
+    begin_change();
+    report->process.exit_code = exit_code;
+    report->process.finished = true;
+    end_change(true);
+}
+
+Revision journal_revision(void) {
+    pthread_mutex_lock(&lock);
+    Revision revision = {changes, tracker.discoveries};
+    pthread_mutex_unlock(&lock);
+    return revision;
+}
+
+char *journal_to_json(Revision *revision) {
+    pthread_mutex_lock(&lock);
+    bool honest = !ran_out_of_memory ||
+                  report_add_problem(report, "firstnan ran out of host memory, and lost results");
+    char *json = honest ? report_to_json(report) : NULL;
+    *revision = (Revision){changes, tracker.discoveries};
+    pthread_mutex_unlock(&lock);
+    return json;
+}

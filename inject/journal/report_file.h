@@ -1,0 +1,16 @@
+// Keeps this process's report on disk, replacing the file whole each time.
+#ifndef FIRSTNAN_INJECT_JOURNAL_REPORT_FILE_H
+#define FIRSTNAN_INJECT_JOURNAL_REPORT_FILE_H
+
+// Reads the settings, opens the journal and writes its first, unfinished report.
+void report_file_open(void);
+
+// Returns once every finding so far is on disk. It costs little when there is no new one.
+void report_file_save_discoveries(void);
+
+// The same, and now and then it saves the other changes too. For one thread only.
+void report_file_save_when_due(void);
+
+void report_file_save_last(void);
+
+#endif

@@ -1,0 +1,66 @@
+#include "inject/op.h"
+
+// The operand arrays are large, and are left as they are.
+void op_init(Op *op, const char *name, Method method) {
+    op->name = name;
+    op->method = method;
+    op->unchecked = NULL;
+    op->input_count = 0;
+    op->output_count = 0;
+}
+
+static bool is_empty(const Tensor *tensor) {
+    return !tensor->address || !tensor->rows || !tensor->columns || !tensor->batches;
+}
+
+void op_add_input(Op *op, Tensor tensor) {
+    if (!is_empty(&tensor) && op->input_count < OP_MAX_OPERANDS) {
+        op->inputs[op->input_count++] = tensor;
+    }
+}
+
+void op_add_output(Op *op, Tensor tensor) {
+    if (is_empty(&tensor)) {
+        return;
+    }
+    if (op->output_count == OP_MAX_OPERANDS) {
+        op_mark_unchecked(op, "it has more than 16 outputs");
+    } else if (tensor.address % format_scalar_bytes(tensor.format) != 0) {
+        op_mark_unchecked(op, "an output is not aligned for its format");
+    } else {
+        op->outputs[op->output_count++] = tensor;
+    }
+}
+
+void op_mark_unchecked(Op *op, const char *reason) {
+    if (!op->unchecked) {
+        op->unchecked = reason;
+    }
+}
+
+Tensor tensor_vector(const char *name, FloatFormat format, uint64_t address, uint64_t length) {
+    return (Tensor){.name = name,
+                    .format = format,
+                    .address = address,
+                    .rows = length,
+                    .columns = 1,
+                    .leading = length,
+                    .batches = 1};
+}
+
+Extent tensor_extent(const Tensor *tensor) {
+    if (tensor->indirect) {
+        return (Extent){0};
+    }
+    uint64_t element = format_element_bytes(tensor->format);
+    uint64_t matrix = ((tensor->columns - 1) * tensor->leading + tensor->rows) * element;
+    uint64_t last = tensor->address + (tensor->batches - 1) * tensor->batch_stride * element;
+    return tensor->batch_stride < 0 ? (Extent){last, tensor->address + matrix}
+                                    : (Extent){tensor->address, last + matrix};
+}
+
+bool tensor_is_dense(const Tensor *tensor) {
+    return !tensor->indirect && (tensor->columns == 1 || tensor->leading == tensor->rows) &&
+           (tensor->batches == 1 ||
+            (uint64_t)tensor->batch_stride == tensor->rows * tensor->columns);
+}

@@ -1,0 +1,51 @@
+// An op: one launch or library call, described by what it reads and writes. Hooks make ops, and
+// know nothing of how they are checked.
+#ifndef FIRSTNAN_INJECT_OP_H
+#define FIRSTNAN_INJECT_OP_H
+
+#include <cuda.h>
+
+#include "kernels/scan.h"
+#include "reports/live_values.h"
+
+enum {
+    OP_MAX_OPERANDS = SCAN_MAX_REGIONS // of inputs, and again of outputs
+};
+
+// `batches` column-major matrices. All sizes are in elements.
+typedef struct {
+    const char *name; // lives as long as the process
+    FloatFormat format;
+    uint64_t address;
+    uint64_t rows, columns, leading;
+    uint64_t batches;
+    int64_t batch_stride;
+    bool indirect; // `address` is that of one pointer per batch, in device memory
+} Tensor;
+
+typedef struct {
+    const char *name; // lives as long as the process, and its address identifies it
+    Method method;
+    const char *unchecked; // why it may write floats beyond its outputs, or NULL; lives as long
+    size_t input_count, output_count;
+    Tensor inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
+} Op;
+
+void op_init(Op *op, const char *name, Method method);
+
+// These skip a tensor that has no elements.
+void op_add_input(Op *op, Tensor tensor);
+void op_add_output(Op *op, Tensor tensor);
+
+// Keeps the first reason. The outputs that the op does have are still scanned.
+void op_mark_unchecked(Op *op, const char *reason);
+
+Tensor tensor_vector(const char *name, FloatFormat format, uint64_t address, uint64_t length);
+
+// From its lowest byte to its highest, padding included; empty for an indirect tensor.
+Extent tensor_extent(const Tensor *tensor);
+
+// Whether it fills its extent.
+bool tensor_is_dense(const Tensor *tensor);
+
+#endif

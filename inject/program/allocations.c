@@ -1,0 +1,106 @@
+// A sorted array: launches look addresses up far more often than the program allocates.
+#include "inject/program/allocations.h"
+
+#include <pthread.h>
+#include <string.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST(Allocation) all;
+
+static size_t first_ending_after(uint64_t address) {
+    size_t low = 0;
+    size_t high = all.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (all.items[middle].extent.end <= address) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static void insert(Allocation allocation) {
+    size_t at = first_ending_after(allocation.extent.begin);
+    if (allocation.extent.begin < allocation.extent.end && LIST_APPEND(&all)) {
+        memmove(&all.items[at + 1], &all.items[at], (all.count - 1 - at) * sizeof allocation);
+        all.items[at] = allocation;
+    }
+}
+
+// Part of a mapping can be unmapped. Any other allocation that is overlapped is wholly gone.
+static void remove_range(Extent extent) {
+    for (;;) {
+        size_t at = first_ending_after(extent.begin);
+        if (at == all.count || !extents_overlap(all.items[at].extent, extent)) {
+            return;
+        }
+        Allocation before = all.items[at];
+        Allocation after = before;
+        all.count--;
+        memmove(&all.items[at], &all.items[at + 1], (all.count - at) * sizeof before);
+        if (before.is_mapping) {
+            before.extent.end = extent.begin;
+            after.extent.begin = extent.end;
+            insert(before);
+            insert(after);
+        }
+    }
+}
+
+void allocations_add(Allocation allocation) {
+    pthread_mutex_lock(&lock);
+    remove_range(allocation.extent);
+    insert(allocation);
+    pthread_mutex_unlock(&lock);
+}
+
+Extent allocations_remove(uint64_t address) {
+    Extent extent = {0};
+    pthread_mutex_lock(&lock);
+    size_t at = first_ending_after(address);
+    if (at < all.count && all.items[at].extent.begin == address) {
+        extent = all.items[at].extent;
+        remove_range(extent);
+    }
+    pthread_mutex_unlock(&lock);
+    return extent;
+}
+
+void allocations_remove_range(Extent extent) {
+    pthread_mutex_lock(&lock);
+    remove_range(extent);
+    pthread_mutex_unlock(&lock);
+}
+
+void allocations_remove_owned(const void *owner) {
+    pthread_mutex_lock(&lock);
+    size_t kept = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        if (!owner || (all.items[i].context != owner && all.items[i].module != owner)) {
+            all.items[kept++] = all.items[i];
+        }
+    }
+    all.count = kept;
+    pthread_mutex_unlock(&lock);
+}
+
+static bool continues(const Allocation *first, const Allocation *next) {
+    return first->is_mapping && next->is_mapping && first->extent.end == next->extent.begin &&
+           (first->devices & ~next->devices) == 0;
+}
+
+bool allocations_find(uint64_t address, Allocation *found) {
+    pthread_mutex_lock(&lock);
+    size_t at = first_ending_after(address);
+    bool holds = at < all.count && all.items[at].extent.begin <= address;
+    if (holds) {
+        *found = all.items[at];
+        while (++at < all.count && continues(found, &all.items[at])) {
+            found->extent.end = all.items[at].extent.end;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return holds;
+}

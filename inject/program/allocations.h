@@ -1,0 +1,38 @@
+// The memory that the program's kernels can reach. It bounds inferred scans, so it must never
+// hold an address that cannot be read; to lack one only costs coverage.
+#ifndef FIRSTNAN_INJECT_PROGRAM_ALLOCATIONS_H
+#define FIRSTNAN_INJECT_PROGRAM_ALLOCATIONS_H
+
+#include <cuda.h>
+
+#include "reports/live_values.h"
+
+#define EVERY_DEVICE UINT64_MAX
+
+typedef struct {
+    Extent extent;
+    uint64_t devices;   // a bit for each device that can read it
+    CUcontext context;  // whose destruction ends it, if any
+    const void *module; // for a variable, the module or library whose unloading ends it
+    bool is_mapping;    // a piece of virtual memory: a tensor may run on into the next
+} Allocation;
+
+static inline uint64_t device_bit(int device) {
+    return device >= 0 && device < 64 ? UINT64_C(1) << device : 0;
+}
+
+// Replaces whatever it overlaps.
+void allocations_add(Allocation allocation);
+
+// Removes the allocation that starts there and gives its extent, which is empty if there is none.
+Extent allocations_remove(uint64_t address);
+void allocations_remove_range(Extent extent);
+
+// Removes all that belongs to a context, a module or a library.
+void allocations_remove_owned(const void *owner);
+
+// The allocation that holds `address`. For a mapping, the extent runs on through those that
+// follow it without a gap and are readable from the same devices.
+bool allocations_find(uint64_t address, Allocation *found);
+
+#endif

@@ -1,0 +1,138 @@
+// Works on the demangler's text, in which template arguments and substitutions are spelled out:
+//     void scale<__half>(__half*, float const*, int)
+#include "inject/program/signature.h"
+
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "inject/program/element_types.h"
+
+static int nesting_change(char c) {
+    return (strchr("(<[{", c) != NULL) - (strchr(")>]}", c) != NULL);
+}
+
+// The first `wanted` outside all brackets, or the end of the text.
+static char *find_outside_brackets(char *text, char wanted) {
+    for (int depth = 0; *text && (depth > 0 || *text != wanted); text++) {
+        depth += nesting_change(*text);
+    }
+    return text;
+}
+
+// The bracket that opens the text's last pair of parentheses, or NULL if it does not end in one.
+static char *find_parameter_list(char *text) {
+    char *at = text + strlen(text);
+    if (at == text || at[-1] != ')') {
+        return NULL;
+    }
+    int depth = 0;
+    do {
+        at--;
+        depth += (*at == ')') - (*at == '(');
+    } while (depth > 0 && at > text);
+    return depth == 0 ? at : NULL;
+}
+
+static bool cut_suffix(char *text, const char *suffix) {
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(suffix);
+    bool found = length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+    if (found) {
+        text[length - suffix_length] = '\0';
+    }
+    return found;
+}
+
+// Says whether `const` was among them.
+static bool cut_qualifiers(char *type) {
+    bool is_const = false;
+    for (;;) {
+        if (cut_suffix(type, " const")) {
+            is_const = true;
+        } else if (!cut_suffix(type, " volatile") && !cut_suffix(type, " restrict")) {
+            return is_const;
+        }
+    }
+}
+
+// A reference and a pointer to an array, "float (*) [16]", are pointers to the element too.
+static bool cut_pointer(char *type) {
+    char *array = type[0] && type[strlen(type) - 1] == ']' ? strstr(type, " (*) [") : NULL;
+    if (array) {
+        *array = '\0';
+    }
+    return array || cut_suffix(type, "*") || cut_suffix(type, "&");
+}
+
+static ParamType classify(char *type) {
+    ParamType param = {0};
+    cut_qualifiers(type);
+    if (!cut_pointer(type)) {
+        param.kind = element_type_is_float(type, &param.format) ? PARAM_FLOAT : PARAM_VALUE;
+        return param;
+    }
+    param.writable = !cut_qualifiers(type);
+    bool is_table = false;
+    while (cut_pointer(type)) {
+        is_table = true;
+        param.writable = !cut_qualifiers(type);
+    }
+    if (element_type_is_integer(type)) {
+        param.kind = PARAM_INTEGER_POINTER;
+    } else if (!is_table && element_type_is_float(type, &param.format)) {
+        param.kind = PARAM_FLOAT_POINTER;
+    } else {
+        param.kind = PARAM_OPAQUE_POINTER;
+    }
+    return param;
+}
+
+static bool parse_parameters(char *list, Signature *signature) {
+    while (*list) {
+        char *end = find_outside_brackets(list, ',');
+        char *next = end + strspn(end, ", ");
+        *end = '\0';
+        if (*list) { // an empty parameter pack leaves nothing between two commas
+            ParamType *param = LIST_APPEND(&signature->params);
+            if (!param) {
+                return false;
+            }
+            *param = classify(list);
+        }
+        list = next;
+    }
+    return true;
+}
+
+// With relocatable device code, nvcc puts a prefix before the mangled name of a static kernel.
+static const char *skip_static_prefix(const char *mangled) {
+    const char prefix[] = "__nv_static_";
+    const char *name = strncmp(mangled, prefix, sizeof prefix - 1) ? NULL : strstr(mangled, "__Z");
+    return name ? name + 1 : mangled;
+}
+
+bool signature_parse(const char *mangled, Signature *signature) {
+    *signature = (Signature){0};
+    char *text = cplus_demangle_v3(skip_static_prefix(mangled), DMGL_PARAMS | DMGL_RET_DROP);
+    char *list = text ? find_parameter_list(text) : NULL;
+    if (!list) {
+        signature->name = text ? text : strdup(mangled);
+        return signature->name != NULL;
+    }
+    cut_suffix(list, ")");
+    *list = '\0';
+    signature->name = text;
+    signature->known = true;
+    if (!parse_parameters(list + 1, signature)) {
+        signature_free(signature);
+        return false;
+    }
+    return true;
+}
+
+void signature_free(Signature *signature) {
+    free(signature->name);
+    free(signature->params.items);
+    *signature = (Signature){0};
+}

@@ -1,0 +1,99 @@
+#include "inject/session.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "inject/check/pending.h"
+#include "inject/check/settle.h"
+#include "inject/journal/report_file.h"
+#include "inject/system/clock.h"
+#include "inject/system/driver.h"
+
+enum {
+    READER_PERIOD_MICROSECONDS = 20000
+};
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static atomic_bool running, forked;
+static _Atomic(const char *) blind_spot;
+static int exit_code = -1;
+
+// It makes no CUDA call, since one from this thread could break the program's stream capture.
+static void *read_records(void *unused) {
+    (void)unused;
+    pthread_setname_np(pthread_self(), "firstnan");
+    for (;;) {
+        clock_sleep_microseconds(READER_PERIOD_MICROSECONDS);
+        pending_collect();
+        report_file_save_when_due();
+    }
+    return NULL;
+}
+
+// The thread inherits a full mask, so it takes none of the program's signals. Should it fail to
+// start, records are still read at each of the program's waits.
+static void start_reader(void) {
+    sigset_t all, saved;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &saved);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, read_records, NULL) == 0) {
+        pthread_detach(thread);
+    }
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+}
+
+// Registered after the CUDA runtime's own handler, so it runs while the contexts still exist.
+static void settle_at_exit(int status, void *unused) {
+    (void)unused;
+    if (!forked) {
+        exit_code = status & 0xff;
+        settle_everywhere(ALL_MEMORY);
+    }
+}
+
+// The program's own exit handlers may have queued more work since.
+__attribute__((destructor)) static void finish(void) {
+    if (!running || forked) {
+        return;
+    }
+    settle_everywhere(ALL_MEMORY);
+    for (Context *context = contexts_first(); context; context = context->next) {
+        settle_give_up(context, "the process ended before its checks had finished");
+    }
+    if (blind_spot) {
+        char problem[160];
+        snprintf(problem, sizeof problem, "the program can call a form of %s that has no hook",
+                 blind_spot);
+        journal_add_problem(problem);
+    }
+    journal_finish(exit_code);
+    report_file_save_last();
+}
+
+static void stand_down(void) {
+    forked = true;
+}
+
+static void start(void) {
+    driver_load();
+    call_stack_init();
+    pthread_atfork(NULL, NULL, stand_down);
+    report_file_open();
+    on_exit(settle_at_exit, NULL);
+    start_reader();
+    running = true;
+}
+
+bool session_start(void) {
+    if (forked) {
+        return false;
+    }
+    pthread_once(&once, start);
+    return true;
+}
+
+void session_note_blind_spot(const char *function) {
+    blind_spot = function;
+}

@@ -1,0 +1,13 @@
+// firstnan's life in one process. Until the first CUDA call it has no thread, file or memory.
+#ifndef FIRSTNAN_INJECT_SESSION_H
+#define FIRSTNAN_INJECT_SESSION_H
+
+#include <stdbool.h>
+
+// Starts the session if need be. False in a child forked from it, where CUDA cannot be used.
+bool session_start(void);
+
+// Notes that the program got a launch function that has no hook. It starts no session.
+void session_note_blind_spot(const char *function);
+
+#endif

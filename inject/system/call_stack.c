@@ -1,0 +1,114 @@
+#include "inject/system/call_stack.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "inject/system/loader.h"
+
+enum {
+    OWN_FRAMES = 8 // at most, between a hook's entry and the unwinder
+};
+
+typedef int Unwinder(void **addresses, int capacity);
+
+static Unwinder *unwind = backtrace;
+
+// libunwind is many times faster than glibc. Linking it would take over the program's C++
+// exceptions, so it is loaded privately.
+void call_stack_init(void) {
+    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+    void *fast = library ? loader_find(library, "unw_backtrace") : NULL;
+    if (fast) {
+        unwind = (Unwinder *)fast;
+    }
+    dlerror();
+}
+
+void call_stack_capture(CallStack *stack) {
+    void *addresses[OWN_FRAMES + CALL_STACK_DEPTH];
+    int count = unwind(addresses, OWN_FRAMES + CALL_STACK_DEPTH);
+    stack->depth = 0;
+    for (int i = 0; i < count && stack->depth < CALL_STACK_DEPTH; i++) {
+        if (!loader_is_own_code(addresses[i])) {
+            stack->addresses[stack->depth++] = addresses[i];
+        }
+    }
+}
+
+static char *hexadecimal(const unsigned char *bytes, size_t count) {
+    char *text = calloc(2 * count + 1, 1);
+    for (size_t i = 0; text && i < count; i++) {
+        snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+    }
+    return text;
+}
+
+static size_t round_up(size_t size, size_t alignment) {
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static char *build_id_in(const unsigned char *notes, size_t size, size_t alignment) {
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        size_t value = round_up(at + sizeof *note + note->n_namesz, alignment);
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
+            value + note->n_descsz <= size &&
+            memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
+            return hexadecimal(notes + value, note->n_descsz);
+        }
+        at = round_up(value + note->n_descsz, alignment);
+    }
+    return NULL;
+}
+
+static char *build_id_of(const struct dl_phdr_info *module) {
+    char *id = NULL;
+    for (size_t i = 0; i < module->dlpi_phnum && !id; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_NOTE) {
+            id = build_id_in((const unsigned char *)(module->dlpi_addr + segment->p_vaddr),
+                             segment->p_memsz, segment->p_align == 8 ? 8 : 4);
+        }
+    }
+    return id;
+}
+
+static bool module_holds(const struct dl_phdr_info *module, uint64_t address) {
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The frame's `offset` holds the absolute address until its module is found.
+static int place_frame(struct dl_phdr_info *module, size_t size, void *data) {
+    (void)size;
+    Frame *frame = data;
+    if (!module_holds(module, frame->offset)) {
+        return 0;
+    }
+    frame->offset -= module->dlpi_addr;
+    frame->module = realpath(module->dlpi_name[0] ? module->dlpi_name : "/proc/self/exe", NULL);
+    frame->build_id = build_id_of(module);
+    return 1;
+}
+
+bool call_stack_describe(const CallStack *stack, Stack *described) {
+    for (size_t i = 0; i < stack->depth; i++) {
+        Frame *frame = LIST_APPEND(described);
+        if (!frame) {
+            return false;
+        }
+        frame->offset = (uintptr_t)stack->addresses[i];
+        dl_iterate_phdr(place_frame, frame);
+    }
+    return true;
+}

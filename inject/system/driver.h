@@ -1,0 +1,65 @@
+// The driver calls that firstnan makes itself. They go straight to the program's own copy of the
+// driver, so they pass through no hook, and firstnan links no CUDA library.
+#ifndef FIRSTNAN_INJECT_SYSTEM_DRIVER_H
+#define FIRSTNAN_INJECT_SYSTEM_DRIVER_H
+
+#include <cudaTypedefs.h>
+#include <stdbool.h>
+
+#define DRIVER_SONAME "libcuda.so.1"
+
+// The name without `cu`, the exported symbol's suffix, and the version that fixes the signature.
+#define DRIVER_FUNCTIONS(X)                                                                        \
+    X(CtxGetCurrent, , 4000)                                                                       \
+    X(CtxGetDevice, , 2000)                                                                        \
+    X(CtxGetId, , 12000)                                                                           \
+    X(CtxPopCurrent, _v2, 4000)                                                                    \
+    X(CtxPushCurrent, _v2, 4000)                                                                   \
+    X(DeviceGetAttribute, , 2000)                                                                  \
+    X(DeviceGetName, , 2000)                                                                       \
+    X(DevicePrimaryCtxGetState, , 7000)                                                            \
+    X(DevicePrimaryCtxRelease, _v2, 11000)                                                         \
+    X(DevicePrimaryCtxRetain, , 7000)                                                              \
+    X(DriverGetVersion, , 2020)                                                                    \
+    X(FuncGetName, , 12030)                                                                        \
+    X(FuncGetParamInfo, , 12040)                                                                   \
+    X(GetErrorName, , 6000)                                                                        \
+    X(KernelGetName, , 12030)                                                                      \
+    X(KernelGetParamInfo, , 12040)                                                                 \
+    X(LaunchKernel, , 4000)                                                                        \
+    X(MemAlloc, _v2, 3020)                                                                         \
+    X(MemGetAddressRange, _v2, 3020)                                                               \
+    X(MemHostGetDevicePointer, _v2, 3020)                                                          \
+    X(MemHostRegister, _v2, 6050)                                                                  \
+    X(MemsetD8Async, , 3020)                                                                       \
+    X(ModuleGetFunction, , 2000)                                                                   \
+    X(ModuleLoadData, , 2000)                                                                      \
+    X(StreamCreate, , 2000)                                                                        \
+    X(StreamGetCtx, , 9020)                                                                        \
+    X(StreamGetId, , 12000)                                                                        \
+    X(StreamIsCapturing, , 10000)                                                                  \
+    X(StreamQuery, , 2000)                                                                         \
+    X(StreamSynchronize, , 2000)                                                                   \
+    X(ThreadExchangeStreamCaptureMode, , 10010)
+
+typedef struct {
+#define DECLARE(name, suffix, version) PFN_cu##name##_v##version name;
+    DRIVER_FUNCTIONS(DECLARE)
+#undef DECLARE
+    bool complete; // false for a driver older than CUDA 12.4; then nothing above may be called
+} Driver;
+
+extern Driver driver;
+
+// Call it once, when the program has loaded the driver.
+void driver_load(void);
+
+// Such as "CUDA_ERROR_OUT_OF_MEMORY".
+const char *driver_status_name(int status);
+
+// Between these two, `context` is current, and calls are allowed whatever stream any thread is
+// capturing. Leave only after a successful entry.
+CUresult driver_enter(CUcontext context, CUstreamCaptureMode *saved);
+void driver_leave(CUstreamCaptureMode saved);
+
+#endif
