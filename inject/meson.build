@@ -1,3 +1,6 @@
+subdir('images')
+subdir('ptx')
+
 # Everything but the hooks, so that tests can link it without intercepting anything.
 inject_core = static_library(
   'inject_core',
