@@ -5,7 +5,8 @@
 # shellcheck disable=SC2034 # for the scripts that source this
 readonly build_packages=(
     build-essential meson ninja-build pkg-config
-    libcjson-dev libdw-dev libiberty-dev libunwind8 libzstd-dev liblz4-dev uthash-dev
+    libcjson-dev libdw-dev libiberty-dev libunwind8 libzstd-dev liblz4-dev libxxhash-dev
+    uthash-dev
 )
 readonly toolkit_packages=(
     'cuda-version>=12.4,<13.2' cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev libcublas-dev

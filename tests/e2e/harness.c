@@ -190,6 +190,7 @@ static void add_simulator(Command *command, const char *scratch) {
 static Run run_job(const Job *job, const char *prefix, const char *options) {
     const char *scratch = make_scratch();
     Command command = {.words = {"env"}, .count = 1};
+    add_word(&command, text("FIRSTNAN_CACHE=%s/cache", getenv("E2E_SCRATCH")));
     if (on_simulator()) {
         add_simulator(&command, scratch);
     }

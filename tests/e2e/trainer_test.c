@@ -10,6 +10,17 @@ enum {
     MAX_OPERATORS = 64
 };
 
+// Defines a test twice, for `--method scan` and for `--method auto`, which it gets as `options`.
+#define TEST_BOTH_METHODS(name)                                                                    \
+    static void name(const char *options);                                                         \
+    Test(trainer, name##_by_scan) {                                                                \
+        name("--method scan");                                                                     \
+    }                                                                                              \
+    Test(trainer, name##_by_auto) {                                                                \
+        name("--method auto");                                                                     \
+    }                                                                                              \
+    static void name(const char *options)
+
 typedef struct {
     int steps;
     double at[MAX_STEPS + 1]; // steps count from 1
@@ -83,19 +94,20 @@ static void expect_clean_and_unchanged(const Job *job) {
                  checked.out);
 }
 
-Test(trainer, is_clean_and_prints_the_same_losses) {
-    expect_clean_and_unchanged(&(Job){.program = "train"});
+TEST_BOTH_METHODS(is_clean_and_prints_the_same_losses) {
+    expect_clean_and_unchanged(&(Job){.program = "train", .options = options});
 }
 
-Test(trainer, is_clean_at_odd_sizes) {
+TEST_BOTH_METHODS(is_clean_at_odd_sizes) {
     const char *args = "--steps 4 --batch 7 --hidden 13 --layers 3";
-    expect_clean_and_unchanged(&(Job){.program = "train", .args = args});
+    expect_clean_and_unchanged(&(Job){.program = "train", .options = options, .args = args});
 }
 
-Test(trainer, is_clean_when_fresh_memory_holds_nan) {
+TEST_BOTH_METHODS(is_clean_when_fresh_memory_holds_nan) {
     require_simulator();
     const char *env = "FIRSTNAN_SIM_FILL=ff";
-    expect_clean_and_unchanged(&(Job){.program = "train", .args = "--steps 4", .env = env});
+    expect_clean_and_unchanged(
+        &(Job){.program = "train", .options = options, .args = "--steps 4", .env = env});
 }
 
 // The line of the innermost frame that is in network.cu.
@@ -109,8 +121,8 @@ static int line_in_network(const Run *run, const char *stack) {
     return 0;
 }
 
-Test(trainer, bug_is_traced_to_its_operator_call_and_line) {
-    Run run = run_checked(&(Job){.program = "train", .args = "--bug"});
+TEST_BOTH_METHODS(bug_is_traced_to_its_operator_call_and_line) {
+    Run run = run_checked(&(Job){.program = "train", .options = options, .args = "--bug"});
     expect_status(&run, STATUS_BAD);
     Losses losses = losses_of(&run);
     int step = first_bad_step(&losses);
@@ -131,9 +143,9 @@ enum {
     PLANT_STEP = 2
 };
 
-static Run run_small(const char *env) {
+static Run run_small(const char *options, const char *env) {
     const char *args = text("--steps %d --batch 8 --hidden 16", PLANT_STEPS);
-    return run_checked(&(Job){.program = "train", .args = args, .env = env});
+    return run_checked(&(Job){.program = "train", .options = options, .args = args, .env = env});
 }
 
 static const char *operator_name(const Run *clean, int index) {
@@ -165,7 +177,8 @@ static const char *launch_pattern(const char *name) {
     return strstr(name, "Gemm") ? "gemm" : text("_Z%zu%s", strlen(name), name);
 }
 
-static void plant_in_each_launch(const Run *clean, const char *name, int *traced) {
+static void plant_in_each_launch(const char *options, const Run *clean, const char *name,
+                                 int *traced) {
     int launches = 0;
     for (int i = 0; i < report_length(clean, "operators"); i++) {
         launches += strcmp(operator_name(clean, i), name) == 0 ? calls_per_step(clean, i) : 0;
@@ -173,7 +186,8 @@ static void plant_in_each_launch(const Run *clean, const char *name, int *traced
     int newest = -1;
     for (int i = 1; i <= launches; i++) {
         int launch = (PLANT_STEP - 1) * launches + i;
-        Run run = run_small(text("FIRSTNAN_SIM_PLANT=%s:%d", launch_pattern(name), launch));
+        Run run =
+            run_small(options, text("FIRSTNAN_SIM_PLANT=%s:%d", launch_pattern(name), launch));
         cr_assert_eq(sim_counter(&run, "planted"), 1, "%s", run_describe(&run));
         expect_status(&run, STATUS_BAD);
 
@@ -188,9 +202,9 @@ static void plant_in_each_launch(const Run *clean, const char *name, int *traced
     }
 }
 
-Test(trainer, nan_planted_in_any_op_of_a_step_is_traced_to_it) {
+TEST_BOTH_METHODS(nan_planted_in_any_op_of_a_step_is_traced_to_it) {
     require_simulator();
-    Run clean = run_small(NULL);
+    Run clean = run_small(options, NULL);
     expect_clean(&clean);
     int operators = report_length(&clean, "operators");
     cr_assert_geq(operators, 12, "the step has 12 places that launch\n%s", run_describe(&clean));
@@ -199,7 +213,7 @@ Test(trainer, nan_planted_in_any_op_of_a_step_is_traced_to_it) {
     int traced[MAX_OPERATORS] = {0};
     for (int i = 0; i < operators; i++) {
         if (traced[i] == 0) {
-            plant_in_each_launch(&clean, operator_name(&clean, i), traced);
+            plant_in_each_launch(options, &clean, operator_name(&clean, i), traced);
         }
         cr_assert_eq(traced[i], calls_per_step(&clean, i), "operator %d, %s, was blamed %d times",
                      i, operator_name(&clean, i), traced[i]);
