@@ -1,0 +1,81 @@
+// Handles and their settings.
+#include "tests/sim/blas/cublas/handle.h"
+
+#include <stdlib.h>
+
+enum {
+    WORKSPACE_ALIGNMENT = 256
+};
+
+EXPORT cublasStatus_t cublasCreate(cublasHandle_t *handle) {
+    if (!handle || link_enter_context() != CUDA_SUCCESS) {
+        return CUBLAS_STATUS_NOT_INITIALIZED;
+    }
+    Handle fresh = {0};
+    if (link_legacy.cuMemAlloc(&fresh.result, sizeof(cuDoubleComplex)) != CUDA_SUCCESS) {
+        return CUBLAS_STATUS_ALLOC_FAILED;
+    }
+    *handle = sim_clone(&fresh, sizeof fresh);
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+EXPORT cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+    TRY(handle_check(handle));
+    link_legacy.cuMemFree(handle->result); // which waits for the device, as the manual warns
+    free(handle);
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+#define DEFINE_SETTING(getter, setter, Type, field, is_valid)                                      \
+    EXPORT cublasStatus_t getter(cublasHandle_t handle, __typeof__(Type) *value) {                 \
+        TRY(handle_check(handle));                                                                 \
+        if (value) {                                                                               \
+            *value = handle->field;                                                                \
+        }                                                                                          \
+        return status_require(value);                                                              \
+    }                                                                                              \
+    EXPORT cublasStatus_t setter(cublasHandle_t handle, Type value) {                              \
+        TRY(handle_check(handle));                                                                 \
+        TRY(status_require(is_valid));                                                             \
+        handle->field = value;                                                                     \
+        return CUBLAS_STATUS_SUCCESS;                                                              \
+    }
+
+DEFINE_SETTING(cublasGetStream, cublasSetStream, cudaStream_t, stream, true)
+DEFINE_SETTING(cublasGetPointerMode, cublasSetPointerMode, cublasPointerMode_t, pointer_mode,
+               value <= CUBLAS_POINTER_MODE_DEVICE)
+DEFINE_SETTING(cublasGetMathMode, cublasSetMathMode, cublasMath_t, math_mode,
+               value < 2 * CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)
+DEFINE_SETTING(cublasGetAtomicsMode, cublasSetAtomicsMode, cublasAtomicsMode_t, atomics_mode,
+               value <= CUBLAS_ATOMICS_ALLOWED)
+DEFINE_SETTING(cublasGetSmCountTarget, cublasSetSmCountTarget, int, sm_count_target, value >= 0)
+
+// The native kernels need no workspace.
+EXPORT cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void *workspace,
+                                         size_t workspaceSizeInBytes UNUSED) {
+    TRY(handle_check(handle));
+    return status_require((uintptr_t)workspace % WORKSPACE_ALIGNMENT == 0);
+}
+
+EXPORT cublasStatus_t cublasGetVersion(cublasHandle_t handle UNUSED, int *version) {
+    if (version) {
+        *version = CUBLAS_VERSION;
+    }
+    return status_require(version);
+}
+
+EXPORT cublasStatus_t cublasGetProperty(libraryPropertyType type, int *value) {
+    return status_version_part(type, value);
+}
+
+EXPORT size_t cublasGetCudartVersion(void) {
+    return CUDA_VERSION;
+}
+
+EXPORT const char *cublasGetStatusName(cublasStatus_t status) {
+    return status_name(status);
+}
+
+EXPORT const char *cublasGetStatusString(cublasStatus_t status) {
+    return status_text(status);
+}

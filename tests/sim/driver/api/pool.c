@@ -1,0 +1,170 @@
+// Stream-ordered allocation. The memory exists only between the points where its streams reach the
+// allocation and the free, so any use that is not ordered between the two can fault.
+#include "tests/sim/driver/api/pool.h"
+
+#include "tests/sim/driver/api/calls.h"
+#include "tests/sim/driver/core/hardware.h"
+#include "tests/sim/driver/work/stream.h"
+
+// Never freed, since its allocations may outlive it.
+typedef struct CUmemPoolHandle_st {
+    Handle handle;
+    bool destroyed;
+    Gauge used;
+    cuuint64_t release_threshold;
+    bool reuse_forbidden[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD];
+} Pool;
+
+static Pool *chosen_pool;
+
+static Pool *default_pool(void) {
+    static Pool *pool;
+    if (!pool) {
+        pool = handle_new(HANDLE_POOL, sizeof *pool);
+    }
+    return pool;
+}
+
+static Pool *current_pool(void) {
+    return chosen_pool && !chosen_pool->destroyed ? chosen_pool : default_pool();
+}
+
+static CUresult check_pool(const Pool *pool) {
+    return handle_find(pool, HANDLE_POOL) && !pool->destroyed ? CUDA_SUCCESS
+                                                              : CUDA_ERROR_INVALID_VALUE;
+}
+
+static CUresult use_stream(CUstream handle, Stream **stream) {
+    TRY(stream_use(handle, stream));
+    if ((*stream)->capture) {
+        return capture_invalidate((*stream)->capture, gate_unsupported("a graph's memory node"));
+    }
+    return CUDA_SUCCESS;
+}
+
+void pool_forget(const Region *region) {
+    if (region->kind == REGION_POOLED) {
+        ((Pool *)region->source)->used.now -= region->size;
+    }
+}
+
+CUresult pool_alloc(CUdeviceptr *address, size_t size, CUmemoryPool pool, CUstream handle) {
+    Stream *stream = NULL;
+    TRY(check_pool(pool));
+    TRY(use_stream(handle, &stream));
+    TRY(ANSWER(address, 0));
+    if (!size) {
+        return CUDA_SUCCESS;
+    }
+    Region *region = region_allocate(REGION_POOLED, size, REGION_ALIGNMENT, NULL);
+    if (!region) {
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    stats.allocations++;
+    stats_raise(&pool->used, size);
+    region->source = pool;
+    *address = region->address;
+    stream_submit(stream, (Work){.kind = WORK_ALLOCATE, .region = {region->address, region->id}});
+    return CUDA_SUCCESS;
+}
+
+CUresult pool_alloc_from_current(CUdeviceptr *address, size_t size, CUstream stream) {
+    return pool_alloc(address, size, current_pool(), stream);
+}
+
+CUresult pool_free(CUdeviceptr address, CUstream handle) {
+    Stream *stream = NULL;
+    TRY(use_stream(handle, &stream));
+    if (!address) {
+        return CUDA_SUCCESS;
+    }
+    Region *region = region_at(address);
+    if (!region || region->address != address || region->freeing ||
+        (region->kind != REGION_POOLED && (region->kind != REGION_DEVICE || region->source))) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    pool_forget(region);
+    region_condemn(region);
+    stream_submit(stream, (Work){.kind = WORK_FREE, .region = {address, region->id}});
+    return CUDA_SUCCESS;
+}
+
+CUresult pool_create(CUmemoryPool *pool, const CUmemPoolProps *properties) {
+    if (!properties || properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    if (properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE || properties->handleTypes) {
+        return gate_unsupported("a shareable or host pool");
+    }
+    TRY(hardware_check_location(properties->location));
+    return ANSWER(pool, handle_new(HANDLE_POOL, sizeof(Pool)));
+}
+
+CUresult pool_destroy(CUmemoryPool pool) {
+    TRY(check_pool(pool));
+    if (pool == default_pool()) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    pool->destroyed = true;
+    return CUDA_SUCCESS;
+}
+
+// A pool here holds nothing in reserve, so there is never anything to trim.
+CUresult pool_trim(CUmemoryPool pool, size_t bytes_to_keep UNUSED) {
+    return check_pool(pool);
+}
+
+static bool is_reuse_policy(CUmemPool_attribute attribute) {
+    return attribute >= 1 && attribute < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+}
+
+CUresult pool_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
+    TRY(check_pool(pool));
+    cuuint64_t *number = value;
+    switch (attribute) {
+    case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD:
+        return ANSWER(number, pool->release_threshold);
+    case CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT:
+    case CU_MEMPOOL_ATTR_USED_MEM_CURRENT:
+        return ANSWER(number, pool->used.now);
+    case CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH:
+    case CU_MEMPOOL_ATTR_USED_MEM_HIGH:
+        return ANSWER(number, pool->used.peak);
+    default:
+        return is_reuse_policy(attribute) ? ANSWER((int *)value, !pool->reuse_forbidden[attribute])
+                                          : CUDA_ERROR_INVALID_VALUE;
+    }
+}
+
+CUresult pool_set_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
+    TRY(check_pool(pool));
+    bool is_peak = attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH ||
+                   attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH;
+    if (value && is_reuse_policy(attribute)) {
+        pool->reuse_forbidden[attribute] = !*(int *)value;
+    } else if (value && attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) {
+        pool->release_threshold = *(cuuint64_t *)value;
+    } else if (value && is_peak && *(cuuint64_t *)value == 0) {
+        pool->used.peak = pool->used.now;
+    } else {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult pool_default(CUmemoryPool *pool, CUdevice device) {
+    TRY(hardware_check_device(device));
+    return ANSWER(pool, default_pool());
+}
+
+CUresult pool_current(CUmemoryPool *pool, CUdevice device) {
+    TRY(hardware_check_device(device));
+    return ANSWER(pool, current_pool());
+}
+
+CUresult pool_set_current(CUdevice device, CUmemoryPool pool) {
+    TRY(hardware_check_device(device));
+    TRY(check_pool(pool));
+    chosen_pool = pool;
+    return CUDA_SUCCESS;
+}

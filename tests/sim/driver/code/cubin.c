@@ -1,0 +1,85 @@
+// A cubin is an ELF file. Its .nv.info section is a run of attributes, some of which pair the
+// symbol of a kernel with a number.
+#include "tests/sim/driver/code/cubin.h"
+
+#include <elf.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum {
+    FORMAT_SIZED = 4,
+    ATTRIBUTE_FRAME_SIZE = 0x11,
+    ATTRIBUTE_REGISTERS = 0x2f
+};
+
+typedef struct {
+    uint8_t format;
+    uint8_t name;
+    uint16_t size; // of what follows, in the sized format
+} Attribute;
+
+typedef struct {
+    uint32_t symbol;
+    uint32_t value;
+} KernelValue;
+
+static bool read_at(const Blob *cubin, uint64_t offset, void *to, size_t size) {
+    bool inside = offset <= cubin->size && size <= cubin->size - offset;
+    if (inside) {
+        memcpy(to, cubin->bytes + offset, size);
+    }
+    return inside;
+}
+
+static bool text_is(const Blob *cubin, uint64_t offset, const char *text) {
+    return offset < cubin->size && strcmp(cubin->bytes + offset, text) == 0;
+}
+
+static Elf64_Shdr section_at(const Blob *cubin, const Elf64_Ehdr *header, size_t index) {
+    Elf64_Shdr section = {0};
+    read_at(cubin, header->e_shoff + index * sizeof section, &section, sizeof section);
+    return section;
+}
+
+// An empty section when there is none of this name.
+static Elf64_Shdr section_named(const Blob *cubin, const char *name) {
+    Elf64_Ehdr header = {0};
+    read_at(cubin, 0, &header, sizeof header);
+    uint64_t names = section_at(cubin, &header, header.e_shstrndx).sh_offset;
+    for (size_t i = 0; i < header.e_shnum; i++) {
+        Elf64_Shdr section = section_at(cubin, &header, i);
+        if (text_is(cubin, names + section.sh_name, name)) {
+            return section;
+        }
+    }
+    return (Elf64_Shdr){0};
+}
+
+KernelResources cubin_resources(const Blob *cubin, const char *kernel) {
+    KernelResources resources = {.constant_bytes = section_named(cubin, ".nv.constant3").sh_size};
+    uint64_t symbols = section_named(cubin, ".symtab").sh_offset;
+    uint64_t names = section_named(cubin, ".strtab").sh_offset;
+    Elf64_Shdr info = section_named(cubin, ".nv.info");
+
+    Attribute attribute;
+    uint64_t at = info.sh_offset;
+    while (at < info.sh_offset + info.sh_size && read_at(cubin, at, &attribute, sizeof attribute)) {
+        at += sizeof attribute;
+        if (attribute.format != FORMAT_SIZED) {
+            continue;
+        }
+        KernelValue pair;
+        Elf64_Sym symbol;
+        if (read_at(cubin, at, &pair, sizeof pair) &&
+            read_at(cubin, symbols + pair.symbol * sizeof symbol, &symbol, sizeof symbol) &&
+            text_is(cubin, names + symbol.st_name, kernel)) {
+            if (attribute.name == ATTRIBUTE_REGISTERS) {
+                resources.registers = pair.value;
+            } else if (attribute.name == ATTRIBUTE_FRAME_SIZE) {
+                resources.local_bytes = pair.value;
+            }
+        }
+        at += attribute.size;
+    }
+    return resources;
+}

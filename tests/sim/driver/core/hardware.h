@@ -1,0 +1,35 @@
+// The simulated device: an sm_90 with two multiprocessors.
+#ifndef FIRSTNAN_SIM_DRIVER_CORE_HARDWARE_H
+#define FIRSTNAN_SIM_DRIVER_CORE_HARDWARE_H
+
+#include "tests/sim/common/driver_api.h"
+
+enum {
+    ARCHITECTURE = 90,
+    MULTIPROCESSORS = 2,
+    WARP_SIZE = 32,
+    MAX_BLOCK_THREADS = 1024,
+    MAX_BLOCK_Z = 64,
+    MAX_GRID_X = 0x7fffffff,
+    MAX_GRID_YZ = 65535,
+    MAX_RESIDENT_THREADS = 2048,
+    MAX_RESIDENT_BLOCKS = 32,
+    REGISTERS = 65536,
+    SHARED_BYTES = 228 * 1024,
+    RESERVED_SHARED_BYTES = 1024, // for each block
+    MAX_BLOCK_SHARED_BYTES = SHARED_BYTES - RESERVED_SHARED_BYTES,
+    DEFAULT_BLOCK_SHARED_BYTES = 48 * 1024,
+    GREATEST_PRIORITY = -5,
+    PITCH_ALIGNMENT = 512
+};
+
+static inline CUresult hardware_check_device(CUdevice device) {
+    return device == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+static inline CUresult hardware_check_location(CUmemLocation location) {
+    return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? hardware_check_device(location.id)
+                                                        : CUDA_ERROR_INVALID_VALUE;
+}
+
+#endif

@@ -1,0 +1,27 @@
+// What the environment asks of the simulator. docs/simulator.md lists the variables.
+#ifndef FIRSTNAN_SIM_DRIVER_CORE_SETTINGS_H
+#define FIRSTNAN_SIM_DRIVER_CORE_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t seed;
+    uint64_t memory_bytes;
+    uint64_t quiet_ms;
+    unsigned char fill;
+    bool skip;
+    char *plant_text; // or NULL
+    uint64_t plant_launch;
+    char *stats_path; // or NULL
+    bool eager_loading;
+    bool launch_blocking;
+    bool device_hidden;
+} Settings;
+
+extern Settings settings;
+
+// False, after a complaint, when a variable has a bad value.
+bool settings_read(void);
+
+#endif
