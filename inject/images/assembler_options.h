@@ -1,0 +1,34 @@
+// The ptxas options that a fatbin records beside its PTX, as far as the driver's compiler can be
+// given them too.
+#ifndef FIRSTNAN_INJECT_IMAGES_ASSEMBLER_OPTIONS_H
+#define FIRSTNAN_INJECT_IMAGES_ASSEMBLER_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// Has the values of CUjit_cacheMode.
+typedef enum {
+    LOAD_CACHE_DEFAULT,
+    LOAD_CACHE_GLOBAL, // -dlcm=cg
+    LOAD_CACHE_ALL     // -dlcm=ca
+} LoadCache;
+
+typedef struct {
+    int max_registers;      // CU_JIT_MAX_REGISTERS; 0 when not given
+    int optimization_level; // CU_JIT_OPTIMIZATION_LEVEL; -1 when not given
+    LoadCache load_cache;   // CU_JIT_CACHE_MODE
+    bool debug;             // CU_JIT_GENERATE_DEBUG_INFO
+    bool line_info;         // CU_JIT_GENERATE_LINE_INFO
+    bool fmad_off;          // has no JIT option; see `assembler_options_repeatable`
+} AssemblerOptions;
+
+AssemblerOptions assembler_options_default(void);
+
+// NULL, or one of refusals.h. A NULL command line is an empty one.
+const char *assembler_options_read(const char *command_line, AssemblerOptions *options);
+
+// The driver cannot be told not to fuse multiplies with adds. That does not matter when the PTX
+// forbids it by rounding each of them explicitly, as it does after `nvcc -fmad=false`.
+bool assembler_options_repeatable(const AssemblerOptions *options, const char *ptx);
+
+#endif

@@ -1,0 +1,222 @@
+// Tells the kinds of image apart, and picks the PTX that matches the machine code that runs.
+#include "inject/images/image.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "inject/images/fatbin.h"
+#include "inject/images/refusals.h"
+#include "reports/text.h"
+
+struct Image {
+    const char *refusal; // for every architecture
+    char *text;          // of bare PTX
+    Fatbin fatbin;
+};
+
+// As in the toolkit's fatbinary_section.h.
+typedef struct {
+    uint32_t magic, version;
+    uintptr_t fatbin;
+} Wrapper;
+
+enum {
+    WRAPPER_MAGIC = 0x466243B1,
+    WRAPPER_OF_WHOLE_PROGRAM = 1,
+    WRAPPER_OF_LINKED_CODE = 2,
+    ARCHS_PER_FAMILY = 10
+};
+
+static const char *read_wrapped(const Source *source, Fatbin *fatbin) {
+    Wrapper wrapper;
+    if (source->kind == SOURCE_FILE || !source_read(source, 0, &wrapper, sizeof wrapper)) {
+        return REFUSAL_DAMAGED;
+    }
+    if (wrapper.version != WRAPPER_OF_WHOLE_PROGRAM) {
+        return wrapper.version == WRAPPER_OF_LINKED_CODE ? REFUSAL_RELOCATABLE : REFUSAL_DAMAGED;
+    }
+    Source wrapped = source_at_pointer(wrapper.fatbin);
+    return fatbin_read(&wrapped, fatbin);
+}
+
+// Up to a NUL, or to the end where that is known.
+static const char *read_string(const Source *source, Text *text) {
+    for (size_t size; (size = source_piece_size(source, text->length)) > 0;) {
+        char piece[SOURCE_PIECE_BYTES];
+        if (!source_read(source, text->length, piece, size)) {
+            return REFUSAL_DAMAGED;
+        }
+        size_t length = strnlen(piece, size);
+        if (text->length + length > IMAGE_MAX_PTX_BYTES) {
+            return REFUSAL_TOO_LARGE;
+        }
+        text_add_bytes(text, piece, length);
+        if (length < size || text->failed) {
+            break;
+        }
+    }
+    return NULL;
+}
+
+static const char *read_text(const Source *source, char **string) {
+    Text text = {0};
+    const char *refusal = read_string(source, &text);
+    *string = text_finish(&text);
+    return refusal || *string ? refusal : REFUSAL_NO_MEMORY;
+}
+
+static const char *read_any(const Source *source, Image *image) {
+    uint32_t magic;
+    if (!source_read(source, 0, &magic, sizeof magic)) {
+        return REFUSAL_DAMAGED;
+    }
+    if (magic == WRAPPER_MAGIC) {
+        return read_wrapped(source, &image->fatbin);
+    }
+    if (magic == FATBIN_MAGIC) {
+        return fatbin_read(source, &image->fatbin);
+    }
+    return memcmp(&magic, ELFMAG, SELFMAG) == 0 ? REFUSAL_NO_PTX : read_text(source, &image->text);
+}
+
+static void drop_contents(Image *image) {
+    fatbin_free(&image->fatbin);
+    free(image->text);
+    image->text = NULL;
+}
+
+// A NULL source is a file that did not open.
+static Image *read_source(const Source *source) {
+    Image *image = calloc(1, sizeof *image);
+    if (!image) {
+        return NULL;
+    }
+    image->refusal = source ? read_any(source, image) : REFUSAL_UNREADABLE;
+    if (image->refusal) {
+        drop_contents(image);
+    }
+    return image;
+}
+
+Image *image_read(const void *data, size_t size) {
+    Source source = size == IMAGE_SIZE_UNKNOWN
+                        ? source_at_pointer((uintptr_t)data)
+                        : (Source){.kind = SOURCE_BUFFER, .address = (uintptr_t)data, .size = size};
+    return read_source(&source);
+}
+
+Image *image_read_file(const char *path) {
+    // Anything but a regular file is left unopened: what a FIFO holds is the driver's to read.
+    struct stat status;
+    bool is_regular = path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    int descriptor = is_regular ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0) {
+        return read_source(NULL);
+    }
+    Source source = {.kind = SOURCE_FILE, .size = status.st_size, .descriptor = descriptor};
+    Image *image = read_source(&source);
+    close(descriptor);
+    return image;
+}
+
+void image_free(Image *image) {
+    if (image) {
+        drop_contents(image);
+        free(image);
+    }
+}
+
+// A cubin records its real architecture, which for a family may be later than its virtual one.
+static bool may_come_from(const FatbinEntry *cubin, uint32_t arch) {
+    return cubin->arch == arch || (cubin->variant == VARIANT_FAMILY && cubin->arch > arch &&
+                                   cubin->arch / ARCHS_PER_FAMILY == arch / ARCHS_PER_FAMILY);
+}
+
+// The driver prefers a cubin to PTX, and then the most specific target.
+static TargetVariant variant_that_runs(const Fatbin *fatbin, uint32_t arch) {
+    const FatbinEntry *best = NULL;
+    for (size_t i = 0; i < fatbin->count; i++) {
+        const FatbinEntry *entry = &fatbin->items[i];
+        if (entry->is_ptx ? entry->arch != arch : !may_come_from(entry, arch)) {
+            continue;
+        }
+        if (!best ||
+            (entry->is_ptx == best->is_ptx ? entry->variant > best->variant : best->is_ptx)) {
+            best = entry;
+        }
+    }
+    return best ? best->variant : VARIANT_PLAIN;
+}
+
+static const char *why_none_matches(const Fatbin *fatbin, uint32_t arch) {
+    bool has_older = false;
+    bool has_newer = false;
+    for (size_t i = 0; i < fatbin->count; i++) {
+        const FatbinEntry *entry = &fatbin->items[i];
+        if (entry->is_ptx && entry->arch == arch) {
+            return REFUSAL_OTHER_VARIANT;
+        }
+        has_older |= entry->is_ptx && entry->arch < arch;
+        has_newer |= entry->is_ptx && entry->arch > arch;
+    }
+    if (has_older) {
+        return REFUSAL_OLDER_PTX;
+    }
+    return has_newer ? REFUSAL_NEWER_PTX : REFUSAL_NO_PTX;
+}
+
+static const char *unpack_matching(const Fatbin *fatbin, uint32_t arch, ImagePtx *ptx) {
+    TargetVariant variant = variant_that_runs(fatbin, arch);
+    const FatbinEntry *match = NULL;
+    for (size_t i = 0; i < fatbin->count; i++) {
+        const FatbinEntry *entry = &fatbin->items[i];
+        if (!entry->is_ptx || entry->arch != arch || entry->variant != variant) {
+            continue;
+        }
+        if (match) {
+            return REFUSAL_SEVERAL_PTX;
+        }
+        match = entry;
+    }
+    if (!match) {
+        return why_none_matches(fatbin, arch);
+    }
+    const char *refusal = assembler_options_read(match->options, &ptx->options);
+    return refusal ? refusal : fatbin_unpack(match, &ptx->text);
+}
+
+static const char *copy_bare(const char *text, ImagePtx *ptx) {
+    ptx->options = assembler_options_default();
+    ptx->text = strdup(text);
+    return ptx->text ? NULL : REFUSAL_NO_MEMORY;
+}
+
+static const char *find_ptx(const Image *image, uint32_t arch, ImagePtx *ptx) {
+    if (!image || image->refusal) {
+        return image ? image->refusal : REFUSAL_NO_MEMORY;
+    }
+    const char *refusal =
+        image->text ? copy_bare(image->text, ptx) : unpack_matching(&image->fatbin, arch, ptx);
+    if (refusal) {
+        return refusal;
+    }
+    ptx->size = strlen(ptx->text);
+    if (!strstr(ptx->text, ".version") || !strstr(ptx->text, ".target")) {
+        return REFUSAL_DAMAGED;
+    }
+    return assembler_options_repeatable(&ptx->options, ptx->text) ? NULL : REFUSAL_FMAD;
+}
+
+bool image_ptx(const Image *image, int virtual_arch, ImagePtx *ptx, const char **refusal) {
+    *ptx = (ImagePtx){0};
+    *refusal = find_ptx(image, (uint32_t)virtual_arch, ptx);
+    if (*refusal) {
+        free(ptx->text);
+        *ptx = (ImagePtx){0};
+    }
+    return !*refusal;
+}

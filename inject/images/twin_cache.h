@@ -1,0 +1,15 @@
+// Keeps twins in the cache, refusals included.
+#ifndef FIRSTNAN_INJECT_IMAGES_TWIN_CACHE_H
+#define FIRSTNAN_INJECT_IMAGES_TWIN_CACHE_H
+
+#include "inject/images/cache.h"
+#include "inject/ptx/twin.h"
+
+// Free a hit with `twin_free`; a miss leaves `twin` zeroed. A hit keeps to the limits of
+// kernels/probe.h, and its indices of outputs and variables are in range. Only the launch can tell
+// whether its parameters are.
+bool twin_cache_get(const Cache *cache, CacheKey key, Twin *twin);
+
+bool twin_cache_put(const Cache *cache, CacheKey key, const Twin *twin);
+
+#endif
