@@ -22,8 +22,8 @@ typedef struct {
     bool writable;
 } PtxSpan;
 
-// Global memory. Its addresses lie below 2^47; the generic windows on to shared, local, constant
-// and parameter memory are the interpreter's own, and lie above.
+// Global memory. Its addresses lie below 2^47; the device heap and the generic windows on to
+// shared, local, constant and parameter memory are the interpreter's own, and lie above.
 typedef struct {
     void *owner;
     // Finds the span that holds `address`. It stays valid until the running kernel ends.
@@ -53,7 +53,7 @@ typedef struct {
     const void *params; // packed as PtxKernelInfo lays them out
     bool cooperative;   // every block must be resident at once
     bool plant_nan;     // turn one float that the kernel stores to global memory into a NaN
-    uint64_t seed;      // picks the order of blocks and warps
+    uint64_t seed;      // picks the order of blocks and warps; 0 is ascending
 } PtxLaunch;
 
 typedef struct {

@@ -1,0 +1,82 @@
+// A kernel gets room for just the shared variables that it and the functions it names use.
+#include "tests/sim/ptx/module/layout.h"
+
+static void lay_out_params(PtxKernel *kernel, Arena *arena) {
+    const Function *function = &kernel->entry->function;
+    PtxParam *params = ARENA_NEW(arena, PtxParam, function->param_count);
+    size_t end = 0;
+    for (size_t i = 0; i < function->param_count; i++) {
+        const Declaration *param = &function->params[i];
+        params[i] = (PtxParam){align_up(end, param->alignment), param->size};
+        end = params[i].offset + params[i].size;
+    }
+    kernel->info.params = params;
+    kernel->info.param_count = function->param_count;
+    kernel->info.param_bytes = end;
+}
+
+// `reached_by` holds, for each symbol, the last entry that was found to lead to it.
+static void find_reached(PtxKernel *kernel, const Symbol **reached_by) {
+    PtxModule *module = kernel->module;
+    *ARENA_APPEND(&module->arena, kernel->reached, kernel->reached_count) = kernel->entry->index;
+    for (size_t i = 0; i < kernel->reached_count; i++) {
+        const Symbol *user = module->symbols[kernel->reached[i]];
+        for (size_t j = 0; j < user->use_count; j++) {
+            size_t used = user->uses[j];
+            if (reached_by[used] != kernel->entry && !module->symbols[used]->function.is_kernel) {
+                reached_by[used] = kernel->entry;
+                *ARENA_APPEND(&module->arena, kernel->reached, kernel->reached_count) = used;
+            }
+        }
+    }
+}
+
+static void lay_out_shared(PtxKernel *kernel, Arena *arena) {
+    size_t end = 0;
+    size_t dynamic_alignment = 16;
+    for (size_t i = 0; i < kernel->reached_count; i++) {
+        uint64_t index = kernel->reached[i];
+        const Declaration *variable = &kernel->module->symbols[index]->declaration;
+        if (variable->space == SPACE_SHARED && variable->size == 0) {
+            dynamic_alignment = align_up(dynamic_alignment, variable->alignment);
+        } else if (variable->space == SPACE_SHARED) {
+            uint64_t *offset = ARENA_NEW(arena, uint64_t, 1);
+            *offset = align_up(end, variable->alignment);
+            end = *offset + variable->size;
+            lookup_add(&kernel->shared_addresses, arena, lookup_number_key(&index), offset);
+        }
+    }
+    kernel->info.static_shared_bytes = end;
+    kernel->dynamic_shared_offset = align_up(end, dynamic_alignment);
+}
+
+void layout_kernels(PtxModule *module) {
+    Arena *arena = &module->arena;
+    const Symbol **reached_by = ARENA_NEW(arena, const Symbol *, module->symbol_count);
+    for (size_t i = 0; i < module->symbol_count; i++) {
+        const Symbol *entry = module->symbols[i];
+        if (!entry->function.is_kernel || !entry->is_defined) {
+            continue;
+        }
+        Text name = entry->declaration.name;
+        PtxKernel *kernel = ARENA_APPEND(arena, module->kernels, module->kernel_count);
+        kernel->module = module;
+        kernel->entry = entry;
+        kernel->info.name = memcpy(arena_allocate(arena, name.length + 1), name.start, name.length);
+        kernel->info.max_threads = entry->function.max_threads;
+        lay_out_params(kernel, arena);
+        find_reached(kernel, reached_by);
+        lay_out_shared(kernel, arena);
+    }
+}
+
+bool layout_shared_address(const PtxKernel *kernel, const Symbol *variable, uint64_t *address) {
+    if (variable->declaration.size == 0) {
+        *address = SHARED_BASE + kernel->dynamic_shared_offset;
+        return true;
+    }
+    uint64_t index = variable->index;
+    const uint64_t *offset = lookup_find(kernel->shared_addresses, lookup_number_key(&index));
+    *address = offset ? SHARED_BASE + *offset : 0;
+    return offset != NULL;
+}
