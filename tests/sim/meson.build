@@ -1,8 +1,5 @@
 # The simulated GPU: libraries with NVIDIA's sonames and symbol versions, side by side in sim_dir.
 subdir('ptx')
-if not is_variable('sim_ptx')
-  subdir_done()
-endif
 
 sim_dir = meson.current_build_dir()
 sim_support = files('../../reports/list.c', 'common/support.c', 'common/unsupported.c')

@@ -1,3 +1,4 @@
 subdir('reports')
 subdir('tool')
 subdir('inject')
+subdir('simulator')

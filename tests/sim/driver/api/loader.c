@@ -8,16 +8,24 @@
 
 #include <stdlib.h>
 
+enum {
+    DEFAULT_OPTIMIZATION = 4
+};
+
 static CUresult read_options(unsigned count, const CUjit_option *names, void **values,
                              JitOptions *options) {
-    *options = (JitOptions){0};
+    *options = (JitOptions){.optimization = DEFAULT_OPTIMIZATION};
     if (count && (!names || !values)) {
         return CUDA_ERROR_INVALID_VALUE;
     }
-    // The rest tune the machine code, which is not run.
+    // Only options that change the register counts or the log matter: machine code is not run.
     for (unsigned i = 0; i < count; i++) {
         if (names[i] == CU_JIT_MAX_REGISTERS) {
             options->max_registers = (unsigned)(uintptr_t)values[i];
+        } else if (names[i] == CU_JIT_OPTIMIZATION_LEVEL) {
+            options->optimization = (unsigned)(uintptr_t)values[i];
+        } else if (names[i] == CU_JIT_GENERATE_DEBUG_INFO) {
+            options->debug = (int)(uintptr_t)values[i];
         } else if (names[i] == CU_JIT_ERROR_LOG_BUFFER) {
             options->error_log = values[i];
         } else if (names[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES) {

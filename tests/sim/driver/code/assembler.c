@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <spawn.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,10 +62,11 @@ static Hash hash_text(Hash hash, const char *text) {
 }
 
 static char *cache_entry(const char *folder, const Job *job) {
+    const JitOptions *options = job->options;
     struct stat tool = {0};
     stat(job->ptxas, &tool);
-    char *recipe = sim_format("%s %ld %ld %u\n", job->ptxas, tool.st_size, tool.st_mtime,
-                              job->options->max_registers);
+    char *recipe = sim_format("%s %ld %ld %u %u %d\n", job->ptxas, tool.st_size, tool.st_mtime,
+                              options->max_registers, options->optimization, options->debug);
     Hash basis = (Hash)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d;
     Hash hash = hash_text(hash_text(basis, recipe), job->ptx);
     free(recipe);
@@ -96,9 +96,11 @@ static bool spawn_ptxas(const Job *job) {
     char limit[32];
     snprintf(limit, sizeof limit, "-maxrregcount=%u", job->options->max_registers);
     char *architecture = strstr(job->ptx, ".target sm_90a") ? "-arch=sm_90a" : "-arch=sm_90";
-    char *arguments[] = {job->ptxas, architecture, job->source,
-                         "-o",       job->output,  job->options->max_registers ? limit : NULL,
-                         NULL};
+    char level[32];
+    snprintf(level, sizeof level, "-O%u", job->options->optimization);
+    char *arguments[] = {
+        job->ptxas, architecture, job->options->debug ? "-g" : level,         job->source,
+        "-o",       job->output,  job->options->max_registers ? limit : NULL, NULL};
     char *environment[] = {NULL}; // above all, no LD_PRELOAD
 
     posix_spawn_file_actions_t actions;

@@ -5,9 +5,13 @@
 #include "tests/sim/common/driver_api.h"
 #include "tests/sim/driver/code/blob.h"
 
+#include <stdbool.h>
+
 typedef struct {
     unsigned max_registers; // 0 for no limit
-    char *error_log;        // or NULL
+    unsigned optimization;  // from 0 to 4
+    bool debug;
+    char *error_log; // or NULL
     size_t error_log_size;
 } JitOptions;
 

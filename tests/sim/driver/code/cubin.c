@@ -23,6 +23,13 @@ typedef struct {
     uint32_t value;
 } KernelValue;
 
+typedef struct {
+    Elf64_Nhdr header;
+    char owner[sizeof "NVIDIA Corp"];
+    uint16_t version;
+    uint16_t virtual_architecture;
+} ToolkitNote;
+
 static bool read_at(const Blob *cubin, uint64_t offset, void *to, size_t size) {
     bool inside = offset <= cubin->size && size <= cubin->size - offset;
     if (inside) {
@@ -82,4 +89,16 @@ KernelResources cubin_resources(const Blob *cubin, const char *kernel) {
         at += attribute.size;
     }
     return resources;
+}
+
+// CUDA 13 gives it in a note, and CUDA 12 in the file's flags.
+int cubin_virtual_architecture(const Blob *cubin) {
+    Elf64_Shdr section = section_named(cubin, ".note.nv.cuinfo");
+    ToolkitNote note;
+    if (section.sh_size && read_at(cubin, section.sh_offset, &note, sizeof note)) {
+        return note.virtual_architecture;
+    }
+    Elf64_Ehdr header = {0};
+    read_at(cubin, 0, &header, sizeof header);
+    return (int)(header.e_flags >> 16 & 0xff);
 }

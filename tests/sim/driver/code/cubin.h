@@ -14,4 +14,7 @@ typedef struct {
 
 KernelResources cubin_resources(const Blob *cubin, const char *kernel);
 
+// The architecture of the PTX that it was made from, as in 75 for compute_75.
+int cubin_virtual_architecture(const Blob *cubin);
+
 #endif

@@ -65,10 +65,8 @@ static void load_native(Module *module, const NativeCode *code) {
 }
 
 static CUresult load_ptx(Module *module, const Image *image) {
-    static const char target_directive[] = ".target sm_";
     const char *text = image->ptx.bytes;
-    const char *target = strstr(text, target_directive);
-    module->ptx_architecture = target ? atoi(target + strlen(target_directive)) : ARCHITECTURE;
+    module->ptx_architecture = cubin_virtual_architecture(&image->cubin);
     module->managed = strstr(text, ".attribute(.managed)");
 
     PtxMemory memory = {module, resolve_variable, allocate_variable};
