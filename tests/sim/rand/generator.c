@@ -67,14 +67,13 @@ static curandStatus_t generate(Generator *generator, Draw draw) {
 }
 
 #define DEFINE_PLAIN(name, T, kind)                                                                \
-    EXPORT curandStatus_t name(curandGenerator_t generator, T output[], size_t count) {            \
-        return generate(generator, (Draw){output, count, sizeof(T), .distribution = (kind)});      \
+    EXPORT curandStatus_t name(curandGenerator_t generator, T output[], size_t n) {                \
+        return generate(generator, (Draw){output, n, sizeof(T), .distribution = (kind)});          \
     }
 #define DEFINE_SHAPED(name, T, kind)                                                               \
-    EXPORT curandStatus_t name(curandGenerator_t generator, T output[], size_t count, T mean,      \
-                               T spread) {                                                         \
-        return generate(generator,                                                                 \
-                        (Draw){output, count, sizeof(T), kind, mean, .deviation = spread});        \
+    EXPORT curandStatus_t name(curandGenerator_t generator, T output[], size_t n, T mean,          \
+                               T stddev) {                                                         \
+        return generate(generator, (Draw){output, n, sizeof(T), kind, mean, .deviation = stddev}); \
     }
 
 // NOLINTBEGIN(readability-non-const-parameter): the device writes to the output

@@ -62,6 +62,18 @@ Test(capture, a_graph_replays_its_branches_in_either_order) {
     GIVES(cuGraphLaunch(executable, stream), CUDA_ERROR_INVALID_HANDLE);
 }
 
+Test(capture, launches_of_one_graph_follow_each_other_across_streams) {
+    begin();
+    OK(launch("count", stream, word, 0));
+    CUgraph graph = NULL;
+    CUgraphExec executable = NULL;
+    OK(cuStreamEndCapture(stream, &graph));
+    OK(cuGraphInstantiate(&executable, graph, 0));
+    OK(cuGraphLaunch(executable, new_stream(CU_STREAM_NON_BLOCKING)));
+    OK(cuGraphLaunch(executable, stream));
+    cr_assert_eq(read_word(word), 2);
+}
+
 #define SPOILS(call, error)                                                                        \
     do {                                                                                           \
         begin();                                                                                   \

@@ -130,15 +130,16 @@ static void *joined_pointers(const Tensor *first, const Tensor *second) {
 }
 
 Test(cublas, grouped_gemms_match_the_reference) {
-#define BOTH(Type, field) ((Type[]){p.field, q.field})
-#define OPERANDS(t) joined_pointers(&p.t, &q.t), BOTH(int, t.leading)
     for (int round = 0; round < 12; round++) {
         Problem p = random_problem(double_types, 2);
         Problem q = random_problem(double_types, 3);
-        OK(cublasDgemmGroupedBatched(handle, BOTH(cublasOperation_t, transa),
-                                     BOTH(cublasOperation_t, transb), BOTH(int, m), BOTH(int, n),
-                                     BOTH(int, k), BOTH(double, alpha[0]), OPERANDS(a), OPERANDS(b),
-                                     BOTH(double, beta[0]), OPERANDS(c), 2, BOTH(int, c.batches)));
+        OK(cublasDgemmGroupedBatched(
+            handle, (cublasOperation_t[]){p.transa, q.transa},
+            (cublasOperation_t[]){p.transb, q.transb}, (int[]){p.m, q.m}, (int[]){p.n, q.n},
+            (int[]){p.k, q.k}, (double[]){p.alpha[0], q.alpha[0]}, joined_pointers(&p.a, &q.a),
+            (int[]){p.a.leading, q.a.leading}, joined_pointers(&p.b, &q.b),
+            (int[]){p.b.leading, q.b.leading}, (double[]){p.beta[0], q.beta[0]},
+            joined_pointers(&p.c, &q.c), (int[]){p.c.leading, q.c.leading}, 2, (int[]){2, 3}));
         assert_tensor_matches(&p.c, "the first group");
         assert_tensor_matches(&q.c, "the second group");
     }

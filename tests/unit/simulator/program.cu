@@ -46,8 +46,8 @@ static void launch_in_every_way(float *values) {
     void *arguments[] = {&values, &which};
     cudaLaunchConfig_t config = {dim3(1), dim3(4), 0, nullptr, nullptr, 0};
     scale<<<1, 4>>>(values, 1);
-    CHECK(cudaLaunchKernel(scale<float>, 1, 4, arguments));
-    CHECK(cudaLaunchCooperativeKernel(scale<float>, 1, 4, arguments));
+    CHECK(cudaLaunchKernel((const void *)scale<float>, 1, 4, arguments, 0, nullptr));
+    CHECK(cudaLaunchCooperativeKernel((const void *)scale<float>, 1, 4, arguments, 0, nullptr));
     CHECK(cudaLaunchKernelEx(&config, scale<float>, values, 0));
     printf("launched %g\n", first_of(values));
 }

@@ -21,48 +21,48 @@
     }
 
 #define STRIDED(name, Int, T, type, compute)                                                       \
-    EXPORT cublasStatus_t name(SHAPE(Int), const T *alpha, const T *A, Int lda,                    \
-                               long long stride_a, const T *B, Int ldb, long long stride_b,        \
-                               const T *beta, T C[], Int ldc, long long stride_c, Int count) {     \
-        LAUNCH(alpha, {A, type, lda, stride_a}, {B, type, ldb, stride_b}, beta,                    \
-               {C, type, ldc, stride_c}, compute, count, false);                                   \
+    EXPORT cublasStatus_t name(SHAPE(Int), const T *alpha, const T *A, Int lda, long long strideA, \
+                               const T *B, Int ldb, long long strideB, const T *beta, T C[],       \
+                               Int ldc, long long strideC, Int count) {                            \
+        LAUNCH(alpha, {A, type, lda, strideA}, {B, type, ldb, strideB}, beta,                      \
+               {C, type, ldc, strideC}, compute, count, false);                                    \
     }
 
 #define MIXED(name, Int, T)                                                                        \
-    EXPORT cublasStatus_t name(SHAPE(Int), const T *alpha, const void *A, cudaDataType a_type,     \
-                               Int lda, const void *B, cudaDataType b_type, Int ldb,               \
-                               const T *beta, void *C, cudaDataType c_type, Int ldc) {             \
-        if (element_is_complex(c_type) != (sizeof(T) == sizeof(cuComplex))) {                      \
+    EXPORT cublasStatus_t name(SHAPE(Int), const T *alpha, const void *A, cudaDataType Atype,      \
+                               Int lda, const void *B, cudaDataType Btype, Int ldb, const T *beta, \
+                               void *C, cudaDataType Ctype, Int ldc) {                             \
+        if (element_is_complex(Ctype) != (sizeof(T) == sizeof(cuComplex))) {                       \
             return CUBLAS_STATUS_NOT_SUPPORTED;                                                    \
         }                                                                                          \
-        LAUNCH(alpha, {A, a_type, lda, 0}, {B, b_type, ldb, 0}, beta, {C, c_type, ldc, 0},         \
+        LAUNCH(alpha, {A, Atype, lda, 0}, {B, Btype, ldb, 0}, beta, {C, Ctype, ldc, 0},            \
                CUBLAS_COMPUTE_32F, 1, false);                                                      \
     }
 
 // Every algorithm gives the same result here.
 #define GENERIC(suffix, Int)                                                                       \
     EXPORT cublasStatus_t cublasGemmEx##suffix(                                                    \
-        SHAPE(Int), const void *alpha, const void *A, cudaDataType a_type, Int lda, const void *B, \
-        cudaDataType b_type, Int ldb, const void *beta, void *C, cudaDataType c_type, Int ldc,     \
+        SHAPE(Int), const void *alpha, const void *A, cudaDataType Atype, Int lda, const void *B,  \
+        cudaDataType Btype, Int ldb, const void *beta, void *C, cudaDataType Ctype, Int ldc,       \
         cublasComputeType_t compute, cublasGemmAlgo_t algorithm UNUSED) {                          \
-        LAUNCH(alpha, {A, a_type, lda, 0}, {B, b_type, ldb, 0}, beta, {C, c_type, ldc, 0},         \
-               compute, 1, false);                                                                 \
+        LAUNCH(alpha, {A, Atype, lda, 0}, {B, Btype, ldb, 0}, beta, {C, Ctype, ldc, 0}, compute,   \
+               1, false);                                                                          \
     }                                                                                              \
     EXPORT cublasStatus_t cublasGemmBatchedEx##suffix(                                             \
-        SHAPE(Int), const void *alpha, const void *const A[], cudaDataType a_type, Int lda,        \
-        const void *const B[], cudaDataType b_type, Int ldb, const void *beta, void *const C[],    \
-        cudaDataType c_type, Int ldc, Int count, cublasComputeType_t compute,                      \
+        SHAPE(Int), const void *alpha, const void *const A[], cudaDataType Atype, Int lda,         \
+        const void *const B[], cudaDataType Btype, Int ldb, const void *beta, void *const C[],     \
+        cudaDataType Ctype, Int ldc, Int count, cublasComputeType_t compute,                       \
         cublasGemmAlgo_t algorithm UNUSED) {                                                       \
-        LAUNCH(alpha, {A, a_type, lda, 0}, {B, b_type, ldb, 0}, beta, {C, c_type, ldc, 0},         \
-               compute, count, true);                                                              \
+        LAUNCH(alpha, {A, Atype, lda, 0}, {B, Btype, ldb, 0}, beta, {C, Ctype, ldc, 0}, compute,   \
+               count, true);                                                                       \
     }                                                                                              \
     EXPORT cublasStatus_t cublasGemmStridedBatchedEx##suffix(                                      \
-        SHAPE(Int), const void *alpha, const void *A, cudaDataType a_type, Int lda,                \
-        long long stride_a, const void *B, cudaDataType b_type, Int ldb, long long stride_b,       \
-        const void *beta, void *C, cudaDataType c_type, Int ldc, long long stride_c, Int count,    \
+        SHAPE(Int), const void *alpha, const void *A, cudaDataType Atype, Int lda,                 \
+        long long strideA, const void *B, cudaDataType Btype, Int ldb, long long strideB,          \
+        const void *beta, void *C, cudaDataType Ctype, Int ldc, long long strideC, Int count,      \
         cublasComputeType_t compute, cublasGemmAlgo_t algorithm UNUSED) {                          \
-        LAUNCH(alpha, {A, a_type, lda, stride_a}, {B, b_type, ldb, stride_b}, beta,                \
-               {C, c_type, ldc, stride_c}, compute, count, false);                                 \
+        LAUNCH(alpha, {A, Atype, lda, strideA}, {B, Btype, ldb, strideB}, beta,                    \
+               {C, Ctype, ldc, strideC}, compute, count, false);                                   \
     }
 
 #define BOTH_WIDTHS(FORM, name, ...)                                                               \

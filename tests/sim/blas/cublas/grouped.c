@@ -33,7 +33,7 @@ static cublasStatus_t add_group(const Handle *handle, GroupedGemm *grouped, Requ
     cublasHandle_t handle, const cublasOperation_t transa[], const cublasOperation_t transb[],     \
         const Int m[], const Int n[], const Int k[]
 
-#define LAUNCH(a_type, b_type, c_type, compute)                                                    \
+#define LAUNCH(Atype, Btype, Ctype, compute)                                                       \
     TRY(check_call(handle, count));                                                                \
     GroupedGemm grouped = {0};                                                                     \
     for (int64_t i = 0; i < count; i++) {                                                          \
@@ -43,12 +43,12 @@ static cublasStatus_t add_group(const Handle *handle, GroupedGemm *grouped, Requ
                            n[i],                                                                   \
                            k[i],                                                                   \
                            alpha,                                                                  \
-                           {A, a_type, lda[i], 0},                                                 \
-                           {B, b_type, ldb[i], 0},                                                 \
+                           {A, Atype, lda[i], 0},                                                  \
+                           {B, Btype, ldb[i], 0},                                                  \
                            beta,                                                                   \
-                           {C, c_type, ldc[i], 0},                                                 \
+                           {C, Ctype, ldc[i], 0},                                                  \
                            compute,                                                                \
-                           sizes[i],                                                               \
+                           group_size[i],                                                          \
                            true};                                                                  \
         TRY(add_group(handle, &grouped, request));                                                 \
     }                                                                                              \
@@ -58,17 +58,17 @@ static cublasStatus_t add_group(const Handle *handle, GroupedGemm *grouped, Requ
     EXPORT cublasStatus_t name(SHAPES(Int), const T alpha[], const T *const A[], const Int lda[],  \
                                const T *const B[], const Int ldb[], const T beta[],                \
                                __typeof__(T) *const C[], const Int ldc[], Int count,               \
-                               const Int sizes[]) {                                                \
+                               const Int group_size[]) {                                           \
         LAUNCH(type, type, type, compute);                                                         \
     }
 
 #define GENERIC(name, Int)                                                                         \
     EXPORT cublasStatus_t name(SHAPES(Int), const void *alpha, const void *const A[],              \
-                               cudaDataType a_type, const Int lda[], const void *const B[],        \
-                               cudaDataType b_type, const Int ldb[], const void *beta,             \
-                               void *const C[], cudaDataType c_type, const Int ldc[], Int count,   \
-                               const Int sizes[], cublasComputeType_t compute) {                   \
-        LAUNCH(a_type, b_type, c_type, compute);                                                   \
+                               cudaDataType Atype, const Int lda[], const void *const B[],         \
+                               cudaDataType Btype, const Int ldb[], const void *beta,              \
+                               void *const C[], cudaDataType Ctype, const Int ldc[], Int count,    \
+                               const Int group_size[], cublasComputeType_t compute) {              \
+        LAUNCH(Atype, Btype, Ctype, compute);                                                      \
     }
 
 TYPED(cublasSgemmGroupedBatched, int, float, CUDA_R_32F, CUBLAS_COMPUTE_32F)

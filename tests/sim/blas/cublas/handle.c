@@ -26,11 +26,11 @@ EXPORT cublasStatus_t cublasDestroy(cublasHandle_t handle) {
     return CUBLAS_STATUS_SUCCESS;
 }
 
-#define DEFINE_SETTING(getter, setter, Type, field, is_valid)                                      \
-    EXPORT cublasStatus_t getter(cublasHandle_t handle, __typeof__(Type) *value) {                 \
+#define DEFINE_SETTING(getter, setter, field, Type, value, is_valid)                               \
+    EXPORT cublasStatus_t getter(cublasHandle_t handle, Type value[]) {                            \
         TRY(handle_check(handle));                                                                 \
         if (value) {                                                                               \
-            *value = handle->field;                                                                \
+            *(value) = handle->field;                                                              \
         }                                                                                          \
         return status_require(value);                                                              \
     }                                                                                              \
@@ -41,14 +41,15 @@ EXPORT cublasStatus_t cublasDestroy(cublasHandle_t handle) {
         return CUBLAS_STATUS_SUCCESS;                                                              \
     }
 
-DEFINE_SETTING(cublasGetStream, cublasSetStream, cudaStream_t, stream, true)
-DEFINE_SETTING(cublasGetPointerMode, cublasSetPointerMode, cublasPointerMode_t, pointer_mode,
-               value <= CUBLAS_POINTER_MODE_DEVICE)
-DEFINE_SETTING(cublasGetMathMode, cublasSetMathMode, cublasMath_t, math_mode,
-               value < 2 * CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)
-DEFINE_SETTING(cublasGetAtomicsMode, cublasSetAtomicsMode, cublasAtomicsMode_t, atomics_mode,
-               value <= CUBLAS_ATOMICS_ALLOWED)
-DEFINE_SETTING(cublasGetSmCountTarget, cublasSetSmCountTarget, int, sm_count_target, value >= 0)
+DEFINE_SETTING(cublasGetStream, cublasSetStream, stream, cudaStream_t, stream, true)
+DEFINE_SETTING(cublasGetPointerMode, cublasSetPointerMode, pointer_mode, cublasPointerMode_t, mode,
+               mode <= CUBLAS_POINTER_MODE_DEVICE)
+DEFINE_SETTING(cublasGetMathMode, cublasSetMathMode, math_mode, cublasMath_t, mode,
+               mode < 2 * CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)
+DEFINE_SETTING(cublasGetAtomicsMode, cublasSetAtomicsMode, atomics_mode, cublasAtomicsMode_t, mode,
+               mode <= CUBLAS_ATOMICS_ALLOWED)
+DEFINE_SETTING(cublasGetSmCountTarget, cublasSetSmCountTarget, sm_count_target, int, target,
+               target >= 0)
 
 // The native kernels need no workspace.
 EXPORT cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void *workspace,

@@ -23,28 +23,34 @@ static cublasStatus_t copy_matrix(int64_t rows, int64_t columns, int64_t size, c
     return result == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_MAPPING_ERROR;
 }
 
-#define DEFINE_COPIES(verb, suffix, Int)                                                           \
-    EXPORT cublasStatus_t cublas##verb##Vector##suffix(Int count, Int size, const void *from,      \
-                                                       Int from_step, void *to, Int to_step) {     \
-        return copy_matrix(1, count, size, from, from_step, to, to_step, NULL);                    \
+// `from` and `to` are the names that cublas_api.h gives those parameters.
+#define DEFINE_VECTOR(name, Int, from, to)                                                         \
+    EXPORT cublasStatus_t name(Int n, Int size, const void *(from), Int incx, void *(to),          \
+                               Int incy) {                                                         \
+        return copy_matrix(1, n, size, from, incx, to, incy, NULL);                                \
+    }
+#define DEFINE_VECTOR_ASYNC(name, Int, from, to)                                                   \
+    EXPORT cublasStatus_t name(Int n, Int size, const void *(from), Int incx, void *(to),          \
+                               Int incy, cudaStream_t stream) {                                    \
+        return copy_matrix(1, n, size, from, incx, to, incy, &stream);                             \
+    }
+#define DEFINE_MATRIX(name, async_name, Int)                                                       \
+    EXPORT cublasStatus_t name(Int rows, Int cols, Int size, const void *A, Int lda, void *B,      \
+                               Int ldb) {                                                          \
+        return copy_matrix(rows, cols, size, A, lda, B, ldb, NULL);                                \
     }                                                                                              \
-    EXPORT cublasStatus_t cublas##verb##VectorAsync##suffix(Int count, Int size, const void *from, \
-                                                            Int from_step, void *to, Int to_step,  \
-                                                            cudaStream_t stream) {                 \
-        return copy_matrix(1, count, size, from, from_step, to, to_step, &stream);                 \
-    }                                                                                              \
-    EXPORT cublasStatus_t cublas##verb##Matrix##suffix(Int rows, Int columns, Int size,            \
-                                                       const void *from, Int from_leading,         \
-                                                       void *to, Int to_leading) {                 \
-        return copy_matrix(rows, columns, size, from, from_leading, to, to_leading, NULL);         \
-    }                                                                                              \
-    EXPORT cublasStatus_t cublas##verb##MatrixAsync##suffix(                                       \
-        Int rows, Int columns, Int size, const void *from, Int from_leading, void *to,             \
-        Int to_leading, cudaStream_t stream) {                                                     \
-        return copy_matrix(rows, columns, size, from, from_leading, to, to_leading, &stream);      \
+    EXPORT cublasStatus_t async_name(Int rows, Int cols, Int size, const void *A, Int lda,         \
+                                     void *B, Int ldb, cudaStream_t stream) {                      \
+        return copy_matrix(rows, cols, size, A, lda, B, ldb, &stream);                             \
     }
 
-DEFINE_COPIES(Set, , int)
-DEFINE_COPIES(Get, , int)
-DEFINE_COPIES(Set, _64, int64_t)
-DEFINE_COPIES(Get, _64, int64_t)
+#define DEFINE_COPIES(suffix, Int)                                                                 \
+    DEFINE_VECTOR(cublasSetVector##suffix, Int, x, device)                                         \
+    DEFINE_VECTOR(cublasGetVector##suffix, Int, x, y)                                              \
+    DEFINE_VECTOR_ASYNC(cublasSetVectorAsync##suffix, Int, host, device)                           \
+    DEFINE_VECTOR_ASYNC(cublasGetVectorAsync##suffix, Int, device, host)                           \
+    DEFINE_MATRIX(cublasSetMatrix##suffix, cublasSetMatrixAsync##suffix, Int)                      \
+    DEFINE_MATRIX(cublasGetMatrix##suffix, cublasGetMatrixAsync##suffix, Int)
+
+DEFINE_COPIES(, int)
+DEFINE_COPIES(_64, int64_t)

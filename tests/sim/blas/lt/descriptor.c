@@ -117,7 +117,7 @@ static cublasStatus_t set_field(void *descriptor, Field field, const void *buffe
 #define FIELD_OF(fields, attribute)                                                                \
     ((attribute) < COUNT_OF(fields) ? (fields)[attribute] : (Field){0})
 
-#define DEFINE_ACCESS(name, Attribute, fields)                                                     \
+#define DEFINE_ACCESS(name, descriptor, Attribute, fields)                                         \
     EXPORT cublasStatus_t name##GetAttribute(name##_t descriptor, Attribute attribute,             \
                                              void *buffer, size_t size, size_t *written) {         \
         return get_field(descriptor, FIELD_OF(fields, attribute), buffer, size, written);          \
@@ -131,9 +131,10 @@ static cublasStatus_t set_field(void *descriptor, Field field, const void *buffe
         return CUBLAS_STATUS_SUCCESS;                                                              \
     }
 
-DEFINE_ACCESS(cublasLtMatrixLayout, cublasLtMatrixLayoutAttribute_t, layout_fields)
-DEFINE_ACCESS(cublasLtMatmulDesc, cublasLtMatmulDescAttributes_t, operation_fields)
-DEFINE_ACCESS(cublasLtMatmulPreference, cublasLtMatmulPreferenceAttributes_t, preference_fields)
+DEFINE_ACCESS(cublasLtMatrixLayout, layout, cublasLtMatrixLayoutAttribute_t, layout_fields)
+DEFINE_ACCESS(cublasLtMatmulDesc, desc, cublasLtMatmulDescAttributes_t, operation_fields)
+DEFINE_ACCESS(cublasLtMatmulPreference, pref, cublasLtMatmulPreferenceAttributes_t,
+              preference_fields)
 
 static cublasStatus_t initialise(void *descriptor, size_t room, const void *contents, size_t size) {
     if (!descriptor || room < size) {

@@ -13,13 +13,14 @@ typedef struct {
 } SmallFloat;
 
 static const SmallFloat *small_float(cudaDataType type) {
-    static const SmallFloat formats[] = {
-        [CUDA_R_16F] = {16, 10, 15, 0x7bff, 0x7c00},
-        [CUDA_R_16BF] = {16, 7, 127, 0x7f7f, 0x7f80},
-        [CUDA_R_8F_E4M3] = {8, 3, 7, 0x7e, 0},
-        [CUDA_R_8F_E5M2] = {8, 2, 15, 0x7b, 0x7c},
-    };
-    return &formats[type];
+    static const SmallFloat f16 = {16, 10, 15, 0x7bff, 0x7c00};
+    static const SmallFloat bf16 = {16, 7, 127, 0x7f7f, 0x7f80};
+    static const SmallFloat e4m3 = {8, 3, 7, 0x7e, 0};
+    static const SmallFloat e5m2 = {8, 2, 15, 0x7b, 0x7c};
+    if (element_is_fp8(type)) {
+        return type == CUDA_R_8F_E4M3 ? &e4m3 : &e5m2;
+    }
+    return type == CUDA_R_16F ? &f16 : &bf16;
 }
 
 static double power_of_two(int exponent) {

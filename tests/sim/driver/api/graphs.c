@@ -93,7 +93,7 @@ CUresult graphs_upload(CUgraphExec executable, CUstream handle) {
 
 CUresult graphs_launch(CUgraphExec executable, CUstream handle) {
     Stream *stream = NULL;
-    const Graph *graph = handle_find(executable, HANDLE_GRAPH_EXEC);
+    Graph *graph = handle_find(executable, HANDLE_GRAPH_EXEC);
     TRY(stream_use(handle, &stream));
     TRY(check_launchable(graph, stream));
     if (stream->capture) {
@@ -103,7 +103,7 @@ CUresult graphs_launch(CUgraphExec executable, CUstream handle) {
     Queue *queue = stream->queue;
     Work *order = graph_linearize(graph);
     for (size_t i = 0; i < count; i++) {
-        scheduler_submit(queue, order[i], (Marker){0});
+        graph->last_launch = scheduler_submit(queue, order[i], graph->last_launch);
     }
     free(order);
     return CUDA_SUCCESS;

@@ -1,8 +1,6 @@
 // Builds, copies and orders graphs.
 #include "tests/sim/driver/work/graph.h"
 
-#include "tests/sim/driver/work/scheduler.h"
-
 #include <stdlib.h>
 
 Graph *graph_new(HandleKind kind) {

@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_SIM_DRIVER_WORK_GRAPH_H
 #define FIRSTNAN_SIM_DRIVER_WORK_GRAPH_H
 
-#include "tests/sim/driver/work/work.h"
+#include "tests/sim/driver/work/scheduler.h"
 
 typedef struct CUgraphNode_st Node;
 typedef LIST(Node *) Nodes;
@@ -17,6 +17,7 @@ struct CUgraphNode_st {
 typedef struct CUgraph_st {
     Handle handle;
     Nodes nodes;
+    Marker last_launch; // which the next one follows, on whatever stream
 } Graph;
 
 Graph *graph_new(HandleKind kind);
