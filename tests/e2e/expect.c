@@ -9,9 +9,7 @@ const char *run_describe(const Run *run) {
     return text("$ %s\n%s[%s, in %s]", run->command, run->err, end, run->directory);
 }
 
-const cJSON *report_find(const Run *run, const char *path) {
-    cr_assert_not_null(run->report, "no report was written\n%s", run_describe(run));
-    const cJSON *value = run->report;
+static const cJSON *follow(const cJSON *value, const char *path) {
     char *rest = (char *)text("%s", path);
     while (value && rest) {
         const char *key = strsep(&rest, ".");
@@ -25,6 +23,11 @@ const cJSON *report_find(const Run *run, const char *path) {
         }
     }
     return value;
+}
+
+const cJSON *report_find(const Run *run, const char *path) {
+    cr_assert_not_null(run->report, "no report was written\n%s", run_describe(run));
+    return follow(run->report, path);
 }
 
 static const cJSON *report_value(const Run *run, const char *path,
@@ -47,9 +50,12 @@ int report_length(const Run *run, const char *path) {
     return cJSON_GetArraySize(report_value(run, path, cJSON_IsArray, "a list"));
 }
 
-double sim_counter(const Run *run, const char *name) {
-    const cJSON *value = cJSON_GetObjectItemCaseSensitive(run->counters, name);
-    cr_assert(cJSON_IsNumber(value), "the simulator left no count of %s\n%s", name,
+double sim_counter(const Run *run, const char *path) {
+    const cJSON *value = follow(run->counters, path);
+    if (cJSON_IsBool(value)) {
+        return cJSON_IsTrue(value);
+    }
+    cr_assert(cJSON_IsNumber(value), "the simulator left no count of %s\n%s", path,
               run_describe(run));
     return cJSON_GetNumberValue(value);
 }

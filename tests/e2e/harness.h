@@ -57,7 +57,7 @@ const cJSON *report_find(const Run *run, const char *path);
 const char *report_text(const Run *run, const char *path);
 double report_number(const Run *run, const char *path);
 int report_length(const Run *run, const char *path);
-double sim_counter(const Run *run, const char *name);
+double sim_counter(const Run *run, const char *path); // true counts as 1
 
 // The command, how it ended and its standard error, for the message of an assertion.
 const char *run_describe(const Run *run);

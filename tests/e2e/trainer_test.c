@@ -58,7 +58,7 @@ Test(trainer, learns) {
 }
 
 Test(trainer, bug_bites_after_the_loss_has_fallen_whatever_the_seed) {
-    for (int seed = 2; seed <= 4; seed++) {
+    for (int seed = 2; seed <= 9; seed++) {
         Run run = run_alone(&(Job){.program = "train", .args = text("--bug --seed %d", seed)});
         expect_status(&run, 0);
         Losses losses = losses_of(&run);

@@ -41,7 +41,7 @@ outside=$(LD_LIBRARY_PATH=$scratch/moved/lib find moved -type f ! -name run ! -n
 
 expect 0 "Passing: [1-9].*passed on: simulator" \
     moved/run --simulator "$build/tests/sim" --filter 'scale/*'
-expect 0 "Passing: 1 " moved/run --simulator "$build/tests/sim" --filter 'trainer/bug_is_traced*'
+expect 0 "Passing: [1-9]" moved/run --simulator "$build/tests/sim" --filter 'trainer/bug_is_traced*'
 expect 1 "no usable GPU" env CUDA_VISIBLE_DEVICES= moved/run
 
 # The tests must have used the pack's own preload, not the build's.
