@@ -33,8 +33,14 @@ typedef struct {
     char *ptx;     // its one entry has the original's name. NULL if the kernel stores no floats.
     LIST(TwinOperand) outputs, inputs; // in the order of ProbeTally's outputs and bits
     LIST(TwinSite) sites;
-    Strings variables; // the names whose addresses ProbeArgument must carry, in order
+    Strings variables;     // the names whose addresses ProbeArgument must carry, in order
+    bool has_unseen_loads; // it may read floats that no input stands for, as from a texture
+    bool is_debug;         // built with -G: it keeps its arithmetic only at optimisation level 0
 } Twin;
+
+enum {
+    ASSEMBLY_MAX_BYTES = 1 << 30
+};
 
 // A module's text, read once for all its kernels.
 typedef struct Assembly Assembly;
@@ -43,6 +49,9 @@ typedef struct Assembly Assembly;
 // Assembly whose every twin is refused. NULL only when memory runs out.
 Assembly *assembly_read(const char *text, size_t size);
 void assembly_free(Assembly *assembly);
+
+// The mangled names of its kernels; NULL past the last. They last as long as the Assembly.
+const char *assembly_kernel(const Assembly *assembly, size_t index);
 
 // `kernel` is the mangled name. False only when memory runs out.
 bool twin_build(const Assembly *assembly, const char *kernel, Twin *twin);

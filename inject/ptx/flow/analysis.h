@@ -1,0 +1,59 @@
+// The data flow of one kernel and all that it calls, and the accesses to memory in it.
+#ifndef FIRSTNAN_INJECT_PTX_FLOW_ANALYSIS_H
+#define FIRSTNAN_INJECT_PTX_FLOW_ANALYSIS_H
+
+#include "inject/ptx/flow/calls.h"
+#include "inject/ptx/flow/memory.h"
+
+typedef struct {
+    const Instance *instance;
+    const Statement *statement;
+    Transfer *transfer; // an atomic's is its store
+} MemoryAccess;
+
+// A .global or .const variable of the module.
+typedef struct {
+    const Item *item;
+    bool is_copied; // the compiler's own read-only data, which the twin holds itself
+    uint32_t index; // in ProbeArgument.variables, unless it is copied
+} ModuleVariable;
+
+typedef struct {
+    FlowNode *node;
+    Kinds use;
+} NodeUse;
+
+typedef struct {
+    Job *job;
+    const CallTree *tree;
+    FlowGraph graph;
+    MemoryModel memory;
+    FlowNode *nodes; // for the tree's symbols
+
+    LIST(MemoryAccess) accesses; // by instance, then by statement
+    LIST(Transfer *) transfers;
+    LIST(NodeUse) uses;
+    bool has_hidden_loads;
+
+    LIST(ModuleVariable *) variables;
+    Map variables_by_name;
+    uint32_t passed_variables;
+    LIST(const Item *) shared_variables; // those that the module declares
+    Map shared_objects;
+} Analysis;
+
+// Afterwards the facts are final, and the uses by instructions other than stores have spread.
+void analysis_run(Job *job, const CallTree *tree, const Signature *signature, Analysis *analysis);
+
+static inline FlowNode *analysis_node(const Analysis *analysis, const Instance *instance,
+                                      const Symbol *symbol) {
+    return &analysis->nodes[instance->first_symbol + symbol->index];
+}
+
+// NULL unless the term names one.
+static inline const ModuleVariable *analysis_variable(const Analysis *analysis, const Term *term) {
+    bool is_of_module = term->symbol && term->symbol->item;
+    return is_of_module ? map_find(&analysis->variables_by_name, term->name, 0) : NULL;
+}
+
+#endif

@@ -1,0 +1,78 @@
+// What the analysis can know of a value: what it was made from, where it may point and what it is
+// used as. Facts only ever grow, each a bounded number of times, so the analysis takes linear time.
+#ifndef FIRSTNAN_INJECT_PTX_FLOW_FACTS_H
+#define FIRSTNAN_INJECT_PTX_FLOW_FACTS_H
+
+#include "inject/ptx/twin.h"
+
+// A set of the scalar float formats, and of the bits below.
+typedef uint32_t Kinds;
+
+enum {
+    KIND_FORMAT_COUNT = FORMAT_E5M2 + 1,
+    KIND_FORMATS = (1 << KIND_FORMAT_COUNT) - 1, // as the source of a value: computed in these
+    KIND_COPIED_SHIFT = KIND_FORMAT_COUNT,
+    KIND_COPIED = KIND_FORMATS << KIND_COPIED_SHIFT, // loaded, from memory said to hold these
+    KIND_INTEGER = 1 << 12,
+    KIND_FLOAT_BITS = 1 << 13, // integer operations stand between it and a float
+    KIND_UNTYPED = 1 << 14,    // from or in memory of no known type
+    KIND_LITERAL = 1 << 15,
+    KIND_NONFINITE_LITERAL = 1 << 16, // one that is Inf or a usual NaN in some format
+    KIND_LITERALS = KIND_LITERAL | KIND_NONFINITE_LITERAL
+};
+
+static inline Kinds kinds_of_format(FloatFormat format) {
+    return 1U << format;
+}
+
+// Those of the formats in `kinds` whose scalars fit in so many bytes.
+Kinds kinds_fitting(Kinds kinds, unsigned bytes);
+
+// False unless `formats` is exactly one format.
+bool kinds_single_format(Kinds formats, FloatFormat *format);
+
+Kinds kinds_of_literal(uint64_t bits, unsigned bytes);
+
+typedef struct {
+    BaseKind kind;
+    uint32_t index, offset;
+} Base;
+
+enum {
+    REACH_GLOBAL = 1,  // or constant
+    REACH_PRIVATE = 2, // local variables and parameters
+    REACH_SHARED = 4,
+    REACH_UNSURE = 8 // with REACH_GLOBAL: a generic address that might lead elsewhere
+};
+
+enum {
+    OBJECT_ANY = 0
+};
+#define OFFSET_ANY UINT32_MAX
+
+typedef struct {
+    uint32_t reach; // 0 if the value is no pointer
+
+    // In global memory:
+    Base base;
+    Kinds pointee; // by the signature; KIND_LITERAL in the compiler's own tables
+
+    // In private or shared memory:
+    uint32_t object, offset;
+} Pointer;
+
+typedef struct {
+    Kinds source;
+    Pointer pointer;
+} Facts;
+
+// A pointer of which nothing is known.
+extern const Pointer pointer_unknown;
+
+Pointer pointer_within(const Pointer *pointer, uint32_t reach);
+
+// These say whether `into` grew.
+bool pointer_join(Pointer *into, const Pointer *other);
+bool facts_join(Facts *into, const Facts *other);
+
+#endif

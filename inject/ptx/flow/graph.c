@@ -1,0 +1,117 @@
+#include "inject/ptx/flow/graph.h"
+
+struct FlowEdge {
+    FlowNode *from, *to;
+    FlowEdge *next_outgoing, *next_incoming;
+    EdgeKind kind;
+    uint32_t amount;
+};
+
+static void enqueue(FlowGraph *graph, FlowNode *node) {
+    if (!node->is_queued) {
+        node->is_queued = true;
+        node->next_queued = NULL;
+        *(graph->first_queued ? &graph->last_queued->next_queued : &graph->first_queued) = node;
+        graph->last_queued = node;
+    }
+}
+
+static FlowNode *dequeue(FlowGraph *graph) {
+    FlowNode *node = graph->first_queued;
+    if (node) {
+        graph->first_queued = node->next_queued;
+        node->is_queued = false;
+    }
+    return node;
+}
+
+// `kinds`, with those among `floats` reduced to mere bits of a float.
+static Kinds blur(Kinds kinds, Kinds floats) {
+    return kinds & floats ? (kinds & ~floats) | KIND_FLOAT_BITS : kinds;
+}
+
+static Facts carry_facts(const FlowEdge *edge) {
+    Facts facts = edge->from->facts;
+    switch (edge->kind) {
+    case EDGE_COPY:
+        return facts;
+    case EDGE_PART: {
+        Kinds too_wide = KIND_FORMATS & ~kinds_fitting(KIND_FORMATS, edge->amount);
+        facts.source = blur(facts.source, too_wide | too_wide << KIND_COPIED_SHIFT);
+        return edge->amount < sizeof(uint64_t) ? (Facts){.source = facts.source} : facts;
+    }
+    case EDGE_WITHIN:
+        return (Facts){facts.source, pointer_within(&facts.pointer, edge->amount)};
+    case EDGE_BITWISE:
+        return (Facts){.source = blur(facts.source, KIND_FORMATS | KIND_COPIED)};
+    case EDGE_ARITHMETIC: // what was only loaded was an integer after all
+        return (Facts){.source =
+                           facts.source & (KIND_FORMATS | KIND_FLOAT_BITS) ? KIND_FLOAT_BITS : 0};
+    default:
+        if (facts.pointer.offset != OFFSET_ANY) {
+            facts.pointer.offset =
+                edge->amount == OFFSET_ANY ? OFFSET_ANY : facts.pointer.offset + edge->amount;
+        }
+        return (Facts){.pointer = facts.pointer};
+    }
+}
+
+static Kinds carry_uses(const FlowEdge *edge) {
+    switch (edge->kind) {
+    case EDGE_BITWISE:
+    case EDGE_ARITHMETIC:
+        return blur(edge->to->uses, KIND_FORMATS);
+    case EDGE_OFFSET:
+        return 0;
+    default:
+        return edge->to->uses;
+    }
+}
+
+void flow_add_facts(FlowGraph *graph, FlowNode *node, Facts facts) {
+    if (facts_join(&node->facts, &facts)) {
+        enqueue(graph, node);
+    }
+}
+
+void flow_add_edge(FlowGraph *graph, FlowNode *from, FlowNode *to, EdgeKind kind, uint32_t amount) {
+    FlowEdge *edge = JOB_NEW(graph->job, FlowEdge, 1);
+    *edge = (FlowEdge){from, to, from->outgoing, to->incoming, kind, amount};
+    from->outgoing = to->incoming = edge;
+    flow_add_facts(graph, to, carry_facts(edge));
+}
+
+void flow_watch(FlowGraph *graph, FlowNode *node, FlowWatcher *watcher) {
+    watcher->next = node->watchers;
+    node->watchers = watcher;
+    enqueue(graph, node);
+}
+
+void flow_spread_facts(FlowGraph *graph) {
+    for (FlowNode *node; (node = dequeue(graph));) {
+        for (const FlowEdge *edge = node->outgoing; edge; edge = edge->next_outgoing) {
+            flow_add_facts(graph, edge->to, carry_facts(edge));
+        }
+        for (FlowWatcher *watcher = node->watchers; watcher; watcher = watcher->next) {
+            if (pointer_join(&watcher->seen, &node->facts.pointer)) {
+                watcher->notify(watcher);
+            }
+        }
+    }
+}
+
+static void add_use(FlowGraph *graph, FlowNode *node, Kinds use) {
+    if (use & ~node->uses) {
+        node->uses |= use;
+        enqueue(graph, node);
+    }
+}
+
+void flow_spread_use(FlowGraph *graph, FlowNode *node, Kinds use) {
+    add_use(graph, node, use);
+    while ((node = dequeue(graph))) {
+        for (const FlowEdge *edge = node->incoming; edge; edge = edge->next_incoming) {
+            add_use(graph, edge->from, carry_uses(edge));
+        }
+    }
+}

@@ -1,0 +1,54 @@
+// The data-flow graph and its solver. A node is a register or a piece of memory, and holds the
+// facts of every value that it ever takes: compilers give each value a register of its own, so the
+// order of instructions adds little. Sources and pointers flow along the edges, and uses flow
+// against them.
+#ifndef FIRSTNAN_INJECT_PTX_FLOW_GRAPH_H
+#define FIRSTNAN_INJECT_PTX_FLOW_GRAPH_H
+
+#include "inject/ptx/flow/facts.h"
+#include "inject/ptx/job.h"
+
+typedef enum {
+    EDGE_COPY,
+    EDGE_PART,   // copies `amount` bytes of a value that may be wider
+    EDGE_WITHIN, // copies an address that is known to lie within the reach `amount`
+    EDGE_BITWISE,
+    EDGE_ARITHMETIC,
+    EDGE_OFFSET // passes on only the pointer, moved by `amount` or OFFSET_ANY
+} EdgeKind;
+
+typedef struct FlowEdge FlowEdge;
+typedef struct FlowNode FlowNode;
+typedef struct FlowWatcher FlowWatcher;
+
+// Is told each time that a node's pointer grows.
+struct FlowWatcher {
+    void (*notify)(FlowWatcher *watcher);
+    Pointer seen;
+    FlowWatcher *next;
+};
+
+// A zeroed node knows nothing.
+struct FlowNode {
+    Facts facts;
+    Kinds uses;
+    FlowEdge *outgoing, *incoming;
+    FlowWatcher *watchers;
+    FlowNode *next_queued;
+    bool is_queued;
+};
+
+typedef struct {
+    Job *job;
+    FlowNode *first_queued, *last_queued;
+} FlowGraph;
+
+void flow_add_edge(FlowGraph *graph, FlowNode *from, FlowNode *to, EdgeKind kind, uint32_t amount);
+void flow_add_facts(FlowGraph *graph, FlowNode *node, Facts facts);
+void flow_watch(FlowGraph *graph, FlowNode *node, FlowWatcher *watcher);
+void flow_spread_facts(FlowGraph *graph);
+
+// Only once the facts are final.
+void flow_spread_use(FlowGraph *graph, FlowNode *node, Kinds use);
+
+#endif

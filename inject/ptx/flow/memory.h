@@ -1,0 +1,56 @@
+// Carries facts through memory. Each local, shared or parameter variable is an object with a node
+// for each of its cells, so pointers and formats survive calls and the stack of a -G build. What
+// comes from global memory is known only by the pointer that it came through.
+#ifndef FIRSTNAN_INJECT_PTX_FLOW_MEMORY_H
+#define FIRSTNAN_INJECT_PTX_FLOW_MEMORY_H
+
+#include "inject/ptx/flow/graph.h"
+#include "inject/ptx/map.h"
+#include "inject/ptx/read/opcode.h"
+
+// An object, or all of private or shared memory.
+typedef struct {
+    FlowNode written; // by stores that may hit any part of it
+    FlowNode all;     // by any store
+} MemoryRegion;
+
+typedef struct {
+    FlowGraph *graph;
+    MemoryRegion private, shared;
+    LIST(MemoryRegion *) objects;
+    Map cells;
+} MemoryModel;
+
+// A load or a store of `count` elements of `type`. An atomic is one of each.
+typedef struct {
+    FlowWatcher watcher;
+    MemoryModel *model;
+    bool is_store;
+    Area area;
+    ScalarType type;
+    FlowNode *address;
+    uint32_t offset;
+    size_t count;
+    FlowNode **elements;
+} Transfer;
+
+void memory_start(MemoryModel *model, FlowGraph *graph);
+
+// A pointer to a new object. `reach` is REACH_PRIVATE or REACH_SHARED.
+Pointer memory_add_object(MemoryModel *model, uint32_t reach);
+
+// Puts a value of `bytes` bytes where `pointer` leads.
+void memory_store(MemoryModel *model, const Pointer *pointer, FlowNode *value, unsigned bytes);
+
+// Keeps the transfer's effects up to date from now on.
+void memory_follow(MemoryModel *model, Transfer *transfer);
+
+// Assumes the worst of a transfer whose address is still unexplained when all facts have spread.
+void memory_assume_unknown(Transfer *transfer);
+
+uint32_t memory_reach(Area area);
+
+// Where the transfer may go.
+Pointer memory_target(const Transfer *transfer);
+
+#endif

@@ -1,0 +1,328 @@
+#include "inject/ptx/flow/rules.h"
+
+// The instruction at hand.
+typedef struct {
+    Analysis *analysis;
+    FlowGraph *graph;
+    const Instance *instance;
+    const Statement *statement;
+    const Opcode *opcode;
+    const Argument *operands;
+    size_t operand_count;
+} Step;
+
+static bool is_float(ScalarType type) {
+    return type.kind == SCALAR_FLOAT || type.kind == SCALAR_OTHER_FLOAT;
+}
+
+static Kinds kinds_of_type(ScalarType type) {
+    if (type.kind == SCALAR_FLOAT) {
+        return kinds_of_format(type.format);
+    }
+    return type.kind == SCALAR_OTHER_FLOAT ? KIND_FLOAT_BITS : KIND_INTEGER;
+}
+
+static FlowNode *new_node(const Step *step, Facts facts) {
+    FlowNode *node = JOB_NEW(step->analysis->job, FlowNode, 1);
+    node->facts = facts;
+    return node;
+}
+
+// A number counts as `bytes` wide.
+static FlowNode *source_node(const Step *step, const Term *term, unsigned bytes) {
+    if (term->symbol) {
+        FlowNode *node = analysis_node(step->analysis, step->instance, term->symbol);
+        if (!term->number) {
+            return node;
+        }
+        FlowNode *moved = new_node(step, (Facts){.source = KIND_INTEGER});
+        flow_add_edge(step->graph, node, moved, EDGE_OFFSET, (uint32_t)term->number);
+        return moved;
+    }
+    bool is_number = term->kind == TERM_NUMBER;
+    return new_node(
+        step, (Facts){.source = is_number ? kinds_of_literal(term->number, bytes) : KIND_INTEGER});
+}
+
+static FlowNode *result_node(const Step *step, const Term *term) {
+    bool is_register = term->symbol && term->symbol->area == AREA_REGISTER;
+    return is_register ? analysis_node(step->analysis, step->instance, term->symbol)
+                       : new_node(step, (Facts){0});
+}
+
+static const Term *first_term(const Step *step, size_t operand) {
+    return step->operands[operand].terms.items;
+}
+
+// Adds an edge from an operand to the result.
+static void pass(const Step *step, size_t operand, EdgeKind kind, uint32_t amount) {
+    if (operand < step->operand_count) {
+        unsigned bytes = opcode_operand_type(step->opcode, operand).bytes;
+        flow_add_edge(step->graph, source_node(step, first_term(step, operand), bytes),
+                      result_node(step, first_term(step, 0)), kind, amount);
+    }
+}
+
+static void produce(const Step *step, Facts facts) {
+    const Argument *result = statement_result(step->statement);
+    for (size_t i = 0; result && i < result->terms.count; i++) {
+        flow_add_facts(step->graph, result_node(step, &result->terms.items[i]), facts);
+    }
+}
+
+static void use(const Step *step, const Argument *operand, Kinds kinds) {
+    for (size_t i = 0; i < operand->terms.count; i++) {
+        const Symbol *symbol = operand->terms.items[i].symbol;
+        if (symbol) {
+            *JOB_APPEND(step->analysis->job, &step->analysis->uses) =
+                (NodeUse){analysis_node(step->analysis, step->instance, symbol), kinds};
+        }
+    }
+}
+
+// A small mask leaves only a pointer's misalignment.
+static bool has_small_mask(const Step *step) {
+    const Term *last = first_term(step, step->operand_count - 1);
+    return last->kind == TERM_NUMBER && last->number <= UINT16_MAX;
+}
+
+static void pass_pointers(const Step *step) {
+    const Opcode *opcode = step->opcode;
+    if (opcode_is(opcode, "mad")) {
+        pass(step, 3, EDGE_OFFSET, OFFSET_ANY);
+    } else if (step->operand_count != 3) {
+        return;
+    } else if (opcode_is(opcode, "add sub") && first_term(step, 2)->kind == TERM_NUMBER) {
+        uint32_t amount = (uint32_t)first_term(step, 2)->number;
+        pass(step, 1, EDGE_OFFSET, opcode_is(opcode, "add") ? amount : -amount);
+    } else if (opcode_is(opcode, "sub")) {
+        pass(step, 1, EDGE_OFFSET, OFFSET_ANY);
+    } else if (opcode_is(opcode, "add or xor min max") ||
+               (opcode_is(opcode, "and") && !has_small_mask(step))) {
+        pass(step, 1, EDGE_OFFSET, OFFSET_ANY);
+        pass(step, 2, EDGE_OFFSET, OFFSET_ANY);
+    }
+}
+
+static void apply_compute(const Step *step) {
+    bool is_arithmetic = statement_result(step->statement) && !opcode_is(step->opcode, "setp set");
+    for (size_t i = 0; i < step->operand_count; i++) {
+        ScalarType type = opcode_operand_type(step->opcode, i);
+        is_arithmetic &= !is_float(type);
+        if (i > 0) {
+            use(step, &step->operands[i], kinds_of_type(type));
+        }
+    }
+    produce(step, (Facts){.source = kinds_of_type(step->opcode->types[0])});
+    if (is_arithmetic) {
+        for (size_t i = 1; i < step->operand_count; i++) {
+            if (first_term(step, i)->symbol) {
+                pass(step, i, EDGE_ARITHMETIC, 0);
+            }
+        }
+        pass_pointers(step);
+    }
+}
+
+static void apply_bitwise(const Step *step) {
+    size_t count = opcode_is(step->opcode, "shl shr bfe") ? 2 : step->operand_count;
+    for (size_t i = 1; i < count; i++) {
+        if (first_term(step, i)->kind != TERM_NUMBER || count == 2) {
+            pass(step, i, EDGE_BITWISE, 0);
+        }
+    }
+    pass_pointers(step);
+}
+
+static void apply_pack(const Step *step) {
+    const Argument *parts = &step->operands[1];
+    const Term *low = parts->terms.items;
+    unsigned bytes = step->opcode->types[0].bytes;
+    if (bytes == 4 && parts->terms.count == 2 && low->kind == TERM_NUMBER && low->number == 0) {
+        use(step, parts, kinds_of_format(FORMAT_BF16)); // how bf16 is widened before sm_90
+        produce(step, (Facts){.source = kinds_of_format(FORMAT_F32)});
+        return;
+    }
+    unsigned part_bytes = bytes / parts->terms.count;
+    for (size_t i = 0; i < parts->terms.count; i++) {
+        flow_add_edge(step->graph, source_node(step, &parts->terms.items[i], part_bytes),
+                      result_node(step, first_term(step, 0)), EDGE_PART, part_bytes);
+    }
+}
+
+static void apply_unpack(const Step *step) {
+    const Argument *parts = &step->operands[0];
+    unsigned bytes = step->opcode->types[0].bytes;
+    FlowNode *whole = source_node(step, first_term(step, 1), bytes);
+    for (size_t i = 0; i < parts->terms.count; i++) {
+        flow_add_edge(step->graph, whole, result_node(step, &parts->terms.items[i]), EDGE_PART,
+                      bytes / parts->terms.count);
+    }
+}
+
+static void apply_copy(const Step *step) {
+    if (step->operands[0].shape == SHAPE_VECTOR) {
+        apply_unpack(step);
+    } else if (step->operands[1].shape == SHAPE_VECTOR) {
+        apply_pack(step);
+    } else {
+        pass(step, 1, EDGE_COPY, 0);
+        if (opcode_is(step->opcode, "selp slct")) {
+            pass(step, 2, EDGE_COPY, 0);
+        }
+    }
+}
+
+static void apply_convert(const Step *step) {
+    ScalarType to = opcode_operand_type(step->opcode, 0);
+    ScalarType from = opcode_operand_type(step->opcode, 1);
+    if (to.kind != SCALAR_UNSIGNED || from.kind != SCALAR_UNSIGNED) {
+        apply_compute(step);
+        return;
+    }
+    pass(step, 1, EDGE_PART, to.bytes < from.bytes ? to.bytes : from.bytes);
+    if (to.bytes + from.bytes == 12) { // shared addresses are both 32 and 64 bits wide
+        pass(step, 1, EDGE_WITHIN, REACH_SHARED);
+    }
+}
+
+static Transfer *add_transfer(const Step *step, const Argument *value, bool is_store) {
+    Analysis *analysis = step->analysis;
+    const Term *address = statement_address(step->statement)->terms.items;
+    Transfer *transfer = JOB_NEW(analysis->job, Transfer, 1);
+    *transfer = (Transfer){.is_store = is_store,
+                           .area = step->opcode->area,
+                           .type = step->opcode->types[0],
+                           .address = address->symbol
+                                          ? analysis_node(analysis, step->instance, address->symbol)
+                                          : new_node(step, (Facts){0}),
+                           .offset = (uint32_t)address->number,
+                           .count = value->terms.count,
+                           .elements = JOB_NEW(analysis->job, FlowNode *, value->terms.count)};
+    for (size_t i = 0; i < transfer->count; i++) {
+        const Term *term = &value->terms.items[i];
+        transfer->elements[i] =
+            is_store ? source_node(step, term, transfer->type.bytes) : result_node(step, term);
+    }
+    memory_follow(&analysis->memory, transfer);
+    *JOB_APPEND(analysis->job, &analysis->transfers) = transfer;
+    return transfer;
+}
+
+static void apply_access(const Step *step) {
+    const Opcode *opcode = step->opcode;
+    const Argument *value = statement_value(step->statement);
+    Transfer *transfer = add_transfer(step, value, opcode->role != ROLE_LOAD);
+    *JOB_APPEND(step->analysis->job, &step->analysis->accesses) =
+        (MemoryAccess){step->instance, step->statement, transfer};
+    bool computes = opcode_has(opcode, "add inc dec");
+    if (computes) {
+        use(step, value, kinds_of_type(opcode->types[0]));
+        produce(step, (Facts){.source = kinds_of_type(opcode->types[0])});
+    } else if (opcode->role == ROLE_ATOMIC) {
+        add_transfer(step, &step->operands[0], false);
+    }
+}
+
+static void apply_block_move(const Step *step) {
+    ScalarType type = step->opcode->types[0];
+    Facts untyped = {.source = KIND_UNTYPED};
+    if (statement_result(step->statement)) {
+        produce(step, is_float(type) ? (Facts){.source = kinds_of_type(type)} : untyped);
+    } else {
+        flow_add_facts(step->graph, &step->analysis->memory.shared.written, untyped);
+    }
+}
+
+static void apply_external_call(const Step *step, const Argument *results) {
+    for (size_t i = 0; results && i < results->terms.count; i++) {
+        const Term *term = &results->terms.items[i];
+        Facts facts = {KIND_INTEGER, pointer_unknown}; // it may be malloc's
+        if (term->symbol && term->symbol->area == AREA_PARAM) {
+            Pointer at = source_node(step, term, 0)->facts.pointer;
+            memory_store(&step->analysis->memory, &at, new_node(step, facts), sizeof(uint64_t));
+        } else {
+            flow_add_facts(step->graph, result_node(step, term), facts);
+        }
+    }
+}
+
+// A parameter in memory is passed as a pointer to the caller's object, and so is a result.
+static void bind(const Step *step, const Argument *actuals, const Instance *callee,
+                 const Symbols *formals, bool are_results) {
+    for (size_t i = 0; i < formals->count; i++) {
+        const Symbol *symbol = formals->items[i];
+        const Term *term = &actuals->terms.items[i];
+        FlowNode *formal = analysis_node(step->analysis, callee, symbol);
+        bool in_memory = symbol->area == AREA_PARAM;
+        if (in_memory != (term->symbol && term->symbol->area == AREA_PARAM)) {
+            job_refuse(step->analysis->job, "it passes a register for a parameter in memory");
+        }
+        if (are_results && !in_memory) {
+            flow_add_edge(step->graph, formal, result_node(step, term), EDGE_COPY, 0);
+        } else {
+            flow_add_edge(step->graph, source_node(step, term, symbol->type.bytes), formal,
+                          EDGE_COPY, 0);
+        }
+    }
+}
+
+static void apply_call(const Step *step, const Instance *callee) {
+    CallParts parts = statement_call(step->statement);
+    if (!callee) {
+        apply_external_call(step, parts.results);
+        return;
+    }
+    bind(step, parts.arguments, callee, &callee->routine->params, false);
+    bind(step, parts.results, callee, &callee->routine->results, true);
+}
+
+static void apply(const Step *step, const Instance *callee) {
+    switch (step->opcode->role) {
+    case ROLE_COMPUTE:
+        apply_compute(step);
+        break;
+    case ROLE_COPY:
+        apply_copy(step);
+        break;
+    case ROLE_CONVERT:
+        apply_convert(step);
+        break;
+    case ROLE_CONVERT_ADDRESS:
+        pass(step, 1, EDGE_WITHIN, memory_reach(step->opcode->area));
+        break;
+    case ROLE_BITWISE:
+        apply_bitwise(step);
+        break;
+    case ROLE_HIDDEN_LOAD:
+        step->analysis->has_hidden_loads = true;
+        apply_block_move(step);
+        break;
+    case ROLE_SHARED_BLOCK:
+        apply_block_move(step);
+        break;
+    case ROLE_CALL:
+        apply_call(step, callee);
+        break;
+    default:
+        if (statement_accesses_memory(step->statement)) {
+            apply_access(step);
+        }
+    }
+}
+
+void rules_apply(Analysis *analysis, const Instance *instance) {
+    for (size_t at = 0; at < instance->routine->statements.count; at++) {
+        const Statement *statement = &instance->routine->statements.items[at];
+        if (statement->kind == STATEMENT_INSTRUCTION) {
+            Step step = {.analysis = analysis,
+                         .graph = &analysis->graph,
+                         .instance = instance,
+                         .statement = statement,
+                         .opcode = statement->opcode,
+                         .operands = statement->operands.items,
+                         .operand_count = statement->operands.count};
+            apply(&step, instance->callees[at]);
+        }
+    }
+}

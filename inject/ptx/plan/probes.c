@@ -1,0 +1,183 @@
+#include "inject/ptx/plan/probes.h"
+
+#include "inject/ptx/plan/typing.h"
+#include "kernels/probe.h"
+
+typedef struct {
+    Job *job;
+    Analysis *analysis;
+    ProbePlan *plan;
+    Twin *twin;
+} Planner;
+
+static TwinOperand operand_of(const MemoryAccess *access, FloatFormat format) {
+    Base base = memory_target(access->transfer).base;
+    return (TwinOperand){base.kind, base.index, base.offset, format, false};
+}
+
+// Its place, or `count` if it is not there.
+static uint32_t find_operand(const TwinOperand *operands, size_t count, const TwinOperand *wanted) {
+    uint32_t at = 0;
+    while (at < count &&
+           (operands[at].base != wanted->base || operands[at].index != wanted->index ||
+            operands[at].offset != wanted->offset || operands[at].format != wanted->format)) {
+        at++;
+    }
+    return at;
+}
+
+static uint32_t add_output(Planner *planner, TwinOperand output, bool is_atomic) {
+    Twin *twin = planner->twin;
+    uint32_t at = find_operand(twin->outputs.items, twin->outputs.count, &output);
+    if (at == PROBE_MAX_OUTPUTS) {
+        job_refuse(planner->job, "it has more than %d outputs", PROBE_MAX_OUTPUTS);
+    }
+    if (at == twin->outputs.count) {
+        job_need(planner->job, LIST_APPEND(&twin->outputs));
+        twin->outputs.items[at] = output;
+    }
+    twin->outputs.items[at].is_atomic |= is_atomic;
+    return at;
+}
+
+static uint32_t add_input(Planner *planner, TwinOperand input) {
+    Twin *twin = planner->twin;
+    uint32_t at = find_operand(twin->inputs.items, twin->inputs.count, &input);
+    if (at == PROBE_MAX_INPUTS) {
+        TwinOperand *rest = &twin->inputs.items[--at];
+        *rest = (TwinOperand){.base = BASE_UNKNOWN, .format = rest->format};
+        planner->plan->last_input_is_mixed = true;
+    } else if (at == twin->inputs.count) {
+        job_need(planner->job, LIST_APPEND(&twin->inputs));
+        twin->inputs.items[at] = input;
+    }
+    return at;
+}
+
+static uint32_t add_site(Planner *planner, const MemoryAccess *access, uint32_t output) {
+    Twin *twin = planner->twin;
+    if (twin->sites.count == 1 << PROBE_SITE_BITS) {
+        job_refuse(planner->job, "it has more than %d stores", 1 << PROBE_SITE_BITS);
+    }
+    TwinSite *site = LIST_APPEND(&twin->sites);
+    job_need(planner->job, site);
+    Place place = place_choose(access->statement->place, access->instance->place);
+    *site = (TwinSite){output, place.line, place.file ? strdup(place.file) : NULL};
+    job_need(planner->job, site->file || !place.file);
+    return (uint32_t)twin->sites.count - 1;
+}
+
+static Probe *add_probe(Planner *planner, const MemoryAccess *access, FloatFormat format) {
+    const Instance *instance = access->instance;
+    Probe *probe = JOB_NEW(planner->job, Probe, 1);
+    *probe = (Probe){.is_store = access->transfer->is_store,
+                     .may_miss_global = memory_target(access->transfer).reach != REACH_GLOBAL,
+                     .format = format};
+    size_t at = (size_t)(access->statement - instance->routine->statements.items);
+    planner->plan->probes[instance->first_statement + at] = probe;
+    planner->plan->needs_argument[instance->number] = true;
+    return probe;
+}
+
+static void plan_store(Planner *planner, const MemoryAccess *access) {
+    FloatFormat format;
+    bool has_floats = typing_of_store(planner->job, access, &format) == CONTENT_FLOATS;
+    for (size_t i = 0; i < access->transfer->count; i++) {
+        flow_spread_use(&planner->analysis->graph, access->transfer->elements[i],
+                        has_floats ? kinds_of_format(format) : KIND_INTEGER);
+    }
+    if (!has_floats) {
+        return;
+    }
+    if (access->transfer->type.bytes > sizeof(uint64_t)) {
+        job_refuse(planner->job, "it stores from a 128-bit register");
+    }
+    Probe *probe = add_probe(planner, access, format);
+    probe->operand = add_output(planner, operand_of(access, format),
+                                access->statement->opcode->role != ROLE_STORE);
+    probe->site = add_site(planner, access, probe->operand);
+}
+
+static void plan_load(Planner *planner, const MemoryAccess *access) {
+    if (memory_target(access->transfer).pointee == KIND_LITERAL) {
+        return;
+    }
+    FloatFormat format;
+    Content content = typing_of_load(access, &format);
+    const Argument *value = statement_value(access->statement);
+    bool is_visible = access->transfer->type.bytes <= sizeof(uint64_t);
+    for (size_t i = 0; i < value->terms.count; i++) {
+        is_visible &= value->terms.items[i].symbol != NULL;
+    }
+    if (content == CONTENT_FLOATS && is_visible) {
+        add_probe(planner, access, format)->operand =
+            add_input(planner, operand_of(access, format));
+    } else if (content != CONTENT_OTHER) {
+        planner->twin->has_unseen_loads = true;
+    }
+}
+
+static void plan_accesses(Planner *planner, bool stores) {
+    for (size_t i = 0; i < planner->analysis->accesses.count; i++) {
+        const MemoryAccess *access = &planner->analysis->accesses.items[i];
+        if (access->transfer->is_store == stores &&
+            (memory_target(access->transfer).reach & REACH_GLOBAL)) {
+            (stores ? plan_store : plan_load)(planner, access);
+        }
+    }
+}
+
+static void list_variables(Planner *planner) {
+    for (size_t i = 0; i < planner->analysis->variables.count; i++) {
+        const ModuleVariable *variable = planner->analysis->variables.items[i];
+        if (!variable->is_copied) {
+            char *name = job_format(planner->job, "%.*s", SLICE(variable->item->name));
+            job_need(planner->job, strings_add(&planner->twin->variables, name));
+        }
+    }
+}
+
+static bool uses_passed_variable(const Analysis *analysis, const Routine *routine) {
+    for (size_t i = 0; i < routine->symbols.count; i++) {
+        const Item *item = routine->symbols.items[i]->item;
+        const ModuleVariable *variable =
+            item ? map_find(&analysis->variables_by_name, item->name, 0) : NULL;
+        if (variable && !variable->is_copied) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Such a call's target is decided later than its caller, so it is assumed to need the argument.
+static bool calls_back(const Instance *instance) {
+    for (size_t at = 0; at < instance->routine->statements.count; at++) {
+        if (instance->callees[at] && instance->callees[at]->number <= instance->number) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_argument_users(const Analysis *analysis, bool *needs) {
+    for (size_t i = analysis->tree->instances.count; i-- > 0;) {
+        const Instance *instance = analysis->tree->instances.items[i];
+        needs[i] |= uses_passed_variable(analysis, instance->routine) || calls_back(instance);
+        if (instance->caller) {
+            needs[instance->caller->number] |= needs[i];
+        }
+    }
+}
+
+void probes_plan(Job *job, Analysis *analysis, ProbePlan *plan, Twin *twin) {
+    const CallTree *tree = analysis->tree;
+    *plan = (ProbePlan){.analysis = analysis,
+                        .probes = JOB_NEW(job, const Probe *, tree->statement_count),
+                        .needs_argument = JOB_NEW(job, bool, tree->instances.count)};
+    Planner planner = {job, analysis, plan, twin};
+    twin->has_unseen_loads = analysis->has_hidden_loads;
+    plan_accesses(&planner, true);
+    plan_accesses(&planner, false);
+    list_variables(&planner);
+    find_argument_users(analysis, plan->needs_argument);
+}

@@ -1,0 +1,151 @@
+#include "inject/ptx/plan/test_points.h"
+
+enum {
+    MAX_SHARED_TEST_TERMS = 8, // each stays in a register until the test
+    MAX_SHARED_TEST_GAP = 8
+};
+
+typedef struct {
+    bool is_product; // or a copy of one
+    bool is_added;
+    size_t root;    // the symbol that holds the product itself
+    size_t defined; // the statement after the product's, once it has been passed
+} Product;
+
+static bool starts_block(const Routine *routine, const Statement *statement) {
+    return statement->kind == STATEMENT_LABEL && map_find(&routine->targets, statement->text, 0);
+}
+
+static bool leaves_block(const Statement *statement) {
+    return statement->kind == STATEMENT_INSTRUCTION && statement->opcode->role >= ROLE_BRANCH;
+}
+
+// An explicit rounding forbids fusing. The approximate functions may end in a multiplication.
+static bool is_fusable(const Opcode *opcode, const char *stems) {
+    return opcode->types[0].kind == SCALAR_FLOAT && opcode_is(opcode, stems) &&
+           !opcode_has(opcode, "rn rz rm rp");
+}
+
+static Product *product_in(Product *products, const Argument *operand, size_t term) {
+    const Symbol *symbol = operand->terms.items[term].symbol;
+    return symbol && products[symbol->index].is_product ? &products[products[symbol->index].root]
+                                                        : NULL;
+}
+
+static void find_products(const Statement *statement, Product *products) {
+    const Opcode *opcode = statement->opcode;
+    const Argument *result = statement_result(statement);
+    const Symbol *symbol = result && result->terms.count ? result->terms.items->symbol : NULL;
+    if (!symbol) {
+        return;
+    }
+    Product *made = &products[symbol->index];
+    if (is_fusable(opcode, "mul div rcp sqrt rsqrt ex2 lg2")) {
+        made->is_product = true;
+        made->root = symbol->index;
+    }
+    for (size_t i = 1; i < statement->operands.count && opcode->role != ROLE_CALL; i++) {
+        Product *used = product_in(products, &statement->operands.items[i], 0);
+        if (used && is_fusable(opcode, "add sub")) {
+            used->is_added = true;
+        } else if (used && opcode_is(opcode, "mov neg abs") && !made->is_product) {
+            *made = (Product){.is_product = true, .root = used->root};
+        }
+    }
+}
+
+// The first statement of a run that ends with this one and must not be split.
+static size_t unsplittable_from(const Statement *statement, size_t at, Product *products) {
+    size_t from = at;
+    for (size_t i = 1; i < statement->operands.count; i++) {
+        const Argument *operand = &statement->operands.items[i];
+        for (size_t j = 0; j < operand->terms.count; j++) {
+            const Product *used = product_in(products, operand, j);
+            if (used && used->is_added && used->defined < from + 1) {
+                from = used->defined ? used->defined - 1 : 0;
+            }
+        }
+    }
+    const Argument *result = statement_result(statement);
+    if (result && result->terms.count && result->terms.items->symbol) {
+        products[result->terms.items->symbol->index].defined = at + 1;
+    }
+    return from;
+}
+
+static bool moves_parameter(const Statement *statement, Role role) {
+    return statement_has_role(statement, role) && statement->opcode->area == AREA_PARAM;
+}
+
+// For each statement, the first of the run that it ends.
+static size_t *find_runs(Job *job, const Routine *routine) {
+    const Statement *statements = routine->statements.items;
+    size_t count = routine->statements.count;
+    Product *products = JOB_NEW(job, Product, routine->symbols.count);
+    for (size_t at = 0; at < count; at++) {
+        if (statements[at].kind == STATEMENT_INSTRUCTION) {
+            find_products(&statements[at], products);
+        }
+    }
+    size_t *runs = JOB_NEW(job, size_t, count);
+    size_t call_start = SIZE_MAX; // nothing may come between a call and its parameters either
+    for (size_t at = 0; at < count; at++) {
+        const Statement *statement = &statements[at];
+        runs[at] = unsplittable_from(statement, at, products);
+        if (moves_parameter(statement, ROLE_STORE) || statement_has_role(statement, ROLE_CALL)) {
+            call_start = call_start < at ? call_start : at;
+        } else if (statement->kind == STATEMENT_INSTRUCTION &&
+                   !moves_parameter(statement, ROLE_LOAD)) {
+            call_start = SIZE_MAX;
+        }
+        runs[at] = call_start < runs[at] ? call_start : runs[at];
+    }
+    return runs;
+}
+
+// For each statement, the first point after it at which a branch is safe.
+static size_t *find_safe_points(Job *job, const Routine *routine) {
+    size_t count = routine->statements.count;
+    const size_t *runs = find_runs(job, routine);
+    size_t *points = JOB_NEW(job, size_t, count);
+    size_t safe = count;
+    size_t open_from = SIZE_MAX; // the earliest start of the runs that end later in this block
+    for (size_t at = count; at-- > 0;) {
+        points[at] = safe;
+        const Statement *statement = &routine->statements.items[at];
+        if (starts_block(routine, statement) || leaves_block(statement)) {
+            open_from = SIZE_MAX;
+        } else if (runs[at] < open_from) {
+            open_from = runs[at];
+        }
+        safe = open_from >= at ? at : safe;
+    }
+    return points;
+}
+
+// Stores to one output that follow closely share a test, unless a fault could come between them.
+size_t *test_points_choose(Job *job, const Routine *routine, const Probe *const *probes) {
+    size_t *points = find_safe_points(job, routine);
+    size_t later = 0; // the store whose test can be shared, if `terms` is not 0
+    size_t terms = 0;
+    for (size_t at = routine->statements.count; at-- > 0;) {
+        const Statement *statement = &routine->statements.items[at];
+        if (probes[at] && probes[at]->is_store) {
+            size_t own = statement_value(statement)->terms.count;
+            if (terms && terms + own <= MAX_SHARED_TEST_TERMS &&
+                later - at <= MAX_SHARED_TEST_GAP &&
+                probes[later]->operand == probes[at]->operand) {
+                points[at] = points[later];
+                terms += own;
+            } else {
+                terms = own;
+            }
+            later = at;
+        } else if (starts_block(routine, statement) || leaves_block(statement) ||
+                   statement_accesses_memory(statement) ||
+                   statement_has_role(statement, ROLE_CALL)) {
+            terms = 0;
+        }
+    }
+    return points;
+}

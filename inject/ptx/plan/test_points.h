@@ -1,0 +1,13 @@
+// Where the branches go that test stored values. nvcc leaves `mul` and `add` for ptxas to fuse, and
+// a branch between the two could make one rounding into two. So a store's test waits for the first
+// point of its block at which no such product is still to be used.
+#ifndef FIRSTNAN_INJECT_PTX_PLAN_TEST_POINTS_H
+#define FIRSTNAN_INJECT_PTX_PLAN_TEST_POINTS_H
+
+#include "inject/ptx/plan/probes.h"
+
+// For each statement that is a probed store, the statement that its test goes before. That may be
+// one past the last. `probes` is by statement too.
+size_t *test_points_choose(Job *job, const Routine *routine, const Probe *const *probes);
+
+#endif

@@ -1,0 +1,134 @@
+#include "inject/ptx/plan/typing.h"
+
+// What speaks for one format or another. Each is a set, and those of formats hold only ones that
+// the access is wide enough for.
+typedef struct {
+    Kinds instruction;
+    Kinds signature;
+    Kinds pointee; // all that the signature says
+    Kinds value;   // a stored value's source, or a loaded one's uses
+    unsigned bytes;
+} Evidence;
+
+static Evidence gather(const Transfer *transfer) {
+    // A double may be moved as two words, but nothing is put together from smaller pieces.
+    bool in_word_pairs = transfer->type.bytes == 4 && transfer->count % 2 == 0;
+    Evidence evidence = {.pointee = memory_target(transfer).pointee,
+                         .bytes = in_word_pairs ? 8 : transfer->type.bytes};
+    FloatFormat format;
+    if (kinds_single_format(evidence.pointee, &format)) {
+        evidence.signature = kinds_fitting(evidence.pointee, evidence.bytes);
+    }
+    if (transfer->type.kind == SCALAR_FLOAT) {
+        evidence.instruction = kinds_of_format(transfer->type.format);
+    }
+    for (size_t i = 0; i < transfer->count; i++) {
+        const FlowNode *element = transfer->elements[i];
+        evidence.value |= transfer->is_store ? element->facts.source : element->uses;
+    }
+    return evidence;
+}
+
+// The formats that the instructions which made or use the value point to, or 0. There are several
+// when values of different formats meet in one variable, and nothing else tells them apart.
+static Kinds formats_by_arithmetic(const Evidence *evidence) {
+    Kinds computed = kinds_fitting(evidence->value, evidence->bytes);
+    if (!computed) {
+        return 0;
+    }
+    if (computed & evidence->signature) {
+        return evidence->signature;
+    }
+    bool is_only_computed = !(evidence->value & ~(computed | KIND_LITERALS));
+    if (evidence->instruction && (!is_only_computed || (computed & evidence->instruction))) {
+        return evidence->instruction;
+    }
+    Kinds says_signature = KIND_FLOAT_BITS | evidence->signature << KIND_COPIED_SHIFT;
+    return evidence->signature && (evidence->value & says_signature) ? evidence->signature
+                                                                     : computed;
+}
+
+static bool is_only_integer(const Evidence *evidence) {
+    return !evidence->instruction && (evidence->value & ~KIND_LITERALS) == KIND_INTEGER;
+}
+
+// Integer code that writes one 8- or 16-bit float at a time is a conversion done in software.
+static bool is_narrow_float(const Evidence *evidence) {
+    return evidence->signature && evidence->bytes <= 2;
+}
+
+static Kinds formats_of_store(const Evidence *evidence) {
+    Kinds computed = formats_by_arithmetic(evidence);
+    Kinds copied = kinds_fitting(evidence->value >> KIND_COPIED_SHIFT, evidence->bytes);
+    FloatFormat format;
+    if (computed) {
+        bool may_be_integer = (evidence->value & KIND_INTEGER) && !evidence->signature;
+        return may_be_integer && !evidence->instruction ? 0 : computed;
+    }
+    if (evidence->instruction && !(evidence->value & (KIND_COPIED | KIND_UNTYPED))) {
+        return evidence->instruction;
+    }
+    if (evidence->signature) {
+        return evidence->signature;
+    }
+    if (kinds_single_format(copied, &format) &&
+        !(evidence->value & ~(KIND_COPIED | KIND_LITERALS))) {
+        return copied;
+    }
+    return evidence->instruction;
+}
+
+static bool stores_no_floats(const Evidence *evidence, const Opcode *opcode) {
+    if (evidence->instruction) {
+        return false;
+    }
+    if (opcode_has(opcode, "add inc dec and or xor")) {
+        return true;
+    }
+    if (evidence->pointee == KIND_INTEGER) { // unless it plainly is a float's bits
+        return (evidence->value & KIND_INTEGER) || !kinds_fitting(evidence->value, evidence->bytes);
+    }
+    if (evidence->pointee & KIND_FORMATS) {
+        return is_only_integer(evidence) && !is_narrow_float(evidence) &&
+               (evidence->signature || evidence->bytes > 1);
+    }
+    return is_only_integer(evidence) || evidence->value == KIND_LITERAL;
+}
+
+Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *format) {
+    const Opcode *opcode = access->statement->opcode;
+    Evidence evidence = gather(access->transfer);
+    if (stores_no_floats(&evidence, opcode)) {
+        return CONTENT_OTHER;
+    }
+    bool computes = opcode->role != ROLE_STORE && evidence.instruction;
+    if (kinds_single_format(computes ? evidence.instruction : formats_of_store(&evidence),
+                            format)) {
+        return CONTENT_FLOATS;
+    }
+    if (!evidence.signature && kinds_single_format(evidence.pointee, format)) {
+        job_refuse(job, "it stores bytes through a float pointer");
+    }
+    job_refuse(job, "it stores data whose type is unknown");
+}
+
+Content typing_of_load(const MemoryAccess *access, FloatFormat *format) {
+    Evidence evidence = gather(access->transfer);
+    Kinds formats = formats_by_arithmetic(&evidence);
+    if (evidence.pointee == KIND_INTEGER && !evidence.instruction &&
+        (!formats || (evidence.value & KIND_INTEGER))) {
+        return CONTENT_OTHER;
+    }
+    if (is_only_integer(&evidence) && !is_narrow_float(&evidence)) {
+        return CONTENT_OTHER;
+    }
+    if (!formats) {
+        formats = evidence.signature ? evidence.signature : evidence.instruction;
+    } else if (!evidence.signature && !evidence.instruction && (evidence.value & KIND_INTEGER)) {
+        return CONTENT_UNKNOWN;
+    }
+    if (kinds_single_format(formats, format)) {
+        return CONTENT_FLOATS;
+    }
+    return evidence.value & (KIND_FORMATS | KIND_FLOAT_BITS) ? CONTENT_UNKNOWN : CONTENT_OTHER;
+}

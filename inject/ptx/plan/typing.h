@@ -1,0 +1,19 @@
+// Decides whether an access to global memory moves floats, and of which format.
+#ifndef FIRSTNAN_INJECT_PTX_PLAN_TYPING_H
+#define FIRSTNAN_INJECT_PTX_PLAN_TYPING_H
+
+#include "inject/ptx/flow/analysis.h"
+
+typedef enum {
+    CONTENT_FLOATS,
+    CONTENT_OTHER, // nothing that can be a non-finite float
+    CONTENT_UNKNOWN
+} Content;
+
+// Refuses the job rather than give CONTENT_UNKNOWN.
+Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *format);
+
+// Needs the uses of the loaded values, by stores too.
+Content typing_of_load(const MemoryAccess *access, FloatFormat *format);
+
+#endif

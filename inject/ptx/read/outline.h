@@ -1,0 +1,42 @@
+// A module's outline: its header, files, variables and where each function's text lies. Bodies are
+// read only when a twin needs them, so one odd kernel does not spoil its neighbours.
+#ifndef FIRSTNAN_INJECT_PTX_READ_OUTLINE_H
+#define FIRSTNAN_INJECT_PTX_READ_OUTLINE_H
+
+#include "inject/ptx/map.h"
+#include "inject/ptx/read/declaration.h"
+
+typedef enum {
+    ITEM_KERNEL,
+    ITEM_FUNCTION,
+    ITEM_VARIABLE
+} ItemKind;
+
+typedef struct {
+    ItemKind kind;
+    Slice name;
+    bool is_extern;
+
+    // A function is `lead name(params) directives body`. Its lead ends with its results.
+    Slice lead, results, params, directives; // the two lists have no parentheses
+    Slice body;                              // empty for a prototype
+
+    // A variable is `.area type_text name_text;`.
+    Declared variable;
+    Slice type_text, name_text;
+} Item;
+
+typedef struct {
+    Slice version;
+    LIST(Slice) targets; // all but `debug`
+    unsigned architecture;
+    bool is_debug;
+    Map items; // by name
+    Map files; // a path by its number
+    LIST(const char *) kernels;
+} Outline;
+
+// The outline points into `text`.
+void outline_read(Job *job, Slice text, Outline *outline);
+
+#endif

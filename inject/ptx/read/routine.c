@@ -1,0 +1,305 @@
+// The grammar of a function's body. Each function is named after what it reads.
+#include "inject/ptx/read/routine.h"
+
+enum {
+    MAX_VECTOR_LENGTH = 8
+};
+
+typedef struct {
+    Job *job;
+    Scanner scanner;
+    Scopes scopes;
+    Places places;
+    Map *opcodes;
+    Routine *routine;
+} Reader;
+
+const Argument *statement_result(const Statement *statement) {
+    bool has_result =
+        statement->operands.count && statement->operands.items->shape != SHAPE_ADDRESS;
+    return has_result ? statement->operands.items : NULL;
+}
+
+bool statement_accesses_memory(const Statement *statement) {
+    return statement_has_role(statement, ROLE_LOAD) || statement_has_role(statement, ROLE_STORE) ||
+           statement_has_role(statement, ROLE_ATOMIC) || statement_has_role(statement, ROLE_REDUCE);
+}
+
+static size_t address_position(const Opcode *opcode) {
+    return opcode->role == ROLE_LOAD || opcode->role == ROLE_ATOMIC;
+}
+
+static size_t value_position(const Opcode *opcode) {
+    return opcode->role == ROLE_LOAD ? 0 : address_position(opcode) + 1 + opcode_has(opcode, "cas");
+}
+
+const Argument *statement_address(const Statement *statement) {
+    return &statement->operands.items[address_position(statement->opcode)];
+}
+
+const Argument *statement_value(const Statement *statement) {
+    return &statement->operands.items[value_position(statement->opcode)];
+}
+
+CallParts statement_call(const Statement *statement) {
+    CallParts parts = {0};
+    for (size_t i = 0; i < statement->operands.count; i++) {
+        const Argument *operand = &statement->operands.items[i];
+        if (operand->shape == SHAPE_LIST) {
+            *(parts.callee ? &parts.arguments : &parts.results) = operand;
+        } else if (!parts.callee) {
+            parts.callee = operand->terms.items;
+        }
+    }
+    return parts;
+}
+
+static uint64_t read_signed_number(Scanner *scanner) {
+    return scanner_accept(scanner, "-") ? -scanner_number(scanner) : scanner_number(scanner);
+}
+
+static Term read_term(Reader *reader) {
+    Scanner *scanner = &reader->scanner;
+    const char *start = scanner->text.start;
+    Term term = {.kind = TERM_NUMBER};
+    scanner_accept(scanner, "!");
+    if (scanner->kind == LEXEME_NAME) {
+        term.name = scanner_take(scanner);
+        term.symbol = scopes_find(&reader->scopes, term.name);
+        term.kind = term.symbol ? TERM_SYMBOL : TERM_OTHER;
+    } else {
+        term.number = read_signed_number(scanner);
+    }
+    if (scanner_accept(scanner, "+") || scanner_at(scanner, "-")) {
+        term.number += read_signed_number(scanner);
+    }
+    term.text = scanner_since(scanner, start);
+    reader->routine->weight++;
+    return term;
+}
+
+// A texture's address holds a vector, whose terms join the others.
+static void read_terms(Reader *reader, Argument *operand, const char *closer) {
+    Scanner *scanner = &reader->scanner;
+    do {
+        if (operand->shape == SHAPE_ADDRESS) {
+            scanner_accept(scanner, "{");
+        }
+        *JOB_APPEND(reader->job, &operand->terms) = read_term(reader);
+        if (operand->shape == SHAPE_ADDRESS) {
+            scanner_accept(scanner, "}");
+        }
+    } while (scanner_accept(scanner, ","));
+    scanner_expect(scanner, closer);
+}
+
+static Argument read_operand(Reader *reader) {
+    Scanner *scanner = &reader->scanner;
+    const char *start = scanner->text.start;
+    Argument operand = {0};
+    if (scanner_accept(scanner, "{")) {
+        operand.shape = SHAPE_VECTOR;
+        read_terms(reader, &operand, "}");
+    } else if (scanner_accept(scanner, "[")) {
+        operand.shape = SHAPE_ADDRESS;
+        read_terms(reader, &operand, "]");
+    } else if (scanner_accept(scanner, "(")) {
+        operand.shape = SHAPE_LIST;
+        if (!scanner_accept(scanner, ")")) {
+            read_terms(reader, &operand, ")");
+        }
+    } else {
+        *JOB_APPEND(reader->job, &operand.terms) = read_term(reader);
+    }
+    if (scanner_accept(scanner, "|")) {
+        *JOB_APPEND(reader->job, &operand.terms) = read_term(reader);
+    }
+    operand.text = scanner_since(scanner, start);
+    return operand;
+}
+
+static const Opcode *find_opcode(Reader *reader, Slice text) {
+    void **slot = map_slot(reader->job, reader->opcodes, text, 0);
+    if (!*slot) {
+        Opcode *opcode = JOB_NEW(reader->job, Opcode, 1);
+        *opcode = opcode_parse(reader->job, text);
+        *slot = opcode;
+    }
+    return *slot;
+}
+
+static void note_target(Reader *reader, Slice label) {
+    *map_slot(reader->job, &reader->routine->targets, label, 0) = reader->routine;
+}
+
+static bool is_well_formed_access(const Statement *statement) {
+    const Opcode *opcode = statement->opcode;
+    size_t count = statement->operands.count;
+    if (count <= address_position(opcode) || count <= value_position(opcode) ||
+        !opcode->types[0].bytes) {
+        return false;
+    }
+    const Argument *value = statement_value(statement);
+    return statement_address(statement)->shape == SHAPE_ADDRESS && value->shape <= SHAPE_VECTOR &&
+           value->terms.count <= MAX_VECTOR_LENGTH &&
+           (opcode->role != ROLE_ATOMIC ||
+            (statement_result(statement) &&
+             statement_result(statement)->terms.count == value->terms.count));
+}
+
+// Later stages rely on what is checked here.
+static bool is_well_formed(const Statement *statement) {
+    for (size_t i = 0; i < statement->operands.count; i++) {
+        if (statement->operands.items[i].shape == SHAPE_LIST &&
+            statement->opcode->role != ROLE_CALL) {
+            return false;
+        }
+    }
+    switch (statement->opcode->role) {
+    case ROLE_CALL:
+        return statement_call(statement).callee != NULL;
+    case ROLE_COPY:
+    case ROLE_CONVERT:
+    case ROLE_CONVERT_ADDRESS:
+    case ROLE_BITWISE:
+        return statement->operands.count >= 2 && statement_result(statement);
+    default:
+        return !statement_accesses_memory(statement) || is_well_formed_access(statement);
+    }
+}
+
+static void check_term(Reader *reader, const Statement *statement, const Term *term) {
+    Role role = statement->opcode->role;
+    const Item *item = term->symbol ? term->symbol->item : NULL;
+    if (role == ROLE_BRANCH) {
+        note_target(reader, term->name);
+    } else if (item && item->kind != ITEM_VARIABLE && role != ROLE_CALL) {
+        job_refuse(reader->job, item->kind == ITEM_KERNEL ? "it launches kernels from the device"
+                                                          : "it takes the address of a function");
+    } else if (item && item->kind == ITEM_VARIABLE && !item->variable.type.bytes) {
+        job_refuse(reader->job, "it uses a texture or surface reference");
+    } else if (term->kind == TERM_OTHER && *term->name.start != '%' &&
+               !slice_among(term->name, "_ WARP_SZ")) {
+        job_refuse(reader->job, "its PTX does not declare `%.*s`", SLICE_BRIEF(term->name));
+    }
+}
+
+static void read_instruction(Reader *reader, Slice opcode, Statement *statement) {
+    Scanner *scanner = &reader->scanner;
+    statement->kind = STATEMENT_INSTRUCTION;
+    statement->opcode = find_opcode(reader, opcode);
+    statement->opcode_text = opcode;
+    statement->place = reader->places.current;
+    if (!scanner_at(scanner, ";")) {
+        do {
+            *JOB_APPEND(reader->job, &statement->operands) = read_operand(reader);
+        } while (scanner_accept(scanner, ","));
+    }
+    scanner_expect(scanner, ";");
+    if (!is_well_formed(statement)) {
+        job_refuse(reader->job, "its PTX is not understood at `%.*s`", SLICE_BRIEF(opcode));
+    }
+    for (size_t i = 0; i < statement->operands.count; i++) {
+        const Argument *operand = &statement->operands.items[i];
+        for (size_t j = 0; j < operand->terms.count; j++) {
+            check_term(reader, statement, &operand->terms.items[j]);
+        }
+    }
+}
+
+static Area read_declaration(Reader *reader) {
+    Declared declared = declaration_read_type(&reader->scanner);
+    if (declared.area == AREA_GLOBAL || declared.area == AREA_CONST) {
+        job_refuse(reader->job, "it declares a global variable inside a function");
+    }
+    do {
+        declaration_read_name(&reader->scanner, &declared);
+        scopes_declare(&reader->scopes, &declared);
+    } while (scanner_accept(&reader->scanner, ","));
+    scanner_expect(&reader->scanner, ";");
+    return declared.area;
+}
+
+static void read_directive(Reader *reader) {
+    Scanner *scanner = &reader->scanner;
+    if (slice_among(scanner->text, ".callprototype .calltargets")) {
+        job_refuse(reader->job, "it calls through a function pointer");
+    }
+    if (scanner_accept(scanner, ".branchtargets")) {
+        do {
+            note_target(reader, scanner_expect_kind(scanner, LEXEME_NAME));
+        } while (scanner_accept(scanner, ","));
+        scanner_expect(scanner, ";");
+    } else {
+        scanner_expect(scanner, ".pragma");
+        scanner_skip_past(scanner, ";");
+    }
+}
+
+static Statement read_statement(Reader *reader) {
+    Scanner *scanner = &reader->scanner;
+    const char *start = scanner->text.start;
+    Statement statement = {.kind = STATEMENT_OTHER};
+    if (scanner_accept(scanner, "{")) {
+        scopes_open(&reader->scopes);
+    } else if (scanner_accept(scanner, "}")) {
+        scopes_close(&reader->scopes);
+    } else if (declaration_is_next(scanner)) {
+        statement.kind =
+            read_declaration(reader) == AREA_SHARED ? STATEMENT_SHARED : STATEMENT_OTHER;
+    } else if (scanner->kind == LEXEME_DIRECTIVE) {
+        read_directive(reader);
+    } else if (scanner_accept(scanner, "@")) {
+        statement.guard = read_term(reader);
+        if (!statement.guard.symbol) {
+            scanner_reject(scanner);
+        }
+        read_instruction(reader, scanner_expect_kind(scanner, LEXEME_NAME), &statement);
+    } else if (!scanner_accept(scanner, ";")) {
+        Slice word = scanner_expect_kind(scanner, LEXEME_NAME);
+        if (scanner_accept(scanner, ":")) {
+            declaration_check_name(reader->job, word);
+            return (Statement){.kind = STATEMENT_LABEL, .text = word};
+        }
+        read_instruction(reader, word, &statement);
+    }
+    statement.text = scanner_since(scanner, start);
+    return statement;
+}
+
+static void read_params(Reader *reader, Slice list, Symbols *params) {
+    Scanner scanner = scanner_start(reader->job, list);
+    while (scanner.kind != LEXEME_END) {
+        Declared declared = declaration_read_type(&scanner);
+        declaration_read_name(&scanner, &declared);
+        if (declared.range || (scanner.kind != LEXEME_END && !scanner_accept(&scanner, ","))) {
+            scanner_reject(&scanner);
+        }
+        scopes_declare(&reader->scopes, &declared);
+        *JOB_APPEND(reader->job, params) = scopes_find(&reader->scopes, declared.name);
+        reader->routine->weight++;
+    }
+}
+
+Routine *routine_read(Job *job, const Outline *outline, const Item *item, Map *opcodes) {
+    Routine *routine = JOB_NEW(job, Routine, 1);
+    routine->item = item;
+    Reader reader = {.job = job,
+                     .scanner = scanner_start(job, item->body),
+                     .scopes = {.job = job, .outline = outline, .symbols = &routine->symbols},
+                     .opcodes = opcodes,
+                     .routine = routine};
+    read_params(&reader, item->results, &routine->results);
+    read_params(&reader, item->params, &routine->params);
+    scanner_expect(&reader.scanner, "{");
+    scopes_open(&reader.scopes);
+    while (reader.scopes.depth > 1 || !scanner_at(&reader.scanner, "}")) {
+        if (scanner_accept(&reader.scanner, ".loc")) {
+            places_read(&reader.scanner, outline, &reader.places);
+        } else {
+            *JOB_APPEND(job, &routine->statements) = read_statement(&reader);
+            routine->weight++;
+        }
+    }
+    return routine;
+}

@@ -1,0 +1,83 @@
+// A kernel or a device function, read into statements whose names are resolved.
+#ifndef FIRSTNAN_INJECT_PTX_READ_ROUTINE_H
+#define FIRSTNAN_INJECT_PTX_READ_ROUTINE_H
+
+#include "inject/ptx/read/places.h"
+#include "inject/ptx/read/scopes.h"
+
+typedef enum {
+    TERM_SYMBOL,
+    TERM_NUMBER,
+    TERM_OTHER // a special register, a label or `_`
+} TermKind;
+
+typedef struct {
+    TermKind kind;
+    const Symbol *symbol;
+    uint64_t number; // a number's bits, or what is added to a symbol
+    Slice name;      // without `!` and what is added
+    Slice text;
+} Term;
+
+typedef enum {
+    SHAPE_PLAIN, // one term, or `a|b`
+    SHAPE_VECTOR,
+    SHAPE_ADDRESS,
+    SHAPE_LIST // a call's results or arguments
+} Shape;
+
+typedef struct {
+    Shape shape;
+    Slice text;
+    LIST(Term) terms; // only a list can have none
+} Argument;
+
+typedef enum {
+    STATEMENT_INSTRUCTION,
+    STATEMENT_LABEL,
+    STATEMENT_SHARED, // declares shared memory
+    STATEMENT_OTHER   // a brace, another declaration or a directive
+} StatementKind;
+
+typedef struct {
+    StatementKind kind;
+    Slice text; // a label's has no colon
+
+    const Opcode *opcode;
+    Slice opcode_text;
+    Term guard; // its symbol is NULL if there is none
+    LIST(Argument) operands;
+    Place place;
+} Statement;
+
+typedef struct {
+    const Item *item;
+    Symbols symbols, params, results;
+    LIST(Statement) statements; // between its own braces, without `.loc`
+    Map targets;                // the labels that something jumps to
+    size_t weight;              // its statements and terms, as a measure of the work it makes
+} Routine;
+
+// `opcodes` keeps those that were parsed before.
+Routine *routine_read(Job *job, const Outline *outline, const Item *item, Map *opcodes);
+
+static inline bool statement_has_role(const Statement *statement, Role role) {
+    return statement->kind == STATEMENT_INSTRUCTION && statement->opcode->role == role;
+}
+
+// What the instruction may write to: its first operand, unless that is an address. Or NULL.
+const Argument *statement_result(const Statement *statement);
+
+// The parts of a load, a store or an atomic. `value` is what is loaded or stored.
+const Argument *statement_address(const Statement *statement);
+const Argument *statement_value(const Statement *statement);
+bool statement_accesses_memory(const Statement *statement);
+
+typedef struct {
+    const Argument *results, *arguments; // each NULL if absent
+    const Term *callee;
+} CallParts;
+
+CallParts statement_call(const Statement *statement);
+
+#endif

@@ -1,0 +1,220 @@
+#include "inject/ptx/write/accesses.h"
+
+#include <inttypes.h>
+
+enum {
+    MAX_LOOK_AHEAD = 48 // statements; beyond them a copy is made without looking
+};
+
+static bool is_register(const Term *term) {
+    return term->symbol && term->symbol->area == AREA_REGISTER;
+}
+
+static Register register_of(const Rewrite *rewrite, const Term *term) {
+    return (Register){job_format(rewrite->emitter->job, "%.*s", SLICE(term->name)),
+                      term->symbol->type};
+}
+
+// Whether the register could hold something else, or be out of scope, at `until`.
+static bool may_change(const Symbol *symbol, const Statement *from, const Statement *until) {
+    if (until - from > MAX_LOOK_AHEAD) {
+        return true;
+    }
+    for (const Statement *statement = from; statement < until; statement++) {
+        const Argument *result = statement_result(statement);
+        if (statement->kind != STATEMENT_INSTRUCTION ? symbol->is_nested
+                                                     : result && result->terms.count > MAX_WORDS) {
+            return true;
+        }
+        for (size_t i = 0; result && i < result->terms.count; i++) {
+            if (result->terms.items[i].symbol == symbol) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// A register that holds the address, less `offset`, until `until`.
+static const char *hold_address(const Rewrite *rewrite, const Statement *until, uint64_t *offset) {
+    const Term *term = statement_address(rewrite->statement)->terms.items;
+    *offset = 0;
+    if (rewrite_has_replaced(rewrite, term->text)) {
+        return rewrite_text(rewrite, term->text);
+    }
+    *offset = term->number;
+    if (is_register(term) && !may_change(term->symbol, rewrite->statement, until)) {
+        return register_of(rewrite, term).name;
+    }
+    const char *copy = emitter_register(rewrite->emitter, WIDTH_64);
+    Slice base = term->kind == TERM_NUMBER ? slice_of("0") : term->name;
+    emit(rewrite->emitter, "mov.u64 %s, %.*s", copy, SLICE(base));
+    return copy;
+}
+
+// Makes `*guard` true only if `condition` is too. Both are the probe's own registers.
+static void narrow_guard(Emitter *emitter, const char **guard, const char *condition) {
+    if (*guard) {
+        emit(emitter, "and.pred %s, %s, %s", condition, condition, *guard);
+    }
+    *guard = condition;
+}
+
+// Whether the instruction, which is yet to be written, runs and reaches global memory; or NULL.
+static const char *find_guard(const Rewrite *rewrite, const Probe *probe) {
+    Emitter *emitter = rewrite->emitter;
+    const Term *own = &rewrite->statement->guard;
+    const char *guard = NULL;
+    if (own->symbol) {
+        guard = emitter_register(emitter, WIDTH_PREDICATE);
+        emit(emitter, "%s.pred %s, %.*s", *own->text.start == '!' ? "not" : "mov", guard,
+             SLICE(own->name));
+    }
+    if (probe->may_miss_global) {
+        uint64_t offset;
+        const char *address = hold_address(rewrite, rewrite->statement, &offset);
+        if (offset) {
+            const char *sum = emitter_register(emitter, WIDTH_64);
+            emit(emitter, "add.s64 %s, %s, %" PRId64, sum, address, (int64_t)offset);
+            address = sum;
+        }
+        const char *is_global = emitter_register(emitter, WIDTH_PREDICATE);
+        emit(emitter, "isspacep.global %s, %s", is_global, address);
+        narrow_guard(emitter, &guard, is_global);
+    }
+    return guard;
+}
+
+void access_write_load(Rewrite *rewrite, const Probe *probe, const char *taint, bool is_mixed) {
+    const Statement *statement = rewrite->statement;
+    const char *guard = find_guard(rewrite, probe);
+    rewrite_finish(rewrite);
+    const Argument *value = statement_value(statement);
+    Register elements[MAX_ELEMENTS];
+    for (size_t i = 0; i < value->terms.count; i++) {
+        elements[i] = register_of(rewrite, &value->terms.items[i]);
+    }
+    Words words = words_gather(rewrite->emitter, probe->format, elements, value->terms.count,
+                               statement->opcode->types[0].bytes);
+    totals_fold_load(rewrite->emitter, taint, &words, guard, is_mixed);
+}
+
+// The register that the instruction stores from. A constant is moved to one first.
+static Register stored_register(Rewrite *rewrite, const Term *term) {
+    if (is_register(term)) {
+        return register_of(rewrite, term);
+    }
+    ScalarType type = rewrite->statement->opcode->types[0];
+    Register held = register_new(rewrite->emitter, type.bytes);
+    bool is_float = type.kind == SCALAR_FLOAT && format_scalar_bytes(type.format) >= 4;
+    emit(rewrite->emitter, "mov.%c%u %s, %.*s", is_float ? 'f' : 'b', 8U * held.type.bytes,
+         held.name, SLICE(term->text));
+    rewrite_replace(rewrite, term->text, held.name);
+    return held;
+}
+
+// Sends the atomic's old values to registers of the probe's own, which `red` would not give at all.
+static void capture_old_values(Rewrite *rewrite, Register *olds, size_t count) {
+    const Statement *statement = rewrite->statement;
+    Job *job = rewrite->emitter->job;
+    const char *list = "";
+    for (size_t i = 0; i < count; i++) {
+        olds[i] = register_new(rewrite->emitter, statement->opcode->types[0].bytes);
+        list = job_format(job, "%s%s%s", list, i ? ", " : "", olds[i].name);
+    }
+    list = count > 1 ? job_format(job, "{%s}", list) : list;
+    if (statement->opcode->role == ROLE_ATOMIC) {
+        rewrite_replace(rewrite, statement_result(statement)->text, list);
+    } else {
+        rewrite_replace(rewrite, (Slice){statement->opcode_text.start, strlen("red")}, "atom");
+        rewrite_replace(rewrite, (Slice){statement_address(statement)->text.start, 0},
+                        job_format(job, "%s, ", list));
+    }
+}
+
+static Slice type_word(const Opcode *opcode) {
+    Slice rest = opcode->text;
+    ScalarType type;
+    Slice word = opcode_next_word(&rest);
+    while (rest.length && !scalar_type_parse(word, &type)) {
+        word = opcode_next_word(&rest);
+    }
+    return word;
+}
+
+// Works out what the atomic left in memory. Some leave their operand, but only on a condition.
+static Register redo_atomic(const Rewrite *rewrite, Register old, Register operand,
+                            const char **guard) {
+    Emitter *emitter = rewrite->emitter;
+    const Opcode *opcode = rewrite->statement->opcode;
+    Slice type = type_word(opcode);
+    if (opcode->types[0].kind == SCALAR_FLOAT && !opcode_has(opcode, "exch")) {
+        const char *operation = opcode_has(opcode, "min") ? "min" : "max";
+        if (opcode_has(opcode, "add")) { // in global memory, f32 atomics flush subnormals
+            operation = opcode->types[0].format == FORMAT_F32 ? "add.rn.ftz" : "add.rn";
+        }
+        Register result = register_new(emitter, old.type.bytes);
+        emit(emitter, "%s.%.*s %s, %s, %s", operation, SLICE(type), result.name, old.name,
+             operand.name);
+        return result;
+    }
+    if (opcode_has(opcode, "cas min max")) {
+        const char *took = emitter_register(emitter, WIDTH_PREDICATE);
+        if (opcode_has(opcode, "cas")) {
+            emit(emitter, "setp.eq.%.*s %s, %s, %s", SLICE(type), took, old.name,
+                 rewrite_text(rewrite, statement_value(rewrite->statement)[-1].text));
+        } else {
+            emit(emitter, "setp.%s.%.*s %s, %s, %s", opcode_has(opcode, "min") ? "le" : "ge",
+                 SLICE(type), took, operand.name, old.name);
+        }
+        narrow_guard(emitter, guard, took);
+    }
+    return operand;
+}
+
+static void return_old_values(const Rewrite *rewrite, const Register *olds) {
+    const Statement *statement = rewrite->statement;
+    const Argument *result = statement_result(statement);
+    const char *guard =
+        statement->guard.symbol ? rewrite_text(rewrite, statement->guard.text) : NULL;
+    for (size_t i = 0; result && i < result->terms.count; i++) {
+        if (is_register(&result->terms.items[i])) {
+            emit_if(rewrite->emitter, guard, "mov.b%u %.*s, %s", 8U * olds[i].type.bytes,
+                    SLICE(result->terms.items[i].name), olds[i].name);
+        }
+    }
+}
+
+// Values are read only after the instruction has run, so they are surely those that it stored.
+StoreDone access_write_store(Rewrite *rewrite, const Probe *probe, const Statement *until) {
+    const Statement *statement = rewrite->statement;
+    const Argument *value = statement_value(statement);
+    size_t count = value->terms.count;
+    bool is_atomic = statement->opcode->role != ROLE_STORE;
+    StoreDone store = {.probe = probe, .guard = find_guard(rewrite, probe)};
+    store.address = hold_address(rewrite, until, &store.offset);
+    Register elements[MAX_ELEMENTS];
+    Register olds[MAX_ELEMENTS];
+    for (size_t i = 0; i < count; i++) {
+        elements[i] = stored_register(rewrite, &value->terms.items[i]);
+    }
+    if (is_atomic) {
+        capture_old_values(rewrite, olds, count);
+    }
+    rewrite_finish(rewrite);
+    for (size_t i = 0; i < count; i++) {
+        const Term *term = &value->terms.items[i];
+        if (is_register(term) && may_change(term->symbol, statement, until)) {
+            elements[i] = register_copy(rewrite->emitter, elements[i]);
+        }
+        if (is_atomic) {
+            elements[i] = redo_atomic(rewrite, olds[i], elements[i], &store.guard);
+        }
+    }
+    if (is_atomic) {
+        return_old_values(rewrite, olds);
+    }
+    store.words = words_gather(rewrite->emitter, probe->format, elements, count,
+                               statement->opcode->types[0].bytes);
+    return store;
+}

@@ -1,0 +1,87 @@
+#include "inject/ptx/write/emitter.h"
+
+static const struct {
+    const char *type, *prefix;
+} widths[WIDTH_COUNT] = {
+    {"pred", "%" ADDED "p"},
+    {"b16", "%" ADDED "h"},
+    {"b32", "%" ADDED "r"},
+    {"b64", "%" ADDED "d"},
+};
+
+static void emit_line(Emitter *emitter, const char *guard, const char *format, va_list arguments) {
+    text_add(emitter->text, "\t");
+    if (guard) {
+        text_printf(emitter->text, "@%s ", guard);
+    }
+    text_vprintf(emitter->text, format, arguments);
+    text_add(emitter->text, ";\n");
+}
+
+void emit(Emitter *emitter, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    emit_line(emitter, NULL, format, arguments);
+    va_end(arguments);
+}
+
+void emit_if(Emitter *emitter, const char *guard, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    emit_line(emitter, guard, format, arguments);
+    va_end(arguments);
+}
+
+void emit_label(Emitter *emitter, const char *label) {
+    text_printf(emitter->text, "%s:\n", label);
+}
+
+const char *emit_cold_begin(Emitter *emitter, const char *condition) {
+    const char *label = emitter_label(emitter);
+    emit(emitter, "@!%s bra %s", condition, label);
+    text_add(emitter->text, COLD_BEGIN "\n");
+    return label;
+}
+
+void emit_cold_end(Emitter *emitter, const char *label) {
+    text_add(emitter->text, COLD_END "\n");
+    emit_label(emitter, label);
+}
+
+const char *emit_argument(Emitter *emitter, size_t offset) {
+    const char *value = emitter_register(emitter, WIDTH_64);
+    emit(emitter, "ld.param.u64 %s, [" PROBE_ARGUMENT "+%zu]", value, offset);
+    return value;
+}
+
+const char *emitter_register(Emitter *emitter, Width width) {
+    unsigned number = emitter->taken.of[width]++;
+    if (number == emitter->most.of[width]) {
+        emitter->most.of[width]++;
+    }
+    return job_format(emitter->job, "%s%u", widths[width].prefix, number);
+}
+
+const char *emitter_label(Emitter *emitter) {
+    return job_format(emitter->job, ADDED "label%u", emitter->labels++);
+}
+
+void emitter_declare_registers(const Emitter *emitter, Text *text) {
+    for (Width width = 0; width < WIDTH_COUNT; width++) {
+        if (emitter->most.of[width]) {
+            text_printf(text, "\t.reg .%s %s<%u>;\n", widths[width].type, widths[width].prefix,
+                        emitter->most.of[width]);
+        }
+    }
+}
+
+Width width_for(unsigned bytes) {
+    if (bytes <= 2) {
+        return WIDTH_16;
+    }
+    return bytes == 4 ? WIDTH_32 : WIDTH_64;
+}
+
+unsigned width_bits(Width width) {
+    return 8U << width;
+}

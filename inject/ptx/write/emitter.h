@@ -1,0 +1,55 @@
+// Writes the instructions that a twin adds to one function, and hands out their registers.
+#ifndef FIRSTNAN_INJECT_PTX_WRITE_EMITTER_H
+#define FIRSTNAN_INJECT_PTX_WRITE_EMITTER_H
+
+#include "inject/ptx/read/declaration.h"
+
+#define PROBE_ARGUMENT ADDED "argument"
+
+// These lines enclose the code that a thread skips when it has nothing to report.
+#define COLD_BEGIN "// cold"
+#define COLD_END "// hot"
+
+typedef enum {
+    WIDTH_PREDICATE,
+    WIDTH_16,
+    WIDTH_32,
+    WIDTH_64,
+    WIDTH_COUNT
+} Width;
+
+typedef struct {
+    unsigned of[WIDTH_COUNT];
+} RegisterCounts;
+
+typedef struct {
+    Job *job;
+    Text *text;
+    unsigned architecture;
+    RegisterCounts taken; // putting an earlier value back frees the registers taken since
+    RegisterCounts most;
+    unsigned labels;
+} Emitter;
+
+// One instruction, without its semicolon. A NULL `guard` is none.
+void emit(Emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);
+void emit_if(Emitter *emitter, const char *guard, const char *format, ...) PRINTF_LIKE(3, 4);
+
+void emit_label(Emitter *emitter, const char *label);
+
+// Starts code that runs only if `condition`. Gives the label that emit_cold_end needs.
+const char *emit_cold_begin(Emitter *emitter, const char *condition);
+void emit_cold_end(Emitter *emitter, const char *label);
+
+// A new register that holds the member of the ProbeArgument at `offset`.
+const char *emit_argument(Emitter *emitter, size_t offset);
+
+const char *emitter_register(Emitter *emitter, Width width);
+const char *emitter_label(Emitter *emitter);
+void emitter_declare_registers(const Emitter *emitter, Text *text);
+
+// The narrowest registers that hold so many bytes.
+Width width_for(unsigned bytes);
+unsigned width_bits(Width width);
+
+#endif

@@ -1,0 +1,162 @@
+#include "inject/ptx/write/function.h"
+
+#include "inject/ptx/plan/test_points.h"
+#include "inject/ptx/write/accesses.h"
+
+#define EXIT_LABEL ADDED "exit"
+#define PASSED_ARGUMENT ADDED "passed"
+
+typedef struct {
+    const TwinWriter *writer;
+    const Instance *instance;
+    const Probe *const *probes;
+    const size_t *test_points;
+    Emitter emitter;
+    Totals totals;
+    bool has_totals;
+    const Statement *last_instruction;
+    LIST(StoreDone) stores; // since the last time that all had been tested
+    size_t tested;
+} Body;
+
+static size_t argument_bytes(const TwinWriter *writer) {
+    return offsetof(ProbeArgument, variables) +
+           writer->plan->analysis->passed_variables * sizeof(uint64_t);
+}
+
+static bool needs_argument(const TwinWriter *writer, const Instance *instance) {
+    return instance && writer->plan->needs_argument[instance->number];
+}
+
+static const char *name_of(const TwinWriter *writer, const Instance *instance) {
+    Slice name = instance->routine->item->name;
+    return instance->caller && needs_argument(writer, instance)
+               ? job_format(writer->job, ADDED "%u_%.*s", instance->number, SLICE(name))
+               : job_format(writer->job, "%.*s", SLICE(name));
+}
+
+void function_write_head(const TwinWriter *writer, const Instance *instance) {
+    const Item *item = instance->routine->item;
+    text_printf(writer->module, "%.*s %s(\n\t%.*s", SLICE(item->lead), name_of(writer, instance),
+                SLICE(item->params));
+    if (needs_argument(writer, instance)) {
+        text_printf(writer->module, "%s.param .align 8 .b8 " PROBE_ARGUMENT "[%zu]",
+                    item->params.length ? ",\n\t" : "", argument_bytes(writer));
+    }
+    text_printf(writer->module, "\n)\n%.*s\n", SLICE(item->directives));
+}
+
+static void write_call(Body *body, Rewrite *rewrite, const Instance *callee) {
+    Emitter *emitter = &body->emitter;
+    size_t bytes = argument_bytes(body->writer);
+    text_add(emitter->text, "\t{\n");
+    emit(emitter, ".param .align 8 .b8 " PASSED_ARGUMENT "[%zu]", bytes);
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
+        emit(emitter, "st.param.b64 [" PASSED_ARGUMENT "+%zu], %s", at, emit_argument(emitter, at));
+    }
+    CallParts parts = statement_call(rewrite->statement);
+    rewrite_replace(rewrite, parts.callee->text, name_of(body->writer, callee));
+    if (parts.arguments) {
+        rewrite_replace(rewrite, (Slice){slice_end(parts.arguments->text) - 1, 0},
+                        parts.arguments->terms.count ? ", " PASSED_ARGUMENT : PASSED_ARGUMENT);
+    } else {
+        rewrite_replace(rewrite, (Slice){slice_end(parts.callee->text), 0},
+                        ", (" PASSED_ARGUMENT ")");
+    }
+    rewrite_finish(rewrite);
+    text_add(emitter->text, "\t}\n");
+}
+
+static void write_instruction(Body *body, size_t at) {
+    const ProbePlan *plan = body->writer->plan;
+    const Statement *statements = body->instance->routine->statements.items;
+    const Statement *statement = &statements[at];
+    const Probe *probe = body->probes[at];
+    Role role = statement->opcode->role;
+    Rewrite rewrite = rewrite_start(&body->emitter, plan->analysis, statement);
+    if (probe && probe->is_store) {
+        StoreDone store = access_write_store(&rewrite, probe, &statements[body->test_points[at]]);
+        store.test_point = body->test_points[at];
+        *JOB_APPEND(body->writer->job, &body->stores) = store;
+    } else if (probe) {
+        bool is_mixed = plan->last_input_is_mixed && probe->operand == PROBE_MAX_INPUTS - 1;
+        access_write_load(&rewrite, probe, body->totals.taints[probe->operand], is_mixed);
+    } else if (needs_argument(body->writer, body->instance->callees[at])) {
+        write_call(body, &rewrite, body->instance->callees[at]);
+    } else if (!body->has_totals || (role != ROLE_RETURN && role != ROLE_EXIT)) {
+        rewrite_finish(&rewrite);
+    } else if (statement != body->last_instruction) {
+        const Term *guard = &statement->guard;
+        emit_if(&body->emitter, guard->symbol ? rewrite_text(&rewrite, guard->text) : NULL,
+                "bra " EXIT_LABEL);
+    }
+}
+
+static void write_due_tests(Body *body, size_t at) {
+    size_t first = body->tested;
+    while (body->tested < body->stores.count && body->stores.items[body->tested].test_point <= at) {
+        body->tested++;
+    }
+    if (body->tested > first) {
+        store_checks_write(&body->emitter, &body->totals, &body->stores.items[first],
+                           body->tested - first);
+    }
+    if (body->tested == body->stores.count) {
+        body->tested = body->stores.count = 0;
+        body->emitter.taken = (RegisterCounts){0};
+    }
+}
+
+static void start_totals(Body *body) {
+    const Routine *routine = body->instance->routine;
+    for (size_t at = 0; at < routine->statements.count; at++) {
+        const Probe *probe = body->probes[at];
+        if (probe && probe->is_store) {
+            totals_add_output(&body->emitter, &body->totals, probe->operand, probe->format);
+        } else if (probe) {
+            totals_add_input(&body->emitter, &body->totals, probe->operand);
+        }
+        body->has_totals |= probe != NULL;
+        if (routine->statements.items[at].kind == STATEMENT_INSTRUCTION) {
+            body->last_instruction = &routine->statements.items[at];
+        }
+    }
+}
+
+static void write_statements(Body *body) {
+    const Routine *routine = body->instance->routine;
+    for (size_t at = 0; at < routine->statements.count; at++) {
+        const Statement *statement = &routine->statements.items[at];
+        if (statement->kind == STATEMENT_INSTRUCTION) {
+            write_instruction(body, at);
+        } else if (statement->kind == STATEMENT_LABEL) {
+            text_printf(body->emitter.text, "%.*s:\n", SLICE(statement->text));
+        } else if (statement->kind != STATEMENT_SHARED || !body->instance->caller) {
+            text_printf(body->emitter.text, "\t%.*s\n", SLICE(statement->text));
+        }
+        write_due_tests(body, at + 1);
+    }
+}
+
+void function_write_body(const TwinWriter *writer, const Instance *instance) {
+    Body body = {.writer = writer,
+                 .instance = instance,
+                 .probes = &writer->plan->probes[instance->first_statement],
+                 .emitter = {.job = writer->job,
+                             .text = writer->scratch,
+                             .architecture = writer->outline->architecture}};
+    body.test_points = test_points_choose(writer->job, instance->routine, body.probes);
+    writer->scratch->length = 0;
+    start_totals(&body);
+    write_statements(&body);
+    if (body.has_totals) {
+        emit_label(&body.emitter, EXIT_LABEL);
+        totals_hand_in(&body.emitter, &body.totals);
+        emit(&body.emitter, "ret");
+    }
+    text_add(writer->scratch, "}\n\n");
+    job_need(writer->job, !writer->scratch->failed);
+    text_add(writer->module, "{\n");
+    emitter_declare_registers(&body.emitter, writer->module);
+    text_add_bytes(writer->module, writer->scratch->bytes, writer->scratch->length);
+}

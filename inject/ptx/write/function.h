@@ -1,0 +1,20 @@
+// Writes one instance of a kernel or device function for a twin.
+#ifndef FIRSTNAN_INJECT_PTX_WRITE_FUNCTION_H
+#define FIRSTNAN_INJECT_PTX_WRITE_FUNCTION_H
+
+#include "inject/ptx/plan/probes.h"
+
+typedef struct {
+    Job *job;
+    const Outline *outline;
+    const ProbePlan *plan;
+    Text *module;
+    Text *scratch;
+} TwinWriter;
+
+// An instance that needs the ProbeArgument takes it last. It has a name of its own, unless it is
+// the kernel. Any other keeps its function's name and parameters.
+void function_write_head(const TwinWriter *writer, const Instance *instance);
+void function_write_body(const TwinWriter *writer, const Instance *instance);
+
+#endif

@@ -1,0 +1,82 @@
+#include "inject/ptx/write/module.h"
+
+static void write_header(const TwinWriter *writer) {
+    const Outline *outline = writer->outline;
+    text_printf(writer->module, ".version %.*s\n.target ", SLICE(outline->version));
+    for (size_t i = 0; i < outline->targets.count; i++) {
+        text_printf(writer->module, "%s%.*s", i ? ", " : "", SLICE(outline->targets.items[i]));
+    }
+    text_add(writer->module, "\n.address_size 64\n\n");
+}
+
+static void write_variable(Text *module, const char *area, const Item *item) {
+    text_printf(module, "%s%.*s %.*s;\n", area, SLICE(item->type_text), SLICE(item->name_text));
+}
+
+static void write_variables(const TwinWriter *writer) {
+    const Analysis *analysis = writer->plan->analysis;
+    for (size_t i = 0; i < analysis->variables.count; i++) {
+        if (analysis->variables.items[i]->is_copied) {
+            write_variable(writer->module, ".global", analysis->variables.items[i]->item);
+        }
+    }
+    for (size_t i = 0; i < analysis->shared_variables.count; i++) {
+        const Item *item = analysis->shared_variables.items[i];
+        write_variable(writer->module, item->is_extern ? ".extern .shared" : ".shared", item);
+    }
+    // A function's shared variables move out of it, so that all its instances have the same ones.
+    for (size_t i = 1; i < analysis->tree->routines.count; i++) {
+        const Routine *routine = analysis->tree->routines.items[i];
+        for (size_t at = 0; at < routine->statements.count; at++) {
+            if (routine->statements.items[at].kind == STATEMENT_SHARED) {
+                text_printf(writer->module, "%.*s\n", SLICE(routine->statements.items[at].text));
+            }
+        }
+    }
+}
+
+static void write_externals(const TwinWriter *writer) {
+    const CallTree *tree = writer->plan->analysis->tree;
+    for (size_t i = 0; i < tree->externals.count; i++) {
+        const Item *item = tree->externals.items[i];
+        text_printf(writer->module, "%.*s %.*s(%.*s) %.*s;\n", SLICE(item->lead), SLICE(item->name),
+                    SLICE(item->params), SLICE(item->directives));
+    }
+}
+
+// Instances without probes are all alike, so the first of a function's stands for the rest.
+static bool *choose_instances(const TwinWriter *writer) {
+    const CallTree *tree = writer->plan->analysis->tree;
+    bool *chosen = JOB_NEW(writer->job, bool, tree->instances.count);
+    Map plain = {0};
+    for (size_t i = 0; i < tree->instances.count; i++) {
+        Instance *instance = tree->instances.items[i];
+        chosen[i] = writer->plan->needs_argument[i];
+        if (!chosen[i]) {
+            void **slot = map_slot(writer->job, &plain, instance->routine->item->name, 0);
+            chosen[i] = !*slot;
+            *slot = instance;
+        }
+    }
+    return chosen;
+}
+
+void twin_module_write(const TwinWriter *writer) {
+    const CallTree *tree = writer->plan->analysis->tree;
+    write_header(writer);
+    write_externals(writer);
+    write_variables(writer);
+    const bool *chosen = choose_instances(writer);
+    for (size_t i = 1; i < tree->instances.count; i++) {
+        if (chosen[i]) {
+            function_write_head(writer, tree->instances.items[i]);
+            text_add(writer->module, ";\n");
+        }
+    }
+    for (size_t i = 0; i < tree->instances.count; i++) {
+        if (chosen[i]) {
+            function_write_head(writer, tree->instances.items[i]);
+            function_write_body(writer, tree->instances.items[i]);
+        }
+    }
+}

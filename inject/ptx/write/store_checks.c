@@ -1,0 +1,203 @@
+#include "inject/ptx/write/store_checks.h"
+
+#include <inttypes.h>
+
+// Leaves one word that has, in each place, the largest magnitude of all words, or NaN. The
+// hardware takes absolute values for nothing, so this costs one instruction for each word.
+static Words merge_words(Emitter *emitter, const Words *words) {
+    const char *type = words_float_type(words->format);
+    Words merged = *words;
+    if (words->count == 1 || !type || emitter->architecture < 80) {
+        return merged;
+    }
+    merged.count = 1;
+    merged.items[0] = register_new(emitter, 4);
+    const char *largest = merged.items[0].name;
+    const char *next = emitter_register(emitter, WIDTH_32);
+    for (size_t i = 0; i < words->count; i++) {
+        emit(emitter, "abs.%s %s, %s", type, i ? next : largest,
+             words_as_floats(emitter, words, i));
+        if (i) {
+            emit(emitter, "max.NaN.%s %s, %s, %s", type, largest, largest, next);
+        }
+    }
+    return merged;
+}
+
+static const char *find_peak(Emitter *emitter, const StoreDone *store) {
+    PeakLayout layout = peak_layout(store->words.format);
+    const char *peak = emitter_register(emitter, layout.width);
+    RegisterCounts before = emitter->taken;
+    const char *next = emitter_register(emitter, layout.width);
+    Words words = merge_words(emitter, &store->words);
+    for (size_t i = 0; i < words.count; i++) {
+        for (unsigned at = 0; at < words.bytes; at += format_scalar_bytes(words.format)) {
+            bool is_first = i == 0 && at == 0;
+            emit(emitter, "shl.b%u %s, %s, %u", layout.bits, is_first ? peak : next,
+                 words.items[i].name, layout.spare - 8 * at);
+            if (!is_first) {
+                emit(emitter, "max.u%u %s, %s, %s", layout.bits, peak, peak, next);
+            }
+        }
+    }
+    if (store->guard) {
+        emit(emitter, "selp.b%u %s, %s, 0, %s", layout.bits, peak, peak, store->guard);
+    }
+    emitter->taken = before;
+    return peak;
+}
+
+// The scalar that starts `at` bytes into the store, at the top of a word and with zeros below.
+static const char *pick_scalar(Emitter *emitter, const Words *words, const char *at) {
+    PeakLayout layout = peak_layout(words->format);
+    const char *scalar = emitter_register(emitter, layout.width);
+    const char *is_past = emitter_register(emitter, WIDTH_PREDICATE);
+    emit(emitter, "mov.b%u %s, %s", layout.bits, scalar, words->items[0].name);
+    for (size_t i = 1; i < words->count; i++) {
+        emit(emitter, "setp.ge.u32 %s, %s, %zu", is_past, at, i * words->bytes);
+        emit_if(emitter, is_past, "mov.b%u %s, %s", layout.bits, scalar, words->items[i].name);
+    }
+    if (words->bytes > format_scalar_bytes(words->format)) {
+        const char *shift = emitter_register(emitter, WIDTH_32);
+        emit(emitter, "and.b32 %s, %s, %u", shift, at, words->bytes - 1);
+        emit(emitter, "shl.b32 %s, %s, 3", shift, shift);
+        emit(emitter, "shr.u32 %s, %s, %s", scalar, scalar, shift);
+    }
+    if (layout.spare > 1) {
+        emit(emitter, "shl.b32 %s, %s, %u", scalar, scalar, layout.spare - 1);
+    }
+    return scalar;
+}
+
+// 0 for NaN, 1 for +Inf and 2 for -Inf: the order of both BadCounts and the alarm's kinds.
+static const char *find_kind(Emitter *emitter, FloatFormat format, const char *scalar) {
+    PeakLayout layout = peak_layout(format);
+    const char *kind = emitter_register(emitter, WIDTH_32);
+    emit(emitter, "mov.b32 %s, 0", kind);
+    for (uint64_t sign = 0; sign <= 1 && format_has_inf(format); sign++) {
+        const char *is_inf = emitter_register(emitter, WIDTH_PREDICATE);
+        emit(emitter, "setp.eq.b%u %s, %s, 0x%" PRIx64, layout.bits, is_inf, scalar,
+             layout.nonfinite >> 1 | sign << (layout.bits - 1));
+        emit_if(emitter, is_inf, "mov.b32 %s, %" PRIu64, kind, 1 + sign);
+    }
+    return kind;
+}
+
+static void tally_scalar(Emitter *emitter, const StoreDone *store, const char *tally,
+                         const char *at, const char *kind) {
+    uint32_t output = store->probe->operand;
+    const char *address = emitter_register(emitter, WIDTH_64);
+    emit(emitter, "mad.wide.u32 %s, %s, %zu, %s", address, kind, sizeof(uint64_t), tally);
+    emit(emitter, "red.global.add.u64 [%s+%zu], 1", address,
+         tally_offset(output, offsetof(ProbeOutput, counts)));
+    emit(emitter, "mad.wide.u32 %s, %s, 1, %s", address, at, store->address);
+    if (store->offset) {
+        emit(emitter, "add.s64 %s, %s, %" PRId64, address, address, (int64_t)store->offset);
+    }
+    tally_raise(emitter, tally, tally_offset(output, offsetof(ProbeOutput, last)), address,
+                WIDTH_64);
+    emit(emitter, "shl.b64 %s, %s, %d", address, address, PROBE_SITE_BITS);
+    emit(emitter, "xor.b64 %s, %s, %" PRId64, address, address, ~(int64_t)store->probe->site);
+    tally_raise(emitter, tally, tally_offset(output, offsetof(ProbeOutput, first_inverted)),
+                address, WIDTH_64);
+}
+
+static void raise_alarm(Emitter *emitter, uint32_t site, const char *tally, const char *kind,
+                        const char *done) {
+    const char *alarmed = emitter_register(emitter, WIDTH_32);
+    const char *is_late = emitter_register(emitter, WIDTH_PREDICATE);
+    size_t offset = offsetof(ProbeTally, alarmed);
+    emit(emitter, "ld.volatile.global.u32 %s, [%s+%zu]", alarmed, tally, offset);
+    emit(emitter, "setp.ne.u32 %s, %s, 0", is_late, alarmed);
+    emit(emitter, "@!%s atom.global.exch.b32 %s, [%s+%zu], 1", is_late, alarmed, tally, offset);
+    emit(emitter, "setp.ne.u32 %s, %s, 0", is_late, alarmed);
+    emit_if(emitter, is_late, "bra %s", done);
+    const char *word = emit_argument(emitter, offsetof(ProbeArgument, token));
+    const char *detail = emitter_register(emitter, WIDTH_64);
+    emit(emitter, "or.b32 %s, %s, %u", kind, kind, site << PROBE_KIND_BITS);
+    emit(emitter, "cvt.u64.u32 %s, %s", detail, kind);
+    emit(emitter, "or.b64 %s, %s, %s", word, word, detail);
+    const char *alarm = emit_argument(emitter, offsetof(ProbeArgument, alarm));
+    emit(emitter, "st.volatile.global.u64 [%s], %s", alarm, word);
+    emit(emitter, "membar.sys");
+}
+
+// Counts the scalar if it is not finite, and raises `finite_peak` if it is.
+static void examine_scalar(Emitter *emitter, const StoreDone *store, const char *at,
+                           const char *finite_peak) {
+    PeakLayout layout = peak_layout(store->words.format);
+    const char *done = emitter_label(emitter);
+    const char *scalar = pick_scalar(emitter, &store->words, at);
+    const char *peak = emitter_register(emitter, layout.width);
+    const char *is_finite = emitter_register(emitter, WIDTH_PREDICATE);
+    emit(emitter, "shl.b%u %s, %s, 1", layout.bits, peak, scalar);
+    emit(emitter, "setp.lt.u%u %s, %s, 0x%" PRIx64, layout.bits, is_finite, peak, layout.nonfinite);
+    emit_if(emitter, is_finite, "max.u%u %s, %s, %s", layout.bits, finite_peak, finite_peak, peak);
+    emit_if(emitter, is_finite, "bra %s", done);
+    const char *kind = find_kind(emitter, store->words.format, scalar);
+    const char *tally = emit_argument(emitter, offsetof(ProbeArgument, tally));
+    tally_scalar(emitter, store, tally, at, kind);
+    raise_alarm(emitter, store->probe->site, tally, kind, done);
+    emit_label(emitter, done);
+}
+
+static void examine_store(Emitter *emitter, const StoreDone *store, const char *finite_peak) {
+    RegisterCounts before = emitter->taken;
+    unsigned step = format_scalar_bytes(store->words.format);
+    size_t bytes = store->words.count * store->words.bytes;
+    const char *at = emitter_register(emitter, WIDTH_32);
+    const char *skip = emitter_label(emitter);
+    if (store->guard) {
+        emit(emitter, "@!%s bra %s", store->guard, skip);
+    }
+    emit(emitter, "mov.b32 %s, 0", at);
+    if (bytes == step) {
+        examine_scalar(emitter, store, at, finite_peak);
+    } else {
+        const char *loop = emitter_label(emitter);
+        const char *has_more = emitter_register(emitter, WIDTH_PREDICATE);
+        emit_label(emitter, loop);
+        emit(emitter, ".pragma \"nounroll\"");
+        examine_scalar(emitter, store, at, finite_peak);
+        emit(emitter, "add.u32 %s, %s, %u", at, at, step);
+        emit(emitter, "setp.lt.u32 %s, %s, %zu", has_more, at, bytes);
+        emit_if(emitter, has_more, "bra %s", loop);
+    }
+    emit_label(emitter, skip);
+    emitter->taken = before;
+}
+
+// The stores are to one output.
+static void test_together(Emitter *emitter, const char *finite_peak, const StoreDone *stores,
+                          size_t count) {
+    PeakLayout layout = peak_layout(stores->words.format);
+    RegisterCounts before = emitter->taken;
+    const char *peak = find_peak(emitter, stores);
+    for (size_t i = 1; i < count; i++) {
+        RegisterCounts with_peak = emitter->taken;
+        emit(emitter, "max.u%u %s, %s, %s", layout.bits, peak, peak,
+             find_peak(emitter, &stores[i]));
+        emitter->taken = with_peak;
+    }
+    const char *is_bad = emitter_register(emitter, WIDTH_PREDICATE);
+    emit(emitter, "setp.ge.u%u %s, %s, 0x%" PRIx64, layout.bits, is_bad, peak, layout.nonfinite);
+    const char *end = emit_cold_begin(emitter, is_bad);
+    for (size_t i = 0; i < count; i++) {
+        examine_store(emitter, &stores[i], finite_peak);
+    }
+    emit(emitter, "mov.b%u %s, 0", layout.bits, peak);
+    emit_cold_end(emitter, end);
+    emit(emitter, "max.u%u %s, %s, %s", layout.bits, finite_peak, finite_peak, peak);
+    emitter->taken = before;
+}
+
+void store_checks_write(Emitter *emitter, const Totals *totals, const StoreDone *stores,
+                        size_t count) {
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        uint32_t output = stores[first].probe->operand;
+        while (end < count && stores[end].probe->operand == output) {
+            end++;
+        }
+        test_together(emitter, totals->peaks[output], &stores[first], end - first);
+    }
+}

@@ -1,0 +1,22 @@
+// Tests stored values. The hot path finds each store's peak and branches once for them all. The
+// cold path then goes through the scalars one by one, and counts those that are not finite.
+#ifndef FIRSTNAN_INJECT_PTX_WRITE_STORE_CHECKS_H
+#define FIRSTNAN_INJECT_PTX_WRITE_STORE_CHECKS_H
+
+#include "inject/ptx/plan/probes.h"
+#include "inject/ptx/write/totals.h"
+
+// A store that has run. Its registers keep their values until it is tested.
+typedef struct {
+    const Probe *probe;
+    size_t test_point;
+    Words words;
+    const char *guard; // whether it wrote to global memory; NULL if it always does
+    const char *address;
+    uint64_t offset;
+} StoreDone;
+
+void store_checks_write(Emitter *emitter, const Totals *totals, const StoreDone *stores,
+                        size_t count);
+
+#endif

@@ -1,0 +1,39 @@
+// The floats that one instruction loads or stores, brought into registers of one width.
+#ifndef FIRSTNAN_INJECT_PTX_WRITE_WORDS_H
+#define FIRSTNAN_INJECT_PTX_WRITE_WORDS_H
+
+#include "inject/ptx/write/emitter.h"
+
+enum {
+    MAX_ELEMENTS = 8,
+    MAX_WORDS = 2 * MAX_ELEMENTS
+};
+
+typedef struct {
+    const char *name;
+    ScalarType type; // as it is declared, which may be wider than what is moved
+} Register;
+
+// Words have 64 bits for f64, and 32 for all other formats.
+typedef struct {
+    FloatFormat format;
+    Width width;
+    unsigned bytes; // of each word that are in use: the low ones. The rest are zero.
+    size_t count;
+    Register items[MAX_WORDS];
+} Words;
+
+Register register_new(Emitter *emitter, unsigned bytes);
+Register register_copy(Emitter *emitter, Register original);
+
+// `elements` are those of the instruction, each `bytes` long in memory.
+Words words_gather(Emitter *emitter, FloatFormat format, const Register *elements, size_t count,
+                   unsigned bytes);
+
+// The type of float instructions on whole words of the format, or NULL if there are none.
+const char *words_float_type(FloatFormat format);
+
+// The word's name, or that of a copy if its declared type does not suit those instructions.
+const char *words_as_floats(Emitter *emitter, const Words *words, size_t index);
+
+#endif
