@@ -6,6 +6,7 @@ endif
 simulator_new_ptx = cuda_version.version_compare('>= 12.8') ? ['-gencode=arch=compute_100,code=compute_100'] : []
 simulator_images = {
   'kernels.ptx': ['-ptx', '-arch=compute_75'],
+  'debug.fatbin': ['-fatbin', '-G', '-gencode=arch=compute_75,code=compute_75'],
   'plain.fatbin': [
     '-fatbin', '-Xfatbin=-compress=false', '-maxrregcount=32',
     '-gencode=arch=compute_86,code=sm_90', '-gencode=arch=compute_75,code=compute_75',

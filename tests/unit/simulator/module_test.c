@@ -37,7 +37,7 @@ static CUkernel library_kernel(const char *name) {
 
 Test(modules, every_kind_of_image_loads_with_variables_of_its_own) {
     static const char *const images[] = {"kernels.ptx", "plain.fatbin", "default.fatbin",
-                                         "fast.fatbin"};
+                                         "fast.fatbin", "debug.fatbin"};
     CUdeviceptr sum = device_bytes(4);
     for (unsigned i = 0; i < COUNT_OF(images); i++) {
         CUmodule module = NULL;

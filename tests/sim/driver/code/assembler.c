@@ -92,15 +92,27 @@ static bool write_text(const char *path, const char *text) {
     return fclose(file) == 0 && written;
 }
 
+// Whether the module's .target line has this text.
+static bool target_has(const char *ptx, const char *text) {
+    const char *target = strstr(ptx, ".target");
+    return target && memmem(target, strcspn(target, "\n"), text, strlen(text));
+}
+
 static bool spawn_ptxas(const Job *job) {
     char limit[32];
     snprintf(limit, sizeof limit, "-maxrregcount=%u", job->options->max_registers);
-    char *architecture = strstr(job->ptx, ".target sm_90a") ? "-arch=sm_90a" : "-arch=sm_90";
+    char *architecture = target_has(job->ptx, "sm_90a") ? "-arch=sm_90a" : "-arch=sm_90";
+    bool debug = job->options->debug || target_has(job->ptx, "debug"); // -G PTX cannot be optimised
     char level[32];
     snprintf(level, sizeof level, "-O%u", job->options->optimization);
-    char *arguments[] = {
-        job->ptxas, architecture, job->options->debug ? "-g" : level,         job->source,
-        "-o",       job->output,  job->options->max_registers ? limit : NULL, NULL};
+    char *arguments[] = {job->ptxas,
+                         architecture,
+                         debug ? "-g" : level,
+                         job->source,
+                         "-o",
+                         job->output,
+                         job->options->max_registers ? limit : NULL,
+                         NULL};
     char *environment[] = {NULL}; // above all, no LD_PRELOAD
 
     posix_spawn_file_actions_t actions;
