@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "inject/images/refusals.h"
 
@@ -179,19 +180,23 @@ void fatbin_free(Fatbin *fatbin) {
     *fatbin = (Fatbin){0};
 }
 
-static bool decompress(const FatbinEntry *entry, char *text) {
+static const char *decompress(const FatbinEntry *entry, char *text) {
     size_t size = entry->text_size;
     switch (entry->compression) {
     case COMPRESSION_NONE:
         memcpy(text, entry->stored, size);
-        return true;
+        break;
     case COMPRESSION_LZ4:
-        return LZ4_decompress_safe(entry->stored, text, (int)entry->stored_size, (int)size) ==
-               (int)size;
+        size = (size_t)LZ4_decompress_safe(entry->stored, text, (int)entry->stored_size, (int)size);
+        break;
     case COMPRESSION_ZSTD:
-        return ZSTD_decompress(text, size, entry->stored, entry->stored_size) == size;
+        size = ZSTD_decompress(text, size, entry->stored, entry->stored_size);
+        if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation) {
+            return REFUSAL_NO_MEMORY;
+        }
+        break;
     }
-    return false;
+    return size == entry->text_size ? NULL : REFUSAL_DAMAGED;
 }
 
 const char *fatbin_unpack(const FatbinEntry *entry, char **text) {
@@ -202,9 +207,10 @@ const char *fatbin_unpack(const FatbinEntry *entry, char **text) {
     if (!unpacked) {
         return REFUSAL_NO_MEMORY;
     }
-    if (!decompress(entry, unpacked)) {
+    const char *refusal = decompress(entry, unpacked);
+    if (refusal) {
         free(unpacked);
-        return REFUSAL_DAMAGED;
+        return refusal;
     }
     unpacked[entry->text_size] = '\0';
     *text = unpacked;

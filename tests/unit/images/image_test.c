@@ -1,0 +1,156 @@
+// Sound images, of every kind that nvcc makes.
+#include <cuda.h>
+#include <dlfcn.h>
+#include <fatbinary_section.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "inject/images/fatbin.h"
+#include "tests/unit/images/samples.h"
+
+TestSuite(image, .init = scratch_enter, .fini = scratch_leave);
+
+static const char *answer_for(const char *name, int arch) {
+    return answer_of(image_read_file(sample_path(name)), arch);
+}
+
+static AssemblerOptions options_of(const char *name) {
+    ImagePtx ptx;
+    const char *refusal = NULL;
+    cr_assert(image_ptx(image_read_file(sample_path(name)), SAMPLE_ARCH, &ptx, &refusal), "%s: %s",
+              name, refusal);
+    return ptx.options;
+}
+
+static Compression compression_in(Sample sample) {
+    Fatbin fatbin = {0};
+    Source source = source_at_pointer((uintptr_t)sample.bytes);
+    cr_assert_null(fatbin_read(&source, &fatbin));
+    cr_assert_eq(fatbin.count, 2);
+    return fatbin.items[fatbin.items[0].is_ptx ? 0 : 1].compression;
+}
+
+// The whole string that holds the kernel's name, found without the reader.
+static const char *uncompressed_text(void) {
+    Sample plain = sample_load("plain.fatbin");
+    const char *text = memmem(plain.bytes, plain.size, ".entry descend", strlen(".entry descend"));
+    cr_assert_not_null(text);
+    while (text[-1] != '\0') {
+        text--;
+    }
+    return text;
+}
+
+Test(image, every_compression_gives_the_same_text_by_every_route) {
+    static const char *const names[] = {
+        "plain.fatbin",
+        "default.fatbin",
+        "all-compressed.fatbin",
+#if CUDA_VERSION >= 12080
+        "mode-none.fatbin",
+        "mode-speed.fatbin",
+        "mode-balance.fatbin",
+        "mode-size.fatbin",
+#endif
+    };
+    const char *expected = uncompressed_text();
+    unsigned seen = 0;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        Sample sample = sample_load(names[i]);
+        __fatBinC_Wrapper_t wrapper = {FATBINC_MAGIC, FATBINC_VERSION, (void *)sample.bytes, NULL};
+        Image *images[] = {
+            image_read_file(sample_path(names[i])),   image_read(sample.bytes, sample.size),
+            image_read(&wrapper, IMAGE_SIZE_UNKNOWN), image_read(sample.bytes, IMAGE_SIZE_UNKNOWN),
+            image_read(&wrapper, sizeof wrapper),
+        };
+        seen |= 1U << compression_in(sample);
+        memset(sample.bytes, 0, sample.size); // the program may reuse its memory
+        for (size_t route = 0; route < sizeof images / sizeof(Image *); route++) {
+            assert_equal(answer_of(images[route], SAMPLE_ARCH), expected);
+        }
+    }
+    cr_assert_eq(__builtin_popcount(seen), CUDA_VERSION >= 12080 ? 3 : 2);
+}
+
+Test(image, bare_ptx_is_given_for_any_architecture) {
+    Sample ptx = sample_load("sample.ptx");
+    assert_equal(answer_of(image_read(ptx.bytes, IMAGE_SIZE_UNKNOWN), 120), ptx.bytes);
+    assert_equal(answer_of(image_read(ptx.bytes, ptx.size), 0), ptx.bytes);
+    assert_equal(answer_of(image_read(ptx.bytes, ptx.size + 1), 75), ptx.bytes);
+    assert_equal(answer_for("sample.ptx", 90), ptx.bytes);
+    cr_assert_eq(options_of("sample.ptx").optimization_level, -1);
+}
+
+Test(image, machine_code_alone_has_no_ptx) {
+    assert_equal(answer_for("sample.cubin", SAMPLE_ARCH), REFUSAL_NO_PTX);
+    assert_equal(answer_for("no-ptx.fatbin", SAMPLE_ARCH), REFUSAL_NO_PTX);
+}
+
+Test(image, only_the_exact_architecture_will_do) {
+    assert_contains(answer_for("mixed.fatbin", 80), ".target sm_80\n");
+    assert_equal(answer_for("mixed.fatbin", 86), REFUSAL_OLDER_PTX);
+    assert_equal(answer_for("mixed.fatbin", 75), REFUSAL_NEWER_PTX);
+}
+
+Test(image, a_specific_cubin_needs_specific_ptx) {
+    assert_contains(answer_for("specific.fatbin", 90), ".target sm_90a\n");
+    assert_equal(answer_for("mixed.fatbin", 90), REFUSAL_OTHER_VARIANT);
+#if CUDA_VERSION >= 12090
+    assert_equal(answer_for("family.fatbin", 100), REFUSAL_OTHER_VARIANT);
+#endif
+}
+
+Test(image, relocatable_code_is_refused_before_and_after_linking) {
+    assert_equal(answer_for("relocatable.fatbin", SAMPLE_ARCH), REFUSAL_RELOCATABLE);
+    __fatBinC_Wrapper_t linked = {FATBINC_MAGIC, FATBINC_LINK_VERSION,
+                                  (void *)sample_load("default.fatbin").bytes, NULL};
+    assert_equal(answer_of(image_read(&linked, IMAGE_SIZE_UNKNOWN), SAMPLE_ARCH),
+                 REFUSAL_RELOCATABLE);
+}
+
+Test(image, recorded_options_are_decoded) {
+    AssemblerOptions none = options_of("default.fatbin");
+    cr_assert(none.max_registers == 0 && none.optimization_level == -1);
+    cr_assert(!none.debug && !none.line_info && !none.fmad_off);
+    cr_assert_eq((int)none.load_cache, CU_JIT_CACHE_OPTION_NONE);
+
+    AssemblerOptions tuned = options_of("tuned.fatbin");
+    cr_assert(tuned.max_registers == 40 && tuned.optimization_level == 1);
+    cr_assert_eq((int)tuned.load_cache, CU_JIT_CACHE_OPTION_CG);
+
+    cr_assert(options_of("debug.fatbin").debug);
+    AssemblerOptions unfused = options_of("unfused.fatbin");
+    cr_assert(unfused.fmad_off && unfused.line_info && !unfused.debug);
+}
+
+Test(image, options_that_the_driver_cannot_repeat_are_refused) {
+    assert_equal(answer_for("unfused-late.fatbin", SAMPLE_ARCH), REFUSAL_FMAD);
+    assert_equal(answer_for("odd-option.fatbin", SAMPLE_ARCH), REFUSAL_OPTION);
+}
+
+Test(image, only_regular_files_are_read) {
+    cr_assert_eq(mkfifo("fifo", S_IRWXU), 0);
+    const char *paths[] = {"fifo", "missing", ".", NULL};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        assert_equal(answer_of(image_read_file(paths[i]), SAMPLE_ARCH), REFUSAL_UNREADABLE);
+    }
+}
+
+static const void *address_in(const char *library) {
+    void *handle = dlopen(library, RTLD_NOW);
+    struct link_map *map = NULL;
+    cr_assert(handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0, "%s", dlerror());
+    return map ? map->l_ld : NULL;
+}
+
+Test(image, nvidias_libraries_are_known_by_name) {
+    const char *library = sample_path("libcublasLt.so.99");
+    cr_assert_eq(shell("mkdir libcudnn && cp '%s' libcudnn/libmine.so", library).status, 0);
+    cr_assert(image_is_nvidias(address_in(library)));
+    cr_assert_not(image_is_nvidias(address_in("libcudnn/libmine.so")));
+    cr_assert_not(image_is_nvidias("in the program"));
+    cr_assert_not(image_is_nvidias(library)); // on the heap
+    cr_assert_not(image_is_nvidias(NULL));
+}

@@ -1,0 +1,25 @@
+// The images that nvcc made at build time, and what the reader says of them. Each test is a
+// process of its own, so nothing here needs freeing.
+#ifndef FIRSTNAN_TESTS_UNIT_IMAGES_SAMPLES_H
+#define FIRSTNAN_TESTS_UNIT_IMAGES_SAMPLES_H
+
+#include "inject/images/image.h"
+#include "inject/images/refusals.h"
+#include "tests/unit/reports/scratch.h"
+
+enum {
+    SAMPLE_ARCH = 80
+};
+
+typedef struct {
+    char *bytes; // followed by a NUL
+    size_t size;
+} Sample;
+
+const char *sample_path(const char *name);
+Sample sample_load(const char *name);
+
+// The refusal, or else the text. Frees the image.
+const char *answer_of(Image *image, int arch);
+
+#endif

@@ -1,0 +1,122 @@
+// Twins come back from the cache as they went in, or not at all.
+#include <stdlib.h>
+#include <string.h>
+
+#include "inject/images/twin_cache.h"
+#include "kernels/probe.h"
+#include "tests/unit/reports/scratch.h"
+
+TestSuite(twin_cache, .init = scratch_enter, .fini = scratch_leave);
+
+static const CacheKey key = {1, 2};
+
+static uint32_t below(size_t limit, unsigned *seed) {
+    return limit ? rand_r(seed) % limit : 0;
+}
+
+static TwinOperand random_operand(const Twin *twin, unsigned *seed) {
+    TwinOperand operand = {.base = rand_r(seed) % (BASE_UNKNOWN + 1)};
+    operand.index = below(twin->variables.count, seed);
+    operand.offset = rand_r(seed);
+    operand.format = rand_r(seed) % FORMAT_C32;
+    operand.is_atomic = rand_r(seed) % 2;
+    return operand;
+}
+
+static Twin random_twin(unsigned seed) {
+    Twin twin = {.ptx = text_format(".entry kernel%d", rand_r(&seed))};
+    for (int n = 1 + rand_r(&seed) % PROBE_MAX_VARIABLES; n > 0; n--) {
+        *LIST_APPEND(&twin.variables) = text_format("v%d", n);
+    }
+    for (int n = 1 + rand_r(&seed) % PROBE_MAX_OUTPUTS; n > 0; n--) {
+        *LIST_APPEND(&twin.outputs) = random_operand(&twin, &seed);
+    }
+    for (int n = rand_r(&seed) % (PROBE_MAX_INPUTS + 1); n > 0; n--) {
+        *LIST_APPEND(&twin.inputs) = random_operand(&twin, &seed);
+    }
+    for (uint32_t n = 1 + rand_r(&seed) % 8; n > 0; n--) {
+        *LIST_APPEND(&twin.sites) = (TwinSite){.output = below(twin.outputs.count, &seed),
+                                               .line = n,
+                                               .file = n % 2 ? text_format("%u.cu", n) : NULL};
+    }
+    return twin;
+}
+
+static void describe_operands(Text *text, const TwinOperand *operands, size_t count) {
+    for (const TwinOperand *o = operands; count > 0; o++, count--) {
+        text_printf(text, "%d %u %u %d %d,", o->base, o->index, o->offset, o->format, o->is_atomic);
+    }
+    text_add(text, "\n");
+}
+
+static const char *or_null(const char *string) {
+    return string ? string : "NULL";
+}
+
+static const char *describe(const Twin *twin) {
+    Text text = {0};
+    text_printf(&text, "%s\n%s\n", or_null(twin->refusal), or_null(twin->ptx));
+    describe_operands(&text, twin->outputs.items, twin->outputs.count);
+    describe_operands(&text, twin->inputs.items, twin->inputs.count);
+    for (size_t i = 0; i < twin->sites.count; i++) {
+        TwinSite site = twin->sites.items[i];
+        text_printf(&text, "%u %s:%u,", site.output, or_null(site.file), site.line);
+    }
+    for (size_t i = 0; i < twin->variables.count; i++) {
+        text_printf(&text, "%s,", twin->variables.items[i]);
+    }
+    return text_finish(&text);
+}
+
+static bool comes_back(Twin twin) {
+    Cache *cache = cache_open("cache");
+    cr_assert(twin_cache_put(cache, key, &twin));
+    Twin copy;
+    bool found = twin_cache_get(cache, key, &copy);
+    assert_equal(describe(&copy), describe(found ? &twin : &(Twin){0}));
+    twin_free(&copy);
+    return found;
+}
+
+Test(twin_cache, every_field_comes_back) {
+    cr_assert(comes_back((Twin){0}));
+    cr_assert(comes_back((Twin){.refusal = "it makes an indirect call"}));
+    cr_assert(comes_back((Twin){.ptx = ""}));
+    for (unsigned seed = 0; seed < 200; seed++) {
+        cr_assert(comes_back(random_twin(seed)), "seed %u", seed);
+    }
+}
+
+Test(twin_cache, indices_and_counts_out_of_range_are_a_miss) {
+    Twin twins[6];
+    for (unsigned i = 0; i < sizeof twins / sizeof *twins; i++) {
+        twins[i] = random_twin(i);
+    }
+    twins[0].sites.items[0].output = twins[0].outputs.count;
+    twins[1].outputs.items[0] =
+        (TwinOperand){.base = BASE_VARIABLE, .index = twins[1].variables.count};
+    twins[2].outputs.items[0].format = FORMAT_C32;
+    twins[3].outputs.items[0].base = BASE_UNKNOWN + 1;
+    twins[4].variables.items[0] = NULL;
+    while (twins[5].outputs.count <= PROBE_MAX_OUTPUTS) {
+        cr_assert_not_null(LIST_APPEND(&twins[5].outputs));
+    }
+    for (unsigned i = 0; i < sizeof twins / sizeof *twins; i++) {
+        cr_assert_not(comes_back(twins[i]), "twin %u", i);
+    }
+}
+
+Test(twin_cache, a_wrong_length_is_a_miss_even_with_a_good_checksum) {
+    cr_assert(comes_back(random_twin(1)));
+    Cache *cache = cache_open("cache");
+    size_t size;
+    const char *stored = cache_get(cache, key, &size);
+    char *bytes = memcpy(calloc(size + 1, 1), stored, size);
+    for (size_t length = 0; length <= size + 1; length++) {
+        Twin twin;
+        cr_assert(cache_put(cache, key, bytes, length));
+        cr_assert_eq(twin_cache_get(cache, key, &twin), length == size);
+        twin_free(&twin);
+    }
+    free(bytes);
+}
