@@ -7,14 +7,19 @@
 #include "tests/sim/ptx/machine/plant.h"
 
 enum {
-    HISTORY_DEPTH = 64
+    HISTORY_DEPTH = 32
 };
 
-struct FloatHistory {
+// The latest rows that held floats of one size.
+typedef struct {
     Row values[HISTORY_DEPTH];
-    Type types[HISTORY_DEPTH];
     Lanes lanes[HISTORY_DEPTH];
+    bool is_packed[HISTORY_DEPTH];
     uint64_t count;
+} Recent;
+
+struct FloatHistory {
+    Recent *by_size[sizeof(uint64_t) + 1];
 };
 
 // Where the NaN is to be.
@@ -34,14 +39,14 @@ static void remember(Warp *warp, Operand operand, Type type, Lanes lanes) {
     if (type.kind != KIND_FLOAT || type.bits % 8 != 0 || operand.bank != BANK_REGISTER) {
         return;
     }
-    if (!warp->history) {
-        warp->history = ARENA_NEW(&warp->launch->arena, FloatHistory, 1);
-    }
-    FloatHistory *history = warp->history;
-    size_t slot = history->count++ % HISTORY_DEPTH;
-    history->values[slot] = *row_of_register(warp, operand);
-    history->types[slot] = type;
-    history->lanes[slot] = lanes;
+    Arena *arena = &warp->launch->arena;
+    warp->history = warp->history ? warp->history : ARENA_NEW(arena, FloatHistory, 1);
+    Recent **of_size = &warp->history->by_size[type.bits / 8];
+    Recent *recent = *of_size = *of_size ? *of_size : ARENA_NEW(arena, Recent, 1);
+    size_t slot = recent->count++ % HISTORY_DEPTH;
+    recent->values[slot] = *row_of_register(warp, operand);
+    recent->lanes[slot] = lanes;
+    recent->is_packed[slot] = type.elements > 1;
 }
 
 void plant_note_inputs(Warp *warp, const Instruction *op, Lanes lanes) {
@@ -55,22 +60,31 @@ void plant_note_result(Warp *warp, const Instruction *op, Lanes lanes) {
     remember(warp, op->out[0], op->mode.type, lanes);
 }
 
-// The size of the float that the low end of `size` bytes was lately used as, or 0.
-static unsigned recall(const FloatHistory *history, unsigned lane, uint64_t value, unsigned size) {
-    for (uint64_t age = 1; history && age <= history->count && age <= HISTORY_DEPTH; age++) {
-        size_t slot = (history->count - age) % HISTORY_DEPTH;
-        Type type = history->types[slot];
-        unsigned width = type.bits / 8U;
-        uint64_t stored = value & type_mask(type);
-        bool may_be_integer_zero = stored == 0 && (width != size || width > 2);
-        if (!(history->lanes[slot] & lane_bit(lane)) || width > size || may_be_integer_zero) {
-            continue;
+static bool was_used(const Recent *recent, unsigned lane, uint64_t value, unsigned bits) {
+    for (size_t slot = 0; slot < HISTORY_DEPTH; slot++) {
+        uint64_t used = recent->values[slot].lane[lane];
+        bool is_lower = ((used ^ value) & low_bits(bits)) == 0;
+        bool is_upper = recent->is_packed[slot] && ((used >> bits ^ value) & low_bits(bits)) == 0;
+        if (recent->lanes[slot] & lane_bit(lane) && (is_lower || is_upper)) {
+            return true;
         }
-        for (unsigned element = 0; element < type.elements; element++) {
-            uint64_t used = history->values[slot].lane[lane] >> (element * type.bits);
-            if ((used & type_mask(type)) == stored) {
-                return width;
-            }
+    }
+    return false;
+}
+
+// The size of the floats that all `size` bytes of the value were lately used as, or 0.
+static unsigned recall(const FloatHistory *history, unsigned lane, uint64_t value, unsigned size) {
+    // Kernels store far more integer zeros than float ones, unless they are 16 bits wide.
+    if (!history || ((value & low_bits(8 * size)) == 0 && size != sizeof(uint16_t))) {
+        return 0;
+    }
+    for (unsigned part = size; part > 0; part /= 2) {
+        bool all_used = history->by_size[part] != NULL;
+        for (unsigned start = 0; all_used && start < size; start += part) {
+            all_used = was_used(history->by_size[part], lane, value >> 8 * start, 8 * part);
+        }
+        if (all_used) {
+            return part;
         }
     }
     return 0;
@@ -86,14 +100,16 @@ static Planter try_to_plant(Warp *warp, const Instruction *op, const Located *lo
     Type type = op->mode.type;
     Operand operand = op->in[offset / type_bytes(type)];
     unsigned skipped = offset % type_bytes(type);
-    uint64_t value = row_read(warp, operand)[lane] >> 8 * skipped;
+    uint64_t whole = row_read(warp, operand)[lane];
+    uint64_t value = whole >> 8 * skipped;
     bool is_typed = type.kind == KIND_FLOAT;
     Planter place = {.bytes = located->bytes[lane] + offset};
     if (is_typed) {
-        place.size = skipped % (type.bits / 8U) ? 0 : type.bits / 8U;
+        place.size = type.bits / 8U;
     } else if (op->mode.holds_any_type) {
-        place.size = recall(warp->history, lane, value, type_bytes(type) - skipped);
+        place.size = recall(warp->history, lane, whole, type_bytes(type));
     }
+    place.size = place.size && skipped % place.size == 0 ? place.size : 0;
     uint64_t mask = low_bits(8 * place.size);
     place.is_in_register =
         place.size && operand.bank == BANK_REGISTER && (is_typed || value & mask);

@@ -20,10 +20,7 @@ static Literal read_number(Text text, char **end) {
         uint64_t bits = strtoull(text.start + 2, end, 16);
         return (Literal){prefix == 'f' ? LITERAL_F32 : LITERAL_F64, bits};
     }
-    if (prefix == 'b') {
-        return (Literal){LITERAL_INTEGER, strtoull(text.start + 2, end, 2)};
-    }
-    uint64_t bits = strtoull(text.start, end, 0);
+    uint64_t bits = prefix == 'b' ? strtoull(text.start + 2, end, 2) : strtoull(text.start, end, 0);
     if (**end == '.' || **end == 'e' || **end == 'E') {
         return (Literal){LITERAL_F64, f64_bits(read_decimal(text.start, end))};
     }
