@@ -2,8 +2,6 @@
 
 # Guest memory is read at any type. The maths flags only allow vectorising; no result changes.
 sim_ptx_args = ['-fno-strict-aliasing', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']
-# gcc 12 mistakes the address of a function with target_clones for that of a local variable.
-sim_ptx_args += cc.get_supported_arguments('-Wno-dangling-pointer')
 
 sim_ptx_library = static_library(
   'sim_ptx',

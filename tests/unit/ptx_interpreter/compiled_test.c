@@ -113,6 +113,20 @@ Test(compiled, collectives_work_in_partial_and_diverged_warps) {
     }
 }
 
+Test(compiled, tiles_can_span_warps, .timeout = 60) {
+    FOR_EACH_BUILD(build) {
+        int *values = random_integers(128, 1000);
+        int sums[2] = {0};
+        for (int i = 0; i < 128; i++) {
+            sums[i / 64] += values[i];
+        }
+        rig_run("sum_wide_tiles", (PtxLaunch){SHAPE(1, 128), PARAMS(AT(values)), .seed = 7});
+        for (int i = 0; i < 128; i++) {
+            cr_assert_eq(values[i], sums[i / 64], "build %d, thread %d", build, i);
+        }
+    }
+}
+
 static int compare_integers(const void *a, const void *b) {
     return *(const int *)a - *(const int *)b;
 }

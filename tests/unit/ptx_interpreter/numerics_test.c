@@ -48,8 +48,8 @@ Test(math_library, stays_within_a_few_ulps) {
             size_t row = 0;
 #define EXPECT(call, float_ulps, double_ulps)                                                      \
     expect_close(#call, F32, single_results[row][i], call, float_ulps, x);                         \
-    expect_close(#call, F64, double_results[row++][i], call, double_ulps, x);
-            MATH_FUNCTIONS(EXPECT)
+    expect_close(#call, F64, double_results[row++][i], call, double_ulps, x)
+            MATH_FUNCTIONS(EXPECT);
         }
     }
 }

@@ -40,9 +40,9 @@ void rig_make_read_only(const void *buffer);
 const PtxModule *rig_load(const char *text);
 const PtxModule *rig_load_build(Build build);
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `build` is being declared
+// Loads each build in turn.
 #define FOR_EACH_BUILD(build)                                                                      \
-    for (Build build = 0; build < BUILD_COUNT && rig_load_build(build); build++)
+    for (Build build = 0; (build) < BUILD_COUNT && rig_load_build(build); (build)++)
 
 // Loads the kernel `k(out, in)`, whose body finds those in `out` and `in`, its thread in `tid` and
 // its block in `bid`. It has the registers p0-p3, r0-r7 and x0-x3. The body starts on line 10.

@@ -6,7 +6,7 @@
 #define AXIS (op->mode.variant)
 #define REQUEST (warp->launch->request)
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared
+// For a value that is the same in every lane.
 #define UNIFORM(name, expression)                                                                  \
     VECTORISED static void name(Warp *warp, const Instruction *op, Lanes lanes) {                  \
         row_fill(warp, op->out[0], (expression), lanes);                                           \
@@ -21,7 +21,7 @@ static uint64_t workspace(const Warp *warp) {
     return REQUEST->cooperative ? GRID_WORKSPACE_ADDRESS : 0;
 }
 
-LANEWISE(read_tid, machine_thread_id(warp, i, mode.variant))
+LANEWISE(read_tid, warp->launch->thread_ids[mode.variant][(size_t)warp->index * WARP_SIZE + i])
 LANEWISE(read_laneid, i)
 LANEWISE(read_lanemask_eq, lane_bit(i))
 LANEWISE(read_lanemask_lt, lane_bit(i) - 1)
@@ -40,6 +40,7 @@ UNIFORM(read_clock, read_time(warp))
 UNIFORM(read_clock_high, read_time(warp) >> 32)
 UNIFORM(read_dynamic_shared, REQUEST->dynamic_shared_bytes)
 UNIFORM(read_total_shared, warp->launch->shared_bytes)
+UNIFORM(read_reserved_shared, RESERVED_SHARED_ADDRESS)
 UNIFORM(read_workspace_high, workspace(warp) >> 32)
 UNIFORM(read_workspace_low, workspace(warp))
 
@@ -69,7 +70,8 @@ static const struct {
     {"%clock_hi %globaltimer_hi", false, read_clock_high},
     {"%dynamic_smem_size", false, read_dynamic_shared},
     {"%total_smem_size", false, read_total_shared},
-    // As cooperative_groups/details/driver_abi.h reads them.
+    // As memory.h and driver_abi.h in cooperative_groups/details read them.
+    {"%reserved_smem_offset_1", false, read_reserved_shared},
     {"%envreg1", false, read_workspace_high},
     {"%envreg2", false, read_workspace_low},
 };

@@ -107,18 +107,18 @@ LANE_BY_LANE(convert_saturating, saturated_integer(mode, a))
 
 // The conversions that trainers spend their time in.
 LANEWISE(convert_integer, type_extend(mode.type, type_extend(mode.source, a)))
-LANEWISE(widen_bf16, a << 16)
+LANEWISE(widen_bf16, real_flush(TYPE_F32, a << 16, mode.ftz))
 LANEWISE(widen_f16, single_from_half(mode, a))
-LANEWISE(narrow_single, narrow(mode, f32_value(a)))
+LANEWISE(narrow_single, narrow(mode, f32_value(real_flush(TYPE_F32, a, mode.ftz))))
 LANEWISE(single_from_s32, f32_bits((float)(int32_t)a))
 
 static Handler choose_between_floats(Mode mode) {
     if (mode.type.elements > 1) {
         return mode.source.elements > 1 ? convert_packed_floats : convert_two_floats;
     }
-    bool is_plain = !mode.ftz && !mode.saturate && !mode.relu && mode.variant != ROUNDS_TO_INTEGER;
+    bool is_plain = !mode.saturate && !mode.relu && mode.variant != ROUNDS_TO_INTEGER;
     if (is_plain && mode.type.bits == 32 && mode.source.bits == 16) {
-        return real_bias(mode.source) == real_bias(TYPE_F32) ? widen_bf16 : widen_f16;
+        return mode.source.mantissa == TYPE_BF16.mantissa ? widen_bf16 : widen_f16;
     }
     return is_plain && mode.type.bits == 16 && mode.source.bits == 32 ? narrow_single
                                                                       : convert_float;

@@ -39,6 +39,11 @@ static unsigned decode_parts(Decoder *decoder) {
     return (unsigned)parts;
 }
 
+static bool is_declared_float(const Decoder *decoder, size_t index) {
+    const Term *term = &decoder->statement->terms[index];
+    return term->kind == TERM_NAME && decode_binding(decoder, term->name).type.kind == KIND_FLOAT;
+}
+
 void move_decode(Decoder *decoder) {
     Instruction *op = &decoder->op;
     op->mode.type = decode_type(decoder, "pred " BIT_TYPES " " INTEGER_TYPES " f32 f64");
@@ -47,6 +52,8 @@ void move_decode(Decoder *decoder) {
     Type part = op->mode.type;
     part.bits /= parts;
     decode_input_vector(decoder, part, parts);
+    op->mode.reveals_bits =
+        part.bits == 32 && is_declared_float(decoder, 1) && !is_declared_float(decoder, 0);
     op->execute = op->out_count > 1 ? unpack : (parts > 1 ? pack : move);
 }
 

@@ -3,7 +3,8 @@
 #include "tests/sim/ptx/lower/registers.h"
 
 enum {
-    MAX_READS = MAX_OPERANDS + 4,
+    FIXED_READS = 4, // a guard, a member mask and two addresses
+    MAX_READS = FIXED_READS + MAX_OPERANDS,
     SET_BITS = 64
 };
 
@@ -26,10 +27,11 @@ typedef struct {
 
 // Lists the registers that `op` reads, then those that it writes. Returns how many there are.
 static size_t list_registers(Instruction *op, Operand **list, size_t *read_count) {
-    Operand *fixed[] = {&op->guard, &op->members, &op->address.base, &op->source_address.base};
+    Operand *fixed[FIXED_READS] = {&op->guard, &op->members, &op->address.base,
+                                   &op->source_address.base};
     size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(fixed) + op->in_count; i++) {
-        Operand *operand = i < COUNT_OF(fixed) ? fixed[i] : &op->in[i - COUNT_OF(fixed)];
+    for (size_t i = 0; i < FIXED_READS + (size_t)op->in_count; i++) {
+        Operand *operand = i < FIXED_READS ? fixed[i] : &op->in[i - FIXED_READS];
         if (operand->bank == BANK_REGISTER) {
             list[count++] = operand;
         }

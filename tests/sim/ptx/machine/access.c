@@ -53,6 +53,9 @@ INLINE Region find_region(const Warp *warp, Space space, uint64_t address) {
     if (space == SPACE_GLOBAL || space == SPACE_CONST) {
         region.span = find_span(launch, address - window);
         region.span.writable &= space == SPACE_GLOBAL;
+    } else if (space == SPACE_SHARED && address - window >= RESERVED_SHARED_ADDRESS) {
+        region.span = (PtxSpan){RESERVED_SHARED_ADDRESS, RESERVED_SHARED_BYTES,
+                                warp->block->reserved_shared, true};
     } else if (space == SPACE_SHARED) {
         region.span = (PtxSpan){SHARED_BASE, launch->shared_bytes, warp->block->shared, true};
     } else if (space == SPACE_LOCAL) {

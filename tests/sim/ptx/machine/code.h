@@ -41,6 +41,7 @@ typedef struct {
     bool keep_nan;
     bool stay_finite;
     bool holds_any_type; // a plain store, whose integer type says nothing about its value
+    bool reveals_bits;   // a move from a register declared as a float to one that is not
     uint8_t operation;   // these two mean what the instruction's family says
     uint8_t variant;
 } Mode;

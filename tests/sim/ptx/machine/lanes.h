@@ -10,6 +10,8 @@
     defined(__SANITIZE_ADDRESS__)
 #define VECTORISED
 #elif __GNUC__ >= 12
+// gcc 12 mistakes the address of such a function for that of a local variable.
+#pragma GCC diagnostic ignored "-Wdangling-pointer"
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define VECTORISED __attribute__((target_clones("avx2", "default")))

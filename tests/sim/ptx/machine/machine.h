@@ -8,6 +8,9 @@ enum {
     MAX_WARPS = 32,
     BARRIER_COUNT = 16,
     CACHED_SPANS = 16,
+    // The shared memory that cooperative groups use from sm_80 on, well clear of the kernel's own.
+    RESERVED_SHARED_ADDRESS = 1 << 23,
+    RESERVED_SHARED_BYTES = 1024,
     // What unwritten memory holds: large and finite in every float format, and no valid address.
     GARBAGE_BYTE = 0x5b
 };
@@ -90,6 +93,7 @@ struct Block {
     Barrier barriers[BARRIER_COUNT];
     Barrier released; // the one whose warps are being let go
     Warp *warps;
+    alignas(16) unsigned char reserved_shared[RESERVED_SHARED_BYTES];
 };
 
 typedef struct Launch {

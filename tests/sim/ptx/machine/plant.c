@@ -7,7 +7,7 @@
 #include "tests/sim/ptx/machine/plant.h"
 
 enum {
-    HISTORY_DEPTH = 32
+    HISTORY_DEPTH = 64
 };
 
 // The latest rows that held floats of one size.
@@ -35,29 +35,45 @@ void plant_prepare(Launch *launch) {
     launch->planter = ARENA_NEW(&launch->arena, Planter, 1);
 }
 
-static void remember(Warp *warp, Operand operand, Type type, Lanes lanes) {
-    if (type.kind != KIND_FLOAT || type.bits % 8 != 0 || operand.bank != BANK_REGISTER) {
-        return;
-    }
+static void remember(Warp *warp, const Row *values, Type type, Lanes lanes) {
     Arena *arena = &warp->launch->arena;
     warp->history = warp->history ? warp->history : ARENA_NEW(arena, FloatHistory, 1);
     Recent **of_size = &warp->history->by_size[type.bits / 8];
     Recent *recent = *of_size = *of_size ? *of_size : ARENA_NEW(arena, Recent, 1);
     size_t slot = recent->count++ % HISTORY_DEPTH;
-    recent->values[slot] = *row_of_register(warp, operand);
+    recent->values[slot] = *values;
     recent->lanes[slot] = lanes;
     recent->is_packed[slot] = type.elements > 1;
+}
+
+static void remember_if_float(Warp *warp, Operand operand, Type type, Lanes lanes) {
+    if (type.kind == KIND_FLOAT && type.bits % 8 == 0 && operand.bank == BANK_REGISTER) {
+        remember(warp, row_of_register(warp, operand), type, lanes);
+    }
+}
+
+// Before sm_80, CUDA's headers round to bf16 with integer instructions, from the bits of an f32.
+static void remember_as_bf16(Warp *warp, Operand single, Lanes lanes) {
+    Row rounded = *row_of_register(warp, single);
+    FOR_EACH_LANE(lane, lanes) {
+        rounded.lane[lane] =
+            real_narrow(TYPE_BF16, f32_value(rounded.lane[lane]), ROUND_NEAREST_EVEN, false);
+    }
+    remember(warp, &rounded, TYPE_BF16, lanes);
 }
 
 void plant_note_inputs(Warp *warp, const Instruction *op, Lanes lanes) {
     Type type = op->mode.source.kind == KIND_NONE ? op->mode.type : op->mode.source;
     for (unsigned i = 0; i < op->in_count && i < 2; i++) {
-        remember(warp, op->in[i], type, lanes);
+        remember_if_float(warp, op->in[i], type, lanes);
+    }
+    if (op->mode.reveals_bits) {
+        remember_as_bf16(warp, op->in[0], lanes);
     }
 }
 
 void plant_note_result(Warp *warp, const Instruction *op, Lanes lanes) {
-    remember(warp, op->out[0], op->mode.type, lanes);
+    remember_if_float(warp, op->out[0], op->mode.type, lanes);
 }
 
 static bool was_used(const Recent *recent, unsigned lane, uint64_t value, unsigned bits) {

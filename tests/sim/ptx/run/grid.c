@@ -77,6 +77,7 @@ static void admit_block(Grid *grid) {
         number /= launch->request->grid[axis];
     }
     memset(block->shared, GARBAGE_BYTE, launch->shared_bytes);
+    memset(block->reserved_shared, GARBAGE_BYTE, sizeof block->reserved_shared);
     memset(block->barriers, 0, sizeof block->barriers);
     block->live_warps = launch->warp_count;
     choose_order(grid, block->order, launch->warp_count);

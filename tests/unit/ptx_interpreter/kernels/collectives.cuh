@@ -32,6 +32,13 @@ KERNEL collectives(Findings *out, const int *in, size_t count) {
     found.block_count = __syncthreads_count(value > 4);
 }
 
+// For blocks of up to 128 threads.
+KERNEL sum_wide_tiles(int *values) {
+    __shared__ cg::block_tile_memory<128> scratch; // unused from sm_80 on
+    auto tile = cg::tiled_partition<64>(cg::this_thread_block(scratch));
+    values[threadIdx.x] = cg::reduce(tile, values[threadIdx.x], cg::plus<int>());
+}
+
 KERNEL sort_and_scan(int *sums, const int *in) {
     using Sort = cub::BlockRadixSort<int, SORT_THREADS, SORT_ITEMS>;
     using Scan = cub::BlockScan<int, SORT_THREADS>;

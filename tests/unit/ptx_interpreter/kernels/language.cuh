@@ -6,21 +6,23 @@
 #include <cassert>
 #include <cstdio>
 
+#define NOT_INLINED __attribute__((noinline))
+
 __device__ int primes[4] = {2, 3, 5, 7};
 __device__ int *second_prime = primes + 1;
 __constant__ int squares[4] = {0, 1, 4, 9};
 
-__device__ __noinline__ int fibonacci(int n) {
+__device__ NOT_INLINED int fibonacci(int n) {
     return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
 }
 
-__device__ __noinline__ int twice(int n) {
+__device__ NOT_INLINED int twice(int n) {
     return 2 * n;
 }
 
 __device__ int (*transforms[2])(int) = {fibonacci, twice};
 
-__device__ __noinline__ Record bumped(Record record, int index) {
+__device__ NOT_INLINED Record bumped(Record record, int index) {
     record.values[index] += record.tag;
     return record;
 }
@@ -37,7 +39,7 @@ struct Square : Shape {
     }
 };
 
-__device__ __noinline__ int corners_of(const Shape &shape) {
+__device__ NOT_INLINED int corners_of(const Shape &shape) {
     return shape.corners();
 }
 
@@ -49,7 +51,7 @@ KERNEL calls(int4 *out, Record record) {
                corners_of(id % 3 ? circle : square), record.values[id % 5]};
 }
 
-__device__ __noinline__ int read_anywhere(const int *pointer) {
+__device__ NOT_INLINED int read_anywhere(const int *pointer) {
     return *pointer + 1000 * static_cast<int>(__isShared(pointer) + 2 * __isLocal(pointer));
 }
 

@@ -12,8 +12,8 @@ __device__ void apply_all(Real *out, const Real *in) {
     Real x = in[threadIdx.x];
     Real y = in[blockDim.x - 1 - threadIdx.x];
     size_t row = 0;
-#define APPLY(call, float_ulps, double_ulps) out[row++ * blockDim.x + threadIdx.x] = call;
-    MATH_FUNCTIONS(APPLY)
+#define APPLY(call, float_ulps, double_ulps) out[row++ * blockDim.x + threadIdx.x] = (call)
+    MATH_FUNCTIONS(APPLY);
 #undef APPLY
 }
 
