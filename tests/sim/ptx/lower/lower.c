@@ -53,8 +53,7 @@ const Code *lower_kernel(const PtxKernel *kernel, Failure *failure) {
     PtxModule *module = kernel->module;
     pthread_mutex_lock(&module->lock);
     if (!kernel->code) {
-        module->kernels[kernel - module->kernels].code =
-            ARENA_NEW(&module->arena, const Code *, module->symbol_count);
+        ((PtxKernel *)kernel)->code = ARENA_NEW(&module->arena, const Code *, module->symbol_count);
     }
     pthread_mutex_unlock(&module->lock);
     for (size_t i = 0; i < kernel->reached_count; i++) {

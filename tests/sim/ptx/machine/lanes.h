@@ -19,7 +19,7 @@
 
 #define ALL_LANES UINT32_MAX
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `lane` and `name` are being declared
+// NOLINTBEGIN(bugprone-macro-parentheses): `lane` is being declared
 #define FOR_ALL_LANES(lane) for (uint64_t lane = 0; lane < WARP_SIZE; lane++)
 
 #define FOR_EACH_LANE(lane, lanes)                                                                 \
@@ -27,27 +27,32 @@
          lane##s_left && (lane = lanes_first(lane##s_left), true);                                 \
          lane##s_left &= lane##s_left - 1)
 
-// `expression` sees the instruction's `mode`, and one lane's inputs as `a`, `b`, `c` and `d`.
-#define LANE_HANDLER(name, LOOP, expression)                                                       \
-    static void name(Warp *warp, const Instruction *op, Lanes lanes) {                             \
-        const Mode mode = op->mode;                                                                \
-        const uint64_t *in[] = {row_read(warp, op->in[0]), row_read(warp, op->in[1]),              \
-                                row_read(warp, op->in[2]), row_read(warp, op->in[3])};             \
-        Row result;                                                                                \
-        LOOP {                                                                                     \
-            uint64_t a = in[0][i], b = in[1][i], c = in[2][i], d = in[3][i];                       \
-            (void)mode, (void)a, (void)b, (void)c, (void)d;                                        \
-            result.lane[i] = (expression);                                                         \
-        }                                                                                          \
-        row_write(warp, op->out[0], &result, lanes);                                               \
+// `expression` sees the instruction's `mode`, the lane as `i`, and its inputs as `a` to `d`.
+#define COMPUTE_LANES(LOOP, target, expression)                                                    \
+    const Mode mode = op->mode;                                                                    \
+    const uint64_t *in[] = {row_read(warp, op->in[0]), row_read(warp, op->in[1]),                  \
+                            row_read(warp, op->in[2]), row_read(warp, op->in[3])};                 \
+    LOOP {                                                                                         \
+        uint64_t a = in[0][i], b = in[1][i], c = in[2][i], d = in[3][i];                           \
+        (void)mode, (void)a, (void)b, (void)c, (void)d;                                            \
+        (target)->lane[i] = (expression);                                                          \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Computes idle lanes too, with vector instructions, so the expression must be safe on garbage.
-#define LANEWISE(name, expression) VECTORISED LANE_HANDLER(name, FOR_ALL_LANES(i), expression)
+#define LANEWISE(name, expression)                                                                 \
+    VECTORISED static void name(Warp *warp, const Instruction *op, Lanes lanes) {                  \
+        Row result;                                                                                \
+        COMPUTE_LANES(FOR_ALL_LANES(i), &result, expression)                                       \
+        row_write(warp, op->out[0], &result, lanes);                                               \
+    }
 
 // Computes the active lanes one at a time.
-#define LANE_BY_LANE(name, expression) LANE_HANDLER(name, FOR_EACH_LANE(i, lanes), expression)
+#define LANE_BY_LANE(name, expression)                                                             \
+    static void name(Warp *warp, const Instruction *op, Lanes lanes) {                             \
+        Row *result = row_of_register(warp, op->out[0]);                                           \
+        COMPUTE_LANES(FOR_EACH_LANE(i, lanes), result, expression)                                 \
+    }
 
 INLINE unsigned lanes_first(Lanes lanes) {
     return (unsigned)__builtin_ctz(lanes);
