@@ -2,6 +2,7 @@
 #include "tests/unit/ptx_interpreter/rig.h"
 
 #include <criterion/criterion.h>
+#include <stdio.h>
 
 #define NAN_32 0x7fffffff
 #define ONE 0x3f800000
@@ -44,6 +45,26 @@ Test(plant, picks_a_float_and_keeps_it) {
         cr_expect_eq(counters.planted, test->planted, "%s", test->body);
         cr_expect_arr_eq(out, test->words, sizeof test->words, "%s", test->body);
     }
+}
+
+static uint16_t copy_with_planting(const char *kernel) {
+    char text[512];
+    snprintf(text, sizeof text,
+             PTX_HEADER ".entry %s(.param .u64 p) { .reg .b64 x; .reg .b16 h;"
+                        "ld.param.u64 x, [p]; ld.global.b16 h, [x]; st.global.u16 [x+2], h; }",
+             kernel);
+    uint16_t *values = RIG_NEW(uint16_t, 2);
+    values[0] = 0x3c00;
+    rig_load(text);
+    rig_run(kernel, (PtxLaunch){SHAPE(1, 1), PARAMS(AT(values)), .plant_nan = true});
+    return values[1];
+}
+
+Test(plant, goes_by_the_signature_for_plain_copies) {
+    cr_assert_eq(copy_with_planting("_Z4copyP13__nv_bfloat16"), 0x7fff);
+    cr_assert_eq(copy_with_planting("_Z4copyP6__half"), 0x7fff);
+    cr_assert_eq(copy_with_planting("_Z4copyPtP6__half"), 0x3c00);
+    cr_assert_eq(copy_with_planting("copy"), 0x3c00);
 }
 
 static size_t count_half_nans(const uint16_t *values, size_t count) {

@@ -126,6 +126,7 @@ void transfer_decode_load(Decoder *decoder) {
     Instruction *op = &decoder->op;
     op->mode.type = decode_type(decoder, MEMORY_TYPES);
     op->mode.variant = decode_memory_qualifiers(decoder) ? MAY_POLL : 0;
+    op->mode.holds_any_type = op->mode.variant != MAY_POLL;
     decode_flag(decoder, "nc");
     decode_output_vector(decoder, decode_vector_length(decoder));
     op->address = decode_address(decoder, decode_space(decoder));

@@ -40,7 +40,7 @@ typedef struct {
     bool relu;
     bool keep_nan;
     bool stay_finite;
-    bool holds_any_type; // a plain store, whose integer type says nothing about its value
+    bool holds_any_type; // a plain load or store, whose integer type says nothing of its value
     bool reveals_bits;   // a move from a register declared as a float to one that is not
     uint8_t operation;   // these two mean what the instruction's family says
     uint8_t variant;

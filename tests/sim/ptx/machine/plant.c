@@ -23,16 +23,30 @@ struct FloatHistory {
 };
 
 // Where the NaN is to be.
-struct Planter {
+typedef struct {
     unsigned char *bytes;
     unsigned size; // 0 while there is no such place
     // False for a last resort, which is changed only in memory, at the end: a literal, which has no
     // register, or an untyped zero, which matches too easily.
     bool is_in_register;
+} Place;
+
+struct Planter {
+    Place place;
+    bool loads_are_halves;
 };
+
+// A kernel that only copies never uses its values as floats, so its mangled name has to tell: it
+// must take half or bf16, and no pointer to a 16-bit integer.
+static bool takes_only_halves(const char *name) {
+    bool takes_shorts =
+        strstr(name, "Ps") || strstr(name, "Pt") || strstr(name, "PKs") || strstr(name, "PKt");
+    return !takes_shorts && (strstr(name, "6__half") || strstr(name, "13__nv_bfloat16"));
+}
 
 void plant_prepare(Launch *launch) {
     launch->planter = ARENA_NEW(&launch->arena, Planter, 1);
+    launch->planter->loads_are_halves = takes_only_halves(launch->kernel->info.name);
 }
 
 static void remember(Warp *warp, const Row *values, Type type, Lanes lanes) {
@@ -73,7 +87,10 @@ void plant_note_inputs(Warp *warp, const Instruction *op, Lanes lanes) {
 }
 
 void plant_note_result(Warp *warp, const Instruction *op, Lanes lanes) {
-    remember_if_float(warp, op->out[0], op->mode.type, lanes);
+    Type type = op->mode.type;
+    bool loads_halves =
+        op->mode.holds_any_type && type.bits == 16 && warp->launch->planter->loads_are_halves;
+    remember_if_float(warp, op->out[0], loads_halves ? TYPE_BF16 : type, lanes);
 }
 
 static bool was_used(const Recent *recent, unsigned lane, uint64_t value, unsigned bits) {
@@ -111,15 +128,15 @@ static uint64_t nan_of_size(unsigned size) {
 }
 
 // Looks at what a lane is about to store `offset` bytes in, and makes it a NaN if it can.
-static Planter try_to_plant(Warp *warp, const Instruction *op, const Located *located,
-                            unsigned lane, size_t offset) {
+static Place try_to_plant(Warp *warp, const Instruction *op, const Located *located, unsigned lane,
+                          size_t offset) {
     Type type = op->mode.type;
     Operand operand = op->in[offset / type_bytes(type)];
     unsigned skipped = offset % type_bytes(type);
     uint64_t whole = row_read(warp, operand)[lane];
     uint64_t value = whole >> 8 * skipped;
     bool is_typed = type.kind == KIND_FLOAT;
-    Planter place = {.bytes = located->bytes[lane] + offset};
+    Place place = {.bytes = located->bytes[lane] + offset};
     if (is_typed) {
         place.size = type.bits / 8U;
     } else if (op->mode.holds_any_type) {
@@ -137,34 +154,34 @@ static Planter try_to_plant(Warp *warp, const Instruction *op, const Located *lo
 }
 
 void plant_before_store(Warp *warp, const Instruction *op, const Located *located) {
-    Planter *planter = warp->launch->planter;
+    Place *site = &warp->launch->planter->place;
     size_t stored_bytes = (size_t)type_bytes(op->mode.type) * op->in_count;
-    unsigned char *chosen = planter->bytes;
-    FOR_EACH_LANE(lane, planter->size ? located->global : 0) {
+    unsigned char *chosen = site->bytes;
+    FOR_EACH_LANE(lane, site->size ? located->global : 0) {
         size_t offset = (uintptr_t)chosen - (uintptr_t)located->bytes[lane];
         if (offset < stored_bytes) {
-            *planter = try_to_plant(warp, op, located, lane, offset);
+            *site = try_to_plant(warp, op, located, lane, offset);
         }
     }
     FOR_EACH_LANE(lane, located->global) {
-        if (planter->is_in_register) {
+        if (site->is_in_register) {
             break;
         }
-        Planter place = try_to_plant(warp, op, located, lane, 0);
-        *planter = place.size ? place : *planter;
+        Place place = try_to_plant(warp, op, located, lane, 0);
+        *site = place.size ? place : *site;
     }
     // The lanes after the chosen one may store to its address as well.
-    FOR_EACH_LANE(lane, planter->bytes != chosen && planter->is_in_register ? located->global : 0) {
-        if (located->bytes[lane] == planter->bytes) {
+    FOR_EACH_LANE(lane, site->bytes != chosen && site->is_in_register ? located->global : 0) {
+        if (located->bytes[lane] == site->bytes) {
             try_to_plant(warp, op, located, lane, 0);
         }
     }
 }
 
 bool plant_finish(const Launch *launch) {
-    const Planter *planter = launch->planter;
-    if (planter->size) {
-        access_write(planter->bytes, planter->size, nan_of_size(planter->size));
+    const Place *site = &launch->planter->place;
+    if (site->size) {
+        access_write(site->bytes, site->size, nan_of_size(site->size));
     }
-    return planter->size > 0;
+    return site->size > 0;
 }
