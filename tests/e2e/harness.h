@@ -38,6 +38,12 @@ Run run_alone(const Job *job);
 Run run_checked(const Job *job);   // firstnan OPTIONS PROGRAM ARGS
 Run run_preloaded(const Job *job); // LD_PRELOAD=libfirstnan.so PROGRAM ARGS
 
+// Repeats a block with `options` set to the flags of each method in turn.
+#define FOR_EACH_METHOD(options)                                                                   \
+    for (const char *const *each = (const char *[]){"--method scan", "--method auto", NULL},       \
+                           *(options);                                                             \
+         ((options) = *each); each++)
+
 bool on_simulator(void);
 void require_simulator(void); // skips the test on a GPU
 void require_gpu(void);       // skips it on the simulator

@@ -1,6 +1,11 @@
 # One executable holds the end-to-end tests, and runs once for each target.
 e2e_tests = files(
+  'gemm_test.c',
+  'interception_test.c',
+  'kernel_outputs_test.c',
+  'lifetimes_test.c',
   'scale_test.c',
+  'scan_kernel_test.c',
   'trainer_test.c',
 )
 

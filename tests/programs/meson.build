@@ -3,8 +3,16 @@
 # Each becomes NAME and NAME-static, as the trainer does. cuBLAS, cuBLASLt and the driver are
 # linked if used.
 programs = {
+  'gemm_forms': {'source': 'gemm_forms.cu', 'flags': ['-Xcompiler=-Wno-missing-field-initializers']},
+  'kernel_outputs': {'source': 'kernel_outputs.cu'},
+  'launch_routes': {'source': 'launch_routes.c'},
+  'lifetimes': {'source': 'lifetimes.cu'},
+  'lookups': {'source': 'lookups.c'},
   'scale': {'source': 'scale.cu'},
+  'scan_reference': {'source': 'scan_reference.c', 'link': [inject_core]},
 }
+
+subdir('mocks')
 
 foreach name, program : programs
   is_c = program['source'].endswith('.c')

@@ -1,0 +1,26 @@
+cuobjdump = find_program('cuobjdump', cuda_bin / 'cuobjdump', required: false)
+
+test(
+  'inject',
+  executable(
+    'inject_test',
+    files(
+      'allocations_test.c',
+      'exports_test.c',
+      'machine_code_test.c',
+      'scan_plan_test.c',
+      'signature_test.c',
+    ),
+    link_with: inject_core,
+    dependencies: [reports_test_support, cuda_headers],
+  ),
+  env: {
+    'CUDA_LIB': cuda_lib,
+    'CUOBJDUMP': cuobjdump.found() ? cuobjdump.full_path() : '',
+    'LIBFIRSTNAN': libfirstnan.full_path(),
+    'SCAN_FATBIN': scan_fatbin.full_path(),
+  },
+  depends: libfirstnan,
+  suite: 'unit',
+  timeout: 120,
+)

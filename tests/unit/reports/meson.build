@@ -18,6 +18,7 @@ reports_tests = files(
   'report_test.c',
   'settings_test.c',
   'summary_test.c',
+  'tracker_test.c',
 )
 
 failing_allocators = []

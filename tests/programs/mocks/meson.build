@@ -1,0 +1,7 @@
+shared_library(
+  'cuda',
+  'logging_driver.c',
+  name_suffix: 'so.1',
+  dependencies: libdl,
+)
+shared_library('user_preload', 'user_preload.c', dependencies: [cuda_headers, libdl])

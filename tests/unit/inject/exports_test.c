@@ -1,0 +1,35 @@
+// The library's symbols, against those of NVIDIA's own libraries.
+#include "tests/unit/reports/scratch.h"
+
+static void list_symbols(void) {
+    scratch_enter();
+    Outcome listed = shell("names() { nm -D --defined-only \"$@\" | awk '$2 == \"T\" { sub(/@.*/, "
+                           "\"\", $3); print $3 }' | sort -u; }\n"
+                           "names \"$LIBFIRSTNAN\" >hooks\n"
+                           "cd \"$CUDA_LIB\" && names stubs/libcuda.so libcublas.so libcublasLt.so "
+                           ">\"$OLDPWD/nvidia\"");
+    cr_assert_str_empty(listed.err);
+}
+
+TestSuite(exports, .init = list_symbols, .fini = scratch_leave);
+
+// A misspelt hook would simply never be called. Two are newer than the oldest toolkit.
+Test(exports, are_only_dlsym_and_functions_that_nvidia_has) {
+    assert_equal(
+        shell("comm -23 hooks nvidia | grep -v 'cuCtxSynchronize_v2\\|GroupedBatchedEx'").out,
+        "dlsym\n");
+}
+
+Test(exports, include_every_launch_and_every_gemm) {
+    const char *wanted = "grep -E '^(cuLaunch|cuGraphLaunch|cublas([SDHCZ]g|G)emm)' nvidia | "
+                         "grep -vE 'HostFunc|^cublas[SDCZ]gemm$'";
+    assert_contains(shell("%s", wanted).out, "cublasGemmStridedBatchedEx_64\n");
+    assert_equal(shell("%s | comm -23 - hooks", wanted).out, "");
+}
+
+Test(exports, need_no_library_but_the_c_library) {
+    assert_equal(shell("readelf -d \"$LIBFIRSTNAN\" | grep -o 'library: .*' | "
+                       "grep -vE 'lib(m|dl|pthread)[.]|ld-linux'")
+                     .out,
+                 "library: [libc.so.6]\n");
+}

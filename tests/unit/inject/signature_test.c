@@ -1,0 +1,95 @@
+#include "inject/program/signature.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/float_format.h"
+#include "tests/unit/reports/scratch.h"
+
+// One word for each parameter: "f32!" is a writable pointer to f32, "int" a read-only one to
+// integers.
+static void expect_signature(const char *mangled, const char *name, const char *params) {
+    static const char *const kinds[] = {[PARAM_FLOAT] = "scalar",
+                                        [PARAM_VALUE] = "value",
+                                        [PARAM_INTEGER_POINTER] = "int",
+                                        [PARAM_OPAQUE_POINTER] = "opaque"};
+    Signature signature;
+    cr_assert(signature_parse(mangled, &signature));
+    Text words = {0};
+    text_add(&words, signature.known ? "" : "unknown");
+    for (size_t i = 0; i < signature.params.count; i++) {
+        ParamType type = signature.params.items[i];
+        text_printf(&words, "%s%s%s", i ? " " : "",
+                    type.kind == PARAM_FLOAT_POINTER ? format_name(type.format) : kinds[type.kind],
+                    type.writable ? "!" : "");
+    }
+    assert_equal(signature.name, name);
+    assert_equal(text_finish(&words), params);
+    signature_free(&signature);
+}
+
+Test(signature, plain_kernel) {
+    expect_signature("_Z5scalePfPKffi", "scale", "f32! f32 scalar value");
+    expect_signature("_Z4noopv", "noop", "");
+}
+
+Test(signature, template_arguments_are_substituted) {
+    expect_signature("_Z4fillI6__halfEvPT_PKS1_i", "fill<__half>", "f16! f16 value");
+    expect_signature("_ZN2nn4castILi4EdEEvPT0_P13__nv_bfloat16", "nn::cast<4, double>",
+                     "f64! bf16!");
+    expect_signature("_Z4packIJPfPKiEEvDpT_", "pack<float*, int const*>", "f32! int");
+    expect_signature("_Z4packIJEEvPfDpT_", "pack<>", "f32!");
+}
+
+Test(signature, vector_fp8_and_complex_types) {
+    expect_signature("_Z1kP6float4P7__half2P14__nv_bfloat162P7double2", "k",
+                     "f32! f16! bf16! f64!");
+    expect_signature("_Z1kP13__nv_fp8_e4m3P15__nv_fp8x4_e5m2", "k", "e4m3! e5m2!");
+    expect_signature("_Z1kPN4cuda3std3__47complexIfEEPSt7complexIdE", "k", "c32! c64!");
+}
+
+Test(signature, qualifiers_and_arrays) {
+    expect_signature("_Z1kPVfPVKfrPf", "k", "f32! f32 f32!");
+    expect_signature("_Z1kPA16_fPA2_A3_Kd", "k", "f32! f64");
+}
+
+Test(signature, integers_are_never_floats) {
+    expect_signature("_Z1kPiPhPmPbP5uint4PKt", "k", "int! int! int! int! int! int");
+}
+
+Test(signature, unknown_pointees_are_not_guessed) {
+    expect_signature("_Z1kPvPcPKvP9floatlike", "k", "opaque! opaque! opaque opaque!");
+    expect_signature("_Z1kP4PairIffE4ViewIfLi2EE", "k", "opaque! value");
+}
+
+Test(signature, table_is_writable_if_what_it_leads_to_is) {
+    expect_signature("_Z1kPPfPKS_PKPKf", "k", "opaque! opaque! opaque");
+}
+
+Test(signature, names_with_brackets_and_prefixes) {
+    expect_signature("_ZN12_GLOBAL__N_14stepEPf", "(anonymous namespace)::step", "f32!");
+    expect_signature("_Z3runIZ4mainEUlifE_EvT_Pf", "run<main::{lambda(int, float)#1}>",
+                     "value f32!");
+    expect_signature("__nv_static_25__1a2b3c4d_4_a_cu_5e6f7a8b__Z4stepPf", "step", "f32!");
+}
+
+Test(signature, c_linkage_has_none) {
+    expect_signature("saxpy", "saxpy", "unknown");
+    expect_signature("_Z", "_Z", "unknown");
+    expect_signature("", "", "unknown");
+}
+
+Test(signature, damaged_names_give_a_name_and_no_crash) {
+    static const char whole[] = "_ZN2nn3runIZ4mainEUlifE_6__halfEEvT_PT0_PA16_KfPKPKS2_PFviE";
+    unsigned seed = 7;
+    for (int trial = 0; trial < 20000; trial++) {
+        char name[sizeof whole];
+        memcpy(name, whole, sizeof whole);
+        for (int edits = 1 + rand_r(&seed) % 3; edits > 0; edits--) {
+            name[rand_r(&seed) % (sizeof whole - 1)] = whole[rand_r(&seed) % sizeof whole];
+        }
+        Signature signature;
+        cr_assert(signature_parse(name, &signature) && signature.name, "%s", name);
+        signature_free(&signature);
+    }
+}
