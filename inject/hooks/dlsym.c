@@ -25,7 +25,8 @@ static void *hooked_dlsym(void *handle, const char *symbol) {
     Hook *hook = find_hook(symbol);
     void *found = loader_real_dlsym()(handle, symbol);
     if (found == hook->wrappers[HOOK_EXPORTED] && !hook_target(hook, HOOK_EXPORTED)) {
-        return loader_real_dlsym()(RTLD_NEXT, symbol); // fails, as it would without firstnan
+        loader_real_dlsym()(RTLD_NEXT, symbol); // fails, and leaves dlerror its message
+        return NULL;
     }
     return found ? hook_wrap(hook, found) : NULL;
 }

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "tests/programs/support.h"
 
