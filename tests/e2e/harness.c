@@ -218,7 +218,8 @@ static Run run_job(const Job *job, const char *prefix, const char *options) {
     cr_assert(in_time, "still running after %d s\n%s", timeout, run_describe(&run));
     const char *report = job->report ? job->report : "firstnan.json";
     run.report = read_json(text("%s/%s", run.directory, report));
-    run.counters = read_json(text("%s/counters.json", scratch));
+    const char *counters = read_file(text("%s/counters.json", scratch)); // empty after a kill
+    run.counters = counters ? cJSON_Parse(counters) : NULL;
     return run;
 }
 
