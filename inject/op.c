@@ -5,6 +5,9 @@ void op_init(Op *op, const char *name, Method method) {
     op->name = name;
     op->method = method;
     op->unchecked = NULL;
+    op->fallback = NULL;
+    op->twin = NULL;
+    op->candidate_count = 0;
     op->input_count = 0;
     op->output_count = 0;
 }
@@ -36,6 +39,10 @@ void op_mark_unchecked(Op *op, const char *reason) {
     if (!op->unchecked) {
         op->unchecked = reason;
     }
+}
+
+bool op_may_write_floats(const Op *op) {
+    return op->output_count > 0 || op->unchecked;
 }
 
 Tensor tensor_vector(const char *name, FloatFormat format, uint64_t address, uint64_t length) {

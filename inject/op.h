@@ -5,11 +5,12 @@
 
 #include <cuda.h>
 
-#include "kernels/scan.h"
-#include "reports/live_values.h"
+#include "inject/ptx/twin.h"
+#include "kernels/record.h"
+#include "reports/tracker.h"
 
 enum {
-    OP_MAX_OPERANDS = SCAN_MAX_REGIONS // of inputs, and again of outputs
+    OP_MAX_OPERANDS = RECORD_MAX_OUTPUTS // of inputs, and again of outputs
 };
 
 // `batches` column-major matrices. All sizes are in elements.
@@ -27,8 +28,11 @@ typedef struct {
     const char *name; // lives as long as the process, and its address identifies it
     Method method;
     const char *unchecked; // why it may write floats beyond its outputs, or NULL; lives as long
-    size_t input_count, output_count;
+    const char *fallback;  // why a kernel is not probed, or NULL; lives as long
+    const Twin *twin;      // of a probed kernel; lives as long
+    size_t input_count, output_count, candidate_count;
     Tensor inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
+    Operand candidates[OP_MAX_OPERANDS]; // what a probed output of unknown base may turn out to be
 } Op;
 
 void op_init(Op *op, const char *name, Method method);
@@ -39,6 +43,8 @@ void op_add_output(Op *op, Tensor tensor);
 
 // Keeps the first reason. The outputs that the op does have are still scanned.
 void op_mark_unchecked(Op *op, const char *reason);
+
+bool op_may_write_floats(const Op *op);
 
 Tensor tensor_vector(const char *name, FloatFormat format, uint64_t address, uint64_t length);
 

@@ -3,10 +3,12 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "inject/check/pending.h"
 #include "inject/check/settle.h"
 #include "inject/journal/report_file.h"
+#include "inject/probes/twins.h"
 #include "inject/system/clock.h"
 #include "inject/system/driver.h"
 
@@ -44,7 +46,6 @@ static void start_reader(void) {
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
-// Registered after the CUDA runtime's own handler, so it runs while the contexts still exist.
 static void settle_at_exit(int status, void *unused) {
     (void)unused;
     if (!forked) {
@@ -76,12 +77,26 @@ static void stand_down(void) {
     forked = true;
 }
 
+static void apply_settings(void) {
+    Settings settings;
+    char error[256];
+    bool valid = settings_from_environment(&settings, error, sizeof error);
+    journal_open(settings.min_coverage);
+    if (!valid) {
+        dprintf(STDERR_FILENO, "firstnan: %s\n", error);
+        journal_add_problem(error);
+    }
+    report_file_open(&settings);
+    if (valid && settings.method == CHOICE_AUTO && driver.complete) {
+        twins_enable(settings.cache);
+    }
+}
+
 static void start(void) {
     driver_load();
     call_stack_init();
     pthread_atfork(NULL, NULL, stand_down);
-    report_file_open();
-    on_exit(settle_at_exit, NULL);
+    apply_settings();
     start_reader();
     running = true;
 }
@@ -92,6 +107,15 @@ bool session_start(void) {
     }
     pthread_once(&once, start);
     return true;
+}
+
+static void register_exit_handler(void) {
+    on_exit(settle_at_exit, NULL);
+}
+
+void session_watch_exit(void) {
+    static pthread_once_t registered = PTHREAD_ONCE_INIT;
+    pthread_once(&registered, register_exit_handler);
 }
 
 void session_note_blind_spot(const char *function) {

@@ -7,6 +7,10 @@
 // Starts the session if need be. False in a child forked from it, where CUDA cannot be used.
 bool session_start(void);
 
+// Call it for each op. The CUDA runtime has registered its exit handler by the first, so
+// firstnan's runs before that one, while the contexts still exist.
+void session_watch_exit(void);
+
 // Notes that the program got a launch function that has no hook. It starts no session.
 void session_note_blind_spot(const char *function);
 

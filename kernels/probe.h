@@ -3,10 +3,10 @@
 #ifndef FIRSTNAN_KERNELS_PROBE_H
 #define FIRSTNAN_KERNELS_PROBE_H
 
-#include "kernels/scan.h"
+#include "kernels/record.h"
 
 enum {
-    PROBE_MAX_OUTPUTS = SCAN_MAX_REGIONS,
+    PROBE_MAX_OUTPUTS = RECORD_MAX_OUTPUTS,
     PROBE_MAX_INPUTS = 16,
     PROBE_MAX_VARIABLES = 64,
     PROBE_SITE_BITS = 16, // a site is one store instruction of the kernel, numbered from 0
@@ -39,5 +39,18 @@ typedef struct {
     uint64_t token;
     uint64_t variables[PROBE_MAX_VARIABLES]; // the addresses of the original module's variables
 } ProbeArgument;
+
+#define FLUSH_KERNEL_NAME "firstnan_flush"
+
+enum {
+    FLUSH_BATCH = 32,
+    FLUSH_THREADS = 32
+};
+
+// The flush kernel's argument. Block i moves tally i into its record, and zeroes it.
+typedef struct {
+    uint64_t tallies;
+    RecordTarget targets[FLUSH_BATCH];
+} FlushLaunch;
 
 #endif

@@ -1,15 +1,13 @@
-// What the host and the scan kernel exchange: its argument, its scratch memory and its record.
+// What the host and the scan kernel exchange: its argument and its scratch memory.
 #ifndef FIRSTNAN_KERNELS_SCAN_H
 #define FIRSTNAN_KERNELS_SCAN_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "kernels/record.h"
 
 #define SCAN_KERNEL_NAME "firstnan_scan"
-#define SCAN_UNKNOWN_INDEX UINT64_MAX
 
 enum {
-    SCAN_MAX_REGIONS = 16,
+    SCAN_MAX_REGIONS = RECORD_MAX_OUTPUTS,
     SCAN_MAX_BLOCKS = 1024,
     SCAN_MAX_THREADS = 256,
     SCAN_BLOCKS_PER_SM = 3,
@@ -44,21 +42,14 @@ typedef struct {
 
 // The kernel's one argument.
 typedef struct {
+    RecordTarget target;
     uint64_t workspace; // a ScanWorkspace
     uint64_t place_map; // where SCAN_BEFORE marks the places of non-finite values
-    uint64_t record;    // a ScanRecord
-    uint64_t sequence;  // names this op among all; never 0
-    uint64_t call;      // names it among its operator's
     uint32_t place_words;
     uint8_t mode;
-    uint8_t merge; // the record is shared with earlier calls of the operator, so add to it
     uint8_t region_count;
     ScanRegion regions[SCAN_MAX_REGIONS];
 } ScanLaunch;
-
-typedef struct {
-    uint64_t nan, pos_inf, neg_inf; // a complex element's parts count separately
-} BadCounts;
 
 // One region's running totals. Only threads that meet a non-finite value touch them.
 typedef struct {
@@ -78,31 +69,8 @@ typedef struct {
     uint32_t blocks_done;
 } ScanWorkspace;
 
-// The non-finite values that an op wrote to one region.
-typedef struct {
-    BadCounts counts;
-    uint64_t elements;
-    uint64_t first_index; // in elements, without padding; or SCAN_UNKNOWN_INDEX
-    uint64_t begin, end;  // addresses around the values, or around the first of them
-} BadValues;
-
-// An op's result, in pinned host memory. `sequence` is stored last, behind a system-wide fence.
-typedef struct {
-    uint64_t sequence;
-    uint64_t bad_calls;                    // 0 or 1, unless calls were merged
-    uint64_t magnitudes[SCAN_MAX_REGIONS]; // the largest finite pattern, without its sign
-    uint32_t nonfinite_regions;            // a bit for each that holds such values, new or not
-
-    // The first bad call, when there is one.
-    uint32_t bad_regions;
-    uint32_t stale_regions; // those that still held older non-finite values too
-    uint64_t bad_sequence;
-    uint64_t bad_call;
-    BadValues bad[SCAN_MAX_REGIONS];
-} ScanRecord;
-
 #ifndef __CUDACC__
-// The compiled kernel: a cubin for each GPU generation, and PTX for later ones.
+// This and the flush kernel, compiled: a cubin for each GPU generation, and PTX for later ones.
 extern const unsigned long long scan_fatbin[];
 #endif
 

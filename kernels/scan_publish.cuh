@@ -3,11 +3,8 @@
 #ifndef FIRSTNAN_KERNELS_SCAN_PUBLISH_CUH
 #define FIRSTNAN_KERNELS_SCAN_PUBLISH_CUH
 
+#include "kernels/record.cuh"
 #include "kernels/scan_layout.cuh"
-
-constexpr unsigned WARP = 32;
-constexpr unsigned WHOLE_WARP = 0xffffffff;
-static_assert(SCAN_MAX_REGIONS <= WARP, "one lane publishes each region");
 
 __device__ inline uint64_t warp_max(uint64_t value) {
     for (int distance = WARP / 2; distance > 0; distance /= 2) {
@@ -44,10 +41,6 @@ __device__ inline bool finish_block(const ScanLaunch &launch, uint64_t magnitude
 // Other blocks wrote the workspace, so it is read past this multiprocessor's cache.
 __device__ inline BadCounts load_counts(const BadCounts &counts) {
     return {__ldcg(&counts.nan), __ldcg(&counts.pos_inf), __ldcg(&counts.neg_inf)};
-}
-
-__device__ inline bool any(const BadCounts &counts) {
-    return (counts.nan | counts.pos_inf | counts.neg_inf) != 0;
 }
 
 // Lane i gets region i's magnitude.
@@ -91,53 +84,10 @@ __device__ inline BadValues locate(const ScanRegion &region, const ScanTally &ta
     if (region.indirect || last < begin) {
         last = begin; // what lies between two such batches belongs to someone else
     }
-    return {counts, scalars / parts, located ? first / parts : SCAN_UNKNOWN_INDEX, begin,
-            last + (1U << region.scalar_shift)};
-}
-
-// Run by one warp, a lane for each region. Host memory takes no atomics, and needs none: scans
-// that share a record are on one stream.
-__device__ inline void write_record(const ScanLaunch &launch, const BadCounts &stale,
-                                    const BadCounts &written) {
-    ScanRecord &record = *reinterpret_cast<ScanRecord *>(launch.record);
-    unsigned lane = threadIdx.x;
-    uint64_t magnitude = gather_magnitudes(launch);
-    uint64_t earlier_bad_calls = launch.merge ? __ldcv(&record.bad_calls) : 0;
-    unsigned bad_regions = __ballot_sync(WHOLE_WARP, any(written));
-    unsigned stale_regions = __ballot_sync(WHOLE_WARP, any(stale));
-    bool is_first_bad = bad_regions != 0 && earlier_bad_calls == 0;
-    __syncwarp();
-
-    if (lane < launch.region_count) {
-        uint64_t earlier = launch.merge ? __ldcv(&record.magnitudes[lane]) : 0;
-        record.magnitudes[lane] = max(magnitude, earlier);
-    }
-    if (is_first_bad && any(written)) {
-        record.bad[lane] =
-            locate(launch.regions[lane], workspace_of(launch).tallies[lane], written);
-    }
-    if (lane == 0) {
-        record.bad_calls = earlier_bad_calls + (bad_regions != 0);
-        record.nonfinite_regions = bad_regions | stale_regions;
-        if (is_first_bad) {
-            record.bad_regions = bad_regions;
-            record.stale_regions = stale_regions;
-            record.bad_sequence = launch.sequence;
-            record.bad_call = launch.call;
-        }
-    }
-    __syncwarp();
-    __threadfence_system();
-    if (lane == 0) {
-        *static_cast<volatile uint64_t *>(&record.sequence) = launch.sequence;
-    }
-}
-
-__device__ inline void clear_words(uint32_t *words, unsigned count) {
-#pragma unroll 1
-    for (unsigned i = threadIdx.x; i < count; i += blockDim.x) {
-        words[i] = 0;
-    }
+    return {counts,
+            begin,
+            last + (1U << region.scalar_shift),
+            {{scalars / parts, located ? first / parts : SCAN_UNKNOWN_INDEX}}};
 }
 
 __device__ inline void publish(const ScanLaunch &launch) {
@@ -149,7 +99,10 @@ __device__ inline void publish(const ScanLaunch &launch) {
         fresh = load_counts(tallies[threadIdx.x].fresh);
     }
     if (threadIdx.x < WARP) {
-        write_record(launch, stale, new_values(fresh, stale, before));
+        BadCounts written = new_values(fresh, stale, before);
+        write_record(launch.target, {gather_magnitudes(launch), any(written), any(stale)}, 0, [&] {
+            return locate(launch.regions[threadIdx.x], tallies[threadIdx.x], written);
+        });
     }
 
     if (__syncthreads_or(any(before) || any(fresh))) {

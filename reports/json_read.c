@@ -49,7 +49,7 @@ static Method read_method(const JsonNode *object) {
             return method;
         }
     }
-    expect_member(object, "method", false, "\"scan\", \"inferred\" or null");
+    expect_member(object, "method", false, "\"scan\", \"probe\", \"inferred\" or null");
     return METHOD_NONE;
 }
 
@@ -86,6 +86,10 @@ static double read_double_or(const JsonNode *node, const char *key, double if_nu
     return node_is_null(node, key) ? if_null : node_double(node, key);
 }
 
+static uint64_t read_count_or(const JsonNode *node, const char *key, uint64_t if_null) {
+    return node_is_null(node, key) ? if_null : node_count(node, key);
+}
+
 static void read_history(const JsonNode *output, History *history) {
     JsonNode node = node_member(output, "history");
     history->calls_per_point = node_count(&node, "calls_per_point");
@@ -115,6 +119,7 @@ static void read_operator(const JsonNode *node, Operator *op) {
     expect_member(node, "checked_calls", op->checked_calls <= op->calls, "no more than calls");
     op->bad_calls = node_count(node, "bad_calls");
     op->unchecked_reason = node_string_or_null(node, "unchecked_reason");
+    op->fallback_reason = node_string_or_null(node, "fallback_reason");
     READ_LIST(node, "stack", &op->stack, read_frame);
     READ_LIST(node, "outputs", &op->outputs, read_output);
 }
@@ -131,13 +136,24 @@ static void read_bad_output(const JsonNode *finding, BadOutput *output) {
     output->nan = node_count(&node, "nan");
     output->pos_inf = node_count(&node, "pos_inf");
     output->neg_inf = node_count(&node, "neg_inf");
-    output->first_index = node_count(&node, "first_index");
-    output->elements = node_count(&node, "elements");
+    output->first_index = read_count_or(&node, "first_index", UNKNOWN_INDEX);
+    output->elements = read_count_or(&node, "elements", 0);
 }
 
 static void read_input(const JsonNode *node, Input *input) {
     input->name = node_string_or_null(node, "name");
     input->dtype = read_dtype(node);
+    if (!node_is_null(node, "bad")) {
+        input->state = node_bool(node, "bad") ? INPUT_BAD : INPUT_FINITE;
+    }
+}
+
+static void read_source(const JsonNode *finding, SourceLine *source) {
+    if (!node_is_null(finding, "source")) {
+        JsonNode node = node_member(finding, "source");
+        source->file = node_string_or_null(&node, "file");
+        source->line = node_int_or(&node, "line", 0);
+    }
 }
 
 static void read_path(const JsonNode *node, size_t operator_count, Finding *finding) {
@@ -161,6 +177,7 @@ static void read_finding(const JsonNode *node, size_t operator_count, Finding *f
     finding->value = read_bad_value(node);
     finding->dtype = read_dtype(node);
     finding->ambiguous = node_bool(node, "ambiguous");
+    read_source(node, &finding->source);
     read_bad_output(node, &finding->output);
     READ_LIST(node, "inputs", &finding->inputs, read_input);
     read_path(node, operator_count, finding);

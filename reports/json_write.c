@@ -55,17 +55,34 @@ static void write_bad_output(JsonStream *json, const BadOutput *output) {
     json_count(json, "nan", output->nan);
     json_count(json, "pos_inf", output->pos_inf);
     json_count(json, "neg_inf", output->neg_inf);
-    json_count(json, "first_index", output->first_index);
-    json_count(json, "elements", output->elements);
+    write_count_if(json, "first_index", output->first_index != UNKNOWN_INDEX, output->first_index);
+    write_count_if(json, "elements", output->elements > 0, output->elements);
+    json_end_object(json);
+}
+
+static void write_source(JsonStream *json, const SourceLine *source) {
+    if (!source->file) {
+        json_null(json, "source");
+        return;
+    }
+    json_begin_object(json, "source", JSON_ONE_LINE);
+    json_string(json, "file", source->file);
+    json_count(json, "line", source->line);
     json_end_object(json);
 }
 
 static void write_inputs(JsonStream *json, const Finding *finding) {
     json_begin_array(json, "inputs", JSON_LINES);
     for (size_t i = 0; i < finding->inputs.count; i++) {
+        const Input *input = &finding->inputs.items[i];
         json_begin_object(json, NULL, JSON_ONE_LINE);
-        json_string(json, "name", finding->inputs.items[i].name);
-        json_string(json, "dtype", format_name(finding->inputs.items[i].dtype));
+        json_string(json, "name", input->name);
+        json_string(json, "dtype", format_name(input->dtype));
+        if (input->state == INPUT_UNKNOWN) {
+            json_null(json, "bad");
+        } else {
+            json_bool(json, "bad", input->state == INPUT_BAD);
+        }
         json_end_object(json);
     }
     json_end_array(json);
@@ -105,7 +122,7 @@ static void write_finding(JsonStream *json, const char *key, const Report *repor
     json_count(json, "last_call", finding->last_call);
     json_count(json, "sequence", finding->sequence);
     json_double(json, "time", finding->time);
-    json_null(json, "source");
+    write_source(json, &finding->source);
     write_stack(json, &report->operators.items[finding->operator_index].stack);
     write_bad_output(json, &finding->output);
     write_inputs(json, finding);
@@ -169,6 +186,7 @@ static void write_operator(JsonStream *json, const Operator *op) {
     json_count(json, "checked_calls", op->checked_calls);
     json_count(json, "bad_calls", op->bad_calls);
     json_string(json, "unchecked_reason", op->unchecked_reason);
+    json_string(json, "fallback_reason", op->fallback_reason);
     write_stack(json, &op->stack);
     json_begin_array(json, "outputs", JSON_LINES);
     for (size_t i = 0; i < op->outputs.count; i++) {

@@ -49,6 +49,14 @@ void live_values_forget(LiveValues *live, Extent extent, uint64_t sequence) {
     }
 }
 
+void live_values_forget_tensor(LiveValues *live, uint64_t tensor, uint64_t sequence) {
+    for (size_t i = live->count; i-- > 0;) {
+        if (live->values[i].tensor == tensor && live->values[i].sequence < sequence) {
+            remove_at(live, i);
+        }
+    }
+}
+
 static Extent copied_extent(Extent extent, Transfer transfer) {
     Extent to = transfer.to;
     if (transfer.dense && extent.begin > transfer.from.begin) {
@@ -67,6 +75,7 @@ void live_values_transfer(LiveValues *live, Transfer transfer, uint64_t sequence
         if (is_visible(&live->values[i], transfer.from, sequence)) {
             copied[count] = live->values[i];
             copied[count].extent = copied_extent(live->values[i].extent, transfer);
+            copied[count].tensor = transfer.to.begin;
             copied[count++].sequence = sequence;
         }
     }

@@ -29,6 +29,7 @@ typedef struct {
     Extent extent;
     Origin origin;
     size_t writer;     // the operator that put them here: the origin's, or a victim's
+    uint64_t tensor;   // the address at which the operand or copy that holds them starts
     uint64_t sequence; // of the op or copy that did
 } LiveValue;
 
@@ -48,6 +49,7 @@ typedef struct {
 void live_values_add(LiveValues *live, LiveValue value);
 const LiveValue *live_values_find(const LiveValues *live, Extent extent, uint64_t sequence);
 void live_values_forget(LiveValues *live, Extent extent, uint64_t sequence);
+void live_values_forget_tensor(LiveValues *live, uint64_t tensor, uint64_t sequence);
 void live_values_transfer(LiveValues *live, Transfer transfer, uint64_t sequence);
 
 #endif

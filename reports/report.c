@@ -46,6 +46,7 @@ void stack_free(Stack *stack) {
 static void operator_free(Operator *op) {
     free(op->name);
     free(op->unchecked_reason);
+    free(op->fallback_reason);
     stack_free(&op->stack);
     for (size_t i = 0; i < op->outputs.count; i++) {
         free(op->outputs.items[i].name);
@@ -54,6 +55,7 @@ static void operator_free(Operator *op) {
 }
 
 static void finding_free(Finding *finding) {
+    free(finding->source.file);
     free(finding->output.name);
     for (size_t i = 0; i < finding->inputs.count; i++) {
         free(finding->inputs.items[i].name);
@@ -143,8 +145,10 @@ const char *verdict_name(Verdict verdict) {
 }
 
 const char *method_name(Method method) {
-    static const char *const names[] = {
-        [METHOD_NONE] = NULL, [METHOD_SCAN] = "scan", [METHOD_INFERRED] = "inferred"};
+    static const char *const names[] = {[METHOD_NONE] = NULL,
+                                        [METHOD_SCAN] = "scan",
+                                        [METHOD_PROBE] = "probe",
+                                        [METHOD_INFERRED] = "inferred"};
     return names[method];
 }
 

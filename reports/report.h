@@ -25,6 +25,7 @@ typedef enum {
 typedef enum {
     METHOD_NONE,
     METHOD_SCAN,
+    METHOD_PROBE,
     METHOD_INFERRED
 } Method;
 
@@ -70,22 +71,38 @@ typedef struct {
     uint64_t checked_calls;
     uint64_t bad_calls;     // those that wrote NaN or Inf, as an origin or as a victim
     char *unchecked_reason; // why `checked_calls` falls short of `calls`
+    char *fallback_reason;  // why a kernel was inferred, when it was to be probed
     Stack stack;
     LIST(Output) outputs;
 } Operator;
+
+#define UNKNOWN_INDEX UINT64_MAX
 
 // The non-finite values that one call wrote to one output.
 typedef struct {
     char *name;
     uint64_t nan, pos_inf, neg_inf;
     uint64_t first_index; // in elements from the output's pointer, not counting padding
-    uint64_t elements;    // how many were scanned
+    uint64_t elements;    // how many were scanned; 0 for a probe
 } BadOutput;
+
+typedef enum {
+    INPUT_UNKNOWN,
+    INPUT_FINITE,
+    INPUT_BAD
+} InputState;
 
 typedef struct {
     char *name;
     FloatFormat dtype;
+    InputState state; // of the values that the call loaded from it
 } Input;
+
+// A line of device code.
+typedef struct {
+    char *file;
+    unsigned line;
+} SourceLine;
 
 // An operator that a finding's value went on to reach.
 typedef struct {
@@ -103,7 +120,8 @@ typedef struct {
     double time;        // when it was seen, in seconds since 1970
     BadValue value;
     FloatFormat dtype;
-    bool ambiguous; // inferred, where stale values or another stream could have misled
+    bool ambiguous;    // inferred, where stale values or another stream could have misled
+    SourceLine source; // of the store that wrote the first bad element
     BadOutput output;
     LIST(Input) inputs;
     LIST(PathStep) path; // the first few victims, in order

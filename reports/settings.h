@@ -9,14 +9,14 @@ typedef enum {
     SETTING_OUTPUT,
     SETTING_METHOD,
     SETTING_MIN_COVERAGE,
+    SETTING_CACHE,
     SETTING_PARTS,
     SETTING_COUNT
 } Setting;
 
-// Both choices scan, since no kernel is ever rewritten.
 typedef enum {
-    CHOICE_AUTO,
-    CHOICE_SCAN
+    CHOICE_AUTO, // probe each kernel that allows it
+    CHOICE_SCAN  // never run a rewritten kernel
 } MethodChoice;
 
 // The strings are borrowed from the text that they were parsed from.
@@ -24,6 +24,7 @@ typedef struct {
     const char *output; // a pattern for `output_path_expand`
     MethodChoice method;
     double min_coverage; // in percent
+    const char *cache;   // the folder for twins, "off", or NULL for the default
 
     // The folder that `firstnan run` collects reports from, or NULL without it. There each process
     // that uses CUDA keeps one `*.json` of its own, and ignores `output`.

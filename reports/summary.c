@@ -88,12 +88,44 @@ static void describe_stack(Summary *summary, const Stack *stack) {
     }
 }
 
+static void describe_source(Summary *summary, const SourceLine *source) {
+    if (source->file) {
+        terminal_line(&summary->text, "  stored at %s:%u", relative_path(summary, source->file),
+                      source->line);
+    }
+}
+
 static void describe_output(Summary *summary, const BadOutput *output) {
-    terminal_line(&summary->text,
-                  "  output %s: %" PRIu64 " NaN, %" PRIu64 " +Inf and %" PRIu64 " -Inf in %" PRIu64
-                  " element%s, the first at index %" PRIu64,
-                  shorten(output->name).text, output->nan, output->pos_inf, output->neg_inf,
-                  output->elements, plural(output->elements), output->first_index);
+    Text line = {0};
+    text_printf(&line, "  output %s: %" PRIu64 " NaN, %" PRIu64 " +Inf and %" PRIu64 " -Inf",
+                shorten(output->name).text, output->nan, output->pos_inf, output->neg_inf);
+    if (output->elements > 0) {
+        text_printf(&line, " in %" PRIu64 " element%s", output->elements, plural(output->elements));
+    }
+    if (output->first_index != UNKNOWN_INDEX) {
+        text_printf(&line, ", the first at index %" PRIu64, output->first_index);
+    }
+    finish_line(summary, &line);
+}
+
+static void describe_inputs(Summary *summary, const Finding *finding) {
+    Text line = {0};
+    size_t bad = 0;
+    size_t finite = 0;
+    for (size_t i = 0; i < finding->inputs.count; i++) {
+        const Input *input = &finding->inputs.items[i];
+        finite += input->state == INPUT_FINITE;
+        if (input->state == INPUT_BAD && bad++ < SHOWN_ITEMS) {
+            text_printf(&line, "%s%s", bad == 1 ? "  it had loaded NaN or Inf from " : ", ",
+                        shorten(input->name).text);
+        }
+    }
+    if (bad > 0) {
+        text_add(&line, bad > SHOWN_ITEMS ? " and more" : "");
+        finish_line(summary, &line);
+    } else if (finite > 0 && finite == finding->inputs.count) {
+        terminal_line(&summary->text, "  all that it loaded was finite");
+    }
 }
 
 static void describe_victims(Summary *summary, const Finding *finding) {
@@ -116,8 +148,10 @@ static void describe_first_bad(Summary *summary, const Finding *finding) {
     const Operator *op = &summary->report->operators.items[finding->operator_index];
     terminal_line(&summary->text, "bad: %s wrote %s (%s) in call %" PRIu64, shorten(op->name).text,
                   values[finding->value], format_name(finding->dtype), finding->call);
+    describe_source(summary, &finding->source);
     describe_stack(summary, &op->stack);
     describe_output(summary, &finding->output);
+    describe_inputs(summary, finding);
     if (finding->count > 1) {
         terminal_line(&summary->text,
                       "  it was an origin in %" PRIu64 " calls, up to call %" PRIu64,
@@ -130,6 +164,9 @@ static void describe_first_bad(Summary *summary, const Finding *finding) {
     } else if (op->method == METHOD_INFERRED) {
         terminal_line(&summary->text,
                       "  inferred by comparing the kernel's buffers before and after it ran");
+    }
+    if (op->fallback_reason) {
+        terminal_line(&summary->text, "  not probed: %s", op->fallback_reason);
     }
     size_t others = summary->report->findings.count - 1;
     if (others > 0) {

@@ -61,19 +61,27 @@ static const OutputResult *worst_output(const CallResult *result) {
     return worst;
 }
 
+static InputState input_state(const CallResult *result, size_t index) {
+    if (result->bad_inputs >> index & 1) {
+        return INPUT_BAD;
+    }
+    return result->finite_inputs >> index & 1 ? INPUT_FINITE : INPUT_UNKNOWN;
+}
+
 // The live value that the call read, if any.
 static const LiveValue *find_source(const LiveValues *live, const CallResult *result) {
-    const LiveValue *source = NULL;
-    for (size_t i = 0; i < result->input_count && !source; i++) {
-        source = live_values_find(live, result->inputs[i].extent, result->sequence);
+    for (size_t i = 0; i < result->input_count; i++) {
+        const LiveValue *source =
+            live_values_find(live, result->inputs[i].extent, result->sequence);
+        if (source && input_state(result, i) != INPUT_FINITE) {
+            return source;
+        }
     }
-    if (source || result->method != METHOD_INFERRED) {
-        return source;
-    }
-    // A kernel may work in place, but what its own last call left behind does not excuse it.
+    // What the operator's own last call left in its output does not excuse it.
     for (size_t i = 0; i < result->output_count; i++) {
-        source = live_values_find(live, result->outputs[i].operand.extent, result->sequence);
-        if (source && source->writer != result->operator_index) {
+        const Operand *output = &result->outputs[i].operand;
+        const LiveValue *source = live_values_find(live, output->extent, result->sequence);
+        if (source && output->is_read && source->writer != result->operator_index) {
             return source;
         }
     }
@@ -120,7 +128,8 @@ static bool describe_inputs(Finding *finding, const CallResult *result) {
             free(name);
             return false;
         }
-        *input = (Input){.name = name, .dtype = result->inputs[i].dtype};
+        *input = (Input){
+            .name = name, .dtype = result->inputs[i].dtype, .state = input_state(result, i)};
     }
     return true;
 }
@@ -132,13 +141,17 @@ static bool describe_first_call(Finding *finding, const CallResult *result,
     finding->time = result->time;
     finding->dtype = output->operand.dtype;
     finding->ambiguous = output->ambiguous;
+    free(finding->source.file);
+    finding->source.file = output->source.file ? strdup(output->source.file) : NULL;
+    finding->source.line = output->source.line;
     free(finding->output.name);
-    finding->output = (BadOutput){.name = strdup(output->operand.name),
-                                  .nan = output->nan,
-                                  .pos_inf = output->pos_inf,
-                                  .neg_inf = output->neg_inf,
-                                  .first_index = output->first_index,
-                                  .elements = output->elements};
+    finding->output =
+        (BadOutput){.name = strdup(output->bad_name ? output->bad_name : output->operand.name),
+                    .nan = output->nan,
+                    .pos_inf = output->pos_inf,
+                    .neg_inf = output->neg_inf,
+                    .first_index = output->first_index,
+                    .elements = output->elements};
     return describe_inputs(finding, result) && finding->output.name;
 }
 
@@ -179,12 +192,19 @@ static void update_live_values(LiveValues *live, const CallResult *result, Origi
         const OutputResult *output = &result->outputs[i];
         if (output->replaced) {
             live_values_forget(live, output->operand.extent, result->sequence);
+        } else if (result->method == METHOD_PROBE && !output->operand.is_read) {
+            // A probe does not give the extent that it wrote. At worst this lists one more origin.
+            live_values_forget_tensor(live, output->operand.extent.begin, result->sequence);
         }
+    }
+    for (size_t i = 0; i < result->output_count; i++) {
+        const OutputResult *output = &result->outputs[i];
         if (is_bad(output)) {
             live_values_forget(live, output->bad_extent, result->sequence);
             live_values_add(live, (LiveValue){.extent = output->bad_extent,
                                               .origin = origin,
                                               .writer = result->operator_index,
+                                              .tensor = output->operand.extent.begin,
                                               .sequence = result->sequence});
         }
     }

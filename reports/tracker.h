@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     const char *name;
     FloatFormat dtype;
-    Extent extent; // empty when the host cannot know it
+    bool is_read;  // an output that the op may also read, unseen
+    Extent extent; // it may be larger than what the op used, or empty when the host cannot know
 } Operand;
 
 typedef struct {
@@ -31,6 +32,8 @@ typedef struct {
     uint64_t nan, pos_inf, neg_inf;
     uint64_t first_index, elements;
     Extent bad_extent;
+    const char *bad_name; // when the addresses tell more than the operand's name does
+    SourceLine source;    // borrowed
     bool ambiguous;
 } OutputResult;
 
@@ -45,6 +48,7 @@ typedef struct {
     double time;
     const Operand *inputs;
     size_t input_count;
+    uint32_t bad_inputs, finite_inputs; // a bit for each that is known to be so
     const OutputResult *outputs;
     size_t output_count;
     bool complete; // these are all the floats that it may have written

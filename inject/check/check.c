@@ -1,32 +1,19 @@
 #include "inject/check/check.h"
 
-#include "inject/system/driver.h"
+#include "inject/check/flush.h"
 
-// A CUkernel may be launched on a stream of another context than the current one.
-static CUresult launch_in_context(Check *check) {
-    const Context *context = check->stream.context;
-    CUcontext current;
-    CUresult status = driver.CtxGetCurrent(&current);
-    bool must_switch = status == CUDA_SUCCESS && current != context->handle;
-    if (status || (must_switch && (status = driver.CtxPushCurrent(context->handle)))) {
-        return status;
-    }
-    status = driver.LaunchKernel(context->scan, check->plan.blocks, 1, 1, check->plan.threads, 1, 1,
-                                 0, check->stream.handle, (void *[]){&check->plan.launch}, NULL);
-    if (must_switch) {
-        driver.CtxPopCurrent(&current);
-    }
-    return status;
-}
-
-// After a failure the lane's workspace is in an unknown state, so the context is given up.
 static void launch_scan(Check *check, ScanMode mode) {
     Context *context = check->stream.context;
     check->plan.launch.mode = mode;
-    CUresult status = context->failure ? CUDA_SUCCESS : launch_in_context(check);
-    if (status != CUDA_SUCCESS) {
-        context_fail(context, "launch a scan", status);
-    }
+    context_launch(context, context->scan, check->plan.blocks, check->plan.threads,
+                   check->stream.handle, &check->plan.launch);
+}
+
+static void plan_scan(Check *check) {
+    scan_plan(&check->plan, check->op.outputs, check->op.output_count,
+              check->stream.context->multiprocessors, check->lane->place_map_words);
+    check->plan.launch.workspace = check->lane->workspace;
+    check->plan.launch.place_map = check->lane->place_map;
 }
 
 static Pending *try_reserve(Check *check) {
@@ -35,9 +22,11 @@ static Pending *try_reserve(Check *check) {
     return check->lane ? pending_reserve(context, check->lane) : NULL;
 }
 
+// What is flushed now makes room for later ops, if not for this one.
 static void reserve(Check *check) {
     check->pending = try_reserve(check);
     if (!check->pending) {
+        flush_context(check->stream.context);
         pending_collect();
         check->pending = try_reserve(check);
     }
@@ -58,29 +47,69 @@ void check_begin(Check *check) {
     if (!check->pending) {
         return;
     }
-    scan_plan(&check->plan, op->outputs, op->output_count, check->stream.context->multiprocessors,
-              check->lane->place_map_words);
-    check->plan.launch.workspace = check->lane->workspace;
-    check->plan.launch.place_map = check->lane->place_map;
-    pthread_mutex_lock(&check->lane->queueing);
+    Lane *lane = check->lane;
+    flush_implicit_predecessors(check->stream.context, lane, check->stream.handle);
+    pthread_mutex_lock(&lane->queueing);
+    lane->handle = check->stream.handle;
+    if (op->method != METHOD_PROBE) {
+        plan_scan(check);
+    }
     if (op->method == METHOD_INFERRED) {
         launch_scan(check, SCAN_BEFORE);
     }
 }
 
-// The second scan runs even if the op did not, since it clears what the first one marked.
-void check_end(Check *check, bool ran) {
-    const Op *op = &check->op;
+void check_aim_probe(const Check *check, ProbeArgument *probe) {
+    probe->tally = check->lane->batch.tallies + check->lane->unflushed * sizeof(ProbeTally);
+    pending_aim_alarm(check->pending, probe);
+}
+
+// No other thread can reach a per-thread stream to flush it, and calls that share a record must
+// reach it one at a time, so neither is left in a batch.
+static void end_probe(Check *check, const CallId *id) {
+    Lane *lane = check->lane;
+    bool is_shared =
+        pending_submit(check->pending, &check->op, id, &lane->batch.targets[lane->unflushed]);
+    lane->unflushed++;
+    if (is_shared || check->stream.handle == CU_STREAM_PER_THREAD) {
+        flush_lane(check->stream.context, lane);
+    }
+}
+
+// A second scan runs even if the op did not, since it clears what the first one marked.
+static void end_scan(Check *check, const CallId *id) {
+    pending_submit(check->pending, &check->op, id, &check->plan.launch.target);
+    launch_scan(check, check->op.method == METHOD_INFERRED ? SCAN_AFTER : SCAN_EXACT);
+}
+
+static bool count_call(const Op *op, CallId *id) {
     CallStack stack;
-    CallId id;
     call_stack_capture(&stack);
-    bool counted = ran && journal_count_call(op->name, &stack, &id);
-    if (counted && op->unchecked) {
-        journal_mark_unchecked(id.operator_index, op->unchecked);
+    if (!journal_count_call(op->name, &stack, id)) {
+        return false;
     }
-    if (check->pending) {
-        pending_submit(check->pending, op, counted ? &id : NULL, &check->plan.launch);
-        launch_scan(check, op->method == METHOD_INFERRED ? SCAN_AFTER : SCAN_EXACT);
-        pthread_mutex_unlock(&check->lane->queueing);
+    if (op->unchecked || op->fallback) {
+        journal_note_reasons(id->operator_index, op->unchecked, op->fallback);
     }
+    return true;
+}
+
+void check_end(Check *check, bool ran) {
+    CallId id;
+    const CallId *counted = ran && count_call(&check->op, &id) ? &id : NULL;
+    if (!check->pending) {
+        return;
+    }
+    Lane *lane = check->lane;
+    if (check->op.method != METHOD_PROBE) {
+        end_scan(check, counted);
+    } else if (ran) {
+        end_probe(check, counted);
+    } else {
+        pending_cancel(check->pending);
+    }
+    if (lane->unflushed > 0 && ++lane->ops_since_flush == FLUSH_BATCH) {
+        flush_lane(check->stream.context, lane);
+    }
+    pthread_mutex_unlock(&lane->queueing);
 }

@@ -1,4 +1,4 @@
-// Queues the scans of one op on the op's own stream. It never waits and never allocates.
+// Queues the checks of one op on the op's own stream. It never waits and never allocates.
 #ifndef FIRSTNAN_INJECT_CHECK_CHECK_H
 #define FIRSTNAN_INJECT_CHECK_CHECK_H
 
@@ -10,13 +10,16 @@ typedef struct {
     Stream stream;
     Op op;
     Lane *lane;
-    Pending *pending; // NULL when nothing is scanned
+    Pending *pending; // NULL when nothing is checked
     ScanPlan plan;
 } Check;
 
-// The caller fills in `stream` and `op`. An inferred op must be queued between these two calls;
-// any other may be queued before both. `ran` is false if the driver refused it.
+// The caller fills in `stream` and `op`. A kernel is queued between these two calls; any other op
+// may be queued before both. `ran` is false if the driver refused it.
 void check_begin(Check *check);
 void check_end(Check *check, bool ran);
+
+// Tells the twin of a probed op where to write. The check has begun, and has a `pending`.
+void check_aim_probe(const Check *check, ProbeArgument *probe);
 
 #endif

@@ -7,7 +7,7 @@
 #include "inject/system/driver.h"
 #include "reports/text.h"
 
-static const size_t RECORD_BYTES = RECORD_COUNT * sizeof(ScanRecord);
+static const size_t RECORD_BYTES = (SPARE_RECORD + 1) * sizeof(Record);
 
 static pthread_mutex_t setting_up = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(Context *) newest; // the list only grows, so it is read without a lock
@@ -49,22 +49,26 @@ static CUresult query_device(Context *context) {
 }
 
 // Getting the function loads it even under lazy loading, so no later launch waits for that.
-static CUresult load_kernel(Context *context) {
+static CUresult load_kernels(Context *context) {
     CUmodule module;
-    CUresult status = driver.ModuleLoadData(&module, scan_fatbin);
-    return status ? status : driver.ModuleGetFunction(&context->scan, module, SCAN_KERNEL_NAME);
+    CUresult status;
+    if ((status = driver.ModuleLoadData(&module, scan_fatbin)) ||
+        (status = driver.ModuleGetFunction(&context->scan, module, SCAN_KERNEL_NAME))) {
+        return status;
+    }
+    return driver.ModuleGetFunction(&context->flush, module, FLUSH_KERNEL_NAME);
 }
 
 // Clearing it on a stream of firstnan's own waits for none of the program's work.
 static CUresult make_lanes(Context *context) {
-    CUdeviceptr memory;
+    size_t bytes = SPARE_DEVICE_BYTES + lanes_device_bytes();
     CUresult status;
     if ((status = driver.StreamCreate(&context->own_stream, CU_STREAM_NON_BLOCKING)) ||
-        (status = driver.MemAlloc(&memory, lanes_device_bytes())) ||
-        (status = driver.MemsetD8Async(memory, 0, lanes_device_bytes(), context->own_stream))) {
+        (status = driver.MemAlloc(&context->spare_memory, bytes)) ||
+        (status = driver.MemsetD8Async(context->spare_memory, 0, bytes, context->own_stream))) {
         return status;
     }
-    lanes_init(&context->lanes, memory);
+    lanes_init(&context->lanes, context->spare_memory + SPARE_DEVICE_BYTES);
     return driver.StreamSynchronize(context->own_stream);
 }
 
@@ -86,7 +90,7 @@ static void set_up(Context *context) {
         CUresult (*run)(Context *);
         const char *action;
     } steps[] = {{query_device, "query the device"},
-                 {load_kernel, "load its scan kernel"},
+                 {load_kernels, "load its kernels"},
                  {make_records, "pin host memory"},
                  {make_lanes, "allocate device memory"}};
 
@@ -145,6 +149,32 @@ Context *contexts_get(CUcontext handle) {
     }
     pthread_mutex_unlock(&setting_up);
     return context;
+}
+
+CUdeviceptr context_record_address(const Context *context, size_t index) {
+    return context->records_on_device + index * sizeof(Record);
+}
+
+// A CUkernel may be launched on a stream of another context than the current one.
+void context_launch(Context *context, CUfunction kernel, unsigned blocks, unsigned threads,
+                    CUstream stream, void *argument) {
+    if (context->failure) {
+        return;
+    }
+    CUcontext current = NULL;
+    driver.CtxGetCurrent(&current);
+    bool must_switch = current != context->handle;
+    CUresult status = must_switch ? driver.CtxPushCurrent(context->handle) : CUDA_SUCCESS;
+    if (status == CUDA_SUCCESS) {
+        status = driver.LaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream,
+                                     (void *[]){argument}, NULL);
+        if (must_switch) {
+            driver.CtxPopCurrent(&current);
+        }
+    }
+    if (status != CUDA_SUCCESS) {
+        context_fail(context, "launch a check", status);
+    }
 }
 
 void context_retire(Context *context) {

@@ -1,4 +1,4 @@
-// What firstnan keeps in each of the program's contexts: the scan kernel, its device memory, and
+// What firstnan keeps in each of the program's contexts: its kernels, its device memory, and
 // the pinned records. All of it is made once, so that an op allocates nothing.
 #ifndef FIRSTNAN_INJECT_CHECK_CONTEXTS_H
 #define FIRSTNAN_INJECT_CHECK_CONTEXTS_H
@@ -9,8 +9,17 @@
 #include "kernels/scan.h"
 
 enum {
-    RECORD_COUNT = 8192
+    RECORD_COUNT = 8192,
+    // Room that no op uses, for the self-test.
+    SPARE_RECORD = RECORD_COUNT,
+    SPARE_DEVICE_BYTES = 1024
 };
+
+typedef enum {
+    SELF_TEST_NOT_RUN,
+    SELF_TEST_PASSED,
+    SELF_TEST_FAILED
+} SelfTest;
 
 // It outlives the CUDA context, and so does the address range of its records.
 typedef struct Context {
@@ -19,11 +28,13 @@ typedef struct Context {
     CUdevice device;
     bool is_primary;
     int multiprocessors;
-    CUfunction scan;
+    CUfunction scan, flush;
     CUstream own_stream;
-    ScanRecord *records;
+    Record *records;
     CUdeviceptr records_on_device;
     Lanes lanes;
+    CUdeviceptr spare_memory;
+    SelfTest self_test;
     _Atomic(const char *) failure; // why nothing more can be checked here, or NULL
     atomic_bool destroyed;
     struct Context *next;
@@ -41,6 +52,13 @@ Context *contexts_first(void);
 
 // Call it once the driver has destroyed the context, and no record of it is awaited.
 void context_retire(Context *context);
+
+CUdeviceptr context_record_address(const Context *context, size_t index);
+
+// Queues one of firstnan's kernels. A failure leaves device memory in an unknown state, so it
+// ends all checking in the context.
+void context_launch(Context *context, CUfunction kernel, unsigned blocks, unsigned threads,
+                    CUstream stream, void *argument);
 
 // Keeps the first reason.
 void context_fail(Context *context, const char *action, CUresult status);

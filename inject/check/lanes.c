@@ -6,8 +6,10 @@
 enum {
     WIDE_LANES = 4,
     WIDE_PLACE_MAP_BYTES = 2 << 20,
-    NARROW_PLACE_MAP_BYTES = 32 << 10
+    NARROW_PLACE_MAP_BYTES = 16 << 10
 };
+
+static const size_t TALLY_BYTES = FLUSH_BATCH * sizeof(ProbeTally);
 
 static size_t place_map_bytes(size_t lane) {
     return lane < WIDE_LANES ? WIDE_PLACE_MAP_BYTES : NARROW_PLACE_MAP_BYTES;
@@ -16,7 +18,7 @@ static size_t place_map_bytes(size_t lane) {
 size_t lanes_device_bytes(void) {
     size_t bytes = 0;
     for (size_t i = 0; i < LANE_COUNT; i++) {
-        bytes += sizeof(ScanWorkspace) + place_map_bytes(i);
+        bytes += sizeof(ScanWorkspace) + TALLY_BYTES + place_map_bytes(i);
     }
     return bytes;
 }
@@ -27,7 +29,8 @@ void lanes_init(Lanes *lanes, CUdeviceptr memory) {
     for (size_t i = 0; i < LANE_COUNT; i++) {
         Lane *lane = &lanes->items[i];
         *lane = (Lane){.workspace = memory,
-                       .place_map = memory + sizeof(ScanWorkspace),
+                       .batch.tallies = memory + sizeof(ScanWorkspace),
+                       .place_map = memory + sizeof(ScanWorkspace) + TALLY_BYTES,
                        .place_map_words = place_map_bytes(i) / sizeof(uint32_t)};
         pthread_mutex_init(&lane->queueing, NULL);
         memory = lane->place_map + place_map_bytes(i);

@@ -1,4 +1,4 @@
-// A lane is the device memory that one stream's scans share, which they can since they run in
+// A lane is the device memory that one stream's checks share, which they can since they run in
 // order. A stream holds a lane only while it has checks in flight, so any number may come and go.
 #ifndef FIRSTNAN_INJECT_CHECK_LANES_H
 #define FIRSTNAN_INJECT_CHECK_LANES_H
@@ -6,6 +6,8 @@
 #include <cuda.h>
 #include <pthread.h>
 #include <stdatomic.h>
+
+#include "kernels/probe.h"
 
 enum {
     LANE_COUNT = 128
@@ -19,14 +21,20 @@ typedef struct {
 typedef struct {
     CUdeviceptr workspace, place_map;
     uint32_t place_map_words;
-    pthread_mutex_t queueing; // held while an op and its scans are queued, to keep them together
     StreamKey stream;
     atomic_uint holders;
+    uint64_t held_in_pass; // for the reader of records
+
+    pthread_mutex_t queueing; // keeps an op and its checks together, and guards changes below
+    _Atomic(CUstream) handle;
+    FlushLaunch batch;
+    atomic_uint unflushed;    // probed launches in the batch
+    unsigned ops_since_flush; // from the first of them on
 } Lane;
 
 typedef struct {
     pthread_mutex_t lock;
-    size_t ever_used;
+    atomic_size_t ever_used;
     Lane items[LANE_COUNT];
 } Lanes;
 

@@ -25,7 +25,8 @@ struct Pending {
     bool has_arrived;
     Context *context; // NULL for a transfer
     Lane *lane;
-    uint64_t sequence; // of the last scan to publish into its record, or of the transfer
+    uint64_t sequence; // of the last op to publish into its record, or of the transfer
+    uint64_t alarm_token;
     Transfer transfer;
     QueuedOp op;
 };
@@ -37,7 +38,7 @@ static Pending *spare, *queue;
 static Pending *shared[CROWDED];
 static uint64_t last_sequence;
 
-static const ScanRecord *record_of(const Pending *entry) {
+static const Record *record_of(const Pending *entry) {
     return &entry->context->records[entry - pool];
 }
 
@@ -110,23 +111,40 @@ static void enqueue_check(Pending *entry, const Op *op, const CallId *id, uint64
     }
 }
 
-void pending_submit(Pending *reserved, const Op *op, const CallId *id, ScanLaunch *launch) {
+void pending_cancel(Pending *reserved) {
     pthread_mutex_lock(&lock);
-    launch->sequence = ++last_sequence;
-    launch->call = id ? id->call : 0;
+    free_entry(reserved);
+    pthread_mutex_unlock(&lock);
+}
+
+void pending_aim_alarm(Pending *reserved, ProbeArgument *probe) {
+    static _Atomic uint64_t launches;
+    reserved->alarm_token = probe->token = ++launches << PROBE_ALARM_BITS;
+    probe->alarm =
+        context_record_address(reserved->context, reserved - pool) + offsetof(Record, alarm);
+}
+
+bool pending_submit(Pending *reserved, const Op *op, const CallId *id, RecordTarget *target) {
+    pthread_mutex_lock(&lock);
+    uint64_t sequence = ++last_sequence;
     Pending *entry =
         id && in_use > CROWDED ? find_shared(reserved->lane, op, id->operator_index) : NULL;
-    launch->merge = entry != NULL;
+    *target = (RecordTarget){.sequence = sequence,
+                             .call = id ? id->call : 0,
+                             .merge = entry != NULL,
+                             .output_count = op->output_count};
     if (entry) {
-        entry->op.calls++;
+        queued_op_merge(&entry->op, op);
         free_entry(reserved);
     } else {
         entry = reserved;
-        enqueue_check(entry, op, id, launch->sequence);
+        enqueue_check(entry, op, id, sequence);
     }
-    entry->sequence = launch->sequence;
-    launch->record = entry->context->records_on_device + (entry - pool) * sizeof(ScanRecord);
+    entry->sequence = sequence;
+    target->record = context_record_address(entry->context, entry - pool);
+    bool is_shared = entry->is_shared;
     pthread_mutex_unlock(&lock);
+    return is_shared;
 }
 
 // Transfers only help to tell victims from origins, so they give way to checks when crowded.
@@ -157,7 +175,7 @@ static bool may_write(const Pending *entry, Extent extent) {
 }
 
 // The outputs whose bad values lie where an unread op of another stream writes too.
-static uint32_t contested_outputs(const Pending *entry, const ScanRecord *record) {
+static uint32_t contested_outputs(const Pending *entry, const Record *record) {
     uint32_t contested = 0;
     if (entry->op.method != METHOD_INFERRED || record->bad_calls == 0) {
         return 0;
@@ -169,7 +187,7 @@ static uint32_t contested_outputs(const Pending *entry, const ScanRecord *record
             contested |= (uint32_t)may_write(other, bad) << i;
         }
     }
-    return contested & record->bad_regions;
+    return contested & record->bad_outputs;
 }
 
 // Newest first: once an op is seen to have finished, so is every op that it waited for, and a
@@ -186,20 +204,31 @@ static void mark_arrivals(void) {
     }
 }
 
+// A scan's record comes at once and a probe's with the next flush. Scans and transfers that follow
+// an unflushed probe are held back, since they may be its victims.
 void pending_collect(void) {
+    static uint64_t pass;
+    bool is_behind_probe = false;
     pthread_mutex_lock(&lock);
+    pass++;
     mark_arrivals();
     for (Pending *entry = queue, *next; entry; entry = next) {
         next = entry->next;
-        if (entry->kind == ENTRY_TRANSFER && (entry->has_arrived || entry == queue)) {
-            journal_add_transfer(entry->transfer, entry->sequence);
-        } else if (!entry->has_arrived) {
-            continue;
-        } else if (entry->kind == ENTRY_CHECK) {
-            const ScanRecord *record = record_of(entry);
-            queued_op_report(&entry->op, record, contested_outputs(entry, record));
+        if (entry->kind == ENTRY_TRANSFER) {
+            if (entry == queue || (entry->has_arrived && !is_behind_probe)) {
+                journal_add_transfer(entry->transfer, entry->sequence);
+                retire(entry);
+            }
+        } else if (entry->has_arrived && entry->lane->held_in_pass != pass) {
+            if (entry->kind == ENTRY_CHECK) {
+                const Record *record = record_of(entry);
+                queued_op_report(&entry->op, record, contested_outputs(entry, record));
+            }
+            retire(entry);
+        } else if (entry->op.twin && !entry->is_shared) {
+            entry->lane->held_in_pass = pass;
+            is_behind_probe = true;
         }
-        retire(entry);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -220,15 +249,20 @@ size_t pending_count(const Context *context, Extent extent) {
     return count;
 }
 
-// A shared record may already hold a bad call from before the scans that will never come.
+// A shared record may already hold a bad call from before those that will never come, and a
+// probe that was never flushed may have raised its alarm.
 static void abandon(const Pending *entry, const char *reason) {
-    const ScanRecord *record = record_of(entry);
+    const Record *record = record_of(entry);
+    uint64_t alarm = __atomic_load_n(&record->alarm, __ATOMIC_RELAXED);
+    QueuedOp partial = entry->op;
+    partial.complete = false;
     if (__atomic_load_n(&record->sequence, __ATOMIC_ACQUIRE) >= entry->op.sequence) {
-        QueuedOp partial = entry->op;
-        partial.complete = false;
         queued_op_report(&partial, record, 0);
+    } else if (entry->op.twin &&
+               alarm >> PROBE_ALARM_BITS << PROBE_ALARM_BITS == entry->alarm_token) {
+        queued_op_report_alarm(&partial, alarm);
     }
-    journal_mark_unchecked(entry->op.id.operator_index, reason);
+    journal_note_reasons(entry->op.id.operator_index, reason, NULL);
     journal_add_problem(reason);
 }
 

@@ -12,9 +12,14 @@ typedef struct Pending Pending;
 // Takes over the caller's hold on `lane`. NULL, with the hold released, when no record is free.
 Pending *pending_reserve(Context *context, Lane *lane);
 
-// Awaits the scan that `launch` is about to start, and tells it where to publish. With a NULL
-// `id` the op never ran, and the result will be ignored.
-void pending_submit(Pending *reserved, const Op *op, const CallId *id, ScanLaunch *launch);
+void pending_cancel(Pending *reserved);
+
+// Gives a probed launch the word in which to raise its alarm.
+void pending_aim_alarm(Pending *reserved, ProbeArgument *probe);
+
+// Awaits the op's result, and says where to publish it. With a NULL `id` it will be ignored.
+// True if other calls may share that record.
+bool pending_submit(Pending *reserved, const Op *op, const CallId *id, RecordTarget *target);
 
 // Passes a copy, fill or release on to the journal, after the checks queued before it.
 void pending_add_transfer(Transfer transfer);
@@ -22,7 +27,7 @@ void pending_add_transfer(Transfer transfer);
 // Moves every result that has arrived into the journal.
 void pending_collect(void);
 
-// How many of the context's unfinished scans may read from `extent`.
+// How many of the context's unfinished checks may read from `extent`.
 size_t pending_count(const Context *context, Extent extent);
 
 // Gives up on the context's unfinished checks, which then count as unchecked.

@@ -1,10 +1,13 @@
 #include "inject/check/results.h"
 
+#include <string.h>
+
+#include "inject/program/allocations.h"
 #include "inject/system/clock.h"
 #include "reports/float_format.h"
 
-static Operand operand_of(const Tensor *tensor) {
-    return (Operand){tensor->name, tensor->format, tensor_extent(tensor)};
+static Operand operand_of(const Tensor *tensor, bool is_read) {
+    return (Operand){tensor->name, tensor->format, is_read, tensor_extent(tensor)};
 }
 
 void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence) {
@@ -12,21 +15,28 @@ void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence
     queued->sequence = sequence;
     queued->calls = 1;
     queued->method = op->method;
+    queued->twin = op->twin;
     queued->complete = !op->unchecked;
+    queued->has_moved = false;
     queued->dense_outputs = 0;
     queued->input_count = op->input_count;
     queued->output_count = op->output_count;
+    queued->candidate_count = op->candidate_count;
+    memcpy(queued->candidates, op->candidates, op->candidate_count * sizeof(Operand));
     for (size_t i = 0; i < op->input_count; i++) {
-        queued->inputs[i] = operand_of(&op->inputs[i]);
+        queued->inputs[i] = operand_of(&op->inputs[i], true);
     }
     for (size_t i = 0; i < op->output_count; i++) {
-        queued->outputs[i] = operand_of(&op->outputs[i]);
+        bool is_read =
+            op->twin ? op->twin->outputs.items[i].is_atomic : op->method == METHOD_INFERRED;
+        queued->outputs[i] = operand_of(&op->outputs[i], is_read);
         queued->dense_outputs |= (uint32_t)tensor_is_dense(&op->outputs[i]) << i;
     }
 }
 
 bool queued_op_can_merge(const QueuedOp *queued, const Op *op) {
-    bool same = queued->complete == !op->unchecked && queued->output_count == op->output_count;
+    bool same = queued->complete == !op->unchecked && queued->output_count == op->output_count &&
+                queued->twin == op->twin;
     for (size_t i = 0; same && i < op->output_count; i++) {
         same = queued->outputs[i].name == op->outputs[i].name &&
                queued->outputs[i].dtype == op->outputs[i].format;
@@ -34,32 +44,81 @@ bool queued_op_can_merge(const QueuedOp *queued, const Op *op) {
     return same;
 }
 
+void queued_op_merge(QueuedOp *queued, const Op *op) {
+    queued->calls++;
+    queued->candidate_count = 0;
+    for (size_t i = 0; i < op->output_count; i++) {
+        queued->has_moved |= queued->outputs[i].extent.begin != op->outputs[i].address;
+    }
+}
+
 static bool has_bit(uint32_t bits, size_t index) {
     return bits >> index & 1;
 }
 
-static OutputResult read_output(const QueuedOp *queued, const ScanRecord *record, size_t index,
+// The pointer that a probed store's index counts from: its operand's, else the nearest parameter
+// below it, else the start of its allocation.
+static uint64_t find_base(const QueuedOp *queued, uint64_t address, OutputResult *output) {
+    uint64_t base = output->operand.extent.begin;
+    if (base != 0) {
+        return queued->has_moved ? 0 : base;
+    }
+    for (size_t i = 0; i < queued->candidate_count; i++) {
+        Extent extent = queued->candidates[i].extent;
+        if (base < extent.begin && extent.begin <= address && address < extent.end) {
+            base = extent.begin;
+            output->bad_name = queued->candidates[i].name;
+        }
+    }
+    Allocation allocation;
+    return base == 0 && allocations_find(address, &allocation) ? allocation.extent.begin : base;
+}
+
+static void locate_probed(const QueuedOp *queued, const BadValues *bad, OutputResult *output) {
+    uint64_t base = find_base(queued, bad->begin, output);
+    output->first_index = base != 0 && base <= bad->begin
+                              ? (bad->begin - base) / format_element_bytes(output->operand.dtype)
+                              : UNKNOWN_INDEX;
+    if (bad->probe_site < queued->twin->sites.count) {
+        const TwinSite *site = &queued->twin->sites.items[bad->probe_site];
+        output->source = (SourceLine){site->file, site->line};
+    }
+}
+
+static bool is_replaced(const QueuedOp *queued, const Record *record, size_t index) {
+    if (queued->calls > 1 || queued->method == METHOD_PROBE) {
+        return false;
+    }
+    return queued->method == METHOD_SCAN ? has_bit(queued->dense_outputs, index)
+                                         : !has_bit(record->nonfinite_outputs, index);
+}
+
+static OutputResult read_output(const QueuedOp *queued, const Record *record, size_t index,
                                 uint32_t contested) {
-    bool all_known = queued->method == METHOD_SCAN ? has_bit(queued->dense_outputs, index)
-                                                   : !has_bit(record->nonfinite_regions, index);
     OutputResult output = {
         .operand = queued->outputs[index],
         .absmax = format_decode(queued->outputs[index].dtype, record->magnitudes[index]),
-        .replaced = all_known && queued->calls == 1};
-    if (record->bad_calls > 0 && has_bit(record->bad_regions, index)) {
-        const BadValues *bad = &record->bad[index];
-        output.nan = bad->counts.nan;
-        output.pos_inf = bad->counts.pos_inf;
-        output.neg_inf = bad->counts.neg_inf;
-        output.first_index = bad->first_index;
-        output.elements = bad->elements;
-        output.bad_extent = (Extent){bad->begin, bad->end};
-        output.ambiguous = has_bit(record->stale_regions | contested, index);
+        .replaced = is_replaced(queued, record, index)};
+    if (record->bad_calls == 0 || !has_bit(record->bad_outputs, index)) {
+        return output;
+    }
+    const BadValues *bad = &record->bad[index];
+    output.nan = bad->counts.nan;
+    output.pos_inf = bad->counts.pos_inf;
+    output.neg_inf = bad->counts.neg_inf;
+    output.bad_extent = (Extent){bad->begin, bad->end};
+    output.ambiguous = has_bit(record->stale_outputs | contested, index);
+    if (queued->twin) {
+        locate_probed(queued, bad, &output);
+    } else {
+        output.first_index = bad->scan.first_index;
+        output.elements = bad->scan.elements;
     }
     return output;
 }
 
-void queued_op_report(const QueuedOp *queued, const ScanRecord *record, uint32_t contested) {
+static void report(const QueuedOp *queued, const Record *record, uint32_t contested,
+                   bool saw_all_loads) {
     OutputResult outputs[OP_MAX_OPERANDS];
     for (size_t i = 0; i < queued->output_count; i++) {
         outputs[i] = read_output(queued, record, i, contested);
@@ -74,7 +133,30 @@ void queued_op_report(const QueuedOp *queued, const ScanRecord *record, uint32_t
                                      .time = bad ? clock_seconds(CLOCK_REALTIME) : 0,
                                      .inputs = queued->inputs,
                                      .input_count = queued->input_count,
+                                     .bad_inputs = record->bad_inputs,
+                                     .finite_inputs = saw_all_loads ? ~record->bad_inputs : 0,
                                      .outputs = outputs,
                                      .output_count = queued->output_count,
                                      .complete = queued->complete});
+}
+
+void queued_op_report(const QueuedOp *queued, const Record *record, uint32_t contested) {
+    report(queued, record, contested, queued->twin && !queued->twin->has_unseen_loads);
+}
+
+// An alarm tells of one value, and of the store that wrote it.
+void queued_op_report_alarm(const QueuedOp *queued, uint64_t alarm) {
+    uint32_t site = alarm % (1 << PROBE_ALARM_BITS) >> PROBE_KIND_BITS;
+    unsigned kind = alarm % (1 << PROBE_KIND_BITS);
+    if (site >= queued->twin->sites.count) {
+        return;
+    }
+    uint32_t output = queued->twin->sites.items[site].output;
+    Record record = {.bad_calls = 1,
+                     .bad_outputs = 1U << output,
+                     .bad_sequence = queued->sequence,
+                     .bad_call = queued->id.call};
+    record.bad[output] =
+        (BadValues){.counts = {kind == 0, kind == 1, kind > 1}, .probe_site = site};
+    report(queued, &record, 0, false);
 }

@@ -4,6 +4,7 @@
 
 #include "inject/journal/journal.h"
 #include "inject/op.h"
+#include "kernels/probe.h"
 
 // What the host must remember of an op until its record arrives.
 typedef struct {
@@ -11,18 +12,24 @@ typedef struct {
     uint64_t sequence;
     uint64_t calls; // more than 1 when later calls share the record
     Method method;
+    const Twin *twin;
     bool complete;
+    bool has_moved;         // those calls' outputs are not all at the same addresses
     uint32_t dense_outputs; // a bit for each that fills its extent
-    size_t input_count, output_count;
-    Operand inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
+    size_t input_count, output_count, candidate_count;
+    Operand inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS], candidates[OP_MAX_OPERANDS];
 } QueuedOp;
 
 void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence);
 
 // Whether another call of the operator may publish into the same record.
 bool queued_op_can_merge(const QueuedOp *queued, const Op *op);
+void queued_op_merge(QueuedOp *queued, const Op *op);
 
 // `contested` has a bit for each output that another stream may have written meanwhile.
-void queued_op_report(const QueuedOp *queued, const ScanRecord *record, uint32_t contested);
+void queued_op_report(const QueuedOp *queued, const Record *record, uint32_t contested);
+
+// For a probed op whose record will never arrive, though its alarm did.
+void queued_op_report_alarm(const QueuedOp *queued, uint64_t alarm);
 
 #endif

@@ -3,6 +3,7 @@
 #define FIRSTNAN_INJECT_CHECK_SCAN_PLAN_H
 
 #include "inject/op.h"
+#include "kernels/scan.h"
 
 typedef struct {
     unsigned blocks, threads;

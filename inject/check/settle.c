@@ -1,5 +1,6 @@
 #include "inject/check/settle.h"
 
+#include "inject/check/flush.h"
 #include "inject/check/pending.h"
 #include "inject/system/clock.h"
 #include "inject/system/driver.h"
@@ -23,6 +24,7 @@ static CUresult context_health(const Context *context) {
 void settle(Context *context, Extent extent) {
     size_t fewest = SIZE_MAX;
     double deadline = 0;
+    flush_context(context);
     while (!context->failure && !context->destroyed) {
         pending_collect();
         if (pending_count(context, extent) == 0) {
@@ -45,6 +47,19 @@ void settle(Context *context, Extent extent) {
 void settle_everywhere(Extent extent) {
     for (Context *context = contexts_first(); context; context = context->next) {
         settle(context, extent);
+    }
+}
+
+void settle_faulted(void) {
+    for (Context *context = contexts_first(); context; context = context->next) {
+        if (context->destroyed || pending_count(context, ALL_MEMORY) == 0) {
+            continue;
+        }
+        CUresult status = context_health(context);
+        if (status != CUDA_SUCCESS) {
+            context_fail(context, "finish its checks", status);
+            settle_give_up(context, NULL);
+        }
     }
 }
 

@@ -12,6 +12,9 @@
 void settle(Context *context, Extent extent);
 void settle_everywhere(Extent extent);
 
+// Gives up at once in each context that has faulted, and so reads its alarms.
+void settle_faulted(void);
+
 // Collects what has arrived, and reports the rest as lost for `reason` or the context's failure.
 void settle_give_up(const Context *context, const char *reason);
 

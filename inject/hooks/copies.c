@@ -40,28 +40,29 @@ static void copied(const Call *call, uint64_t to, uint64_t from, size_t bytes) {
 }
 
 // The waiting and the asynchronous form. `kind` is what follows "cuMemcpy" in their names.
-#define COPY_HOOKS(kind, suffix, version, params, args, after)                                     \
-    STREAM_HOOKS(cuMemcpy##kind, suffix, version, _ptds, 7000, params, args, NOTHING, after);      \
+#define COPY_HOOKS(kind, suffix, version, params, args, to, after)                                 \
+    STREAM_HOOKS(cuMemcpy##kind, suffix, version, _ptds, 7000, params, args,                       \
+                 observe_copy_begin((uint64_t)(to)), after);                                       \
     STREAM_HOOKS(cuMemcpy##kind##Async, suffix, version, _ptsz, 7000,                              \
                  (HOOK_UNPACK params, CUstream stream), (HOOK_UNPACK args, stream), NOTHING,       \
                  after)
 
 // Linear copies
 
-COPY_HOOKS(, , 4000, (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes),
+COPY_HOOKS(, , 4000, (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes), to,
            copied(&call, to, from, bytes));
-COPY_HOOKS(DtoD, _v2, 3020, (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes),
+COPY_HOOKS(DtoD, _v2, 3020, (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes), to,
            copied(&call, to, from, bytes));
-COPY_HOOKS(HtoD, _v2, 3020, (CUdeviceptr to, const void *from, size_t bytes), (to, from, bytes),
+COPY_HOOKS(HtoD, _v2, 3020, (CUdeviceptr to, const void *from, size_t bytes), (to, from, bytes), to,
            copied(&call, to, (uintptr_t)from, bytes));
-COPY_HOOKS(DtoH, _v2, 3020, (void *to, CUdeviceptr from, size_t bytes), (to, from, bytes),
+COPY_HOOKS(DtoH, _v2, 3020, (void *to, CUdeviceptr from, size_t bytes), (to, from, bytes), to,
            copied(&call, (uintptr_t)to, from, bytes));
 COPY_HOOKS(Peer, , 4000,
            (CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context,
             size_t bytes),
-           (to, to_context, from, from_context, bytes), copied(&call, to, from, bytes));
+           (to, to_context, from, from_context, bytes), to, copied(&call, to, from, bytes));
 COPY_HOOKS(AtoH, _v2, 3020, (void *to, CUarray from, size_t offset, size_t bytes),
-           (to, from, offset, bytes), copied(&call, (uintptr_t)to, 0, bytes));
+           (to, from, offset, bytes), to, copied(&call, (uintptr_t)to, 0, bytes));
 STREAM_HOOKS(cuMemcpyAtoD, _v2, 3020, _ptds, 7000,
              (CUdeviceptr to, CUarray from, size_t offset, size_t bytes), (to, from, offset, bytes),
              NOTHING, copied(&call, to, 0, bytes));
@@ -89,11 +90,11 @@ static Side pitched_side(CUmemorytype type, const void *host, CUdeviceptr device
                  SIDE(copy, src, (copy)->srcHeight, (copy)->srcZ),                                 \
                  (Shape){(copy)->WidthInBytes, (copy)->Height, (copy)->Depth})
 
-COPY_HOOKS(2D, _v2, 3020, (const CUDA_MEMCPY2D *copy), (copy), COPIED_2D(copy));
-COPY_HOOKS(3D, _v2, 3020, (const CUDA_MEMCPY3D *copy), (copy), COPIED_3D(copy));
-COPY_HOOKS(3DPeer, , 4000, (const CUDA_MEMCPY3D_PEER *copy), (copy), COPIED_3D(copy));
+COPY_HOOKS(2D, _v2, 3020, (const CUDA_MEMCPY2D *copy), (copy), 0, COPIED_2D(copy));
+COPY_HOOKS(3D, _v2, 3020, (const CUDA_MEMCPY3D *copy), (copy), 0, COPIED_3D(copy));
+COPY_HOOKS(3DPeer, , 4000, (const CUDA_MEMCPY3D_PEER *copy), (copy), 0, COPIED_3D(copy));
 STREAM_HOOKS(cuMemcpy2DUnaligned, _v2, 3020, _ptds, 7000, (const CUDA_MEMCPY2D *copy), (copy),
-             NOTHING, COPIED_2D(copy));
+             observe_copy_begin(0), COPIED_2D(copy));
 
 // Batches
 
@@ -127,12 +128,12 @@ STREAM_HOOKS(cuMemcpyBatchAsync, , 12080, _ptsz, 12080,
              (CUdeviceptr * to, CUdeviceptr *from, size_t *bytes, size_t count,
               CUmemcpyAttributes *attributes, size_t *firsts, size_t attribute_count,
               size_t *failed, CUstream stream),
-             (to, from, bytes, count, attributes, firsts, attribute_count, failed, stream), NOTHING,
-             copied_batch(&call, to, from, bytes, count));
+             (to, from, bytes, count, attributes, firsts, attribute_count, failed, stream),
+             observe_copy_begin(0), copied_batch(&call, to, from, bytes, count));
 STREAM_HOOKS(cuMemcpy3DBatchAsync, , 12080, _ptsz, 12080,
              (size_t count, CUDA_MEMCPY3D_BATCH_OP *copies, size_t *failed,
               unsigned long long flags, CUstream stream),
-             (count, copies, failed, flags, stream), NOTHING,
+             (count, copies, failed, flags, stream), observe_copy_begin(0),
              copied_3d_batch(&call, copies, count));
 #endif
 
@@ -141,10 +142,11 @@ STREAM_HOOKS(cuMemcpyBatchAsync, _v2, 13000, _ptsz, 13000,
              (CUdeviceptr * to, CUdeviceptr *from, size_t *bytes, size_t count,
               CUmemcpyAttributes *attributes, size_t *firsts, size_t attribute_count,
               CUstream stream),
-             (to, from, bytes, count, attributes, firsts, attribute_count, stream), NOTHING,
-             copied_batch(&call, to, from, bytes, count));
+             (to, from, bytes, count, attributes, firsts, attribute_count, stream),
+             observe_copy_begin(0), copied_batch(&call, to, from, bytes, count));
 STREAM_HOOKS(cuMemcpy3DBatchAsync, _v2, 13000, _ptsz, 13000,
              (size_t count, CUDA_MEMCPY3D_BATCH_OP *copies, unsigned long long flags,
               CUstream stream),
-             (count, copies, flags, stream), NOTHING, copied_3d_batch(&call, copies, count));
+             (count, copies, flags, stream), observe_copy_begin(0),
+             copied_3d_batch(&call, copies, count));
 #endif

@@ -1,10 +1,9 @@
 // Every driver call that starts a kernel.
 #include "inject/hooks/driver_hook.h"
 
-static void launching(Call *call, CUfunction function, CUstream stream, void **each, void **extra) {
-    observe_launch_begin(&call->launch, function, call_stream(call, stream),
-                         (Arguments){each, extra});
-}
+#define LAUNCHING(stream, extra)                                                                   \
+    OUTERMOST(observe_launch_begin(&call.launch, (LaunchRequest){&function, &each, extra},         \
+                                   call_stream(&call, stream)))
 
 STREAM_HOOKS(cuLaunchKernel, , 4000, _ptsz, 7000,
              (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -12,12 +11,11 @@ STREAM_HOOKS(cuLaunchKernel, , 4000, _ptsz, 7000,
               CUstream stream, void **each, void **extra),
              (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
               each, extra),
-             OUTERMOST(launching(&call, function, stream, each, extra)), NOTHING);
+             LAUNCHING(stream, &extra), NOTHING);
 
 STREAM_HOOKS(cuLaunchKernelEx, , 11060, _ptsz, 11060,
              (const CUlaunchConfig *config, CUfunction function, void **each, void **extra),
-             (config, function, each, extra),
-             OUTERMOST(launching(&call, function, config ? config->hStream : NULL, each, extra)),
+             (config, function, each, extra), LAUNCHING(config ? config->hStream : NULL, &extra),
              NOTHING);
 
 STREAM_HOOKS(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
@@ -26,7 +24,7 @@ STREAM_HOOKS(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
               CUstream stream, void **each),
              (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
               each),
-             OUTERMOST(launching(&call, function, stream, each, NULL)), NOTHING);
+             LAUNCHING(stream, NULL), NOTHING);
 
 STREAM_HOOKS(cuGraphLaunch, , 10000, _ptsz, 10000, (CUgraphExec graph, CUstream stream),
              (graph, stream), NOTHING,

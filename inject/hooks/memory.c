@@ -19,8 +19,8 @@ DRIVER_HOOK(cuMemAllocManaged, , 6000, (CUdeviceptr * address, size_t bytes, uns
             (address, bytes, flags), NOTHING,
             observe_shared_allocation(extent_at(*address, bytes)));
 
-DRIVER_HOOK(cuMemFree, _v2, 3020, (CUdeviceptr address), (address), observe_release(address),
-            observe_wait());
+DRIVER_HOOK(cuMemFree, _v2, 3020, (CUdeviceptr address), (address),
+            (observe_mark(), observe_release(address)), observe_wait());
 
 // Stream-ordered pools
 
@@ -63,6 +63,7 @@ DRIVER_HOOK(cuMemHostRegister, _v2, 6050, (void *host, size_t bytes, unsigned fl
 
 // Without a current context there is no device address to be had; it is nearly always the host's.
 static void unpinning(void *host) {
+    observe_mark();
     CUdeviceptr address = host ? device_address(host) : 0;
     observe_release(address ? address : (uintptr_t)host);
 }

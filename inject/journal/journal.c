@@ -74,13 +74,15 @@ bool journal_count_call(const char *name, const CallStack *stack, CallId *id) {
     return known;
 }
 
-void journal_mark_unchecked(size_t operator_index, const char *reason) {
+static bool keep_first(char **kept, const char *reason) {
+    return *kept || !reason || (*kept = strdup(reason));
+}
+
+void journal_note_reasons(size_t operator_index, const char *unchecked, const char *fallback) {
     begin_change();
     Operator *op = &report->operators.items[operator_index];
-    if (!op->unchecked_reason) {
-        op->unchecked_reason = strdup(reason);
-    }
-    end_change(op->unchecked_reason != NULL);
+    end_change(keep_first(&op->unchecked_reason, unchecked) &&
+               keep_first(&op->fallback_reason, fallback));
 }
 
 void journal_add_result(const CallResult *result) {

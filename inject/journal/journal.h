@@ -23,8 +23,9 @@ void journal_open(double min_coverage);
 // False when memory runs out.
 bool journal_count_call(const char *name, const CallStack *stack, CallId *id);
 
-// Says why some of an operator's calls go unchecked. The first reason is kept.
-void journal_mark_unchecked(size_t operator_index, const char *reason);
+// Says why some of an operator's calls go unchecked, or are not probed. Either may be NULL, and
+// the first of each is kept.
+void journal_note_reasons(size_t operator_index, const char *unchecked, const char *fallback);
 
 void journal_add_result(const CallResult *result);
 void journal_add_transfer(Transfer transfer, uint64_t sequence);

@@ -13,7 +13,6 @@
 #include "inject/system/clock.h"
 #include "reports/file.h"
 #include "reports/output_path.h"
-#include "reports/settings.h"
 #include "reports/text.h"
 
 static const double SECONDS_BETWEEN_SAVES = 2;
@@ -60,16 +59,8 @@ static void save(void) {
     pthread_mutex_unlock(&lock);
 }
 
-void report_file_open(void) {
-    Settings settings;
-    char error[256];
-    bool valid = settings_from_environment(&settings, error, sizeof error);
-    journal_open(settings.min_coverage);
-    if (!valid) {
-        dprintf(STDERR_FILENO, "firstnan: %s\n", error);
-        journal_add_problem(error);
-    }
-    path = choose_path(&settings);
+void report_file_open(const Settings *settings) {
+    path = choose_path(settings);
     is_stream = path && file_is_stream(path);
     if (!is_stream) {
         save();

@@ -2,8 +2,10 @@
 #ifndef FIRSTNAN_INJECT_JOURNAL_REPORT_FILE_H
 #define FIRSTNAN_INJECT_JOURNAL_REPORT_FILE_H
 
-// Reads the settings, opens the journal and writes its first, unfinished report.
-void report_file_open(void);
+#include "reports/settings.h"
+
+// Writes the first, unfinished report.
+void report_file_open(const Settings *settings);
 
 // Returns once every finding so far is on disk. It costs little when there is no new one.
 void report_file_save_discoveries(void);

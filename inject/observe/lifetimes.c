@@ -1,4 +1,4 @@
-// The beginnings and ends of the program's memory, modules and contexts.
+// The beginnings and ends of the program's memory and contexts.
 #include "inject/observe/observe.h"
 
 #include "inject/check/settle.h"
@@ -52,11 +52,6 @@ void observe_unmapping(Extent extent) {
     allocations_remove_range(extent);
     settle_everywhere(extent);
     observe_overwrite(extent);
-}
-
-void observe_unloading(const void *module) {
-    allocations_remove_owned(module);
-    kernels_forget_handles();
 }
 
 void observe_context_ending(CUcontext handle) {

@@ -3,18 +3,34 @@
 #define FIRSTNAN_INJECT_OBSERVE_OBSERVE_H
 
 #include "inject/check/check.h"
+#include "inject/probes/probed_op.h"
 #include "inject/program/allocations.h"
 #include "inject/program/kernels.h"
+
+// The hook's own parameters, which are changed to launch a twin.
+typedef struct {
+    CUfunction *function;
+    void ***each;
+    void ***extra; // NULL for a call that has none
+} LaunchRequest;
 
 // Lives on the hook's stack from before a launch until after it.
 typedef struct {
     bool is_open;
+    LaunchRequest request;
+    CUfunction function; // as the program gave it, and its arguments
+    Arguments arguments;
+    void **no_extra;
+    const Kernel *kernel;
+    TwinArguments twin_arguments;
     Check check;
 } Launch;
 
 // No stream here is 0: the hook has replaced that by the default stream that it stands for.
-void observe_launch_begin(Launch *launch, CUfunction function, CUstream stream,
-                          Arguments arguments);
+void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream);
+// True if it was a twin that the driver refused. The request is then the program's again, and the
+// hook makes it once more.
+bool observe_launch_refused(Launch *launch);
 void observe_launch_end(Launch *launch, bool ran);
 
 // An op that has just been queued, and whose outputs are exact.
@@ -23,8 +39,13 @@ void observe_op(const Op *op, CUstream stream);
 // Work that has just been queued, and that firstnan has no way to check.
 void observe_unchecked(const char *name, const char *reason, CUstream stream);
 
+// Before a copy to that address, which is 0 if it is not known; and after it.
+void observe_copy_begin(uint64_t to);
 void observe_copy(Transfer transfer);
 void observe_overwrite(Extent extent);
+
+// The program is about to mark a point in a stream, or to wait for one.
+void observe_mark(void);
 
 // The program has waited, and is about to act on what the device did.
 void observe_wait(void);
@@ -40,7 +61,26 @@ void observe_access_change(Extent extent, CUdevice device, bool readable);
 // These come before the real call, after which another thread could be given the same address.
 void observe_release(uint64_t address);
 void observe_unmapping(Extent extent);
-void observe_unloading(const void *module);
+
+typedef struct {
+    const void *image; // or else
+    const char *path;
+    const CUjit_option *options;
+    unsigned option_count;
+    bool is_in_library_call;
+} ModuleLoad;
+
+// `module` is a CUmodule or a CUlibrary.
+void observe_load(const void *module, ModuleLoad load);
+void observe_unloading(const void *module); // before the real call
+
+// The driver gave a kernel, function or module for `parent`.
+void observe_handle(const void *handle, const void *parent);
+// The program has a CUkernel's handle, which loads nothing if loading is lazy.
+void observe_kernel_named(CUfunction handle);
+// The driver may just have loaded a CUkernel or CUfunction into the current context.
+void observe_kernel_loaded(CUfunction handle);
+void observe_attribute_change(void);
 
 // A context's end, told before the call and after it. A primary context ends with a reset, and
 // may end with a release.

@@ -1,43 +1,20 @@
-// The work that a program queues, and its waits for it.
+// The work other than launches that a program queues, and its waits.
 #include "inject/observe/observe.h"
 
+#include "inject/check/flush.h"
+#include "inject/check/settle.h"
 #include "inject/journal/report_file.h"
-#include "inject/program/inferred.h"
-
-static bool may_write_floats(const Op *op) {
-    return op->output_count > 0 || op->unchecked;
-}
-
-// Captured work does not run. The graph that it joins is counted when that is launched.
-void observe_launch_begin(Launch *launch, CUfunction function, CUstream stream,
-                          Arguments arguments) {
-    Check *check = &launch->check;
-    check->stream = stream_identify(stream);
-    if (check->stream.capturing) {
-        return;
-    }
-    CUdevice device = check->stream.context ? check->stream.context->device : 0;
-    infer_op(&check->op, kernels_find(function), arguments, device);
-    launch->is_open = may_write_floats(&check->op);
-    if (launch->is_open) {
-        check_begin(check);
-    }
-}
-
-void observe_launch_end(Launch *launch, bool ran) {
-    if (launch->is_open) {
-        check_end(&launch->check, ran);
-    }
-}
+#include "inject/session.h"
 
 void observe_op(const Op *op, CUstream stream) {
-    if (!may_write_floats(op)) {
+    if (!op_may_write_floats(op)) {
         return;
     }
     Check check;
     check.op = *op;
     check.stream = stream_identify(stream);
     if (!check.stream.capturing) {
+        session_watch_exit();
         check_begin(&check);
         check_end(&check, true);
     }
@@ -50,17 +27,31 @@ void observe_unchecked(const char *name, const char *reason, CUstream stream) {
     observe_op(&op, stream);
 }
 
+static bool is_on_host(uint64_t address) {
+    Allocation allocation;
+    return !allocations_find(address, &allocation) || allocation.devices == EVERY_DEVICE;
+}
+
+void observe_copy_begin(uint64_t to) {
+    if (is_on_host(to)) {
+        observe_mark();
+    }
+}
+
 // Even an asynchronous copy waits if it ends in pageable memory.
 void observe_copy(Transfer transfer) {
     pending_add_transfer(transfer);
-    Allocation to;
-    if (!allocations_find(transfer.to.begin, &to) || to.devices == EVERY_DEVICE) {
+    if (is_on_host(transfer.to.begin)) {
         observe_wait();
     }
 }
 
 void observe_overwrite(Extent extent) {
     pending_add_transfer((Transfer){.to = extent, .dense = true});
+}
+
+void observe_mark(void) {
+    flush_everywhere();
 }
 
 // The program may abort on what it sees next, so findings reach the disk first.
@@ -73,5 +64,6 @@ void observe_failure(const char *call, const char *status) {
     CallStack stack;
     call_stack_capture(&stack);
     journal_add_api_error(call, status, &stack);
+    settle_faulted();
     observe_wait();
 }

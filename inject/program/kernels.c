@@ -6,10 +6,11 @@
 #include <uthash.h>
 
 #include "inject/system/driver.h"
+#include "reports/text.h"
 
-// A mangled name fixes the parameters, so a kernel is described once however often it is loaded.
+// A kernel is described once, however often it is loaded. Its key is its name and its layout.
 typedef struct {
-    char *mangled;
+    char *key;
     Kernel kernel;
     UT_hash_handle hh;
 } NamedKernel;
@@ -36,55 +37,79 @@ static bool query_param(CUfunction handle, bool is_kernel, size_t index, Param *
     return status == CUDA_SUCCESS;
 }
 
-// Gives the reason when the signature and the driver's layout cannot be joined.
-static const char *join_params(Kernel *kernel, const Signature *signature, CUfunction handle,
-                               bool is_kernel) {
-    const char *mismatch = "its signature does not match the parameters that the driver lists";
+static bool query_layout(CUfunction handle, bool is_kernel, Params *params, Text *key) {
+    for (Param param = {0}; query_param(handle, is_kernel, params->count, &param);) {
+        snprintf(param.name, sizeof param.name, "arg%u", (unsigned)params->count);
+        text_printf(key, " %zu+%zu", param.offset, param.size);
+        Param *added = LIST_APPEND(params);
+        if (!added) {
+            return false;
+        }
+        *added = param;
+    }
+    return true;
+}
+
+// Gives the reason when the signature does not fit the driver's layout.
+static const char *add_types(const Params *params, const Signature *signature) {
     if (!signature->known) {
         return "its name holds no signature (extern \"C\"), so its outputs' formats are unknown";
     }
-    for (size_t i = 0; i < signature->params.count; i++) {
-        Param *param = LIST_APPEND(&kernel->params);
-        if (!param) {
-            return out_of_memory.unknown;
-        }
-        param->type = signature->params.items[i];
-        snprintf(param->name, sizeof param->name, "arg%u", (unsigned)i);
-        bool is_pointer = param->type.kind != PARAM_FLOAT && param->type.kind != PARAM_VALUE;
-        if (!query_param(handle, is_kernel, i, param) ||
-            (is_pointer && param->size != sizeof(CUdeviceptr))) {
-            return mismatch;
-        }
+    bool fits = signature->params.count == params->count;
+    for (size_t i = 0; fits && i < params->count; i++) {
+        ParamType type = params->items[i].type = signature->params.items[i];
+        fits = type.kind == PARAM_FLOAT || type.kind == PARAM_VALUE ||
+               params->items[i].size == sizeof(CUdeviceptr);
     }
-    return query_param(handle, is_kernel, signature->params.count, &(Param){0}) ? mismatch : NULL;
+    return fits ? NULL : "its signature does not match the parameters that the driver lists";
 }
 
-static const Kernel *add_kernel(const char *mangled, CUfunction handle, bool is_kernel) {
+// Takes over `key` and `params` unless it fails.
+static NamedKernel *add_kernel(char *key, const char *mangled, Params params) {
     Signature signature;
     NamedKernel *entry = calloc(1, sizeof *entry);
-    if (!entry || !(entry->mangled = strdup(mangled)) || !signature_parse(mangled, &signature)) {
-        free(entry ? entry->mangled : NULL);
+    char *copy = strdup(mangled);
+    if (!entry || !copy || !signature_parse(mangled, &signature)) {
+        free(copy);
         free(entry);
-        return &out_of_memory;
+        return NULL;
     }
-    entry->kernel.name = signature.name;
-    entry->kernel.unknown = join_params(&entry->kernel, &signature, handle, is_kernel);
+    entry->key = key;
+    entry->kernel = (Kernel){signature.name, copy, add_types(&params, &signature), params};
     free(signature.params.items);
-    HASH_ADD_STR(by_name, mangled, entry);
-    return &entry->kernel;
+    HASH_ADD_KEYPTR(hh, by_name, key, strlen(key), entry);
+    return entry;
 }
 
 // The driver answers a query about the wrong kind of handle with an error.
-static const Kernel *describe(CUfunction handle) {
+static const Kernel *describe(CUfunction handle, bool *is_kernel) {
     const char *mangled = NULL;
-    bool is_kernel = driver.FuncGetName(&mangled, handle) != CUDA_SUCCESS || !mangled;
-    if (is_kernel &&
-        (driver.KernelGetName(&mangled, (CUkernel)handle) != CUDA_SUCCESS || !mangled)) {
+    *is_kernel = driver.FuncGetName(&mangled, handle) != CUDA_SUCCESS || !mangled;
+    if (*is_kernel && (driver.KernelGetName(&mangled, (CUkernel)handle) || !mangled)) {
         return &unnamed;
     }
-    NamedKernel *entry;
-    HASH_FIND_STR(by_name, mangled, entry);
-    return entry ? &entry->kernel : add_kernel(mangled, handle, is_kernel);
+    Params params = {0};
+    Text text = {0};
+    text_add(&text, mangled);
+    bool queried = query_layout(handle, *is_kernel, &params, &text);
+    char *key = text_finish(&text);
+    NamedKernel *entry = NULL;
+    if (queried && key) {
+        HASH_FIND_STR(by_name, key, entry);
+        if (!entry && (entry = add_kernel(key, mangled, params))) {
+            return &entry->kernel;
+        }
+    }
+    free(key);
+    free(params.items);
+    return entry ? &entry->kernel : &out_of_memory;
+}
+
+const Kernel *kernels_identify(CUfunction handle, bool *is_kernel) {
+    pthread_mutex_lock(&lock);
+    const Kernel *kernel = describe(handle, is_kernel);
+    pthread_mutex_unlock(&lock);
+    return kernel;
 }
 
 const Kernel *kernels_find(CUfunction handle) {
@@ -94,8 +119,9 @@ const Kernel *kernels_find(CUfunction handle) {
     pthread_mutex_lock(&lock);
     KnownHandle *known;
     HASH_FIND_PTR(by_handle, &handle, known);
-    const Kernel *kernel = known ? known->kernel : describe(handle);
-    if (!known && kernel != &unnamed && (known = malloc(sizeof *known))) {
+    bool is_kernel;
+    const Kernel *kernel = known ? known->kernel : describe(handle, &is_kernel);
+    if (!known && kernel->mangled && (known = malloc(sizeof *known))) {
         *known = (KnownHandle){.handle = handle, .kernel = kernel};
         HASH_ADD_PTR(by_handle, handle, known);
     }

@@ -12,11 +12,14 @@ typedef struct {
     char name[16];       // "arg0", "arg1", ...
 } Param;
 
+typedef LIST(Param) Params;
+
 // Never changed or freed.
 typedef struct {
     const char *name;
-    const char *unknown; // why nothing is known of its parameters, or NULL
-    LIST(Param) params;
+    const char *mangled; // NULL when the driver did not describe it
+    const char *unknown; // why its parameters' types are not known, or NULL
+    Params params;
 } Kernel;
 
 // As cuLaunchKernel takes them: a pointer to each argument, or all packed into one buffer.
@@ -27,6 +30,9 @@ typedef struct {
 
 // `handle` is a CUfunction, or a CUkernel cast to one. Never NULL.
 const Kernel *kernels_find(CUfunction handle);
+
+// The same without the cache, and which of the two the handle is.
+const Kernel *kernels_identify(CUfunction handle, bool *is_kernel);
 
 // The driver may now give a known handle to another kernel.
 void kernels_forget_handles(void);

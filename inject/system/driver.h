@@ -21,9 +21,13 @@
     X(DevicePrimaryCtxRelease, _v2, 11000)                                                         \
     X(DevicePrimaryCtxRetain, , 7000)                                                              \
     X(DriverGetVersion, , 2020)                                                                    \
+    X(FuncGetAttribute, , 2020)                                                                    \
+    X(FuncGetModule, , 11000)                                                                      \
     X(FuncGetName, , 12030)                                                                        \
     X(FuncGetParamInfo, , 12040)                                                                   \
+    X(FuncSetAttribute, , 9000)                                                                    \
     X(GetErrorName, , 6000)                                                                        \
+    X(KernelGetFunction, , 12000)                                                                  \
     X(KernelGetName, , 12030)                                                                      \
     X(KernelGetParamInfo, , 12040)                                                                 \
     X(LaunchKernel, , 4000)                                                                        \
@@ -33,6 +37,9 @@
     X(MemHostRegister, _v2, 6050)                                                                  \
     X(MemsetD8Async, , 3020)                                                                       \
     X(ModuleGetFunction, , 2000)                                                                   \
+    X(ModuleGetGlobal, _v2, 3020)                                                                  \
+    X(ModuleGetLoadingMode, , 11070)                                                               \
+    X(ModuleLoadDataEx, , 2010)                                                                    \
     X(ModuleLoadData, , 2000)                                                                      \
     X(StreamCreate, , 2000)                                                                        \
     X(StreamGetCtx, , 9020)                                                                        \

@@ -113,7 +113,7 @@ static Run run_ahead(int launches, const char *options) {
     return run_checked(&(Job){.program = "lifetimes",
                               .args = "far_ahead",
                               .options = options,
-                              .env = text("LAUNCHES=%d", launches)});
+                              .env = text("LAUNCHES=%d FIRSTNAN_CACHE=off", launches)});
 }
 
 // More ops than there are records.

@@ -36,7 +36,7 @@ typedef struct {
 static struct {
     CUfunction kernel;
     CUdeviceptr arena, workspace, place_map;
-    ScanRecord *record;
+    Record *record;
     uint64_t sequence;
 } device;
 
@@ -169,8 +169,9 @@ static void scan(const Tensor *tensors, size_t count, ScanMode mode, unsigned mu
     scan_plan(&plan, tensors, count, multiprocessors, place_map_words);
     plan.launch.workspace = device.workspace;
     plan.launch.place_map = device.place_map;
-    plan.launch.record = (uintptr_t)device.record;
-    plan.launch.sequence = ++device.sequence;
+    plan.launch.target.record = (uintptr_t)device.record;
+    plan.launch.target.sequence = ++device.sequence;
+    plan.launch.target.output_count = count;
     plan.launch.mode = mode;
     CHECK(cuLaunchKernel(device.kernel, plan.blocks, 1, 1, plan.threads, 1, 1, 0, NULL,
                          (void *[]){&plan.launch}, NULL));
@@ -212,18 +213,19 @@ static void compare(const Placed *placed, size_t region, const unsigned char *be
             first = i;
         }
     }
-    const ScanRecord *record = device.record;
+    const Record *record = device.record;
     expect("the magnitude", record->magnitudes[region], magnitude);
-    bool is_bad = record->bad_calls > 0 && record->bad_regions >> region & 1;
+    bool is_bad = record->bad_calls > 0 && record->bad_outputs >> region & 1;
     expect("badness", is_bad, first != UINT64_MAX);
     if (is_bad) {
         const BadValues *bad = &record->bad[region];
         expect("the count of NaN", bad->counts.nan, counts[IS_NAN]);
         expect("the count of +Inf", bad->counts.pos_inf, counts[POS_INF]);
         expect("the count of -Inf", bad->counts.neg_inf, counts[NEG_INF]);
-        expect("the first index", bad->first_index, first / layouts[format].parts);
+        expect("the first index", bad->scan.first_index, first / layouts[format].parts);
         expect("the first address", bad->begin, device.arena + scalar_offset(placed, first));
-        expect("the size", bad->elements, scalar_count(&placed->tensor) / layouts[format].parts);
+        expect("the size", bad->scan.elements,
+               scalar_count(&placed->tensor) / layouts[format].parts);
     }
 }
 
@@ -311,7 +313,7 @@ static void coarse_places(void) {
         scan(&placed.tensor, 1, mode, 1, 1);
     }
     expect("the count of NaN", device.record->bad_calls * device.record->bad[0].counts.nan, 1);
-    expect("the first index", device.record->bad[0].first_index, SCAN_UNKNOWN_INDEX);
+    expect("the first index", device.record->bad[0].scan.first_index, SCAN_UNKNOWN_INDEX);
 }
 
 // Scans `tensor`, whose only NaN is an E4M3 at `offset`, in a zeroed allocation of 4 GiB and more.
@@ -323,7 +325,7 @@ static void find_far_nan(Tensor tensor, uint64_t offset, uint64_t index) {
     CHECK(cuMemsetD8(tensor.address + offset, 0x7f, 1));
     scan(&tensor, 1, SCAN_EXACT, 132, PLACE_MAP_WORDS);
     expect("the count of NaN", device.record->bad_calls * device.record->bad[0].counts.nan, 1);
-    expect("the first index", device.record->bad[0].first_index, index);
+    expect("the first index", device.record->bad[0].scan.first_index, index);
     expect("the first address", device.record->bad[0].begin, tensor.address + offset);
 }
 
@@ -362,7 +364,7 @@ int main(int argc, char **argv) {
     CHECK(cuCtxSetCurrent(context));
     CHECK(cuModuleLoadData(&module, scan_fatbin));
     CHECK(cuModuleGetFunction(&device.kernel, module, SCAN_KERNEL_NAME));
-    CHECK(cuMemHostAlloc((void **)&device.record, sizeof(ScanRecord), CU_MEMHOSTALLOC_DEVICEMAP));
+    CHECK(cuMemHostAlloc((void **)&device.record, sizeof(Record), CU_MEMHOSTALLOC_DEVICEMAP));
     device.arena = zeroed(ARENA_BYTES);
     device.workspace = zeroed(sizeof(ScanWorkspace));
     device.place_map = zeroed(PLACE_MAP_WORDS * sizeof(uint32_t));

@@ -49,7 +49,7 @@ static size_t count_in(size_t first, size_t last, const char *part) {
 
 // A clean loop has one branch, several 16-byte loads, and its width's mask for each loaded word.
 static void expect_lean_loop(const char *mask) {
-    size_t count = read_listing(cuobjdump("-sass -arch sm_90"));
+    size_t count = read_listing(cuobjdump("-sass -arch sm_90 -fun firstnan_scan"));
     size_t loops = 0;
     for (size_t last = 0; last < count; last++) {
         const char *branch = strstr(listing[last], "BRA 0x");

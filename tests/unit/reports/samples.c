@@ -110,6 +110,7 @@ static void fill_operator(Operator *op, size_t size) {
     op->checked_calls = random_below(2) ? op->calls : random_below(op->calls + 1);
     op->bad_calls = random_count();
     op->unchecked_reason = random_name();
+    op->fallback_reason = random_name();
     op->stack = random_stack(size);
     for (size_t left = random_below(size + 1); left > 0; left--) {
         Output *output = LIST_APPEND(&op->outputs);
@@ -132,8 +133,13 @@ static void fill_finding(Finding *finding, size_t operators, size_t size) {
     finding->ambiguous = random_below(2);
     finding->output = (BadOutput){random_name(),  random_count(), random_count(),
                                   random_count(), random_count(), random_count()};
+    if (random_below(2)) {
+        finding->source = (SourceLine){random_text(), 1 + random_below(1000)};
+        finding->output.first_index = UNKNOWN_INDEX;
+    }
     for (size_t left = random_below(size + 1); left > 0; left--) {
-        *LIST_APPEND(&finding->inputs) = (Input){random_name(), random_below(FORMAT_COUNT)};
+        *LIST_APPEND(&finding->inputs) =
+            (Input){random_name(), random_below(FORMAT_COUNT), random_below(INPUT_BAD + 1)};
         *LIST_APPEND(&finding->path) = (PathStep){random_below(operators), random_count()};
     }
 }

@@ -32,16 +32,18 @@ typedef struct {
     uint64_t nan, inf;
     uint64_t sequence; // the next, if 0
     Method method;     // scan, if none
+    bool loaded_finite;
 } Step;
 
 static void run(Step step) {
-    Operand input = {"in", FORMAT_F32, buffer(step.from)};
-    OutputResult output = {.operand = {"out", FORMAT_F32, buffer(step.to)},
-                           .absmax = (double)step.op,
-                           .replaced = true,
-                           .nan = step.nan,
-                           .pos_inf = step.inf,
-                           .bad_extent = {buffer(step.to).begin + 40, buffer(step.to).begin + 60}};
+    Operand input = {"in", FORMAT_F32, false, buffer(step.from)};
+    OutputResult output = {
+        .operand = {"out", FORMAT_F32, step.method == METHOD_INFERRED, buffer(step.to)},
+        .absmax = (double)step.op,
+        .replaced = step.method != METHOD_PROBE,
+        .nan = step.nan,
+        .pos_inf = step.inf,
+        .bad_extent = {buffer(step.to).begin + 40, buffer(step.to).begin + 60}};
     CallResult result = {.operator_index = step.op,
                          .method = step.method ? step.method : METHOD_SCAN,
                          .calls = 1,
@@ -50,6 +52,7 @@ static void run(Step step) {
                          .sequence = step.sequence ? step.sequence : ++clock_now,
                          .inputs = &input,
                          .input_count = 1,
+                         .finite_inputs = step.loaded_finite,
                          .outputs = &output,
                          .output_count = 1,
                          .complete = true};
@@ -113,6 +116,21 @@ Test(tracker, kernel_in_place_is_a_victim_but_not_of_itself) {
     run((Step){.op = 0, .from = NO_BUFFER, .to = 2, .inf = 1, .method = METHOD_INFERRED});
     run((Step){.op = 1, .from = NO_BUFFER, .to = 2, .nan = 1, .method = METHOD_INFERRED});
     cr_assert(only_finding()->count == 2 && only_finding()->path.count == 1);
+}
+
+Test(tracker, probe_that_loaded_only_finite_values_is_an_origin) {
+    run((Step){.op = 0, .from = 1, .to = 2, .nan = 1});
+    run((Step){
+        .op = 1, .from = 2, .to = 3, .nan = 1, .method = METHOD_PROBE, .loaded_finite = true});
+    cr_assert_eq(tracker.report.findings.count, 2);
+    cr_assert_eq(tracker.report.findings.items[1].inputs.items[0].state, INPUT_FINITE);
+}
+
+Test(tracker, tensor_that_a_probe_rewrote_excuses_nobody) {
+    run((Step){.op = 0, .from = 1, .to = 2, .nan = 1});
+    run((Step){.op = 1, .from = 1, .to = 2, .method = METHOD_PROBE});
+    run((Step){.op = 2, .from = 2, .to = 3, .nan = 1});
+    cr_assert_eq(tracker.report.findings.count, 2);
 }
 
 // Whatever the order in which streams report, the earliest bad op is never taken for a victim.

@@ -1,0 +1,36 @@
+// The calls that mark a point in a stream, or end its use for launches. The results of probes
+// must be on their way to the host before any of them.
+#include "inject/hooks/driver_hook.h"
+
+// The header keeps the older versions' typedefs to itself.
+#define PFN_cuStreamDestroy_v2000 PFN_cuStreamDestroy_v4000
+typedef CUresult (*PFN_cuStreamBeginCapture_v10000)(CUstream stream);
+typedef CUresult (*PFN_cuStreamBeginCapture_v10000_ptsz)(CUstream stream);
+
+STREAM_HOOKS(cuEventRecord, , 2000, _ptsz, 7000, (CUevent event, CUstream stream), (event, stream),
+             observe_mark(), NOTHING);
+STREAM_HOOKS(cuEventRecordWithFlags, , 11010, _ptsz, 11010,
+             (CUevent event, CUstream stream, unsigned flags), (event, stream, flags),
+             observe_mark(), NOTHING);
+STREAM_HOOKS(cuLaunchHostFunc, , 10000, _ptsz, 10000,
+             (CUstream stream, CUhostFn function, void *data), (stream, function, data),
+             observe_mark(), NOTHING);
+STREAM_HOOKS(cuStreamAddCallback, , 5000, _ptsz, 7000,
+             (CUstream stream, CUstreamCallback callback, void *data, unsigned flags),
+             (stream, callback, data, flags), observe_mark(), NOTHING);
+
+DRIVER_HOOK(cuStreamDestroy, , 2000, (CUstream stream), (stream), observe_mark(), NOTHING);
+DRIVER_HOOK(cuStreamDestroy, _v2, 4000, (CUstream stream), (stream), observe_mark(), NOTHING);
+
+// A stream starts capturing by one of these, the last when the event is a captured one.
+STREAM_HOOKS(cuStreamBeginCapture, , 10000, _ptsz, 10000, (CUstream stream), (stream),
+             observe_mark(), NOTHING);
+STREAM_HOOKS(cuStreamBeginCapture, _v2, 10010, _ptsz, 10010,
+             (CUstream stream, CUstreamCaptureMode mode), (stream, mode), observe_mark(), NOTHING);
+STREAM_HOOKS(cuStreamBeginCaptureToGraph, , 12030, _ptsz, 12030,
+             (CUstream stream, CUgraph graph, const CUgraphNode *dependencies,
+              const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode),
+             (stream, graph, dependencies, edges, count, mode), observe_mark(), NOTHING);
+STREAM_HOOKS(cuStreamWaitEvent, , 3020, _ptsz, 7000,
+             (CUstream stream, CUevent event, unsigned flags), (stream, event, flags),
+             observe_mark(), NOTHING);

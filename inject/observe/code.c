@@ -1,0 +1,54 @@
+// The program's modules and kernels, as far as twins need them.
+#include "inject/observe/observe.h"
+
+#include "inject/probes/jit.h"
+#include "inject/probes/sources.h"
+
+void observe_load(const void *module, ModuleLoad load) {
+    if (!twins_are_enabled()) {
+        return;
+    }
+    if (load.is_in_library_call || (load.image && image_is_nvidias(load.image))) {
+        sources_add(module, NULL, "it is a kernel of one of NVIDIA's libraries");
+    } else if (!jit_options_are_neutral(load.options, load.option_count)) {
+        sources_add(module, NULL, "the program gave the driver's compiler options of its own");
+    } else {
+        sources_add(module,
+                    load.path ? image_read_file(load.path)
+                              : image_read(load.image, IMAGE_SIZE_UNKNOWN),
+                    NULL);
+    }
+}
+
+void observe_handle(const void *handle, const void *parent) {
+    if (twins_are_enabled()) {
+        sources_add_child(handle, parent);
+    }
+}
+
+void observe_kernel_loaded(CUfunction handle) {
+    const void *module;
+    if (twins_are_enabled() && !sources_refusal(handle, &module)) {
+        Stream stream = stream_identify(CU_STREAM_PER_THREAD);
+        if (!stream.unusable) {
+            twins_prepare(stream.context, handle);
+        }
+    }
+}
+
+void observe_kernel_named(CUfunction handle) {
+    if (twins_are_enabled() && !twins_load_lazily()) {
+        observe_kernel_loaded(handle);
+    }
+}
+
+void observe_attribute_change(void) {
+    twins_note_attribute_change();
+}
+
+void observe_unloading(const void *module) {
+    allocations_remove_owned(module);
+    kernels_forget_handles();
+    twins_forget(module);
+    sources_remove(module);
+}

@@ -1,0 +1,80 @@
+// A launch is probed if its kernel has a twin that fits it, and inferred otherwise.
+#include "inject/observe/observe.h"
+
+#include "inject/program/inferred.h"
+#include "inject/session.h"
+
+static void open_check(Launch *launch) {
+    launch->is_open = op_may_write_floats(&launch->check.op);
+    if (launch->is_open) {
+        session_watch_exit();
+        check_begin(&launch->check);
+    }
+}
+
+static void begin_inferred(Launch *launch, const char *fallback) {
+    Check *check = &launch->check;
+    CUdevice device = check->stream.context ? check->stream.context->device : 0;
+    infer_op(&check->op, launch->kernel, launch->arguments, device);
+    check->op.fallback = fallback;
+    open_check(launch);
+}
+
+// Gives the reason when the launch cannot be probed.
+static const char *begin_probed(Launch *launch) {
+    Check *check = &launch->check;
+    StandIn stand_in = twins_find(check->stream.context, launch->function);
+    const char *refusal = stand_in.refusal ? stand_in.refusal
+                                           : probed_op(&check->op, &launch->twin_arguments,
+                                                       launch->kernel, launch->arguments, stand_in);
+    if (refusal) {
+        return refusal;
+    }
+    open_check(launch);
+    if (launch->is_open && check->pending) {
+        check_aim_probe(check, &launch->twin_arguments.probe);
+        *launch->request.function = stand_in.function;
+        *launch->request.each = launch->twin_arguments.each;
+        *launch->request.extra = NULL;
+    }
+    return NULL;
+}
+
+// Captured work does not run. The graph that it joins is counted when that is launched.
+void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream) {
+    launch->check.stream = stream_identify(stream);
+    if (launch->check.stream.capturing) {
+        return;
+    }
+    launch->no_extra = NULL;
+    request.extra = request.extra ? request.extra : &launch->no_extra;
+    launch->request = request;
+    launch->function = *request.function;
+    launch->arguments = (Arguments){*request.each, *request.extra};
+    launch->kernel = kernels_find(launch->function);
+    // Both ways of passing arguments at once is an error, which the driver should get to see.
+    bool may_probe = twins_are_enabled() && !launch->check.stream.unusable &&
+                     !(launch->arguments.each && launch->arguments.extra);
+    const char *fallback = may_probe ? begin_probed(launch) : NULL;
+    if (!may_probe || fallback) {
+        begin_inferred(launch, fallback);
+    }
+}
+
+bool observe_launch_refused(Launch *launch) {
+    if (!launch->is_open || *launch->request.function == launch->function) {
+        return false;
+    }
+    check_end(&launch->check, false);
+    *launch->request.function = launch->function;
+    *launch->request.each = launch->arguments.each;
+    *launch->request.extra = launch->arguments.extra;
+    begin_inferred(launch, "its twin needs more resources than the launch leaves it");
+    return true;
+}
+
+void observe_launch_end(Launch *launch, bool ran) {
+    if (launch->is_open) {
+        check_end(&launch->check, ran);
+    }
+}

@@ -1,0 +1,61 @@
+#include "inject/probes/jit.h"
+
+#include "inject/system/driver.h"
+
+typedef struct {
+    unsigned count;
+    CUjit_option names[3];
+    void *values[3];
+} Options;
+
+static void add_option(Options *options, CUjit_option name, uintptr_t value) {
+    options->names[options->count] = name;
+    options->values[options->count++] = (void *)value;
+}
+
+// A -G build is not optimised, and so fuses no multiply with an add. Its twin must not either.
+CUresult jit_load(const Recipe *recipe, CUfunction *twin) {
+    const AssemblerOptions *original = &recipe->options;
+    Options options = {0};
+    if (recipe->twin.is_debug || original->debug) {
+        add_option(&options, CU_JIT_OPTIMIZATION_LEVEL, 0);
+    } else if (original->optimization_level >= 0) {
+        add_option(&options, CU_JIT_OPTIMIZATION_LEVEL, original->optimization_level);
+    }
+    if (original->max_registers > 0) {
+        add_option(&options, CU_JIT_MAX_REGISTERS, original->max_registers);
+    }
+    if (original->load_cache != LOAD_CACHE_DEFAULT) {
+        add_option(&options, CU_JIT_CACHE_MODE, original->load_cache);
+    }
+    CUmodule module;
+    CUresult status = driver.ModuleLoadDataEx(&module, recipe->twin.ptx, options.count,
+                                              options.names, options.values);
+    return status ? status : driver.ModuleGetFunction(twin, module, recipe->mangled);
+}
+
+static bool is_neutral(CUjit_option option) {
+    switch (option) {
+    case CU_JIT_WALL_TIME:
+    case CU_JIT_INFO_LOG_BUFFER:
+    case CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES:
+    case CU_JIT_ERROR_LOG_BUFFER:
+    case CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES:
+    case CU_JIT_LOG_VERBOSE:
+    case CU_JIT_TARGET_FROM_CUCONTEXT:
+    case CU_JIT_FALLBACK_STRATEGY:
+    case CU_JIT_GENERATE_LINE_INFO:
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool jit_options_are_neutral(const CUjit_option *options, unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        if (!is_neutral(options[i])) {
+            return false;
+        }
+    }
+    return true;
+}

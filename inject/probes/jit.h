@@ -1,0 +1,15 @@
+// Has the driver compile a twin as its original was compiled.
+#ifndef FIRSTNAN_INJECT_PROBES_JIT_H
+#define FIRSTNAN_INJECT_PROBES_JIT_H
+
+#include <cuda.h>
+
+#include "inject/probes/recipes.h"
+
+// Loads it into the current context, for as long as that lasts.
+CUresult jit_load(const Recipe *recipe, CUfunction *twin);
+
+// Whether options that the program gave to a load leave its code as the image alone would make it.
+bool jit_options_are_neutral(const CUjit_option *options, unsigned count);
+
+#endif

@@ -1,0 +1,83 @@
+#include "inject/probes/probed_op.h"
+
+#include <string.h>
+
+#include "inject/program/allocations.h"
+
+// A probe does not say how far an operand reaches, so it runs to the end of its allocation.
+static Tensor tensor_from(const char *name, FloatFormat format, uint64_t address) {
+    Allocation allocation;
+    uint64_t end = allocations_find(address, &allocation) ? allocation.extent.end : INT64_MAX;
+    return tensor_vector(name, format, address, (end - address) / format_element_bytes(format));
+}
+
+static uint64_t pointer_in(const Kernel *kernel, const TwinArguments *arguments, size_t index,
+                           size_t offset) {
+    uint64_t address = 0;
+    if (index < kernel->params.count &&
+        offset + sizeof address <= kernel->params.items[index].size) {
+        memcpy(&address, (const char *)arguments->each[index] + offset, sizeof address);
+    }
+    return address;
+}
+
+// An operand whose base the host cannot know starts at 0, and so covers all of memory.
+static Tensor tensor_of(const char *name, const TwinOperand *operand, const Kernel *kernel,
+                        const TwinArguments *arguments) {
+    uint64_t address = 0;
+    if (operand->base == BASE_PARAM) {
+        address = pointer_in(kernel, arguments, operand->index, operand->offset);
+    } else if (operand->base == BASE_VARIABLE) {
+        address = arguments->probe.variables[operand->index];
+    }
+    return tensor_from(name, operand->format, address < INT64_MAX ? address : 0);
+}
+
+// For a store that may go through any of several parameters, its address will tell which.
+static void add_candidates(Op *op, const Kernel *kernel, const TwinArguments *arguments) {
+    for (size_t i = 0; i < kernel->params.count && op->candidate_count < OP_MAX_OPERANDS; i++) {
+        const Param *param = &kernel->params.items[i];
+        uint64_t address = pointer_in(kernel, arguments, i, 0);
+        Allocation allocation;
+        if ((param->type.writable || kernel->unknown) && allocations_find(address, &allocation)) {
+            op->candidates[op->candidate_count++] =
+                (Operand){.name = param->name, .extent = {address, allocation.extent.end}};
+        }
+    }
+}
+
+const char *probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kernel,
+                      Arguments arguments, StandIn stand_in) {
+    const Recipe *recipe = stand_in.recipe;
+    const Twin *twin = &recipe->twin;
+    if (kernel->params.count > TWIN_MAX_PARAMS) {
+        return "it has more than 128 parameters";
+    }
+    for (size_t i = 0; i < kernel->params.count; i++) {
+        if (!(twin_arguments->each[i] = (void *)kernel_argument(kernel, arguments, i))) {
+            return "its arguments could not be read";
+        }
+    }
+    twin_arguments->each[kernel->params.count] = &twin_arguments->probe;
+    memcpy(twin_arguments->probe.variables, stand_in.variables,
+           twin->variables.count * sizeof(uint64_t));
+
+    op_init(op, kernel->name, METHOD_PROBE);
+    op->twin = twin;
+    op->input_count = twin->inputs.count;
+    op->output_count = twin->outputs.count;
+    bool has_unknown_output = false;
+    for (size_t i = 0; i < op->input_count; i++) {
+        op->inputs[i] =
+            tensor_of(recipe->input_names[i], &twin->inputs.items[i], kernel, twin_arguments);
+    }
+    for (size_t i = 0; i < op->output_count; i++) {
+        const TwinOperand *output = &twin->outputs.items[i];
+        op->outputs[i] = tensor_of(recipe->output_names[i], output, kernel, twin_arguments);
+        has_unknown_output |= output->base == BASE_UNKNOWN;
+    }
+    if (has_unknown_output) {
+        add_candidates(op, kernel, twin_arguments);
+    }
+    return NULL;
+}

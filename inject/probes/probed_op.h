@@ -1,0 +1,22 @@
+// Describes a launch by its twin's operands, and gives the twin its arguments.
+#ifndef FIRSTNAN_INJECT_PROBES_PROBED_OP_H
+#define FIRSTNAN_INJECT_PROBES_PROBED_OP_H
+
+#include "inject/op.h"
+#include "inject/probes/twins.h"
+#include "inject/program/kernels.h"
+
+enum {
+    TWIN_MAX_PARAMS = 128
+};
+
+typedef struct {
+    void *each[TWIN_MAX_PARAMS + 1];
+    ProbeArgument probe; // all but its variables are for the check to fill in
+} TwinArguments;
+
+// Gives the reason when this launch cannot be probed after all.
+const char *probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kernel,
+                      Arguments arguments, StandIn stand_in);
+
+#endif

@@ -1,0 +1,10 @@
+// Before probes are trusted on a GPU and a driver, one must find a planted Inf there.
+#ifndef FIRSTNAN_INJECT_PROBES_SELF_TEST_H
+#define FIRSTNAN_INJECT_PROBES_SELF_TEST_H
+
+#include "inject/check/contexts.h"
+
+// The context is current. It uses firstnan's own stream and memory, and a pass is cached on disk.
+bool self_test_passes(const Context *context);
+
+#endif

@@ -1,0 +1,24 @@
+// Remembers which image each of the program's modules, libraries and kernels came from.
+#ifndef FIRSTNAN_INJECT_PROBES_SOURCES_H
+#define FIRSTNAN_INJECT_PROBES_SOURCES_H
+
+#include "inject/images/image.h"
+#include "inject/probes/recipes.h"
+
+// Takes over `image`. With a `refusal` instead, no kernel of this module is probed.
+void sources_add(const void *module, Image *image, const char *refusal);
+
+// `child` is a kernel, function or module that the driver gave for `parent`.
+void sources_add_child(const void *child, const void *parent);
+
+void sources_remove(const void *module);
+
+// Why a handle's kernel can have no twin, as far as is known without reading its PTX; or NULL.
+// `module` gets the module or library that it came from, or NULL.
+const char *sources_refusal(const void *handle, const void **module);
+
+// The recipe for a kernel whose code was written for `virtual_arch`. NULL with a `refusal`.
+const Recipe *sources_recipe(const void *handle, const char *mangled, int virtual_arch,
+                             const char **refusal);
+
+#endif

@@ -1,0 +1,230 @@
+#include "inject/probes/twins.h"
+
+#include <stdlib.h>
+#include <uthash.h>
+
+#include "inject/probes/jit.h"
+#include "inject/probes/self_test.h"
+#include "inject/probes/sources.h"
+#include "inject/program/kernels.h"
+#include "inject/system/driver.h"
+#include "reports/text.h"
+
+typedef struct {
+    Context *context;
+    const void *subject;
+} Key;
+
+// A recipe as loaded into a context. A kernel's CUkernel and CUfunction share one.
+typedef struct {
+    Key key;
+    CUfunction function;
+    const char *refusal;
+    _Atomic(CUfunction) configured_as; // the original whose attributes it has
+    _Atomic uint64_t configured_at;    // the count of changes at that time
+    UT_hash_handle hh;
+} Loaded;
+
+// A handle in a context, and what is launched in its place.
+typedef struct {
+    Key key;
+    const void *module; // as the program loaded it
+    const char *refusal;
+    const Recipe *recipe;
+    Loaded *loaded;
+    CUfunction original;
+    uint64_t variables[PROBE_MAX_VARIABLES];
+    UT_hash_handle hh;
+} Binding;
+
+// A load may wait for long, so launches of kernels that are already bound take only `lock`.
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Loaded *loaded_twins;
+static Binding *bindings;
+static bool enabled;
+static _Atomic uint64_t attribute_changes;
+
+static const char OUT_OF_MEMORY[] = "firstnan ran out of host memory";
+
+void twins_enable(const char *cache_setting) {
+    recipes_init(cache_setting);
+    enabled = true;
+}
+
+bool twins_are_enabled(void) {
+    return enabled;
+}
+
+bool twins_load_lazily(void) {
+    CUmoduleLoadingMode mode;
+    return driver.ModuleGetLoadingMode(&mode) == CUDA_SUCCESS && mode == CU_MODULE_LAZY_LOADING;
+}
+
+static const char *load_refusal(Loaded *loaded, const Recipe *recipe) {
+    Context *context = loaded->key.context;
+    if (context->self_test == SELF_TEST_NOT_RUN) {
+        context->self_test = self_test_passes(context) ? SELF_TEST_PASSED : SELF_TEST_FAILED;
+    }
+    if (context->self_test == SELF_TEST_FAILED) {
+        return "probes failed their self-test on this GPU and driver";
+    }
+    CUresult status = jit_load(recipe, &loaded->function);
+    if (status == CUDA_SUCCESS) {
+        return NULL;
+    }
+    const char *reason = text_format("the driver refused its twin: %s", driver_status_name(status));
+    return reason ? reason : OUT_OF_MEMORY;
+}
+
+static Loaded *load(Context *context, const Recipe *recipe) {
+    Key key = {context, recipe};
+    Loaded *loaded;
+    HASH_FIND(hh, loaded_twins, &key, sizeof key, loaded);
+    if (!loaded && (loaded = calloc(1, sizeof *loaded))) {
+        loaded->key = key;
+        loaded->refusal = load_refusal(loaded, recipe);
+        HASH_ADD(hh, loaded_twins, key, sizeof key, loaded);
+    }
+    return loaded;
+}
+
+static bool find_variables(Binding *binding) {
+    const Strings *names = &binding->recipe->twin.variables;
+    CUmodule module = NULL;
+    bool found = names->count == 0 || driver.FuncGetModule(&module, binding->original) == 0;
+    for (size_t i = 0; found && i < names->count; i++) {
+        CUdeviceptr address = 0;
+        found = driver.ModuleGetGlobal(&address, NULL, module, names->items[i]) == CUDA_SUCCESS;
+        binding->variables[i] = address;
+    }
+    return found;
+}
+
+// The context is current. Gives the refusal, if there is one.
+static const char *bind(Binding *binding, CUfunction handle) {
+    bool is_kernel;
+    const Kernel *kernel = kernels_identify(handle, &is_kernel);
+    int virtual_arch = 0;
+    binding->original = handle;
+    if (!kernel->mangled ||
+        (is_kernel && driver.KernelGetFunction(&binding->original, (CUkernel)handle)) ||
+        driver.FuncGetAttribute(&virtual_arch, CU_FUNC_ATTRIBUTE_PTX_VERSION, binding->original)) {
+        return "the driver did not describe it";
+    }
+    const char *refusal;
+    binding->recipe = sources_recipe(handle, kernel->mangled, virtual_arch, &refusal);
+    if (!binding->recipe || !binding->recipe->twin.ptx) {
+        return refusal;
+    }
+    if (!find_variables(binding)) {
+        return "the driver did not give the address of a variable that it uses";
+    }
+    binding->loaded = load(binding->key.context, binding->recipe);
+    return binding->loaded ? binding->loaded->refusal : OUT_OF_MEMORY;
+}
+
+static Binding *find_binding(Key key) {
+    Binding *binding;
+    pthread_mutex_lock(&lock);
+    HASH_FIND(hh, bindings, &key, sizeof key, binding);
+    pthread_mutex_unlock(&lock);
+    return binding;
+}
+
+static Binding *add_binding(Context *context, CUfunction handle) {
+    Key key = {context, handle};
+    pthread_mutex_lock(&loading);
+    Binding *binding = find_binding(key);
+    if (!binding && (binding = calloc(1, sizeof *binding))) {
+        CUstreamCaptureMode mode;
+        binding->key = key;
+        binding->refusal = sources_refusal(handle, &binding->module);
+        if (!binding->refusal && driver_enter(context->handle, &mode) != CUDA_SUCCESS) {
+            binding->refusal = "the driver did not describe it";
+        } else if (!binding->refusal) {
+            binding->refusal = bind(binding, handle);
+            driver_leave(mode);
+        }
+        pthread_mutex_lock(&lock);
+        HASH_ADD(hh, bindings, key, sizeof key, binding);
+        pthread_mutex_unlock(&lock);
+    }
+    pthread_mutex_unlock(&loading);
+    return binding;
+}
+
+void twins_prepare(Context *context, CUfunction handle) {
+    if (!find_binding((Key){context, handle})) {
+        add_binding(context, handle);
+    }
+}
+
+static bool copy_attributes(CUfunction twin, CUfunction original) {
+    static const CUfunction_attribute settable[] = {
+        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
+        CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
+    for (size_t i = 0; i < sizeof settable / sizeof *settable; i++) {
+        int wanted, present;
+        if (driver.FuncGetAttribute(&wanted, settable[i], original) == CUDA_SUCCESS &&
+            driver.FuncGetAttribute(&present, settable[i], twin) == CUDA_SUCCESS &&
+            wanted != present && driver.FuncSetAttribute(twin, settable[i], wanted)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool configure(Loaded *loaded, CUfunction original) {
+    uint64_t changes = attribute_changes;
+    if (loaded->configured_as == original && loaded->configured_at == changes) {
+        return true;
+    }
+    if (!copy_attributes(loaded->function, original)) {
+        return false;
+    }
+    loaded->configured_as = original;
+    loaded->configured_at = changes;
+    return true;
+}
+
+StandIn twins_find(Context *context, CUfunction handle) {
+    const Binding *binding = find_binding((Key){context, handle});
+    if (!binding && !twins_load_lazily()) {
+        return (StandIn){.refusal = "it was loaded eagerly, and loading a twin now could hang"};
+    }
+    binding = binding ? binding : add_binding(context, handle);
+    if (!binding || binding->refusal) {
+        return (StandIn){.refusal = binding ? binding->refusal : OUT_OF_MEMORY};
+    }
+    if (binding->loaded && !configure(binding->loaded, binding->original)) {
+        return (StandIn){.refusal = "its twin cannot take its attributes"};
+    }
+    return (StandIn){.recipe = binding->recipe,
+                     .function = binding->loaded ? binding->loaded->function : NULL,
+                     .variables = binding->variables};
+}
+
+void twins_note_attribute_change(void) {
+    attribute_changes++;
+}
+
+// A binding of no known module goes too, since it may be this one's.
+void twins_forget(const void *owner) {
+    pthread_mutex_lock(&lock);
+    for (Binding *binding = bindings, *next; binding; binding = next) {
+        next = binding->hh.next;
+        if (!binding->module || binding->module == owner || binding->key.context->handle == owner) {
+            HASH_DELETE(hh, bindings,
+                        binding); // NOLINT(clang-analyzer-unix.Malloc): misreads uthash
+            free(binding);
+        }
+    }
+    attribute_changes++;
+    pthread_mutex_unlock(&lock);
+}
