@@ -1,4 +1,5 @@
 criterion = dependency('criterion', required: false, disabler: true)
+has_curand = cc.has_header('curand.h', dependencies: cuda_headers)
 
 subdir('sim')
 subdir('unit')

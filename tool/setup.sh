@@ -9,7 +9,7 @@ readonly build_packages=(
     uthash-dev
 )
 readonly toolkit_packages=(
-    'cuda-version>=12.4,<13.2' cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev libcublas-dev
+    'cuda-version>=12.4,<13.2' cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev libcublas-dev libcurand-dev
 )
 readonly toolkit_folder=$PWD/.toolkit
 

@@ -4,10 +4,14 @@ e2e_tests = files(
   'interception_test.c',
   'kernel_outputs_test.c',
   'lifetimes_test.c',
+  'probes_test.c',
   'scale_test.c',
   'scan_kernel_test.c',
   'trainer_test.c',
 )
+if has_curand
+  e2e_tests += files('curand_test.c')
+endif
 
 # The line that a report on the trainer's bug must name. A packed suite has no source to look at.
 network_source = import('fs').read('../../tool/example/network.cu')

@@ -31,10 +31,10 @@ expect 0 "packed [0-9]+ MB" "$packer" --from "$build" first
 expect 0 "packed [0-9]+ MB" "$packer" --from "$build" first
 mv first moved
 
-# Apart from the C and C++ runtimes, the driver and cuBLAS, everything must come from the pack.
+# Apart from the C and C++ runtimes, the driver and the math libraries, everything must come from the pack.
 outside=$(LD_LIBRARY_PATH=$scratch/moved/lib find moved -type f ! -name run ! -name 'README*' \
     -exec ldd {} + | grep ' => ' | grep -vF "=> $scratch/moved/lib/" |
-    grep -vE '^\s*lib(c|m|dl|rt|pthread|anl|resolv|util|gcc_s|stdc\+\+|cuda|cublas|cublasLt)\.so' ||
+    grep -vE '^\s*lib(c|m|dl|rt|pthread|anl|resolv|util|gcc_s|stdc\+\+|cuda|cublas|cublasLt|curand)\.so' ||
     true)
 [[ -z $outside ]] || fail "resolved outside the pack:"$'\n'"$outside"
 [[ -f moved/lib/libunwind.so.8 ]] || fail "libunwind is not in the pack"

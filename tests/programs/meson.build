@@ -8,9 +8,14 @@ programs = {
   'launch_routes': {'source': 'launch_routes.c'},
   'lifetimes': {'source': 'lifetimes.cu'},
   'lookups': {'source': 'lookups.c'},
+  'probed_kernels': {'source': 'probed_kernels.cu', 'flags': ['-lineinfo']},
+  'probed_kernels_debug': {'source': 'probed_kernels.cu', 'flags': ['-G']},
   'scale': {'source': 'scale.cu'},
   'scan_reference': {'source': 'scan_reference.c', 'link': [inject_core]},
 }
+if has_curand
+  programs += {'random_numbers': {'source': 'random_numbers.c', 'link': ['-lcurand']}}
+endif
 
 subdir('mocks')
 

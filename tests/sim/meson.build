@@ -117,7 +117,7 @@ sim_parts = {
     'c_args': ['-ftree-vectorize'] + sim_lt_features,
   },
 }
-if cc.has_header('curand.h', dependencies: cuda_headers)
+if has_curand
   sim_parts += {
     'curand': {
       'version': '10',

@@ -77,8 +77,6 @@ test(
       'samples.c',
       'twin_cache_test.c',
     ),
-    inject_images_sources,
-    inject_ptx_sources,
     link_with: inject_core,
     c_args: '-DSAMPLES_FOLDER="@0@"'.format(meson.current_build_dir()),
     link_args: [failing_allocators, '-Wl,--wrap=malloc,--wrap=process_vm_readv'],

@@ -3,11 +3,13 @@
 
 static void list_symbols(void) {
     scratch_enter();
-    Outcome listed = shell("names() { nm -D --defined-only \"$@\" | awk '$2 == \"T\" { sub(/@.*/, "
-                           "\"\", $3); print $3 }' | sort -u; }\n"
-                           "names \"$LIBFIRSTNAN\" >hooks\n"
-                           "cd \"$CUDA_LIB\" && names stubs/libcuda.so libcublas.so libcublasLt.so "
-                           ">\"$OLDPWD/nvidia\"");
+    Outcome listed =
+        shell("names() { nm -D --defined-only \"$@\" | awk '$2 == \"T\" { sub(/@.*/, "
+              "\"\", $3); print $3 }' | sort -u; }\n"
+              "names \"$LIBFIRSTNAN\" >hooks\n"
+              "(cd \"$CUDA_LIB\" && names stubs/libcuda.so libcublas.so libcublasLt.so "
+              "$(find . -name libcurand.so)) >nvidia\n"
+              "grep -q ^curand nvidia || sed -i /^curand/d hooks");
     cr_assert_str_empty(listed.err);
 }
 

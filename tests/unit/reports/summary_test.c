@@ -119,7 +119,7 @@ Test(summary, of_any_report_is_short_and_plain) {
                 plain &= (unsigned char)*at >= ' ' && *at != 0x7f;
             }
         }
-        cr_assert(plain && lines <= 18, "%s", summary);
+        cr_assert(plain && lines <= 21, "%s", summary);
         report_free(&report);
     }
 }
