@@ -41,6 +41,7 @@ inject_core = static_library(
   inject_images_sources,
   inject_ptx_sources,
   scan_fatbin_source,
+  inject_ptx_sources,
   c_args: '-DHASH_NONFATAL_OOM=1', # or uthash would end the program
   dependencies: [reports_core, cuda_headers, threads, libdl, cc.find_library('iberty'), inject_images_deps],
   gnu_symbol_visibility: 'hidden',

@@ -7,6 +7,7 @@ inject_ptx_sources = files(
   'flow/rules.c',
   'job.c',
   'map.c',
+  'plan/exits.c',
   'plan/probes.c',
   'plan/test_points.c',
   'plan/typing.c',

@@ -45,9 +45,8 @@ static FlowNode *source_node(const Step *step, const Term *term, unsigned bytes)
 }
 
 static FlowNode *result_node(const Step *step, const Term *term) {
-    bool is_register = term->symbol && term->symbol->area == AREA_REGISTER;
-    return is_register ? analysis_node(step->analysis, step->instance, term->symbol)
-                       : new_node(step, (Facts){0});
+    return term_is_register(term) ? analysis_node(step->analysis, step->instance, term->symbol)
+                                  : new_node(step, (Facts){0});
 }
 
 static const Term *first_term(const Step *step, size_t operand) {

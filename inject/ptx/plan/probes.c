@@ -107,7 +107,7 @@ static void plan_load(Planner *planner, const MemoryAccess *access) {
     const Argument *value = statement_value(access->statement);
     bool is_visible = access->transfer->type.bytes <= sizeof(uint64_t);
     for (size_t i = 0; i < value->terms.count; i++) {
-        is_visible &= value->terms.items[i].symbol != NULL;
+        is_visible &= term_is_register(&value->terms.items[i]);
     }
     if (content == CONTENT_FLOATS && is_visible) {
         add_probe(planner, access, format)->operand =

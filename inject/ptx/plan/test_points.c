@@ -12,10 +12,6 @@ typedef struct {
     size_t defined; // the statement after the product's, once it has been passed
 } Product;
 
-static bool starts_block(const Routine *routine, const Statement *statement) {
-    return statement->kind == STATEMENT_LABEL && map_find(&routine->targets, statement->text, 0);
-}
-
 static bool leaves_block(const Statement *statement) {
     return statement->kind == STATEMENT_INSTRUCTION && statement->opcode->role >= ROLE_BRANCH;
 }
@@ -113,7 +109,7 @@ static size_t *find_safe_points(Job *job, const Routine *routine) {
     for (size_t at = count; at-- > 0;) {
         points[at] = safe;
         const Statement *statement = &routine->statements.items[at];
-        if (starts_block(routine, statement) || leaves_block(statement)) {
+        if (routine_jumps_to(routine, statement) || leaves_block(statement)) {
             open_from = SIZE_MAX;
         } else if (runs[at] < open_from) {
             open_from = runs[at];
@@ -141,7 +137,7 @@ size_t *test_points_choose(Job *job, const Routine *routine, const Probe *const 
                 terms = own;
             }
             later = at;
-        } else if (starts_block(routine, statement) || leaves_block(statement) ||
+        } else if (routine_jumps_to(routine, statement) || leaves_block(statement) ||
                    statement_accesses_memory(statement) ||
                    statement_has_role(statement, ROLE_CALL)) {
             terms = 0;

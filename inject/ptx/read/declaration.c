@@ -4,13 +4,13 @@ static Slice without_first(Slice text) {
     return (Slice){text.start + 1, text.length - 1};
 }
 
-bool declaration_is_next(const Scanner *scanner) {
+bool declaration_comes_next(const Scanner *scanner) {
     Area area;
     return scanner->kind == LEXEME_DIRECTIVE && area_parse(without_first(scanner->text), &area);
 }
 
 Declared declaration_read_type(Scanner *scanner) {
-    if (!declaration_is_next(scanner)) {
+    if (!declaration_comes_next(scanner)) {
         scanner_reject(scanner);
     }
     Declared declared = {.area_text = scanner_take(scanner)};

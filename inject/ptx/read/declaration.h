@@ -20,7 +20,7 @@ typedef struct {
     bool names_others; // its initial value holds an address
 } Declared;
 
-bool declaration_is_next(const Scanner *scanner);
+bool declaration_comes_next(const Scanner *scanner);
 Declared declaration_read_type(Scanner *scanner);
 void declaration_read_name(Scanner *scanner, Declared *declared);
 

@@ -46,7 +46,7 @@ typedef enum {
     ROLE_HIDDEN_LOAD,  // reads global memory in a way that no probe sees
     ROLE_SHARED_BLOCK, // moves a block between registers and shared memory
     ROLE_CALL,
-    ROLE_BRANCH,
+    ROLE_BRANCH, // this and all that follow end a basic block
     ROLE_RETURN,
     ROLE_EXIT,
     ROLE_TRAP

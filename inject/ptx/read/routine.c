@@ -2,7 +2,8 @@
 #include "inject/ptx/read/routine.h"
 
 enum {
-    MAX_VECTOR_LENGTH = 8
+    MAX_VECTOR_LENGTH = 8,
+    MAX_ACCESS_OPERANDS = 5
 };
 
 typedef struct {
@@ -136,7 +137,7 @@ static bool is_well_formed_access(const Statement *statement) {
     const Opcode *opcode = statement->opcode;
     size_t count = statement->operands.count;
     if (count <= address_position(opcode) || count <= value_position(opcode) ||
-        !opcode->types[0].bytes) {
+        count > MAX_ACCESS_OPERANDS || !opcode->types[0].bytes) {
         return false;
     }
     const Argument *value = statement_value(statement);
@@ -244,7 +245,7 @@ static Statement read_statement(Reader *reader) {
         scopes_open(&reader->scopes);
     } else if (scanner_accept(scanner, "}")) {
         scopes_close(&reader->scopes);
-    } else if (declaration_is_next(scanner)) {
+    } else if (declaration_comes_next(scanner)) {
         statement.kind =
             read_declaration(reader) == AREA_SHARED ? STATEMENT_SHARED : STATEMENT_OTHER;
     } else if (scanner->kind == LEXEME_DIRECTIVE) {

@@ -61,8 +61,17 @@ typedef struct {
 // `opcodes` keeps those that were parsed before.
 Routine *routine_read(Job *job, const Outline *outline, const Item *item, Map *opcodes);
 
+static inline bool term_is_register(const Term *term) {
+    return term->symbol && term->symbol->area == AREA_REGISTER;
+}
+
 static inline bool statement_has_role(const Statement *statement, Role role) {
     return statement->kind == STATEMENT_INSTRUCTION && statement->opcode->role == role;
+}
+
+// Whether the statement is a label that some branch names.
+static inline bool routine_jumps_to(const Routine *routine, const Statement *statement) {
+    return statement->kind == STATEMENT_LABEL && map_find(&routine->targets, statement->text, 0);
 }
 
 // What the instruction may write to: its first operand, unless that is an address. Or NULL.

@@ -6,10 +6,6 @@ enum {
     MAX_LOOK_AHEAD = 48 // statements; beyond them a copy is made without looking
 };
 
-static bool is_register(const Term *term) {
-    return term->symbol && term->symbol->area == AREA_REGISTER;
-}
-
 static Register register_of(const Rewrite *rewrite, const Term *term) {
     return (Register){job_format(rewrite->emitter->job, "%.*s", SLICE(term->name)),
                       term->symbol->type};
@@ -43,7 +39,7 @@ static const char *hold_address(const Rewrite *rewrite, const Statement *until, 
         return rewrite_text(rewrite, term->text);
     }
     *offset = term->number;
-    if (is_register(term) && !may_change(term->symbol, rewrite->statement, until)) {
+    if (term_is_register(term) && !may_change(term->symbol, rewrite->statement, until)) {
         return register_of(rewrite, term).name;
     }
     const char *copy = emitter_register(rewrite->emitter, WIDTH_64);
@@ -101,7 +97,7 @@ void access_write_load(Rewrite *rewrite, const Probe *probe, const char *taint, 
 
 // The register that the instruction stores from. A constant is moved to one first.
 static Register stored_register(Rewrite *rewrite, const Term *term) {
-    if (is_register(term)) {
+    if (term_is_register(term)) {
         return register_of(rewrite, term);
     }
     ScalarType type = rewrite->statement->opcode->types[0];
@@ -178,7 +174,7 @@ static void return_old_values(const Rewrite *rewrite, const Register *olds) {
     const char *guard =
         statement->guard.symbol ? rewrite_text(rewrite, statement->guard.text) : NULL;
     for (size_t i = 0; result && i < result->terms.count; i++) {
-        if (is_register(&result->terms.items[i])) {
+        if (term_is_register(&result->terms.items[i])) {
             emit_if(rewrite->emitter, guard, "mov.b%u %.*s, %s", 8U * olds[i].type.bytes,
                     SLICE(result->terms.items[i].name), olds[i].name);
         }
@@ -204,7 +200,7 @@ StoreDone access_write_store(Rewrite *rewrite, const Probe *probe, const Stateme
     rewrite_finish(rewrite);
     for (size_t i = 0; i < count; i++) {
         const Term *term = &value->terms.items[i];
-        if (is_register(term) && may_change(term->symbol, statement, until)) {
+        if (term_is_register(term) && may_change(term->symbol, statement, until)) {
             elements[i] = register_copy(rewrite->emitter, elements[i]);
         }
         if (is_atomic) {

@@ -1,20 +1,24 @@
 #include "inject/ptx/write/function.h"
 
+#include "inject/ptx/plan/exits.h"
 #include "inject/ptx/plan/test_points.h"
 #include "inject/ptx/write/accesses.h"
 
-#define EXIT_LABEL ADDED "exit"
 #define PASSED_ARGUMENT ADDED "passed"
+
+enum {
+    MAX_TWIN_BYTES = 128 << 20
+};
 
 typedef struct {
     const TwinWriter *writer;
     const Instance *instance;
     const Probe *const *probes;
     const size_t *test_points;
+    const ExitKind *exits;
     Emitter emitter;
     Totals totals;
     bool has_totals;
-    const Statement *last_instruction;
     LIST(StoreDone) stores; // since the last time that all had been tested
     size_t tested;
 } Body;
@@ -67,12 +71,27 @@ static void write_call(Body *body, Rewrite *rewrite, const Instance *callee) {
     text_add(emitter->text, "\t}\n");
 }
 
+static void write_exit(Body *body, const Term *guard, ExitKind kind) {
+    Emitter *emitter = &body->emitter;
+    const char *stay = emitter_label(emitter);
+    if (guard->symbol) {
+        emit(emitter, "@%s%.*s bra %s", *guard->text.start == '!' ? "" : "!", SLICE(guard->name),
+             stay);
+    }
+    if (kind == EXIT_WITH_TOTALS) {
+        totals_hand_in(emitter, &body->totals);
+    }
+    emit(emitter, "ret");
+    if (guard->symbol) {
+        emit_label(emitter, stay);
+    }
+}
+
 static void write_instruction(Body *body, size_t at) {
     const ProbePlan *plan = body->writer->plan;
     const Statement *statements = body->instance->routine->statements.items;
     const Statement *statement = &statements[at];
     const Probe *probe = body->probes[at];
-    Role role = statement->opcode->role;
     Rewrite rewrite = rewrite_start(&body->emitter, plan->analysis, statement);
     if (probe && probe->is_store) {
         StoreDone store = access_write_store(&rewrite, probe, &statements[body->test_points[at]]);
@@ -83,12 +102,10 @@ static void write_instruction(Body *body, size_t at) {
         access_write_load(&rewrite, probe, body->totals.taints[probe->operand], is_mixed);
     } else if (needs_argument(body->writer, body->instance->callees[at])) {
         write_call(body, &rewrite, body->instance->callees[at]);
-    } else if (!body->has_totals || (role != ROLE_RETURN && role != ROLE_EXIT)) {
+    } else if (body->exits[at] != EXIT_NONE) {
+        write_exit(body, &statement->guard, body->exits[at]);
+    } else {
         rewrite_finish(&rewrite);
-    } else if (statement != body->last_instruction) {
-        const Term *guard = &statement->guard;
-        emit_if(&body->emitter, guard->symbol ? rewrite_text(&rewrite, guard->text) : NULL,
-                "bra " EXIT_LABEL);
     }
 }
 
@@ -117,9 +134,6 @@ static void start_totals(Body *body) {
             totals_add_input(&body->emitter, &body->totals, probe->operand);
         }
         body->has_totals |= probe != NULL;
-        if (routine->statements.items[at].kind == STATEMENT_INSTRUCTION) {
-            body->last_instruction = &routine->statements.items[at];
-        }
     }
 }
 
@@ -135,7 +149,24 @@ static void write_statements(Body *body) {
             text_printf(body->emitter.text, "\t%.*s\n", SLICE(statement->text));
         }
         write_due_tests(body, at + 1);
+        if (body->writer->module->length + body->emitter.text->length > MAX_TWIN_BYTES) {
+            job_refuse(body->writer->job, "its twin would be larger than %d MiB",
+                       MAX_TWIN_BYTES >> 20);
+        }
     }
+}
+
+static bool can_run_off_end(const Routine *routine) {
+    for (size_t at = routine->statements.count; at-- > 0;) {
+        const Statement *statement = &routine->statements.items[at];
+        if (statement->kind == STATEMENT_INSTRUCTION) {
+            return statement->opcode->role < ROLE_BRANCH || statement->guard.symbol;
+        }
+        if (routine_jumps_to(routine, statement)) {
+            break;
+        }
+    }
+    return true;
 }
 
 void function_write_body(const TwinWriter *writer, const Instance *instance) {
@@ -146,13 +177,12 @@ void function_write_body(const TwinWriter *writer, const Instance *instance) {
                              .text = writer->scratch,
                              .architecture = writer->outline->architecture}};
     body.test_points = test_points_choose(writer->job, instance->routine, body.probes);
+    body.exits = exits_find(writer->job, instance->routine, body.probes);
     writer->scratch->length = 0;
     start_totals(&body);
     write_statements(&body);
-    if (body.has_totals) {
-        emit_label(&body.emitter, EXIT_LABEL);
-        totals_hand_in(&body.emitter, &body.totals);
-        emit(&body.emitter, "ret");
+    if (body.has_totals && can_run_off_end(instance->routine)) {
+        write_exit(&body, &(Term){0}, EXIT_WITH_TOTALS);
     }
     text_add(writer->scratch, "}\n\n");
     job_need(writer->job, !writer->scratch->failed);

@@ -5,9 +5,9 @@
 
 #include "kernels/probe.h"
 
-static Edit *find_edit(const Rewrite *rewrite, Slice old) {
+static TextEdit *find_edit(const Rewrite *rewrite, Slice old) {
     for (size_t i = 0; i < rewrite->edits.count; i++) {
-        Edit *edit = &rewrite->edits.items[i];
+        TextEdit *edit = &rewrite->edits.items[i];
         if (edit->old.start == old.start && edit->old.length == old.length) {
             return edit;
         }
@@ -20,12 +20,12 @@ bool rewrite_has_replaced(const Rewrite *rewrite, Slice old) {
 }
 
 const char *rewrite_text(const Rewrite *rewrite, Slice old) {
-    const Edit *edit = find_edit(rewrite, old);
+    const TextEdit *edit = find_edit(rewrite, old);
     return edit ? edit->text : job_format(rewrite->emitter->job, "%.*s", SLICE(old));
 }
 
 void rewrite_replace(Rewrite *rewrite, Slice old, const char *text) {
-    *JOB_APPEND(rewrite->emitter->job, &rewrite->edits) = (Edit){old, text};
+    *JOB_APPEND(rewrite->emitter->job, &rewrite->edits) = (TextEdit){old, text};
 }
 
 static void redirect_variable(Rewrite *rewrite, const Term *term, const ModuleVariable *variable) {
@@ -64,8 +64,8 @@ Rewrite rewrite_start(Emitter *emitter, const Analysis *analysis, const Statemen
 }
 
 static int compare_edits(const void *a, const void *b) {
-    const Edit *left = a;
-    const Edit *right = b;
+    const TextEdit *left = a;
+    const TextEdit *right = b;
     if (left->old.start != right->old.start) {
         return left->old.start < right->old.start ? -1 : 1;
     }
@@ -74,13 +74,13 @@ static int compare_edits(const void *a, const void *b) {
 
 void rewrite_finish(Rewrite *rewrite) {
     if (rewrite->edits.count > 1) {
-        qsort(rewrite->edits.items, rewrite->edits.count, sizeof(Edit), compare_edits);
+        qsort(rewrite->edits.items, rewrite->edits.count, sizeof(TextEdit), compare_edits);
     }
     Text *text = rewrite->emitter->text;
     const char *at = rewrite->statement->text.start;
     text_add(text, "\t");
     for (size_t i = 0; i < rewrite->edits.count; i++) {
-        const Edit *edit = &rewrite->edits.items[i];
+        const TextEdit *edit = &rewrite->edits.items[i];
         if (edit->old.start < at) {
             job_refuse(rewrite->emitter->job, "its PTX is not understood at `%.*s`",
                        SLICE_BRIEF(rewrite->statement->opcode_text));

@@ -8,12 +8,12 @@
 typedef struct {
     Slice old; // a part of the statement's text; if it is empty, the new text is inserted there
     const char *text;
-} Edit;
+} TextEdit;
 
 typedef struct {
     Emitter *emitter;
     const Statement *statement;
-    LIST(Edit) edits;
+    LIST(TextEdit) edits;
 } Rewrite;
 
 // Starts with the edits that lead to the original module's variables, and emits what they need.

@@ -1,0 +1,134 @@
+#include "tests/tools/machine_code.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "inject/ptx/slice.h"
+#include "reports/file.h"
+#include "reports/text.h"
+
+static char *read_stream(FILE *stream) {
+    Text text = {0};
+    text_add(&text, "");
+    char block[1 << 16];
+    for (size_t count; (count = fread(block, 1, sizeof block, stream)) > 0;) {
+        text_add_bytes(&text, block, count);
+    }
+    return text_finish(&text);
+}
+
+char *read_whole_file(const char *path) {
+    FILE *file = fopen(path, "r");
+    char *text = file ? read_stream(file) : NULL;
+    if (file) {
+        fclose(file);
+    }
+    return text;
+}
+
+// Frees `command`.
+static bool run(char *command, char **output) {
+    FILE *pipe = command ? popen(command, "r") : NULL;
+    free(command);
+    *output = pipe ? read_stream(pipe) : NULL;
+    return pipe && pclose(pipe) == 0 && *output;
+}
+
+bool machine_code_can_list(void) {
+    return *NVDISASM != '\0';
+}
+
+bool machine_code_make(const char *ptx, const char *options, bool with_listing, MachineCode *code) {
+    *code = (MachineCode){0};
+    char folder[] = P_tmpdir "/firstnan-sass-XXXXXX";
+    if (!mkdtemp(folder)) {
+        return false;
+    }
+    char source[sizeof folder + sizeof "/code.ptx"];
+    char cubin[sizeof folder + sizeof "/code.cubin"];
+    snprintf(source, sizeof source, "%s/code.ptx", folder);
+    snprintf(cubin, sizeof cubin, "%s/code.cubin", folder);
+    bool is_made =
+        file_replace(source, ptx) &&
+        run(text_format("'" PTXAS "' -v %s %s -o %s 2>&1", options, source, cubin), &code->log) &&
+        (!with_listing || run(text_format("'" NVDISASM "' -c -g %s", cubin), &code->listing));
+    unlink(source);
+    unlink(cubin);
+    rmdir(folder);
+    return is_made;
+}
+
+char *machine_code_forbid_unrolling(const char *ptx) {
+    const char *last = strstr(ptx, ".address_size");
+    const char *rest = last ? strchr(last, '\n') : NULL;
+    return rest ? text_format("%.*s\n.pragma \"nounroll\";%s", (int)(rest - ptx), ptx, rest) : NULL;
+}
+
+void machine_code_free(MachineCode *code) {
+    free(code->log);
+    free(code->listing);
+    *code = (MachineCode){0};
+}
+
+// Frees `heading`.
+static const char *find_heading(const char *text, char *heading) {
+    const char *found = heading ? strstr(text, heading) : NULL;
+    free(heading);
+    return found;
+}
+
+static unsigned number_in_log(const MachineCode *code, const char *kernel, const char *before) {
+    const char *entry = find_heading(code->log, text_format("entry function '%s'", kernel));
+    const char *found = entry ? strstr(entry, before) : NULL;
+    return found ? (unsigned)strtoul(found + strlen(before), NULL, 10) : 0;
+}
+
+unsigned machine_code_registers(const MachineCode *code, const char *kernel) {
+    return number_in_log(code, kernel, ": Used ");
+}
+
+unsigned machine_code_spilled_bytes(const MachineCode *code, const char *kernel) {
+    return number_in_log(code, kernel, "stack frame, ");
+}
+
+// `line` is like "/*0040*/ @P0 FFMA.FTZ R3, R6, R3, R6 ;".
+static void count_instruction(const char *line, bool is_cold, KernelCode *count) {
+    char first[64];
+    char second[64];
+    if (sscanf(line, " /*%*[0-9a-f]*/ %63s %63s", first, second) < 1) {
+        return;
+    }
+    const char *opcode = *first == '@' ? second : first;
+    Slice stem = {opcode, strcspn(opcode, ".;")};
+    if (slice_is(stem, "NOP")) {
+        return;
+    }
+    count->instructions++;
+    count->cold_instructions += is_cold;
+    const char *zero = strstr(line, "RZ");
+    if ((zero && strchr(zero, ',')) || strstr(line, ", 0, ") || strstr(line, ", 1, 1, ") ||
+        strstr(line, ", -1, -1, ")) {
+        return;
+    }
+    bool adds_nothing = slice_is(stem, "HFMA2") && strstr(line, ", -RZ");
+    count->fused += slice_among(stem, "FFMA FFMA2 FFMA32I UFFMA DFMA HFMA2") && !adds_nothing;
+    count->multiplies += slice_among(stem, "FMUL FMUL2 FMUL32I UFMUL DMUL HMUL2") || adds_nothing;
+}
+
+KernelCode machine_code_count(const MachineCode *code, const char *kernel) {
+    KernelCode count = {0};
+    bool is_cold = false;
+    const char *at = find_heading(code->listing, text_format("\n.text.%s:", kernel));
+    while (at && *++at && strncmp(at, "//---", strlen("//---")) != 0) {
+        char line[512];
+        snprintf(line, sizeof line, "%.*s", (int)strcspn(at, "\n"), at);
+        if (strstr(line, "//## File")) {
+            is_cold = strstr(line, MACHINE_CODE_MARK_FILE "\", line 2") != NULL;
+        }
+        count_instruction(line, is_cold, &count);
+        at = strchr(at, '\n');
+    }
+    return count;
+}

@@ -1,0 +1,39 @@
+// Asks NVIDIA's ptxas and nvdisasm what PTX becomes.
+#ifndef FIRSTNAN_TESTS_TOOLS_MACHINE_CODE_H
+#define FIRSTNAN_TESTS_TOOLS_MACHINE_CODE_H
+
+#include <stdbool.h>
+
+// The code for line 2 of this file, by `.loc`, counts as cold.
+#define MACHINE_CODE_MARK_FILE "firstnan-temperature"
+
+typedef struct {
+    char *log;     // all that ptxas said
+    char *listing; // NULL unless it was asked for
+} MachineCode;
+
+typedef struct {
+    unsigned instructions, cold_instructions;
+    // Float operations of every format. Those with a factor of zero or one are left out: they are
+    // probes of loads, or how ptxas sometimes moves a constant or adds halves.
+    unsigned fused, multiplies;
+} KernelCode;
+
+// `options` go to ptxas, and name the architecture. False if either program fails; `log` says why.
+bool machine_code_make(const char *ptx, const char *options, bool with_listing, MachineCode *code);
+void machine_code_free(MachineCode *code);
+
+bool machine_code_can_list(void);
+
+// A copy of the module in which ptxas unrolls no loop, or NULL.
+char *machine_code_forbid_unrolling(const char *ptx);
+
+// 0, or all zeros, if there is no such kernel.
+unsigned machine_code_registers(const MachineCode *code, const char *kernel);
+unsigned machine_code_spilled_bytes(const MachineCode *code, const char *kernel);
+KernelCode machine_code_count(const MachineCode *code, const char *kernel);
+
+// NULL if the file cannot be read.
+char *read_whole_file(const char *path);
+
+#endif

@@ -1,0 +1,59 @@
+#include "tests/tools/twin_batch.h"
+
+#include "inject/ptx/read/outline.h"
+#include "inject/ptx/write/emitter.h"
+#include "tests/tools/machine_code.h"
+
+#define HOT_LINE "\n.loc 1 1 0\n"
+#define COLD_LINE "\n.loc 1 2 0\n"
+
+typedef struct {
+    TwinBatch *batch;
+    Slice twin;
+} Addition;
+
+static void copy_gap(Text *text, Slice gap) {
+    text_add_bytes(text, gap.start, gap.length);
+    if (memmem(gap.start, gap.length, COLD_BEGIN, strlen(COLD_BEGIN))) {
+        text_add(text, COLD_LINE);
+    } else if (memmem(gap.start, gap.length, COLD_END, strlen(COLD_END))) {
+        text_add(text, HOT_LINE);
+    }
+}
+
+// Each twin's functions and variables get names of their own.
+static void add(Job *job, void *context) {
+    const Addition *addition = context;
+    Text *text = &addition->batch->text;
+    Outline outline = {0};
+    outline_read(job, addition->twin, &outline);
+    Scanner scanner = scanner_start(job, addition->twin);
+    scanner_skip_past(&scanner, ".address_size");
+    scanner_take(&scanner);
+    if (addition->batch->count++ == 0) {
+        text_printf(text, "%.*s\n.file 1 \"" MACHINE_CODE_MARK_FILE "\"\n",
+                    SLICE(scanner_since(&scanner, addition->twin.start)));
+    }
+    const char *body = NULL;
+    while (scanner.kind != LEXEME_END) {
+        copy_gap(text, slice_between(scanner.taken_end, scanner.text.start));
+        Slice token = scanner_take(&scanner);
+        text_add_bytes(text, token.start, token.length);
+        const Item *item = map_find(&outline.items, token, 0);
+        if (item && item->kind != ITEM_KERNEL &&
+            !(item->kind == ITEM_FUNCTION && item->is_extern)) {
+            text_printf(text, "$%u", addition->batch->count);
+        }
+        body = item && item->name.start == token.start ? item->body.start : body;
+        if (token.start == body) {
+            text_add(text, HOT_LINE);
+        }
+    }
+    text_add(text, "\n");
+}
+
+void twin_batch_add(TwinBatch *batch, const char *twin) {
+    Job job = {0};
+    batch->text.failed |= !job_run(&job, add, &(Addition){batch, slice_of(twin)});
+    job_free(&job);
+}

@@ -1,0 +1,109 @@
+// What NVIDIA's assembler makes of the corpus's twins.
+#include <string.h>
+
+#include "tests/tools/machine_code.h"
+#include "tests/tools/twin_batch.h"
+#include "tests/unit/twins/cases.h"
+#include "tests/unit/twins/rig.h"
+
+static MachineCode assemble(const char *ptx, const char *options, bool with_listing) {
+    MachineCode code;
+    bool is_made = machine_code_make(ptx, options, with_listing, &code);
+    cr_assert(is_made, "%s: %s", options, code.log);
+    return code;
+}
+
+static void check_accepted(const char *build, const char *options) {
+    Program *program = rig_build(build);
+    for (const Case *plan = cases; plan->name; plan++) {
+        const Subject *subject = rig_subject(program, plan->name);
+        MachineCode code = assemble(subject->twin.ptx, options, false);
+        cr_assert_gt(machine_code_registers(&code, subject->name), 0, "%s", plan->name);
+        machine_code_free(&code);
+    }
+}
+
+Test(ptxas, accepts_default_twins) {
+    check_accepted("default", "-arch=sm_80");
+}
+
+Test(ptxas, accepts_sm_90_twins) {
+    check_accepted("sm_90", "-arch=sm_90");
+}
+
+Test(ptxas, accepts_sm_120_twins) {
+    check_accepted("sm_120", "-arch=sm_120");
+}
+
+Test(ptxas, accepts_debug_twins) {
+    check_accepted("debug", "-arch=sm_90 -O0");
+}
+
+static const char *all_twins(Program *program) {
+    if (!machine_code_can_list()) {
+        cr_skip_test("nvdisasm was not found");
+    }
+    TwinBatch batch = {0};
+    for (const Case *plan = cases; plan->name; plan++) {
+        twin_batch_add(&batch, rig_subject(program, plan->name)->twin.ptx);
+    }
+    return rig_keep(text_finish(&batch.text));
+}
+
+static KernelCode count(const MachineCode *code, Program *program, const char *name) {
+    KernelCode counted = machine_code_count(code, rig_subject(program, name)->name);
+    cr_assert_gt(counted.instructions, 0, "%s", name);
+    return counted;
+}
+
+// Frees both.
+static void check_alike(Program *program, MachineCode *expected, MachineCode *actual) {
+    for (const Case *plan = cases; plan->name; plan++) {
+        KernelCode before = count(expected, program, plan->name);
+        KernelCode after = count(actual, program, plan->name);
+        cr_expect_eq(after.fused, before.fused, "%s", plan->name);
+        cr_expect_eq(after.multiplies, before.multiplies, "%s", plan->name);
+    }
+    machine_code_free(expected);
+    machine_code_free(actual);
+}
+
+static void check_fusing(const char *build, const char *options) {
+    Program *program = rig_build(build);
+    MachineCode twins = assemble(all_twins(program), options, true);
+    MachineCode originals = assemble(program->text, options, true);
+    KernelCode straddling = count(&twins, program, "product_across_store");
+    cr_assert(straddling.fused == 1 && straddling.multiplies == 0);
+    check_alike(program, &originals, &twins);
+}
+
+Test(fusing, is_kept_for_sm_80) {
+    check_fusing("default", "-arch=sm_80");
+}
+
+Test(fusing, is_kept_for_sm_90) {
+    check_fusing("sm_90", "-arch=sm_90");
+}
+
+Test(fusing, is_kept_for_sm_120) {
+    check_fusing("sm_120", "-arch=sm_120");
+}
+
+// A -G original is not optimised, so its twin must be as if fusing were forbidden.
+Test(fusing, does_not_happen_at_level_0) {
+    Program *program = rig_build("debug");
+    const char *twins = all_twins(program);
+    MachineCode unfused = assemble(twins, "-arch=sm_90 -O0 --fmad=false", true);
+    MachineCode code = assemble(twins, "-arch=sm_90 -O0", true);
+    KernelCode straddling = count(&code, program, "product_across_store");
+    cr_assert(straddling.fused == 0 && straddling.multiplies == 1);
+    check_alike(program, &unfused, &code);
+}
+
+Test(fusing, no_branch_comes_between_a_product_and_its_sum) {
+    const char *ptx = rig_subject(rig_build("default"), "product_across_store")->twin.ptx;
+    const char *product = strstr(ptx, "mul.f32");
+    const char *sum = strstr(product, "sub.f32");
+    cr_assert_lt(strstr(product, "st.global.f32"), sum);
+    cr_assert_gt(strstr(product, "bra "), sum);
+}

@@ -1,0 +1,54 @@
+if not criterion.found()
+  subdir_done()
+endif
+
+corpus_builds = {
+  'default': ['-lineinfo', '-arch=compute_75'],
+  'sm_90': ['-lineinfo', '-arch=compute_90'],
+  'debug': ['-G', '-arch=compute_80'],
+}
+if cuda_version.version_compare('>= 12.8')
+  corpus_builds += {'sm_120': ['-lineinfo', '-arch=compute_120']}
+endif
+
+corpus_ptx = []
+foreach name, flags : corpus_builds
+  corpus_ptx += custom_target(
+    'corpus-' + name,
+    input: 'corpus.cu',
+    output: name + '.ptx',
+    depend_files: 'corpus.cuh',
+    command: [nvcc, nvcc_flags, flags, '-ptx', '@INPUT@', '-o', '@OUTPUT@'],
+    build_by_default: true,
+  )
+endforeach
+
+test(
+  'twins',
+  executable(
+    'twins_test',
+    files(
+      '../images/failing_allocators.c',
+      'allocation_test.c',
+      'assembling_test.c',
+      'cases.c',
+      'corpus_test.c',
+      'forms_test.c',
+      'refusal_test.c',
+      'rig.c',
+      'scalars.c',
+      'snippet.c',
+    ),
+    c_args: [
+      '-DBUILD_FOLDER="@0@"'.format(meson.current_build_dir()),
+      '-DCORPUS_SOURCE="@0@"'.format(meson.current_source_dir() / 'corpus.cuh'),
+      '-DCORPUS_BUILDS="@0@"'.format(' '.join(corpus_builds.keys())),
+      '-Wno-missing-field-initializers',
+    ],
+    link_args: [failing_allocators, '-Wl,--wrap=malloc'],
+    dependencies: [twin_tools, sim_ptx, criterion],
+  ),
+  depends: corpus_ptx,
+  suite: 'unit',
+  timeout: 300,
+)

@@ -1,0 +1,134 @@
+#include "tests/unit/twins/rig.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/text.h"
+#include "tests/tools/machine_code.h"
+
+#define FIRST_ADDRESS 0x7f1200000000
+#define SPACING 0x100000
+
+static LIST(PtxSpan) spans;
+static LIST(void *) kept;
+
+void *rig_keep(void *memory) {
+    void **slot = LIST_APPEND(&kept);
+    cr_assert(memory && slot);
+    return *slot = memory;
+}
+
+PtxSpan rig_allocate(size_t bytes) {
+    cr_assert_leq(bytes, SPACING);
+    PtxSpan span = {FIRST_ADDRESS + spans.count * SPACING, bytes, calloc(bytes + 1, 1), true};
+    PtxSpan *slot = LIST_APPEND(&spans);
+    cr_assert(span.bytes && slot);
+    return *slot = span;
+}
+
+static bool resolve(void *owner, uint64_t address, PtxSpan *span) {
+    (void)owner;
+    uint64_t index = (address - FIRST_ADDRESS) / SPACING;
+    if (index >= spans.count) {
+        return false;
+    }
+    *span = spans.items[index];
+    return address - span->address < span->size;
+}
+
+static bool allocate(void *owner, uint64_t size, uint64_t alignment, PtxSpan *span) {
+    (void)owner;
+    (void)alignment;
+    *span = rig_allocate(size);
+    return true;
+}
+
+static const PtxMemory memory = {.resolve = resolve, .allocate = allocate};
+
+Program *rig_program(const char *text) {
+    Program *program = rig_keep(calloc(1, sizeof *program));
+    *program =
+        (Program){.name = "text", .text = text, .assembly = assembly_read(text, strlen(text))};
+    cr_assert_not_null(program->assembly);
+    return program;
+}
+
+Program *rig_build(const char *name) {
+    if (!strstr(CORPUS_BUILDS, name)) {
+        cr_skip_test("this nvcc cannot compile for %s", name);
+    }
+    Program *program =
+        rig_program(rig_keep(read_whole_file(rig_keep(text_format(BUILD_FOLDER "/%s.ptx", name)))));
+    program->name = name;
+    return program;
+}
+
+Subject *rig_subject(Program *program, const char *name) {
+    const char *prefix = rig_keep(text_format("_Z%zu%s", strlen(name), name));
+    Subject *subject = rig_keep(calloc(1, sizeof *subject));
+    *subject = (Subject){.name = name, .program = program};
+    for (size_t i = 0; assembly_kernel(program->assembly, i); i++) {
+        if (strncmp(assembly_kernel(program->assembly, i), prefix, strlen(prefix)) == 0) {
+            subject->name = assembly_kernel(program->assembly, i);
+        }
+    }
+    cr_assert(twin_build(program->assembly, subject->name, &subject->twin));
+    return subject;
+}
+
+static PtxModule *load_once(PtxModule **module, const char *text) {
+    PtxMessage error = {0};
+    if (!*module) {
+        *module = ptx_load(text, &memory, &error);
+    }
+    cr_assert_not_null(*module, "%s", error.text);
+    return *module;
+}
+
+PtxSpan rig_variable(Program *program, const char *name) {
+    PtxSpan span;
+    cr_assert(ptx_find_variable(load_once(&program->module, program->text), name, &span), "%s",
+              name);
+    return span;
+}
+
+static Run launch(const PtxModule *module, const char *name, const Call *call, const void *params) {
+    PtxLaunch shape = {.grid = {RIG_BLOCKS, 1, 1},
+                       .block = {RIG_THREADS, 1, 1},
+                       .dynamic_shared_bytes = RIG_THREADS * sizeof(float),
+                       .params = params,
+                       .plant_nan = call->plant_nan,
+                       .seed = call->seed};
+    Run run = {.status = PTX_UNSUPPORTED, .error = {"there is no such kernel"}};
+    for (size_t i = 0; i < ptx_kernel_count(module); i++) {
+        const PtxKernel *kernel = ptx_kernel_at(module, i);
+        if (strcmp(ptx_kernel_info(kernel)->name, name) == 0) {
+            run.status = ptx_run(kernel, &shape, &memory, &run.counters, &run.error);
+        }
+    }
+    return run;
+}
+
+Run rig_run_original(Subject *subject, const Call *call) {
+    Program *program = subject->program;
+    return launch(load_once(&program->module, program->text), subject->name, call, call->params);
+}
+
+Run rig_run_twin(Subject *subject, const Call *call) {
+    const Twin *twin = &subject->twin;
+    cr_assert_not_null(twin->ptx, "%s: %s", subject->name,
+                       twin->refusal ? twin->refusal : "no floats");
+    PtxSpan tally = rig_allocate(sizeof(ProbeTally));
+    PtxSpan alarm = rig_allocate(sizeof(uint64_t));
+    ProbeArgument argument = {.tally = tally.address, .alarm = alarm.address, .token = RIG_TOKEN};
+    for (size_t i = 0; i < twin->variables.count; i++) {
+        argument.variables[i] = rig_variable(subject->program, twin->variables.items[i]).address;
+    }
+    uint64_t params[RIG_MAX_PARAMS + sizeof argument / sizeof(uint64_t)] = {0};
+    memcpy(params, call->params, sizeof call->params);
+    memcpy(params + call->count, &argument, sizeof argument);
+    Run run = launch(load_once(&subject->module, twin->ptx), subject->name, call, params);
+    memcpy(&run.tally, tally.bytes, sizeof run.tally);
+    memcpy(&run.alarm, alarm.bytes, sizeof run.alarm);
+    return run;
+}
