@@ -30,13 +30,18 @@ void job_free(Job *job) {
         job->blocks = next;
     }
     job->bytes = 0;
+    free(job->scratch.bytes);
+    job->scratch = (Text){0};
 }
 
 void job_refuse(Job *job, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(job->refusal, sizeof job->refusal, format, arguments);
+    char *reason = text_vformat(format, arguments);
     va_end(arguments);
+    job_need(job, reason);
+    snprintf(job->refusal, sizeof job->refusal, "%s", reason);
+    free(reason);
     longjmp(job->escape, 1);
 }
 
@@ -71,13 +76,12 @@ void *job_allocate(Job *job, size_t count, size_t size) {
 char *job_format(Job *job, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    job->scratch.length = 0;
+    text_vprintf(&job->scratch, format, arguments);
     va_end(arguments);
-    char *text = JOB_NEW(job, char, size);
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
-    va_end(arguments);
-    return text;
+    job_need(job, !job->scratch.failed);
+    char *text = JOB_NEW(job, char, job->scratch.length + 1);
+    return job->scratch.length ? memcpy(text, job->scratch.bytes, job->scratch.length) : text;
 }
 
 void *job_append(Job *job, void *items_field, size_t *count, size_t *capacity, size_t item_size) {

@@ -18,6 +18,7 @@ typedef struct JobBlock JobBlock;
 typedef struct {
     JobBlock *blocks;
     size_t bytes;
+    Text scratch;
     jmp_buf escape;
     bool out_of_memory;
     char refusal[160];

@@ -14,3 +14,5 @@ template <typename T>
 __device__ T __ldcs(const T *address);
 template <typename T>
 __device__ T __ldcv(const T *address);
+template <typename T>
+__device__ void __stcs(T *address, T value);

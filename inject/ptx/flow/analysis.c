@@ -68,14 +68,14 @@ static Pointer point_to_shared(Analysis *analysis, const Symbol *symbol) {
     return item->is_extern ? shared_object_named(analysis, NO_NAME, 0) : own;
 }
 
-// A function's parameters and results get no objects: they lead to those of its caller.
+// What a call passes in memory gets no object: it stands for the callee's parameter or result.
 static void seed_variables(Analysis *analysis, const Instance *instance) {
     const Routine *routine = instance->routine;
-    size_t first = instance->caller ? routine->results.count + routine->params.count : 0;
-    for (size_t i = first; i < routine->symbols.count; i++) {
+    size_t formals = routine->results.count + routine->params.count; // these come first
+    for (size_t i = 0; i < routine->symbols.count; i++) {
         const Symbol *symbol = routine->symbols.items[i];
         Facts facts = {.source = KIND_INTEGER};
-        if (symbol->area == AREA_LOCAL || symbol->area == AREA_PARAM) {
+        if (symbol->area == AREA_LOCAL || (symbol->area == AREA_PARAM && i < formals)) {
             facts.pointer = memory_add_object(&analysis->memory, REACH_PRIVATE);
         } else if (symbol->area == AREA_SHARED) {
             facts.pointer = point_to_shared(analysis, symbol);

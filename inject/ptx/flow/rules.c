@@ -214,8 +214,7 @@ static void apply_access(const Step *step) {
     Transfer *transfer = add_transfer(step, value, opcode->role != ROLE_LOAD);
     *JOB_APPEND(step->analysis->job, &step->analysis->accesses) =
         (MemoryAccess){step->instance, step->statement, transfer};
-    bool computes = opcode_has(opcode, "add inc dec");
-    if (computes) {
+    if (opcode_has(opcode, "add inc dec")) {
         use(step, value, kinds_of_type(opcode->types[0]));
         produce(step, (Facts){.source = kinds_of_type(opcode->types[0])});
     } else if (opcode->role == ROLE_ATOMIC) {
@@ -233,20 +232,22 @@ static void apply_block_move(const Step *step) {
     }
 }
 
-static void apply_external_call(const Step *step, const Argument *results) {
-    for (size_t i = 0; results && i < results->terms.count; i++) {
-        const Term *term = &results->terms.items[i];
-        Facts facts = {KIND_INTEGER, pointer_unknown}; // it may be malloc's
+static void bind_to_external(const Step *step, const Argument *actuals, bool are_results) {
+    MemoryModel *memory = &step->analysis->memory;
+    Facts result = {KIND_INTEGER, pointer_unknown}; // it may be malloc's
+    for (size_t i = 0; actuals && i < actuals->terms.count; i++) {
+        const Term *term = &actuals->terms.items[i];
         if (term->symbol && term->symbol->area == AREA_PARAM) {
-            Pointer at = source_node(step, term, 0)->facts.pointer;
-            memory_store(&step->analysis->memory, &at, new_node(step, facts), sizeof(uint64_t));
-        } else {
-            flow_add_facts(step->graph, result_node(step, term), facts);
+            Pointer at = memory_add_object(memory, REACH_PRIVATE);
+            flow_add_facts(step->graph, source_node(step, term, 0), (Facts){.pointer = at});
+            memory_store(memory, &at, new_node(step, result), sizeof(uint64_t));
+        } else if (are_results) {
+            flow_add_facts(step->graph, result_node(step, term), result);
         }
     }
 }
 
-// A parameter in memory is passed as a pointer to the caller's object, and so is a result.
+// The caller's name for a parameter or a result in memory leads to the callee's object.
 static void bind(const Step *step, const Argument *actuals, const Instance *callee,
                  const Symbols *formals, bool are_results) {
     for (size_t i = 0; i < formals->count; i++) {
@@ -257,7 +258,9 @@ static void bind(const Step *step, const Argument *actuals, const Instance *call
         if (in_memory != (term->symbol && term->symbol->area == AREA_PARAM)) {
             job_refuse(step->analysis->job, "it passes a register for a parameter in memory");
         }
-        if (are_results && !in_memory) {
+        if (in_memory) {
+            flow_add_edge(step->graph, formal, source_node(step, term, 0), EDGE_COPY, 0);
+        } else if (are_results) {
             flow_add_edge(step->graph, formal, result_node(step, term), EDGE_COPY, 0);
         } else {
             flow_add_edge(step->graph, source_node(step, term, symbol->type.bytes), formal,
@@ -269,7 +272,8 @@ static void bind(const Step *step, const Argument *actuals, const Instance *call
 static void apply_call(const Step *step, const Instance *callee) {
     CallParts parts = statement_call(step->statement);
     if (!callee) {
-        apply_external_call(step, parts.results);
+        bind_to_external(step, parts.arguments, false);
+        bind_to_external(step, parts.results, true);
         return;
     }
     bind(step, parts.arguments, callee, &callee->routine->params, false);

@@ -130,6 +130,10 @@ static void read_item(Scanner *scanner, Outline *outline) {
         return;
     }
     item.variable = declaration_read_type(scanner);
+    if (item.variable.area > AREA_SHARED) {
+        job_refuse(scanner->job, "its PTX declares a `%.*s` variable outside any function",
+                   SLICE(item.variable.area_text));
+    }
     item.type_text = scanner_since(scanner, slice_end(item.variable.area_text));
     do {
         declaration_read_name(scanner, &item.variable);

@@ -1,19 +1,5 @@
 #include "inject/ptx/read/places.h"
 
-// Where toolkits from NVIDIA's installers, conda, pip and distributions keep their headers.
-static bool is_system_header(const char *path) {
-    static const char *const marks[] = {
-        "-linux/include/", "/bin/../include/", "/bin/..//include/", "/cuda/include/",
-        "/usr/include/",   "/include/c++/",    "/include/cccl/",    "/site-packages/nvidia/",
-    };
-    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++) {
-        if (strstr(path, marks[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 Place place_choose(Place inner, Place caller) {
     return inner.is_users || !caller.file ? inner : caller;
 }

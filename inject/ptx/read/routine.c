@@ -273,8 +273,11 @@ static void read_params(Reader *reader, Slice list, Symbols *params) {
     while (scanner.kind != LEXEME_END) {
         Declared declared = declaration_read_type(&scanner);
         declaration_read_name(&scanner, &declared);
-        if (declared.range || (scanner.kind != LEXEME_END && !scanner_accept(&scanner, ","))) {
-            scanner_reject(&scanner);
+        if (declared.range || declared.area < AREA_PARAM) {
+            job_refuse(reader->job, "its parameters are not understood");
+        }
+        if (scanner.kind != LEXEME_END) {
+            scanner_expect(&scanner, ",");
         }
         scopes_declare(&reader->scopes, &declared);
         *JOB_APPEND(reader->job, params) = scopes_find(&reader->scopes, declared.name);

@@ -190,7 +190,7 @@ StoreDone access_write_store(Rewrite *rewrite, const Probe *probe, const Stateme
     StoreDone store = {.probe = probe, .guard = find_guard(rewrite, probe)};
     store.address = hold_address(rewrite, until, &store.offset);
     Register elements[MAX_ELEMENTS];
-    Register olds[MAX_ELEMENTS];
+    Register olds[MAX_ELEMENTS] = {0};
     for (size_t i = 0; i < count; i++) {
         elements[i] = stored_register(rewrite, &value->terms.items[i]);
     }

@@ -45,9 +45,12 @@ static void fold_by_multiplying(Emitter *emitter, const char *taint, const Words
 static void fold_by_carrying(Emitter *emitter, const char *taint, const Words *words,
                              const char *guard) {
     bool is_double = words->format == FORMAT_F64;
-    unsigned bits = is_double ? 32 : 8 * format_scalar_bytes(words->format);
+    unsigned bits = 33 - peak_layout(words->format).spare; // of a scalar, or of a double's top
     uint32_t mask = (uint32_t)(format_first_nonfinite(words->format) >> (is_double ? 32 : 0));
-    uint32_t in_each_scalar = UINT32_MAX / (UINT32_MAX >> (32 - bits));
+    uint32_t in_each_scalar = 0;
+    for (unsigned at = 0; at < 32; at += bits) {
+        in_each_scalar |= 1U << at;
+    }
     const char *sum = emitter_register(emitter, WIDTH_32);
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i].name;

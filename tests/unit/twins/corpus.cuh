@@ -17,6 +17,8 @@ __device__ inline int thread_index() {
     return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): it does not see what inline assembly writes
+
 // Formats
 
 __global__ void scale_f32(float *out, const float *in, int n) {
@@ -286,7 +288,7 @@ __global__ void through_variables(int n) {
 
 // Calls
 
-__device__ __noinline__ void put(float *target, float value) {
+__device__ __attribute__((noinline)) void put(float *target, float value) {
     *target = value;
 }
 
@@ -300,7 +302,7 @@ __global__ void calls_twice(float *first, float *second, const float *in, int n)
     }
 }
 
-__device__ __noinline__ void copy_down(float *out, const float *in, int count) {
+__device__ __attribute__((noinline)) void copy_down(float *out, const float *in, int count) {
     if (count > 0) {
         copy_down(out + 1, in + 1, count - 1);
         *out = *in;
@@ -326,5 +328,7 @@ __global__ void uses_runtime(float *out, const float *in, int n) {
         free(block);
     }
 }
+
+// NOLINTEND(readability-non-const-parameter)
 
 #endif

@@ -54,6 +54,8 @@ Test(refusal, of_instructions_and_declarations) {
         {"defines `f` twice", {STORE, ".func f() { ret; } .func f() { ret; }"}},
         {"not understood at `st.global.f32`", {"st.global.f32 %out;"}},
         {"not understood at `*`", {"add.u32 %r0, %r0, 2 * 3;"}},
+        {"not understood", {"call f, (%r0);", ".func f(.const .u32 a) { ret; }"}},
+        {"`.local` variable outside", {STORE, ".local .u32 stray;"}},
         {"ends too soon", {"{"}},
         {"older than sm_50", {STORE, .target = "sm_35"}},
     };
