@@ -26,7 +26,8 @@ typedef struct {
 typedef struct {
     Operand operand;
     double absmax;
-    bool replaced; // no earlier NaN or Inf is left anywhere in the operand's extent
+    bool replaced;  // no earlier NaN or Inf is left anywhere in the operand's extent
+    bool ambiguous; // stale values or another stream may have misled the counts
 
     // What the result's bad call wrote here. The counts are 0 when that was all finite.
     uint64_t nan, pos_inf, neg_inf;
@@ -34,7 +35,6 @@ typedef struct {
     Extent bad_extent;
     const char *bad_name; // when the addresses tell more than the operand's name does
     SourceLine source;    // borrowed
-    bool ambiguous;
 } OutputResult;
 
 // One call of an operator, or several whose results were merged on the device.

@@ -10,7 +10,8 @@
 extern const Library driver_library;
 
 #define DRIVER_ROW(id, Published, symbol, name, version, per_thread, params, args, before, after)  \
-    _Static_assert(__builtin_types_compatible_p(Published, CUresult(*) params), symbol);           \
+    _Static_assert(__builtin_types_compatible_p(Published, __typeof__(CUresult params) *),         \
+                   symbol);                                                                        \
     HOOK(driver_library, CUresult, id, symbol, name, version, per_thread, params, args, before,    \
          after)
 

@@ -55,8 +55,10 @@ void *call_companion(const Call *call, int slot, const char *symbol);
 // The linker gathers a pointer to every hook between these two.
 extern Hook *const __start_firstnan_hooks[] __attribute__((visibility("hidden")));
 extern Hook *const __stop_firstnan_hooks[] __attribute__((visibility("hidden")));
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
 #define FOR_EACH_HOOK(hook)                                                                        \
     for (Hook *const *hook = __start_firstnan_hooks; hook < __stop_firstnan_hooks; hook++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // A wrapper that forwards to `target`; or `target` itself once all are taken.
 void *hook_wrap(Hook *hook, void *target);

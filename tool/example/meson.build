@@ -20,7 +20,7 @@ foreach source : ['network.cu', 'options.c', 'task.c', 'train.c']
     input: source,
     output: source + '.o',
     depfile: source + '.d',
-    command: [program_compile, source.endswith('.c') ? program_c_flags : []],
+    command: [program_compile, source.endswith('.c') ? program_c_flags : ['-lineinfo']],
   )
 endforeach
 

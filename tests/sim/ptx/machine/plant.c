@@ -27,7 +27,7 @@ typedef struct {
     unsigned char *bytes;
     unsigned size; // 0 while there is no such place
     // False for a last resort, which is changed only in memory, at the end: a literal, which has no
-    // register, or an untyped zero, which matches too easily.
+    // register, or an untyped zero in a kernel that may store 16-bit integers too.
     bool is_in_register;
 } Place;
 
@@ -144,8 +144,8 @@ static Place try_to_plant(Warp *warp, const Instruction *op, const Located *loca
     }
     place.size = place.size && skipped % place.size == 0 ? place.size : 0;
     uint64_t mask = low_bits(8 * place.size);
-    place.is_in_register =
-        place.size && operand.bank == BANK_REGISTER && (is_typed || value & mask);
+    bool is_certain = is_typed || value & mask || warp->launch->planter->loads_are_halves;
+    place.is_in_register = place.size && operand.bank == BANK_REGISTER && is_certain;
     if (place.is_in_register) {
         row_of_register(warp, operand)->lane[lane] ^= ((value & mask) ^ nan_of_size(place.size))
                                                       << 8 * skipped;
