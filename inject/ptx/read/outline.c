@@ -49,6 +49,20 @@ static char *read_path(Scanner *scanner) {
     return path;
 }
 
+// Where toolkits from NVIDIA's installers, conda, pip and distributions keep their headers.
+static bool is_system_header(const char *path) {
+    static const char *const marks[] = {
+        "-linux/include/", "/bin/../include/", "/bin/..//include/", "/cuda/include/",
+        "/usr/include/",   "/include/c++/",    "/include/cccl/",    "/site-packages/nvidia/",
+    };
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++) {
+        if (strstr(path, marks[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void read_file(Scanner *scanner, Outline *outline) {
     uint64_t number = scanner_number(scanner);
     char *path = read_path(scanner);
@@ -59,7 +73,9 @@ static void read_file(Scanner *scanner, Outline *outline) {
     while (scanner_accept(scanner, ",")) {
         scanner_number(scanner);
     }
-    *map_slot(scanner->job, &outline->files, NO_NAME, number) = path;
+    SourceFile *file = JOB_NEW(scanner->job, SourceFile, 1);
+    *file = (SourceFile){path, !is_system_header(path)};
+    *map_slot(scanner->job, &outline->files, NO_NAME, number) = file;
 }
 
 static void add_item(Job *job, Outline *outline, const Item *item) {

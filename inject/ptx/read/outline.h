@@ -27,12 +27,17 @@ typedef struct {
 } Item;
 
 typedef struct {
+    const char *path;
+    bool is_users; // not a header of CUDA's or of the system's
+} SourceFile;
+
+typedef struct {
     Slice version;
     LIST(Slice) targets; // all but `debug`
     unsigned architecture;
     bool is_debug;
     Map items; // by name
-    Map files; // a path by its number
+    Map files; // a SourceFile by its number
     LIST(const char *) kernels;
 } Outline;
 

@@ -8,8 +8,8 @@ static Place read_position(Scanner *scanner, const Outline *outline, uint64_t *k
     uint64_t file = scanner_number(scanner);
     uint64_t line = scanner_number(scanner);
     *key = file << 48 ^ line << 16 ^ scanner_number(scanner);
-    const char *path = (uint32_t)line ? map_find(&outline->files, NO_NAME, file) : NULL;
-    return path ? (Place){path, (uint32_t)line, !is_system_header(path)} : (Place){0};
+    const SourceFile *source = (uint32_t)line ? map_find(&outline->files, NO_NAME, file) : NULL;
+    return source ? (Place){source->path, (uint32_t)line, source->is_users} : (Place){0};
 }
 
 void places_read(Scanner *scanner, const Outline *outline, Places *places) {

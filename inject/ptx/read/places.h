@@ -7,7 +7,7 @@
 typedef struct {
     const char *file; // NULL when unknown
     uint32_t line;
-    bool is_users; // not in a header of CUDA's or of the system's
+    bool is_users;
 } Place;
 
 typedef struct {
