@@ -38,6 +38,11 @@ static int get_version(int *version) {
     return 0;
 }
 
+// From CUDA 13.1 on, the runtime wants this as a symbol before it looks anything up.
+int cuDriverGetVersion(int *version) {
+    return get_version(version);
+}
+
 static int find_with_status(const char *name, void **answer, int version, uint64_t flags,
                             int *status);
 

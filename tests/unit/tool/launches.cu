@@ -66,7 +66,7 @@ int main(int argc, char **) {
     FROM_HERE("unmangled", unmangled<<<1, 1>>>(x));
     FROM_HERE("(anonymous namespace)::hidden", hidden<<<1, 1>>>(x));
     FROM_HERE("net::scale<float, true>", net::scale<float, true><<<1, 1>>>(x));
-    FROM_HERE("internal", cudaLaunchKernel(internal, 1, 1, arguments, 0, nullptr));
+    FROM_HERE("internal", cudaLaunchKernel<void>((void *)internal, 1, 1, arguments, 0, nullptr));
     ends_with_call(x);
     ends_with_library_call(x);
     plain(x, argc);

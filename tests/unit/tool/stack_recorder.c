@@ -68,7 +68,8 @@ RECORDS(cudaLaunchKernel, 0)
 RECORDS(__cudaLaunchKernel, 0)
 RECORDS(cublasSgemm_v2, 0)
 
-// NVIDIA's own runtime gets this far, on its first call, and then gives up.
+// NVIDIA's own runtime gets as far as one of these, on its first call, and then gives up.
+RECORDS(cuDriverGetVersion, CUDA_ERROR_NOT_SUPPORTED) // from CUDA 13.1 on
 RECORDS(cuGetProcAddress_v2, CUDA_ERROR_NOT_SUPPORTED)
 
 SUCCEEDS(__cudaRegisterFatBinary)
