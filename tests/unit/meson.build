@@ -1,3 +1,4 @@
+subdir('support')
 subdir('reports')
 subdir('tool')
 subdir('inject')

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "inject/images/twin_cache.h"
-#include "tests/unit/images/failing_allocators.h"
 #include "tests/unit/images/samples.h"
+#include "tests/unit/support/failing_allocators.h"
 
 TestSuite(allocation, .init = scratch_enter, .fini = scratch_leave);
 

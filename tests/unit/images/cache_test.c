@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "inject/images/cache.h"
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 #define ENTRIES "cache/*/firstnan-*"
 

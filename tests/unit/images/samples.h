@@ -5,7 +5,7 @@
 
 #include "inject/images/image.h"
 #include "inject/images/refusals.h"
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 enum {
     SAMPLE_ARCH = 80

@@ -4,7 +4,7 @@
 
 #include "inject/images/twin_cache.h"
 #include "kernels/probe.h"
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 TestSuite(twin_cache, .init = scratch_enter, .fini = scratch_leave);
 

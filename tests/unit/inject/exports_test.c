@@ -1,5 +1,5 @@
 // The library's symbols, against those of NVIDIA's own libraries.
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 static void list_symbols(void) {
     scratch_enter();

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 enum {
     INSTRUCTION_BYTES = 16,

@@ -12,7 +12,7 @@ test(
       'signature_test.c',
     ),
     link_with: inject_core,
-    dependencies: [reports_test_support, cuda_headers],
+    dependencies: [test_scratch, cuda_headers],
   ),
   env: {
     'CUDA_LIB': cuda_lib,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "reports/float_format.h"
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 // One word for each parameter: "f32!" is a writable pointer to f32, "int" a read-only one to
 // integers.

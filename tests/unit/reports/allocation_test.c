@@ -8,25 +8,8 @@
 #include "reports/merge.h"
 #include "reports/output_path.h"
 #include "tests/unit/reports/samples.h"
-#include "tests/unit/reports/scratch.h"
-
-static long allocations_before_failure = -1;
-
-static bool fails_now(void) {
-    return allocations_before_failure >= 0 && allocations_before_failure-- == 0;
-}
-
-#define WRAP(Result, name, parameters, arguments)                                                  \
-    Result __real_##name parameters;                                                               \
-    Result __wrap_##name parameters {                                                              \
-        return fails_now() ? NULL : __real_##name arguments;                                       \
-    }
-
-WRAP(void *, calloc, (size_t count, size_t size), (count, size))
-WRAP(void *, realloc, (void *old, size_t size), (old, size))
-WRAP(void *, reallocarray, (void *old, size_t count, size_t size), (old, count, size))
-WRAP(char *, strdup, (const char *text), (text))
-WRAP(char *, strndup, (const char *text, size_t length), (text, length))
+#include "tests/unit/support/failing_allocators.h"
+#include "tests/unit/support/scratch.h"
 
 // `attempt` takes a fresh report, and gives a text or NULL.
 static void fail_each_allocation(char *(*attempt)(Report *)) {
@@ -37,11 +20,9 @@ static void fail_each_allocation(char *(*attempt)(Report *)) {
     for (;; failures++) {
         report_free(&report);
         report = bad_report();
-        allocations_before_failure = failures;
+        allocation_fail_after(failures);
         char *result = attempt(&report);
-        bool one_failed = allocations_before_failure < 0;
-        allocations_before_failure = -1;
-        if (!one_failed) {
+        if (!allocation_did_fail()) {
             assert_equal(result, expected);
             break;
         }

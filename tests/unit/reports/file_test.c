@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 TestSuite(file, .init = scratch_enter, .fini = scratch_leave);
 

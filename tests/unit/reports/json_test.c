@@ -13,7 +13,7 @@
 #include "reports/json_write.h"
 #include "reports/settings.h"
 #include "tests/unit/reports/samples.h"
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 TestSuite(json, .init = scratch_enter, .fini = scratch_leave);
 
@@ -99,7 +99,8 @@ Test(json, the_other_parts_have_every_promised_key) {
     assert_equal(member(root, "devices"), "[{\"name\":\"Test GPU\",\"driver_version\":13000}]");
     assert_contains(member(root, "operators"),
                     "\"method\":\"scan\",\"calls\":10,\"checked_calls\":10,\"bad_calls\":0,"
-                    "\"unchecked_reason\":null,\"fallback_reason\":null,\"stack\":[],\"outputs\":[{\"name\":\"C\","
+                    "\"unchecked_reason\":null,\"fallback_reason\":null,\"stack\":[],\"outputs\":[{"
+                    "\"name\":\"C\","
                     "\"dtype\":\"bf16\",\"absmax\":2.5,"
                     "\"history\":{\"calls_per_point\":2,\"absmax\":[2.5,null,0]}}]");
     assert_contains(member(root, "operators"), "\"method\":null");

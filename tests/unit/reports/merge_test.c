@@ -2,7 +2,7 @@
 #include "reports/merge.h"
 
 #include "tests/unit/reports/samples.h"
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 static void merge(Report *whole, Report part) {
     cr_assert(report_merge(whole, &part));

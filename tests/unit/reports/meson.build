@@ -1,10 +1,5 @@
-reports_test_support = declare_dependency(
-  link_with: static_library(
-    'reports_test_support',
-    'samples.c',
-    'scratch.c',
-    dependencies: [reports_full, criterion],
-  ),
+report_samples = declare_dependency(
+  link_with: static_library('report_samples', 'samples.c', dependencies: [reports_full, criterion]),
   dependencies: [reports_full, criterion],
 )
 
@@ -21,18 +16,12 @@ reports_tests = files(
   'tracker_test.c',
 )
 
-failing_allocators = []
-foreach allocator : ['calloc', 'realloc', 'reallocarray', 'strdup', 'strndup']
-  failing_allocators += '-Wl,--wrap=' + allocator
-endforeach
-
 test(
   'reports',
   executable(
     'reports_test',
     reports_tests,
-    link_args: failing_allocators,
-    dependencies: reports_test_support,
+    dependencies: [report_samples, test_scratch, failing_allocators],
   ),
   suite: 'unit',
   timeout: 120,

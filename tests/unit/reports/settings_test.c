@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "reports/output_path.h"
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 static void start_without_variables(void) {
     for (Setting setting = 0; setting < SETTING_COUNT; setting++) {

@@ -6,7 +6,7 @@
 
 #include "reports/settings.h"
 #include "tests/unit/reports/samples.h"
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 static const char *summary_of(const Report *report) {
     return report_summary(report, "/src/firstnan.json", "/src");

@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_TESTS_UNIT_SIMULATOR_FIXTURE_H
 #define FIRSTNAN_TESTS_UNIT_SIMULATOR_FIXTURE_H
 
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 #include <cuda.h>
 #include <stdlib.h>

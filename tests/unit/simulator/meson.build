@@ -68,7 +68,7 @@ test(
       '-DNVIDIA_CUBLASLT="@0@"'.format(cuda_lib / 'libcublasLt.so'),
     ],
     link_with: sim_libraries,
-    dependencies: [reports_test_support, cuda_headers, cjson, threads, libdl, libm],
+    dependencies: [test_scratch, cuda_headers, cjson, threads, libdl, libm],
   ),
   # Ahead of any real driver or toolkit that the user's own path names.
   env: {'LD_LIBRARY_PATH': sim_dir},

@@ -7,7 +7,7 @@
 #define FIRSTNAN_TESTS_UNIT_TOOL_COMMAND_H
 
 #include "reports/report.h"
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 // A suite's `.init`, to go with `scratch_leave`.
 void command_set_up(void);

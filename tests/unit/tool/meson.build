@@ -37,7 +37,7 @@ test(
   executable(
     'tool_test',
     files('command.c', 'run_test.c', 'signals_test.c', 'symbols_test.c'),
-    dependencies: [tool_library, reports_test_support, cc.find_library('util')],
+    dependencies: [tool_library, report_samples, test_scratch, cc.find_library('util')],
   ),
   depends: [firstnan, empty_library, launches],
   suite: 'unit',

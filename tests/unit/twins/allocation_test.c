@@ -1,7 +1,7 @@
 // Fails each allocation in turn. The result must then be a failure or the right twin.
 #include <string.h>
 
-#include "tests/unit/images/failing_allocators.h"
+#include "tests/unit/support/failing_allocators.h"
 #include "tests/unit/twins/rig.h"
 
 static void fail_each_allocation(const char *build, const char *kernel) {

@@ -28,7 +28,6 @@ test(
   executable(
     'twins_test',
     files(
-      '../images/failing_allocators.c',
       'allocation_test.c',
       'assembling_test.c',
       'cases.c',
@@ -45,8 +44,7 @@ test(
       '-DCORPUS_BUILDS="@0@"'.format(' '.join(corpus_builds.keys())),
       '-Wno-missing-field-initializers',
     ],
-    link_args: [failing_allocators, '-Wl,--wrap=malloc'],
-    dependencies: [twin_tools, sim_ptx, criterion],
+    dependencies: [twin_tools, sim_ptx, failing_allocators, criterion],
   ),
   depends: corpus_ptx,
   suite: 'unit',

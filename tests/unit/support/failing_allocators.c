@@ -1,4 +1,4 @@
-#include "tests/unit/images/failing_allocators.h"
+#include "tests/unit/support/failing_allocators.h"
 
 #include <stddef.h>
 

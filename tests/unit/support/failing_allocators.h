@@ -1,6 +1,6 @@
 // Makes one allocation fail, in a program whose allocators are linked with --wrap.
-#ifndef FIRSTNAN_TESTS_UNIT_IMAGES_FAILING_ALLOCATORS_H
-#define FIRSTNAN_TESTS_UNIT_IMAGES_FAILING_ALLOCATORS_H
+#ifndef FIRSTNAN_TESTS_UNIT_SUPPORT_FAILING_ALLOCATORS_H
+#define FIRSTNAN_TESTS_UNIT_SUPPORT_FAILING_ALLOCATORS_H
 
 #include <stdbool.h>
 

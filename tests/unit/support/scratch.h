@@ -1,7 +1,7 @@
 // Gives a test an empty folder to work in, and a shell. Each test is a process of its own, so
 // nothing that these functions return needs freeing.
-#ifndef FIRSTNAN_TESTS_UNIT_REPORTS_SCRATCH_H
-#define FIRSTNAN_TESTS_UNIT_REPORTS_SCRATCH_H
+#ifndef FIRSTNAN_TESTS_UNIT_SUPPORT_SCRATCH_H
+#define FIRSTNAN_TESTS_UNIT_SUPPORT_SCRATCH_H
 
 #include <criterion/criterion.h>
 

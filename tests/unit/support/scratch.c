@@ -1,5 +1,5 @@
 // The test works in ROOT/work, and a script's output is kept in ROOT, out of its sight.
-#include "tests/unit/reports/scratch.h"
+#include "tests/unit/support/scratch.h"
 
 #include <errno.h>
 #include <ftw.h>
