@@ -29,14 +29,28 @@ want_disassembler() {
     local folder=$toolkit_folder/disassembler
     PATH=$PATH:$(dirname "$(realpath "$(command -v nvcc)")"):$folder/bin
     if ! has_disassembler && conda_client >/dev/null; then
-        conda_install "$folder" cuda-cuobjdump cuda-nvdisasm || true
+        conda_run create "$folder" cuda-cuobjdump cuda-nvdisasm || true
     fi
     has_disassembler || say "without cuobjdump and nvdisasm, tests of machine code are skipped"
+}
+
+has_curand() {
+    nvcc -E -x c -o /dev/null - <<<'#include <curand.h>' 2>/dev/null
+}
+
+# It is added only to a toolkit that these scripts installed.
+want_curand() {
+    if ! has_curand && [[ $(command -v nvcc) == "$toolkit_folder"/* ]] && conda_client >/dev/null &&
+        conda_run install "$toolkit_folder/cuda" libcurand-dev; then
+        rm -rf "$test_build" # where Meson remembers its absence
+    fi
+    has_curand || say "the toolkit has no cuRAND, so its tests are left out"
 }
 
 build_everything() {
     need_packages "${build_packages[@]}" libcriterion-dev
     need_toolkit
+    want_curand
     want_disassembler
     say "building in $test_build"
     configure "$test_build" -Dwerror=true

@@ -9,7 +9,7 @@ readonly build_packages=(
     uthash-dev
 )
 readonly toolkit_packages=(
-    'cuda-version>=12.4,<13.2' cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev libcublas-dev libcurand-dev
+    'cuda-version>=12.4,<13.2' cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev libcublas-dev
 )
 readonly toolkit_folder=$PWD/.toolkit
 
@@ -59,15 +59,15 @@ conda_client() {
     command -v micromamba || command -v mamba || command -v conda
 }
 
-# conda_install FOLDER PACKAGE...
-conda_install() {
-    local folder=$1 client log
-    shift
+# conda_run create|install FOLDER PACKAGE...
+conda_run() {
+    local action=$1 folder=$2 client log
+    shift 2
     need_packages ca-certificates
     client=$(conda_client)
     say "installing from conda-forge into $folder, with ${client##*/}: $*"
-    rm -rf "$folder" # whatever an interrupted attempt left
-    log=$("$client" create --yes --prefix "$folder" --override-channels --channel conda-forge \
+    [[ $action == install ]] || rm -rf "$folder" # whatever an interrupted attempt left
+    log=$("$client" "$action" --yes --prefix "$folder" --override-channels --channel conda-forge \
         "$@" 2>&1) && return
     echo "$log" >&2
     return 1
@@ -103,7 +103,7 @@ need_toolkit() {
   - micromamba, mamba or conda, and run this again: it then fetches the toolkit from conda-forge.
 Neither needs a GPU or its driver."
     say "found no usable nvcc; the toolkit takes over 1 GB of disk"
-    conda_install "$toolkit_folder/cuda" "${toolkit_packages[@]}" ||
+    conda_run create "$toolkit_folder/cuda" "${toolkit_packages[@]}" ||
         die "the toolkit could not be installed"
     try_nvcc "$own_nvcc" || die "the toolkit was installed, but its nvcc does not work"
 }

@@ -37,12 +37,25 @@ outside=$(LD_LIBRARY_PATH=$scratch/moved/lib find moved -type f ! -name run ! -n
     grep -vE '^\s*lib(c|m|dl|rt|pthread|anl|resolv|util|gcc_s|stdc\+\+|cuda|cublas|cublasLt|curand)\.so' ||
     true)
 [[ -z $outside ]] || fail "resolved outside the pack:"$'\n'"$outside"
-[[ -f moved/lib/libunwind.so.8 ]] || fail "libunwind is not in the pack"
+for file in lib/libunwind.so.8 tests/programs/mocks/lib{cuda.so.1,user_preload.so}; do
+    [[ -f moved/$file ]] || fail "$file is not in the pack"
+done
 
 expect 0 "Passing: [1-9].*passed on: simulator" \
     moved/run --simulator "$build/tests/sim" --filter 'scale/*'
 expect 0 "Passing: [1-9]" moved/run --simulator "$build/tests/sim" --filter 'trainer/bug_is_traced*'
 expect 1 "no usable GPU" env CUDA_VISIBLE_DEVICES= moved/run
+
+# Under a version that no machine has, cuRAND is absent until the test provides it.
+if [[ -e $build/tests/sim/libcurand.so.10 ]]; then
+    rename='s/libcurand\.so\.10/libcurand.so.99/g'
+    curand=(moved/run --simulator "$build/tests/sim" --filter 'curand/*')
+    LC_ALL=C sed -i "$rename" moved/tests/programs/random_numbers
+    expect 0 "cannot find libcurand.so.99.*Passing: 0.*without the curand suite" "${curand[@]}"
+    mkdir -p toolkit/lib64
+    LC_ALL=C sed "$rename" "$build/tests/sim/libcurand.so.10" >toolkit/lib64/libcurand.so.99
+    expect 0 "Passing: [1-9].*passed on: simulator$" env CUDA_HOME="$scratch/toolkit" "${curand[@]}"
+fi
 
 # The tests must have used the pack's own preload, not the build's.
 rm moved/inject/libfirstnan.so
