@@ -20,6 +20,7 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static atomic_bool running, forked;
 static _Atomic(const char *) blind_spot;
 static int exit_code = -1;
+static Settings settings;
 
 // It makes no CUDA call, since one from this thread could break the program's stream capture.
 static void *read_records(void *unused) {
@@ -50,7 +51,7 @@ static void settle_at_exit(int status, void *unused) {
     (void)unused;
     if (!forked) {
         exit_code = status & 0xff;
-        settle_everywhere(ALL_MEMORY);
+        settle_everywhere();
     }
 }
 
@@ -59,7 +60,7 @@ __attribute__((destructor)) static void finish(void) {
     if (!running || forked) {
         return;
     }
-    settle_everywhere(ALL_MEMORY);
+    settle_everywhere();
     for (Context *context = contexts_first(); context; context = context->next) {
         settle_give_up(context, "the process ended before its checks had finished");
     }
@@ -78,7 +79,6 @@ static void stand_down(void) {
 }
 
 static void apply_settings(void) {
-    Settings settings;
     char error[256];
     bool valid = settings_from_environment(&settings, error, sizeof error);
     journal_open(settings.min_coverage);
@@ -87,13 +87,10 @@ static void apply_settings(void) {
         journal_add_problem(error);
     }
     report_file_open(&settings);
-    if (valid && settings.method == CHOICE_AUTO && driver.complete) {
-        twins_enable(settings.cache);
-    }
+    settings.method = valid ? settings.method : CHOICE_SCAN; // it may be a misspelt "scan"
 }
 
 static void start(void) {
-    driver_load();
     call_stack_init();
     pthread_atfork(NULL, NULL, stand_down);
     apply_settings();
@@ -101,11 +98,29 @@ static void start(void) {
     running = true;
 }
 
+// A library may be called before it has loaded the driver, as cuRAND is to make a generator.
+static void find_driver(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static atomic_bool found;
+    if (found) {
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    if (!found && driver_load()) {
+        if (settings.method == CHOICE_AUTO && driver.complete) {
+            twins_enable(settings.cache);
+        }
+        found = true;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 bool session_start(void) {
     if (forked) {
         return false;
     }
     pthread_once(&once, start);
+    find_driver();
     return true;
 }
 

@@ -24,6 +24,7 @@ extern "C" __global__ void __launch_bounds__(FLUSH_THREADS)
     __syncwarp();
     size_t used = offsetof(ProbeTally, outputs) + target.output_count * sizeof(ProbeOutput);
     clear_words(reinterpret_cast<uint32_t *>(&tally), used / sizeof(uint32_t));
+    release_record(target);
 }
 
 #endif

@@ -56,9 +56,17 @@ __device__ inline void write_record(const RecordTarget &target, OutputSummary ou
             record.bad_call = target.call;
         }
     }
-    __syncwarp();
-    __threadfence_system();
-    if (lane == 0) {
+}
+
+// Run by the whole block, once it has done with the stream's device memory: the host may give that
+// to another stream as soon as it has read the record.
+__device__ inline void release_record(const RecordTarget &target) {
+    __syncthreads();
+    if (threadIdx.x < WARP) {
+        __threadfence_system();
+    }
+    if (threadIdx.x == 0) {
+        Record &record = *reinterpret_cast<Record *>(target.record);
         *static_cast<volatile uint64_t *>(&record.sequence) = target.sequence;
     }
 }

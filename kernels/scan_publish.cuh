@@ -111,7 +111,9 @@ __device__ inline void publish(const ScanLaunch &launch) {
         if (__syncthreads_or(any(before))) {
             clear_words(reinterpret_cast<uint32_t *>(launch.place_map), launch.place_words);
         }
+        __threadfence();
     }
+    release_record(launch.target);
 }
 
 #endif

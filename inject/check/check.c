@@ -48,9 +48,9 @@ void check_begin(Check *check) {
         return;
     }
     Lane *lane = check->lane;
-    flush_implicit_predecessors(check->stream.context, lane, check->stream.handle);
     pthread_mutex_lock(&lane->queueing);
     lane->handle = check->stream.handle;
+    lane->is_blocking = check->stream.is_blocking;
     if (op->method != METHOD_PROBE) {
         plan_scan(check);
     }

@@ -33,24 +33,39 @@ static void flush_from_outside(Context *context, Lane *lane) {
     }
 }
 
-// The legacy stream waits for the others, and they for it.
-void flush_implicit_predecessors(Context *context, const Lane *lane, CUstream stream) {
-    for (size_t i = 0; i < context->lanes.ever_used; i++) {
-        Lane *other = &context->lanes.items[i];
-        if (other != lane && (stream == CU_STREAM_LEGACY || other->handle == CU_STREAM_LEGACY)) {
-            flush_from_outside(context, other);
+static bool are_partners(CUstream stream, const Lane *lane) {
+    return stream == CU_STREAM_LEGACY ? lane->is_blocking : lane->handle == CU_STREAM_LEGACY;
+}
+
+static bool is_current(const Context *context) {
+    CUcontext current;
+    return driver.CtxGetCurrent(&current) == CUDA_SUCCESS && current == context->handle;
+}
+
+// A default stream's handle means a stream of the current context. Any other names one stream.
+static void flush_around(CUstream stream, bool itself_too) {
+    for (Context *context = contexts_first(); context; context = context->next) {
+        for (size_t i = 0; !context->destroyed && i < context->lanes.ever_used; i++) {
+            Lane *lane = &context->lanes.items[i];
+            bool is_itself = lane->handle == stream;
+            if (lane->unflushed > 0 && (is_itself ? itself_too : are_partners(stream, lane)) &&
+                ((is_itself && stream != CU_STREAM_LEGACY) || is_current(context))) {
+                flush_from_outside(context, lane);
+            }
         }
     }
+}
+
+void flush_partners_of(CUstream stream) {
+    flush_around(stream, false);
+}
+
+void flush_stream(CUstream stream) {
+    flush_around(stream, true);
 }
 
 void flush_context(Context *context) {
     for (size_t i = 0; !context->destroyed && i < context->lanes.ever_used; i++) {
         flush_from_outside(context, &context->lanes.items[i]);
-    }
-}
-
-void flush_everywhere(void) {
-    for (Context *context = contexts_first(); context; context = context->next) {
-        flush_context(context);
     }
 }

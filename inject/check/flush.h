@@ -8,10 +8,14 @@
 // The caller holds the lane's `queueing` lock.
 void flush_lane(Context *context, Lane *lane);
 
-// Flushes the streams that an op on this one waits for without saying so.
-void flush_implicit_predecessors(Context *context, const Lane *lane, CUstream stream);
+// The legacy stream and the blocking streams wait for each other. Work on one side must follow the
+// other side's flush: queued later, that flush would wait for it, and order streams that the
+// program did not.
+void flush_partners_of(CUstream stream);
+
+// That, and the stream itself. No other stream is touched, since it may be full and block.
+void flush_stream(CUstream stream);
 
 void flush_context(Context *context);
-void flush_everywhere(void);
 
 #endif

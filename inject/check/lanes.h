@@ -27,6 +27,7 @@ typedef struct {
 
     pthread_mutex_t queueing; // keeps an op and its checks together, and guards changes below
     _Atomic(CUstream) handle;
+    atomic_bool is_blocking;
     FlushLaunch batch;
     atomic_uint unflushed;    // probed launches in the batch
     unsigned ops_since_flush; // from the first of them on

@@ -233,20 +233,26 @@ void pending_collect(void) {
     pthread_mutex_unlock(&lock);
 }
 
-// Of merged calls and pointer arrays the host does not know every address.
-static bool may_read(const Pending *entry, Extent extent) {
-    bool all_dense = entry->op.dense_outputs == (1U << entry->op.output_count) - 1;
-    return entry->op.calls > 1 || !all_dense || may_write(entry, extent);
-}
-
-size_t pending_count(const Context *context, Extent extent) {
+size_t pending_count(const Context *context) {
     size_t count = 0;
     pthread_mutex_lock(&lock);
     for (const Pending *entry = queue; entry; entry = entry->next) {
-        count += entry->context == context && may_read(entry, extent);
+        count += entry->context == context;
     }
     pthread_mutex_unlock(&lock);
     return count;
+}
+
+// Of merged calls that moved, the host does not know every address.
+bool pending_may_overrun(const Context *context, Extent extent) {
+    bool found = false;
+    pthread_mutex_lock(&lock);
+    for (const Pending *entry = queue; entry && !found; entry = entry->next) {
+        found = entry->context == context && entry->op.method == METHOD_INFERRED &&
+                (entry->op.has_moved || may_write(entry, extent));
+    }
+    pthread_mutex_unlock(&lock);
+    return found;
 }
 
 // A shared record may already hold a bad call from before those that will never come, and a

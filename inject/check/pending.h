@@ -27,8 +27,10 @@ void pending_add_transfer(Transfer transfer);
 // Moves every result that has arrived into the journal.
 void pending_collect(void);
 
-// How many of the context's unfinished checks may read from `extent`.
-size_t pending_count(const Context *context, Extent extent);
+size_t pending_count(const Context *context);
+
+// Whether an unfinished scan may read `extent`, though its op perhaps never touched that.
+bool pending_may_overrun(const Context *context, Extent extent);
 
 // Gives up on the context's unfinished checks, which then count as unchecked.
 void pending_abandon(const Context *context, const char *reason);

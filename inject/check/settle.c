@@ -21,38 +21,54 @@ static CUresult context_health(const Context *context) {
     return status == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : status;
 }
 
-void settle(Context *context, Extent extent) {
+static void poll_once(Context *context) {
+    CUresult status = context_health(context);
+    if (status != CUDA_SUCCESS) {
+        context_fail(context, "finish its checks", status);
+    }
+    clock_sleep_microseconds(POLL_MICROSECONDS);
+    pending_collect();
+}
+
+static bool is_working(const Context *context) {
+    return !context->failure && !context->destroyed;
+}
+
+void settle(Context *context) {
     size_t fewest = SIZE_MAX;
     double deadline = 0;
     flush_context(context);
-    while (!context->failure && !context->destroyed) {
-        pending_collect();
-        if (pending_count(context, extent) == 0) {
-            return;
-        }
-        size_t left = pending_count(context, ALL_MEMORY);
+    pending_collect();
+    for (size_t left; is_working(context) && (left = pending_count(context)) > 0;) {
         double now = clock_seconds(CLOCK_MONOTONIC);
         if (left < fewest) {
             fewest = left;
             deadline = now + PATIENCE_SECONDS;
+        } else if (now > deadline) {
+            context_fail(context, "finish its checks", CUDA_ERROR_TIMEOUT);
         }
-        CUresult status = now > deadline ? CUDA_ERROR_TIMEOUT : context_health(context);
-        if (status != CUDA_SUCCESS) {
-            context_fail(context, "finish its checks", status);
-        }
-        clock_sleep_microseconds(POLL_MICROSECONDS);
+        poll_once(context);
     }
 }
 
-void settle_everywhere(Extent extent) {
+void settle_everywhere(void) {
     for (Context *context = contexts_first(); context; context = context->next) {
-        settle(context, extent);
+        settle(context);
+    }
+}
+
+void settle_scans_of(Extent extent) {
+    for (Context *context = contexts_first(); context; context = context->next) {
+        while (is_working(context) && pending_may_overrun(context, extent)) {
+            flush_context(context); // a scan's record is not read before an earlier probe's
+            poll_once(context);
+        }
     }
 }
 
 void settle_faulted(void) {
     for (Context *context = contexts_first(); context; context = context->next) {
-        if (context->destroyed || pending_count(context, ALL_MEMORY) == 0) {
+        if (context->destroyed || pending_count(context) == 0) {
             continue;
         }
         CUresult status = context_health(context);

@@ -1,16 +1,18 @@
 // The only waits that firstnan adds to a program, all at the end of something: of a mapping, a
-// context or the process. A resident kernel may never finish, so they poll and can give up.
+// context or the process.
 #ifndef FIRSTNAN_INJECT_CHECK_SETTLE_H
 #define FIRSTNAN_INJECT_CHECK_SETTLE_H
 
 #include "inject/check/contexts.h"
 #include "reports/live_values.h"
 
-#define ALL_MEMORY ((Extent){0, UINT64_MAX})
+// Waits for the context's checks. A resident kernel may never end, so it gives up on the context
+// when they make no progress.
+void settle(Context *context);
+void settle_everywhere(void);
 
-// Waits for the context's scans that read from `extent`, for as long as they make progress.
-void settle(Context *context, Extent extent);
-void settle_everywhere(Extent extent);
+// Waits, however long it takes, for the scans that would fault if `extent` went away.
+void settle_scans_of(Extent extent);
 
 // Gives up at once in each context that has faulted, and so reads its alarms.
 void settle_faulted(void);

@@ -28,6 +28,9 @@ Stream stream_identify(CUstream handle) {
         driver.StreamGetId(handle, &stream.key.id) != CUDA_SUCCESS) {
         return stream;
     }
+    unsigned flags = 0;
+    driver.StreamGetFlags(handle, &flags);
+    stream.is_blocking = !(flags & CU_STREAM_NON_BLOCKING);
     stream.key.thread = handle == CU_STREAM_PER_THREAD ? thread_number() : 0;
     stream.context = contexts_get(context);
     if (stream.context) {

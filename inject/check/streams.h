@@ -6,7 +6,8 @@
 
 typedef struct {
     CUstream handle;
-    bool capturing; // the op is not run but added to a graph
+    bool capturing;   // the op is not run but added to a graph
+    bool is_blocking; // it and the legacy stream wait for each other
     Context *context;
     StreamKey key;
     const char *unusable; // why no scan can be queued on it, or NULL

@@ -39,13 +39,16 @@ static void copied(const Call *call, uint64_t to, uint64_t from, size_t bytes) {
     copied_shape(call, (Side){.address = to}, (Side){.address = from}, (Shape){bytes, 1, 1});
 }
 
+#define COPYING(to, stream)                                                                        \
+    OUTERMOST(observe_copy_begin((uint64_t)(to), call_stream(&call, stream)))
+
 // The waiting and the asynchronous form. `kind` is what follows "cuMemcpy" in their names.
 #define COPY_HOOKS(kind, suffix, version, params, args, to, after)                                 \
-    STREAM_HOOKS(cuMemcpy##kind, suffix, version, _ptds, 7000, params, args,                       \
-                 observe_copy_begin((uint64_t)(to)), after);                                       \
+    STREAM_HOOKS(cuMemcpy##kind, suffix, version, _ptds, 7000, params, args, COPYING(to, NULL),    \
+                 after);                                                                           \
     STREAM_HOOKS(cuMemcpy##kind##Async, suffix, version, _ptsz, 7000,                              \
-                 (HOOK_UNPACK params, CUstream stream), (HOOK_UNPACK args, stream), NOTHING,       \
-                 after)
+                 (HOOK_UNPACK params, CUstream stream), (HOOK_UNPACK args, stream),                \
+                 COPYING(to, stream), after)
 
 // Linear copies
 
@@ -65,7 +68,7 @@ COPY_HOOKS(AtoH, _v2, 3020, (void *to, CUarray from, size_t offset, size_t bytes
            (to, from, offset, bytes), to, copied(&call, (uintptr_t)to, 0, bytes));
 STREAM_HOOKS(cuMemcpyAtoD, _v2, 3020, _ptds, 7000,
              (CUdeviceptr to, CUarray from, size_t offset, size_t bytes), (to, from, offset, bytes),
-             NOTHING, copied(&call, to, 0, bytes));
+             COPYING(to, NULL), copied(&call, to, 0, bytes));
 
 // Pitched copies
 
@@ -94,7 +97,7 @@ COPY_HOOKS(2D, _v2, 3020, (const CUDA_MEMCPY2D *copy), (copy), 0, COPIED_2D(copy
 COPY_HOOKS(3D, _v2, 3020, (const CUDA_MEMCPY3D *copy), (copy), 0, COPIED_3D(copy));
 COPY_HOOKS(3DPeer, , 4000, (const CUDA_MEMCPY3D_PEER *copy), (copy), 0, COPIED_3D(copy));
 STREAM_HOOKS(cuMemcpy2DUnaligned, _v2, 3020, _ptds, 7000, (const CUDA_MEMCPY2D *copy), (copy),
-             observe_copy_begin(0), COPIED_2D(copy));
+             COPYING(0, NULL), COPIED_2D(copy));
 
 // Batches
 
@@ -129,11 +132,11 @@ STREAM_HOOKS(cuMemcpyBatchAsync, , 12080, _ptsz, 12080,
               CUmemcpyAttributes *attributes, size_t *firsts, size_t attribute_count,
               size_t *failed, CUstream stream),
              (to, from, bytes, count, attributes, firsts, attribute_count, failed, stream),
-             observe_copy_begin(0), copied_batch(&call, to, from, bytes, count));
+             COPYING(0, stream), copied_batch(&call, to, from, bytes, count));
 STREAM_HOOKS(cuMemcpy3DBatchAsync, , 12080, _ptsz, 12080,
              (size_t count, CUDA_MEMCPY3D_BATCH_OP *copies, size_t *failed,
               unsigned long long flags, CUstream stream),
-             (count, copies, failed, flags, stream), observe_copy_begin(0),
+             (count, copies, failed, flags, stream), COPYING(0, stream),
              copied_3d_batch(&call, copies, count));
 #endif
 
@@ -143,10 +146,10 @@ STREAM_HOOKS(cuMemcpyBatchAsync, _v2, 13000, _ptsz, 13000,
               CUmemcpyAttributes *attributes, size_t *firsts, size_t attribute_count,
               CUstream stream),
              (to, from, bytes, count, attributes, firsts, attribute_count, stream),
-             observe_copy_begin(0), copied_batch(&call, to, from, bytes, count));
+             COPYING(0, stream), copied_batch(&call, to, from, bytes, count));
 STREAM_HOOKS(cuMemcpy3DBatchAsync, _v2, 13000, _ptsz, 13000,
              (size_t count, CUDA_MEMCPY3D_BATCH_OP *copies, unsigned long long flags,
               CUstream stream),
-             (count, copies, flags, stream), observe_copy_begin(0),
+             (count, copies, flags, stream), COPYING(0, stream),
              copied_3d_batch(&call, copies, count));
 #endif

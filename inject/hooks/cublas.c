@@ -6,7 +6,7 @@
 
 #define CUBLAS_ROW(name, suffix, wide, params, args, after)                                        \
     HOOK(cublas_library, cublasStatus_t, hook_##name##wide, #name #suffix #wide, #name #wide, 0,   \
-         false, params, args, NOTHING, OUTERMOST(after))
+         false, params, args, OUTERMOST(gemm_queueing(&call, handle)), OUTERMOST(after))
 
 #define BOTH_WIDTHS(FORM, kind, ...)                                                               \
     FORM(int, , kind, __VA_ARGS__);                                                                \

@@ -51,6 +51,7 @@ typedef struct {
 
 typedef struct {
     bool is_known;
+    bool is_from_fp8; // D alone: A is FP8
     cudaDataType type;
     uint64_t rows, columns; // as the program sees them, whatever their order in memory
     Tensor tensor;
@@ -103,12 +104,16 @@ static bool may_read_c(const Reader *reader, const void *beta) {
            !(on_host && scalar_is_zero(type, beta));
 }
 
-// The type of the bias or the auxiliary matrix is D's unless it is set. With FP8 the default
-// depends on more than that, and firstnan does not guess.
+static bool is_fp8(cudaDataType type) {
+    return type == CUDA_R_8F_E4M3 || type == CUDA_R_8F_E5M2;
+}
+
+// The type of the bias or the auxiliary matrix is D's unless it is set. From FP8 to FP8 or f32 the
+// default depends on more than that, and firstnan does not guess.
 static bool extra_type(const Matrix *d, int32_t set, cudaDataType *type) {
+    bool is_unusual = is_fp8(d->type) || (d->is_from_fp8 && d->type == CUDA_R_32F);
     *type = set == -1 ? d->type : (cudaDataType)set;
-    return !d->tensor.indirect &&
-           (set != -1 || (d->type != CUDA_R_8F_E4M3 && d->type != CUDA_R_8F_E5M2));
+    return !d->tensor.indirect && (set != -1 || !is_unusual);
 }
 
 static void add_extra(Op *op, bool is_output, bool is_known, cudaDataType type, Tensor tensor) {
@@ -183,12 +188,14 @@ static void queued(const Call *call, cublasLtMatmulDesc_t matmul, LtOperand a, L
     Op op;
     op_init(&op, call->hook->name, METHOD_SCAN);
     if (reader.get_layout && reader.get_matmul) {
-        add_input(&op, read_matrix(&reader, "A", a.data, a.layout));
+        Matrix first = read_matrix(&reader, "A", a.data, a.layout);
+        add_input(&op, first);
         add_input(&op, read_matrix(&reader, "B", b.data, b.layout));
         if (may_read_c(&reader, beta)) {
             add_input(&op, read_matrix(&reader, "C", c.data, c.layout));
         }
         Matrix output = read_matrix(&reader, "D", d.data, d.layout);
+        output.is_from_fp8 = is_fp8(first.type);
         add_outputs(&op, &reader, &output);
     } else {
         op_mark_unchecked(&op, "cuBLASLt's descriptors could not be read");
@@ -205,6 +212,6 @@ HOOK(cublaslt_library, cublasStatus_t, hook_cublasLtMatmul, "cublasLtMatmul", "c
       cudaStream_t stream),
      (handle, matmul, alpha, A, a, B, b, beta, C, c, D, d, algorithm, workspace, workspace_bytes,
       stream),
-     NOTHING,
+     QUEUEING(stream),
      OUTERMOST(queued(&call, matmul, (LtOperand){A, a}, (LtOperand){B, b}, beta, (LtOperand){C, c},
                       (LtOperand){D, d}, stream)));

@@ -56,12 +56,18 @@ static void replace(const void *handle, Generator replacement) {
     pthread_mutex_unlock(&lock);
 }
 
-static void generated(const Call *call, const void *handle, FloatFormat format, const void *out,
-                      size_t count) {
+// All zeros for one that writes to the host.
+static Generator look_up(const void *handle) {
     pthread_mutex_lock(&lock);
     const Generator *known = find(handle);
     Generator generator = known ? *known : (Generator){0};
     pthread_mutex_unlock(&lock);
+    return generator;
+}
+
+static void generated(const Call *call, const void *handle, FloatFormat format, const void *out,
+                      size_t count) {
+    Generator generator = look_up(handle);
     if (generator.handle) {
         Op op;
         op_init(&op, call->hook->name, METHOD_SCAN);
@@ -80,27 +86,29 @@ CURAND_HOOK(curandDestroyGenerator, (void *handle), (handle), replace(handle, (G
 CURAND_HOOK(curandSetStream, (void *handle, CUstream stream), (handle, stream), NOTHING,
             replace(handle, (Generator){handle, stream}));
 
+#define GENERATING QUEUEING(look_up(handle).stream)
+
 #define FLOAT_HOOKS(suffix, Real, format)                                                          \
     CURAND_HOOK(curandGenerateUniform##suffix, (void *handle, void *out, size_t count),            \
-                (handle, out, count), NOTHING,                                                     \
+                (handle, out, count), GENERATING,                                                  \
                 OUTERMOST(generated(&call, handle, format, out, count)));                          \
     CURAND_HOOK(curandGenerateNormal##suffix,                                                      \
                 (void *handle, void *out, size_t count, Real mean, Real deviation),                \
-                (handle, out, count, mean, deviation), NOTHING,                                    \
+                (handle, out, count, mean, deviation), GENERATING,                                 \
                 OUTERMOST(generated(&call, handle, format, out, count)));                          \
     CURAND_HOOK(curandGenerateLogNormal##suffix,                                                   \
                 (void *handle, void *out, size_t count, Real mean, Real deviation),                \
-                (handle, out, count, mean, deviation), NOTHING,                                    \
+                (handle, out, count, mean, deviation), GENERATING,                                 \
                 OUTERMOST(generated(&call, handle, format, out, count)))
 
 FLOAT_HOOKS(, float, FORMAT_F32);
 FLOAT_HOOKS(Double, double, FORMAT_F64);
 
 // These write only integers. Their hooks keep their launches from counting as unchecked ops.
-CURAND_HOOK(curandGenerateSeeds, (void *handle), (handle), NOTHING, NOTHING);
-CURAND_HOOK(curandGenerate, (void *handle, void *out, size_t count), (handle, out, count), NOTHING,
-            NOTHING);
+CURAND_HOOK(curandGenerateSeeds, (void *handle), (handle), GENERATING, NOTHING);
+CURAND_HOOK(curandGenerate, (void *handle, void *out, size_t count), (handle, out, count),
+            GENERATING, NOTHING);
 CURAND_HOOK(curandGenerateLongLong, (void *handle, void *out, size_t count), (handle, out, count),
-            NOTHING, NOTHING);
+            GENERATING, NOTHING);
 CURAND_HOOK(curandGeneratePoisson, (void *handle, void *out, size_t count, double lambda),
-            (handle, out, count, lambda), NOTHING, NOTHING);
+            (handle, out, count, lambda), GENERATING, NOTHING);

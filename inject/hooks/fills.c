@@ -9,20 +9,20 @@ static void filled(CUdeviceptr to, size_t pitch, size_t row_bytes, size_t rows) 
 
 #define FILL_HOOKS(bits, Value)                                                                    \
     STREAM_HOOKS(cuMemsetD##bits, _v2, 3020, _ptds, 7000,                                          \
-                 (CUdeviceptr to, Value value, size_t count), (to, value, count), NOTHING,         \
+                 (CUdeviceptr to, Value value, size_t count), (to, value, count), QUEUEING(NULL),  \
                  OUTERMOST(filled(to, 0, count * sizeof value, 1)));                               \
     STREAM_HOOKS(cuMemsetD##bits##Async, , 3020, _ptsz, 7000,                                      \
                  (CUdeviceptr to, Value value, size_t count, CUstream stream),                     \
-                 (to, value, count, stream), NOTHING,                                              \
+                 (to, value, count, stream), QUEUEING(stream),                                     \
                  OUTERMOST(filled(to, 0, count * sizeof value, 1)));                               \
     STREAM_HOOKS(cuMemsetD2D##bits, _v2, 3020, _ptds, 7000,                                        \
                  (CUdeviceptr to, size_t pitch, Value value, size_t width, size_t height),         \
-                 (to, pitch, value, width, height), NOTHING,                                       \
+                 (to, pitch, value, width, height), QUEUEING(NULL),                                \
                  OUTERMOST(filled(to, pitch, width * sizeof value, height)));                      \
     STREAM_HOOKS(                                                                                  \
         cuMemsetD2D##bits##Async, , 3020, _ptsz, 7000,                                             \
         (CUdeviceptr to, size_t pitch, Value value, size_t width, size_t height, CUstream stream), \
-        (to, pitch, value, width, height, stream), NOTHING,                                        \
+        (to, pitch, value, width, height, stream), QUEUEING(stream),                               \
         OUTERMOST(filled(to, pitch, width * sizeof value, height)))
 
 FILL_HOOKS(8, unsigned char);

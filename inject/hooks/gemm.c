@@ -62,13 +62,26 @@ void gemm_describe(Op *op, const Call *call, cublasHandle_t handle, const Gemm *
     op_add_typed_output(op, gemm->c.type, c);
 }
 
-// To cuBLAS, stream 0 is the legacy stream however the program was compiled.
-void gemm_observe(Op *op, const Call *call, cublasHandle_t handle) {
+// NULL if cuBLAS does not tell. To cuBLAS, stream 0 is always the legacy stream.
+static CUstream stream_of(const Call *call, cublasHandle_t handle) {
     __typeof__(cublasGetStream) *get_stream =
         call_companion(call, GET_STREAM, "cublasGetStream_v2");
     cudaStream_t stream;
-    if (get_stream && get_stream(handle, &stream) == CUBLAS_STATUS_SUCCESS) {
-        observe_op(op, call_stream(call, stream));
+    bool known = get_stream && get_stream(handle, &stream) == CUBLAS_STATUS_SUCCESS;
+    return known ? call_stream(call, stream) : NULL;
+}
+
+void gemm_queueing(const Call *call, cublasHandle_t handle) {
+    CUstream stream = stream_of(call, handle);
+    if (stream) {
+        observe_queueing(stream);
+    }
+}
+
+void gemm_observe(Op *op, const Call *call, cublasHandle_t handle) {
+    CUstream stream = stream_of(call, handle);
+    if (stream) {
+        observe_op(op, stream);
     } else {
         observe_unchecked(op->name, "cuBLAS did not give the handle's stream", CU_STREAM_LEGACY);
     }

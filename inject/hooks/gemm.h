@@ -28,6 +28,8 @@ typedef struct {
 // The type of alpha and beta in the calls that take a compute type.
 cudaDataType gemm_scalar_type(cublasComputeType_t compute, cudaDataType c_type);
 
+void gemm_queueing(const Call *call, cublasHandle_t handle);
+
 // Adds the operands of one GEMM, or of one group of a grouped call.
 void gemm_describe(Op *op, const Call *call, cublasHandle_t handle, const Gemm *gemm);
 

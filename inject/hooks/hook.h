@@ -73,6 +73,10 @@ void *library_find(const Library *library, const char *symbol);
 // Skips an action inside another hooked call, such as a launch made by cublasSgemm.
 #define OUTERMOST(...) (call.is_outermost ? (__VA_ARGS__) : NOTHING)
 
+// What most hooks do before a call that takes a stream.
+#define QUEUEING(stream) OUTERMOST(observe_queueing(call_stream(&call, stream)))
+#define MARKING(stream) OUTERMOST(observe_mark(call_stream(&call, stream)))
+
 #define HOOK_UNPACK(...) __VA_ARGS__
 
 // clang-format off

@@ -1,9 +1,20 @@
 // Every driver call that starts a kernel.
 #include "inject/hooks/driver_hook.h"
 
-#define LAUNCHING(stream, extra)                                                                   \
-    OUTERMOST(observe_launch_begin(&call.launch, (LaunchRequest){&function, &each, extra},         \
+#define LAUNCHING(stream, extra, shape)                                                            \
+    OUTERMOST(observe_launch_begin(&call.launch, (LaunchRequest){&function, &each, extra, shape},  \
                                    call_stream(&call, stream)))
+#define SHAPE                                                                                      \
+    ((LaunchShape){(uint64_t)grid_x * grid_y * grid_z, block_x * block_y * block_z, shared_bytes})
+
+static LaunchShape shape_of(const CUlaunchConfig *config) {
+    if (!config) {
+        return (LaunchShape){0};
+    }
+    return (LaunchShape){(uint64_t)config->gridDimX * config->gridDimY * config->gridDimZ,
+                         config->blockDimX * config->blockDimY * config->blockDimZ,
+                         config->sharedMemBytes};
+}
 
 STREAM_HOOKS(cuLaunchKernel, , 4000, _ptsz, 7000,
              (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -11,12 +22,12 @@ STREAM_HOOKS(cuLaunchKernel, , 4000, _ptsz, 7000,
               CUstream stream, void **each, void **extra),
              (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
               each, extra),
-             LAUNCHING(stream, &extra), NOTHING);
+             LAUNCHING(stream, &extra, SHAPE), NOTHING);
 
 STREAM_HOOKS(cuLaunchKernelEx, , 11060, _ptsz, 11060,
              (const CUlaunchConfig *config, CUfunction function, void **each, void **extra),
-             (config, function, each, extra), LAUNCHING(config ? config->hStream : NULL, &extra),
-             NOTHING);
+             (config, function, each, extra),
+             LAUNCHING(config ? config->hStream : NULL, &extra, shape_of(config)), NOTHING);
 
 STREAM_HOOKS(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
              (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -24,10 +35,10 @@ STREAM_HOOKS(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
               CUstream stream, void **each),
              (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
               each),
-             LAUNCHING(stream, NULL), NOTHING);
+             LAUNCHING(stream, NULL, SHAPE), NOTHING);
 
 STREAM_HOOKS(cuGraphLaunch, , 10000, _ptsz, 10000, (CUgraphExec graph, CUstream stream),
-             (graph, stream), NOTHING,
+             (graph, stream), QUEUEING(stream),
              OUTERMOST(observe_unchecked(call.hook->name,
                                          "the nodes of CUDA graphs are not checked",
                                          call_stream(&call, stream))));
@@ -37,16 +48,16 @@ static void launched_the_old_way(const Call *call, CUfunction function, CUstream
                       call_stream(call, stream));
 }
 
-DRIVER_HOOK(cuLaunch, , 2000, (CUfunction function), (function), NOTHING,
+DRIVER_HOOK(cuLaunch, , 2000, (CUfunction function), (function), QUEUEING(NULL),
             OUTERMOST(launched_the_old_way(&call, function, NULL)));
 
 DRIVER_HOOK(cuLaunchGrid, , 2000, (CUfunction function, int width, int height),
-            (function, width, height), NOTHING,
+            (function, width, height), QUEUEING(NULL),
             OUTERMOST(launched_the_old_way(&call, function, NULL)));
 
 DRIVER_HOOK(cuLaunchGridAsync, , 2000,
             (CUfunction function, int width, int height, CUstream stream),
-            (function, width, height, stream), NOTHING,
+            (function, width, height, stream), QUEUEING(stream),
             OUTERMOST(launched_the_old_way(&call, function, stream)));
 
 DRIVER_HOOK(cuLaunchCooperativeKernelMultiDevice, , 9000,

@@ -20,7 +20,7 @@ DRIVER_HOOK(cuMemAllocManaged, , 6000, (CUdeviceptr * address, size_t bytes, uns
             observe_shared_allocation(extent_at(*address, bytes)));
 
 DRIVER_HOOK(cuMemFree, _v2, 3020, (CUdeviceptr address), (address),
-            (observe_mark(), observe_release(address)), observe_wait());
+            (observe_context_mark(NULL), observe_release(address)), observe_wait());
 
 // Stream-ordered pools
 
@@ -34,7 +34,7 @@ STREAM_HOOKS(cuMemAllocFromPoolAsync, , 11020, _ptsz, 11020,
              allocated(*address, bytes, call_stream(&call, stream)));
 
 STREAM_HOOKS(cuMemFreeAsync, , 11020, _ptsz, 11020, (CUdeviceptr address, CUstream stream),
-             (address, stream), observe_release(address), NOTHING);
+             (address, stream), (QUEUEING(stream), observe_release(address)), NOTHING);
 
 // Pinned host memory
 
@@ -63,7 +63,7 @@ DRIVER_HOOK(cuMemHostRegister, _v2, 6050, (void *host, size_t bytes, unsigned fl
 
 // Without a current context there is no device address to be had; it is nearly always the host's.
 static void unpinning(void *host) {
-    observe_mark();
+    observe_context_mark(NULL);
     CUdeviceptr address = host ? device_address(host) : 0;
     observe_release(address ? address : (uintptr_t)host);
 }

@@ -8,29 +8,29 @@ typedef CUresult (*PFN_cuStreamBeginCapture_v10000)(CUstream stream);
 typedef CUresult (*PFN_cuStreamBeginCapture_v10000_ptsz)(CUstream stream);
 
 STREAM_HOOKS(cuEventRecord, , 2000, _ptsz, 7000, (CUevent event, CUstream stream), (event, stream),
-             observe_mark(), NOTHING);
+             MARKING(stream), NOTHING);
 STREAM_HOOKS(cuEventRecordWithFlags, , 11010, _ptsz, 11010,
              (CUevent event, CUstream stream, unsigned flags), (event, stream, flags),
-             observe_mark(), NOTHING);
+             MARKING(stream), NOTHING);
 STREAM_HOOKS(cuLaunchHostFunc, , 10000, _ptsz, 10000,
              (CUstream stream, CUhostFn function, void *data), (stream, function, data),
-             observe_mark(), NOTHING);
+             MARKING(stream), NOTHING);
 STREAM_HOOKS(cuStreamAddCallback, , 5000, _ptsz, 7000,
              (CUstream stream, CUstreamCallback callback, void *data, unsigned flags),
-             (stream, callback, data, flags), observe_mark(), NOTHING);
+             (stream, callback, data, flags), MARKING(stream), NOTHING);
 
-DRIVER_HOOK(cuStreamDestroy, , 2000, (CUstream stream), (stream), observe_mark(), NOTHING);
-DRIVER_HOOK(cuStreamDestroy, _v2, 4000, (CUstream stream), (stream), observe_mark(), NOTHING);
+DRIVER_HOOK(cuStreamDestroy, , 2000, (CUstream stream), (stream), MARKING(stream), NOTHING);
+DRIVER_HOOK(cuStreamDestroy, _v2, 4000, (CUstream stream), (stream), MARKING(stream), NOTHING);
 
 // A stream starts capturing by one of these, the last when the event is a captured one.
 STREAM_HOOKS(cuStreamBeginCapture, , 10000, _ptsz, 10000, (CUstream stream), (stream),
-             observe_mark(), NOTHING);
+             MARKING(stream), NOTHING);
 STREAM_HOOKS(cuStreamBeginCapture, _v2, 10010, _ptsz, 10010,
-             (CUstream stream, CUstreamCaptureMode mode), (stream, mode), observe_mark(), NOTHING);
+             (CUstream stream, CUstreamCaptureMode mode), (stream, mode), MARKING(stream), NOTHING);
 STREAM_HOOKS(cuStreamBeginCaptureToGraph, , 12030, _ptsz, 12030,
              (CUstream stream, CUgraph graph, const CUgraphNode *dependencies,
               const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode),
-             (stream, graph, dependencies, edges, count, mode), observe_mark(), NOTHING);
+             (stream, graph, dependencies, edges, count, mode), MARKING(stream), NOTHING);
 STREAM_HOOKS(cuStreamWaitEvent, , 3020, _ptsz, 7000,
              (CUstream stream, CUevent event, unsigned flags), (stream, event, flags),
-             observe_mark(), NOTHING);
+             MARKING(stream), NOTHING);

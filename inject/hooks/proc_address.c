@@ -33,6 +33,11 @@ static void *resolve(Resolver resolver, const Hook *hook) {
     return status == CUDA_SUCCESS ? function : NULL;
 }
 
+// Other calls that slip past cost coverage, which shows. An unseen launch would not.
+static bool can_hide_launches(const char *name) {
+    return (strstr(name, "Launch") && !strstr(name, "HostFunc")) || strstr(name, "ProcAddress");
+}
+
 // A request at any version but a row's own, such as a later toolkit's, matches the row only if
 // the driver gives the same function for both. A new signature is therefore never wrapped.
 static void *intercept(Resolver resolver, const char *name, void *function, int version,
@@ -57,8 +62,7 @@ static void *intercept(Resolver resolver, const char *name, void *function, int 
             same = hook;
         }
     }
-    // Other calls that slip past cost coverage, which shows. A launch would not.
-    if (named && !same && (strstr(name, "Launch") || strstr(name, "ProcAddress"))) {
+    if (named && !same && can_hide_launches(name)) {
         session_note_blind_spot(named->name);
     }
     return same ? hook_wrap(same, function) : function;

@@ -2,9 +2,9 @@
 // and are with the other copies.
 #include "inject/hooks/driver_hook.h"
 
-STREAM_HOOKS(cuStreamSynchronize, , 2000, _ptsz, 7000, (CUstream stream), (stream), observe_mark(),
+STREAM_HOOKS(cuStreamSynchronize, , 2000, _ptsz, 7000, (CUstream stream), (stream), MARKING(stream),
              observe_wait());
-STREAM_HOOKS(cuStreamQuery, , 2000, _ptsz, 7000, (CUstream stream), (stream), observe_mark(),
+STREAM_HOOKS(cuStreamQuery, , 2000, _ptsz, 7000, (CUstream stream), (stream), MARKING(stream),
              observe_wait());
 DRIVER_HOOK(cuEventSynchronize, , 2000, (CUevent event), (event), NOTHING, observe_wait());
 DRIVER_HOOK(cuEventQuery, , 2000, (CUevent event), (event), NOTHING, observe_wait());
@@ -12,9 +12,9 @@ DRIVER_HOOK(cuEventQuery, , 2000, (CUevent event), (event), NOTHING, observe_wai
 #if CUDA_VERSION < 13000
 typedef CUresult (*PFN_cuCtxSynchronize_v13000)(CUcontext context);
 #endif
-DRIVER_HOOK(cuCtxSynchronize, _v2, 13000, (CUcontext context), (context), observe_mark(),
-            observe_wait());
+DRIVER_HOOK(cuCtxSynchronize, _v2, 13000, (CUcontext context), (context),
+            observe_context_mark(context), observe_wait());
 
 // The older form has no parameter, and a row needs one. It only passes an unused register on.
 HOOK(driver_library, CUresult, hook_cuCtxSynchronize, "cuCtxSynchronize", "cuCtxSynchronize", 2000,
-     false, (void *unused), (unused), observe_mark(), observe_wait());
+     false, (void *unused), (unused), observe_context_mark(NULL), observe_wait());

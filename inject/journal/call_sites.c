@@ -1,7 +1,9 @@
 #include "inject/journal/call_sites.h"
 
 #include <stdlib.h>
-#include <uthash.h>
+#include <string.h>
+
+#include "inject/system/hash_table.h"
 
 typedef struct {
     const char *name, *detail;

@@ -23,7 +23,7 @@ static void begin_inferred(Launch *launch, const char *fallback) {
 // Gives the reason when the launch cannot be probed.
 static const char *begin_probed(Launch *launch) {
     Check *check = &launch->check;
-    StandIn stand_in = twins_find(check->stream.context, launch->function);
+    StandIn stand_in = twins_find(check->stream.context, launch->function, launch->request.shape);
     const char *refusal = stand_in.refusal ? stand_in.refusal
                                            : probed_op(&check->op, &launch->twin_arguments,
                                                        launch->kernel, launch->arguments, stand_in);
@@ -42,6 +42,7 @@ static const char *begin_probed(Launch *launch) {
 
 // Captured work does not run. The graph that it joins is counted when that is launched.
 void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream) {
+    observe_queueing(stream);
     launch->check.stream = stream_identify(stream);
     if (launch->check.stream.capturing) {
         return;

@@ -37,7 +37,7 @@ void observe_access_change(Extent extent, CUdevice device, bool readable) {
                                  .devices = others | (readable ? device_bit(device) : 0),
                                  .is_mapping = true});
     if (!readable) {
-        settle_everywhere(extent);
+        settle_scans_of(extent);
     }
 }
 
@@ -50,14 +50,14 @@ void observe_release(uint64_t address) {
 // Not so here: a scan may have run on into a mapping that its op had nothing to do with.
 void observe_unmapping(Extent extent) {
     allocations_remove_range(extent);
-    settle_everywhere(extent);
+    settle_scans_of(extent);
     observe_overwrite(extent);
 }
 
 void observe_context_ending(CUcontext handle) {
     Context *context = contexts_find(handle);
     if (context) {
-        settle(context, ALL_MEMORY);
+        settle(context);
     }
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     CUfunction *function;
     void ***each;
     void ***extra; // NULL for a call that has none
+    LaunchShape shape;
 } LaunchRequest;
 
 // Lives on the hook's stack from before a launch until after it.
@@ -40,12 +41,15 @@ void observe_op(const Op *op, CUstream stream);
 void observe_unchecked(const char *name, const char *reason, CUstream stream);
 
 // Before a copy to that address, which is 0 if it is not known; and after it.
-void observe_copy_begin(uint64_t to);
+void observe_copy_begin(uint64_t to, CUstream stream);
 void observe_copy(Transfer transfer);
 void observe_overwrite(Extent extent);
 
-// The program is about to mark a point in a stream, or to wait for one.
-void observe_mark(void);
+// The program is about to queue work on a stream; to mark a point in one, or wait for it; or to
+// wait for a whole context, which is the current one if NULL.
+void observe_queueing(CUstream stream);
+void observe_mark(CUstream stream);
+void observe_context_mark(CUcontext handle);
 
 // The program has waited, and is about to act on what the device did.
 void observe_wait(void);

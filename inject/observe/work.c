@@ -5,6 +5,7 @@
 #include "inject/check/settle.h"
 #include "inject/journal/report_file.h"
 #include "inject/session.h"
+#include "inject/system/driver.h"
 
 void observe_op(const Op *op, CUstream stream) {
     if (!op_may_write_floats(op)) {
@@ -32,10 +33,8 @@ static bool is_on_host(uint64_t address) {
     return !allocations_find(address, &allocation) || allocation.devices == EVERY_DEVICE;
 }
 
-void observe_copy_begin(uint64_t to) {
-    if (is_on_host(to)) {
-        observe_mark();
-    }
+void observe_copy_begin(uint64_t to, CUstream stream) {
+    (is_on_host(to) ? observe_mark : observe_queueing)(stream);
 }
 
 // Even an asynchronous copy waits if it ends in pageable memory.
@@ -50,8 +49,22 @@ void observe_overwrite(Extent extent) {
     pending_add_transfer((Transfer){.to = extent, .dense = true});
 }
 
-void observe_mark(void) {
-    flush_everywhere();
+void observe_queueing(CUstream stream) {
+    flush_partners_of(stream);
+}
+
+void observe_mark(CUstream stream) {
+    flush_stream(stream);
+}
+
+void observe_context_mark(CUcontext handle) {
+    if (!handle && driver.complete) {
+        driver.CtxGetCurrent(&handle);
+    }
+    Context *context = contexts_find(handle);
+    if (context) {
+        flush_context(context);
+    }
 }
 
 // The program may abort on what it sees next, so findings reach the disk first.

@@ -3,9 +3,10 @@
 #include <libiberty/demangle.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <uthash.h>
+#include <string.h>
 
 #include "inject/images/twin_cache.h"
+#include "inject/system/hash_table.h"
 #include "reports/text.h"
 
 typedef struct {

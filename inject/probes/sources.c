@@ -2,7 +2,9 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <uthash.h>
+#include <string.h>
+
+#include "inject/system/hash_table.h"
 
 typedef struct {
     const void *module;
@@ -27,7 +29,7 @@ static Handle *find(const void *handle) {
     return entry;
 }
 
-static bool bind(const void *handle, Source *source) {
+static bool bind_handle(const void *handle, Source *source) {
     Handle *entry = find(handle);
     if (!entry && (entry = calloc(1, sizeof *entry))) {
         entry->handle = handle;
@@ -43,7 +45,7 @@ void sources_add(const void *module, Image *image, const char *refusal) {
     sources_remove(module); // one that went with its context
     Source *source = calloc(1, sizeof *source);
     pthread_mutex_lock(&lock);
-    if (source && bind(module, source)) {
+    if (source && bind_handle(module, source)) {
         *source = (Source){.module = module, .image = image, .refusal = refusal};
     } else {
         image_free(image);
@@ -56,7 +58,7 @@ void sources_add(const void *module, Image *image, const char *refusal) {
 void sources_add_child(const void *child, const void *parent) {
     pthread_mutex_lock(&lock);
     const Handle *known = find(parent);
-    bind(child, known ? known->source : NULL);
+    bind_handle(child, known ? known->source : NULL);
     pthread_mutex_unlock(&lock);
 }
 

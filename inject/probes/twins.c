@@ -1,13 +1,14 @@
 #include "inject/probes/twins.h"
 
 #include <stdlib.h>
-#include <uthash.h>
+#include <string.h>
 
 #include "inject/probes/jit.h"
 #include "inject/probes/self_test.h"
 #include "inject/probes/sources.h"
 #include "inject/program/kernels.h"
 #include "inject/system/driver.h"
+#include "inject/system/hash_table.h"
 #include "reports/text.h"
 
 typedef struct {
@@ -102,7 +103,7 @@ static bool find_variables(Binding *binding) {
 }
 
 // The context is current. Gives the refusal, if there is one.
-static const char *bind(Binding *binding, CUfunction handle) {
+static const char *bind_handle(Binding *binding, CUfunction handle) {
     bool is_kernel;
     const Kernel *kernel = kernels_identify(handle, &is_kernel);
     int virtual_arch = 0;
@@ -143,7 +144,7 @@ static Binding *add_binding(Context *context, CUfunction handle) {
         if (!binding->refusal && driver_enter(context->handle, &mode) != CUDA_SUCCESS) {
             binding->refusal = "the driver did not describe it";
         } else if (!binding->refusal) {
-            binding->refusal = bind(binding, handle);
+            binding->refusal = bind_handle(binding, handle);
             driver_leave(mode);
         }
         pthread_mutex_lock(&lock);
@@ -193,7 +194,22 @@ static bool configure(Loaded *loaded, CUfunction original) {
     return true;
 }
 
-StandIn twins_find(Context *context, CUfunction handle) {
+static uint64_t resident_blocks(const Context *context, CUfunction function, LaunchShape shape) {
+    int each = 0;
+    driver.OccupancyMaxActiveBlocksPerMultiprocessor(&each, function, (int)shape.threads,
+                                                     shape.shared_bytes);
+    return (uint64_t)each * context->multiprocessors;
+}
+
+// A grid with a barrier of its own would hang if the twin's registers left a block no room.
+static bool could_hang(const Binding *binding, LaunchShape shape) {
+    const Context *context = binding->key.context;
+    return binding->recipe->twin.may_spin &&
+           shape.blocks > resident_blocks(context, binding->loaded->function, shape) &&
+           shape.blocks <= resident_blocks(context, binding->original, shape);
+}
+
+StandIn twins_find(Context *context, CUfunction handle, LaunchShape shape) {
     const Binding *binding = find_binding((Key){context, handle});
     if (!binding && !twins_load_lazily()) {
         return (StandIn){.refusal = "it was loaded eagerly, and loading a twin now could hang"};
@@ -204,6 +220,10 @@ StandIn twins_find(Context *context, CUfunction handle) {
     }
     if (binding->loaded && !configure(binding->loaded, binding->original)) {
         return (StandIn){.refusal = "its twin cannot take its attributes"};
+    }
+    if (binding->loaded && could_hang(binding, shape)) {
+        return (StandIn){
+            .refusal = "its blocks may wait for each other, and its twin's would not all fit"};
     }
     return (StandIn){.recipe = binding->recipe,
                      .function = binding->loaded ? binding->loaded->function : NULL,
@@ -220,8 +240,8 @@ void twins_forget(const void *owner) {
     for (Binding *binding = bindings, *next; binding; binding = next) {
         next = binding->hh.next;
         if (!binding->module || binding->module == owner || binding->key.context->handle == owner) {
-            HASH_DELETE(hh, bindings,
-                        binding); // NOLINT(clang-analyzer-unix.Malloc): misreads uthash
+            // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of the list's head
+            HASH_DELETE(hh, bindings, binding);
             free(binding);
         }
     }

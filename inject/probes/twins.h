@@ -25,8 +25,13 @@ bool twins_load_lazily(void);
 // `handle` is a CUfunction or a CUkernel, here and below.
 void twins_prepare(Context *context, CUfunction handle);
 
+typedef struct {
+    uint64_t blocks;
+    unsigned threads, shared_bytes; // of each
+} LaunchShape;
+
 // The twin to launch now, with its original's attributes.
-StandIn twins_find(Context *context, CUfunction handle);
+StandIn twins_find(Context *context, CUfunction handle, LaunchShape shape);
 
 // The program has set an attribute of some kernel.
 void twins_note_attribute_change(void);

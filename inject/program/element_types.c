@@ -15,10 +15,11 @@ static const char *const float_types[FORMAT_COUNT] = {
     [FORMAT_C64] = "@(std|cuda::std|thrust|c10)::*(+([[:alnum:]_])::)complex<double>",
 };
 
-// Plain `char` is left out: like `void`, it is how programs pass memory of any type.
+// Plain `char`, `int4` and `uint4` are left out: like `void`, they are how programs pass memory of
+// any type.
 static const char *const integer_types[] = {
     "@(bool|@(signed|unsigned) char|?(unsigned )@(short|int|long|long long|__int128))",
-    "@(?(u)@(char|short|int|long|longlong)[1-4]?(_16a|_32a)|dim3)",
+    "@(?(u)@(char[1-4]|short[1-4]|int[1-3]|long?(long)[1-4]?(_16a|_32a))|dim3)",
     "curandState+([[:alnum:]_])",
 };
 

@@ -129,8 +129,9 @@ void infer_op(Op *op, const Kernel *kernel, Arguments arguments, CUdevice device
         if (type->kind == PARAM_FLOAT_POINTER) {
             add_operand(op, &pointers, &pointers.items[i], device);
         } else if (type->kind == PARAM_OPAQUE_POINTER && type->writable) {
-            op_mark_unchecked(op, "it gets a writable pointer to void, char, a struct or more "
-                                  "pointers, whose format is unknown");
+            op_mark_unchecked(op,
+                              "it gets a writable pointer to void, char, int4, a struct or more "
+                              "pointers, whose format is unknown");
         }
     }
 }

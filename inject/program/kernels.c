@@ -3,9 +3,10 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <uthash.h>
+#include <string.h>
 
 #include "inject/system/driver.h"
+#include "inject/system/hash_table.h"
 #include "reports/text.h"
 
 // A kernel is described once, however often it is loaded. Its key is its name and its layout.

@@ -12,12 +12,16 @@ static void *find(const char *symbol) {
     return function;
 }
 
-void driver_load(void) {
+bool driver_load(void) {
+    if (!loader_find_in_loaded(DRIVER_SONAME, "cuInit")) {
+        return false;
+    }
     driver.complete = true;
 #define LOAD(name, suffix, version)                                                                \
     driver.name = (PFN_cu##name##_v##version)find("cu" #name #suffix);
     DRIVER_FUNCTIONS(LOAD)
 #undef LOAD
+    return true;
 }
 
 const char *driver_status_name(int status) {

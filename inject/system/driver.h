@@ -41,8 +41,10 @@
     X(ModuleGetLoadingMode, , 11070)                                                               \
     X(ModuleLoadDataEx, , 2010)                                                                    \
     X(ModuleLoadData, , 2000)                                                                      \
+    X(OccupancyMaxActiveBlocksPerMultiprocessor, , 6050)                                           \
     X(StreamCreate, , 2000)                                                                        \
     X(StreamGetCtx, , 9020)                                                                        \
+    X(StreamGetFlags, , 5050)                                                                      \
     X(StreamGetId, , 12000)                                                                        \
     X(StreamIsCapturing, , 10000)                                                                  \
     X(StreamQuery, , 2000)                                                                         \
@@ -58,8 +60,8 @@ typedef struct {
 
 extern Driver driver;
 
-// Call it once, when the program has loaded the driver.
-void driver_load(void);
+// False, with nothing changed, while the program has not loaded the driver.
+bool driver_load(void);
 
 // Such as "CUDA_ERROR_OUT_OF_MEMORY".
 const char *driver_status_name(int status);

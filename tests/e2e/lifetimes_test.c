@@ -45,6 +45,23 @@ Test(lifetimes, killed_straight_after_a_copy) {
     expect_found_before_the_kill("kill_after_copy");
 }
 
+Test(lifetimes, killed_straight_after_a_copy_that_waits_in_effect) {
+    expect_found_before_the_kill("kill_after_async_copy");
+}
+
+// The simulator runs one kernel at a time, so it must start none that nobody waits for.
+Test(lifetimes, checks_order_no_streams) {
+    FOR_EACH_METHOD (options) {
+        Run run = run_checked(&(Job){.program = "lifetimes",
+                                     .args = "independent_streams",
+                                     .options = options,
+                                     .env = "FIRSTNAN_SIM_QUIET_MS=3600000",
+                                     .timeout = 60});
+        expect_status(&run, STATUS_BAD);
+        expect_first_bad(&run, "divide", 1);
+    }
+}
+
 Test(lifetimes, killed_straight_after_an_event) {
     expect_found_before_the_kill("kill_after_event");
 }

@@ -19,6 +19,11 @@ __global__ void stray(int *nowhere) {
     nowhere[size_t{1} << 40] = 1;
 }
 
+__global__ void hold(volatile int *released) {
+    while (*released == 0) {
+    }
+}
+
 // Not inlined, so that all its launches from one loop are one operator.
 __attribute__((noinline)) static void launch(float *out, bool bad, cudaStream_t stream = nullptr) {
     divide<<<1, 1, 0, stream>>>(out, bad ? 0.0F : 2.0F);
@@ -45,6 +50,15 @@ static void kill_after_copy() {
     float *out = one_float(), host;
     launch(out, true);
     CHECK(cudaMemcpy(&host, out, sizeof host, cudaMemcpyDeviceToHost));
+    raise(SIGKILL);
+}
+
+// Into pageable memory, so the copy waits.
+static void kill_after_async_copy() {
+    cudaStream_t stream = new_stream();
+    float *out = one_float(), host;
+    launch(out, true, stream);
+    CHECK(cudaMemcpyAsync(&host, out, sizeof host, cudaMemcpyDeviceToHost, stream));
     raise(SIGKILL);
 }
 
@@ -75,6 +89,25 @@ static void kill_after_implicit_order() {
     add_to<<<1, 1, 0, blocking>>>(sum, out);
     CHECK(cudaStreamSynchronize(blocking));
     raise(SIGKILL);
+}
+
+// Two blocking streams wait for the legacy stream, but must not come to wait for each other.
+static void independent_streams() {
+    cudaStream_t held, other;
+    cudaFuncAttributes attributes;
+    int *released;
+    float *first = one_float(), *second = one_float();
+    CHECK(cudaFuncGetAttributes(&attributes, hold));
+    CHECK(cudaStreamCreate(&held));
+    CHECK(cudaStreamCreate(&other));
+    CHECK(cudaMallocHost(&released, sizeof *released));
+    *released = 0;
+    launch(first, true);
+    hold<<<1, 1, 0, held>>>(released);
+    launch(second, false, other);
+    CHECK(cudaStreamSynchronize(other));
+    *static_cast<volatile int *>(released) = 1;
+    CHECK(cudaDeviceSynchronize());
 }
 
 static void kill_while_clean() {
@@ -192,6 +225,8 @@ static void refused_launch() {
 int main(int argc, char **argv) {
     static const Scenario scenarios[] = {SCENARIO(exit_without_waiting),
                                          SCENARIO(kill_after_copy),
+                                         SCENARIO(kill_after_async_copy),
+                                         SCENARIO(independent_streams),
                                          SCENARIO(kill_after_event),
                                          SCENARIO(kill_after_polling),
                                          SCENARIO(kill_after_implicit_order),

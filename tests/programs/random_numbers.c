@@ -9,11 +9,11 @@ int main(void) {
     curandGenerator_t generator;
     cudaStream_t stream;
     void *memory;
+    CHECK(curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT)); // before any driver call
     CHECK(cudaMalloc(&memory, (count + 1) * sizeof(double)));
     CHECK(cudaMemset(memory, 0xff, (count + 1) * sizeof(double)));
     CHECK(cudaDeviceSynchronize());
     CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    CHECK(curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT));
     CHECK(curandSetStream(generator, stream));
     CHECK(curandGenerate(generator, memory, count));
     CHECK(curandGenerateUniform(generator, memory, count));

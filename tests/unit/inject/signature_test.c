@@ -54,11 +54,12 @@ Test(signature, qualifiers_and_arrays) {
 }
 
 Test(signature, integers_are_never_floats) {
-    expect_signature("_Z1kPiPhPmPbP5uint4PKt", "k", "int! int! int! int! int! int");
+    expect_signature("_Z1kPiPhPmPbP5uint2PKt", "k", "int! int! int! int! int! int");
 }
 
 Test(signature, unknown_pointees_are_not_guessed) {
     expect_signature("_Z1kPvPcPKvP9floatlike", "k", "opaque! opaque! opaque opaque!");
+    expect_signature("_Z1kP4int4P5uint4", "k", "opaque! opaque!");
     expect_signature("_Z1kP4PairIffE4ViewIfLi2EE", "k", "opaque! value");
 }
 

@@ -1,0 +1,8 @@
+#include "inject/system/hash_table.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+unsigned hash_bytes(const void *bytes, size_t size) {
+    return (unsigned)XXH64(bytes, size, 0);
+}
