@@ -42,8 +42,11 @@ static const char *const cuda_files[] = {
     NULL,
 };
 
-// NVIDIA ships these without lines, which tells them from a user's own `cudaCheck`.
-static const char *const cuda_functions[] = {"cuda[A-Z]*", "__cuda*", "libcudart_static_*", NULL};
+// These count only in a frame without a line: with one, its file tells CUDA's from a user's own
+// `cudaCheck`.
+static const char *const cuda_functions[] = {
+    "cuda[A-Z]*", "__cuda*", "libcudart_static_*", "cub::*", "thrust::*", NULL,
+};
 
 static const char *const device_stubs[] = {"__device_stub_*", "*__wrapper__device_stub_*", NULL};
 static const char *const c_libraries[] = {"libc.so*", "libc-[0-9]*", "libpthread*", NULL};

@@ -158,6 +158,13 @@ Test(trim, drops_libraries_but_keeps_unnamed_frames_below_them) {
                  "?;main;");
 }
 
+Test(trim, drops_thrust_and_cub_without_their_lines) {
+    assert_equal(trimmed("cub::scan<float>", "a:cudaLaunchKernel a:cub::scan<float> "
+                                             "a:thrust::doit_host<int> a:cub::DeviceScan::Sum "
+                                             "a:thrust::inclusive_scan<P> a:cube::step a:main"),
+                 "cube::step;main;");
+}
+
 Test(trim, keeps_a_stack_that_is_all_cudas) {
     assert_equal(trimmed(NULL, "libcuda.so.1:a libnccl.so.2:b libc.so.6:c"), "a;b;c;");
 }
