@@ -85,8 +85,9 @@ CUresult process_error_string(CUresult code, const char **text) {
 }
 
 CUresult process_export_table(const void **table, const CUuuid *id UNUSED) {
-    sim_complain("NVIDIA's own runtime and libraries need private driver tables, which are not "
-                 "simulated: link with -cudart shared, and give LD_LIBRARY_PATH an absolute path");
+    sim_complain("private driver tables are not simulated. NVRTC works without them, but NVIDIA's "
+                 "runtime and math libraries do not: link with -cudart shared, and give "
+                 "LD_LIBRARY_PATH an absolute path");
     ANSWER_IF_ASKED(table, NULL);
     return CUDA_ERROR_NOT_SUPPORTED;
 }
