@@ -46,6 +46,7 @@ static Binding *bindings;
 static bool enabled;
 static _Atomic uint64_t attribute_changes;
 
+static const char NOT_DESCRIBED[] = "the driver did not describe it";
 static const char OUT_OF_MEMORY[] = "firstnan ran out of host memory";
 
 void twins_enable(const char *cache_setting) {
@@ -111,7 +112,7 @@ static const char *bind_handle(Binding *binding, CUfunction handle) {
     if (!kernel->mangled ||
         (is_kernel && driver.KernelGetFunction(&binding->original, (CUkernel)handle)) ||
         driver.FuncGetAttribute(&virtual_arch, CU_FUNC_ATTRIBUTE_PTX_VERSION, binding->original)) {
-        return "the driver did not describe it";
+        return NOT_DESCRIBED;
     }
     const char *refusal;
     binding->recipe = sources_recipe(handle, kernel->mangled, virtual_arch, &refusal);
@@ -133,17 +134,14 @@ static Binding *find_binding(Key key) {
     return binding;
 }
 
-static Binding *add_binding(Context *context, CUfunction handle) {
+static Binding *add_binding(Context *context, CUfunction handle, const void *module) {
     Key key = {context, handle};
     pthread_mutex_lock(&loading);
     Binding *binding = find_binding(key);
     if (!binding && (binding = calloc(1, sizeof *binding))) {
         CUstreamCaptureMode mode;
-        binding->key = key;
-        binding->refusal = sources_refusal(handle, &binding->module);
-        if (!binding->refusal && driver_enter(context->handle, &mode) != CUDA_SUCCESS) {
-            binding->refusal = "the driver did not describe it";
-        } else if (!binding->refusal) {
+        *binding = (Binding){.key = key, .module = module, .refusal = NOT_DESCRIBED};
+        if (driver_enter(context->handle, &mode) == CUDA_SUCCESS) {
             binding->refusal = bind_handle(binding, handle);
             driver_leave(mode);
         }
@@ -155,10 +153,26 @@ static Binding *add_binding(Context *context, CUfunction handle) {
     return binding;
 }
 
-void twins_prepare(Context *context, CUfunction handle) {
-    if (!find_binding((Key){context, handle})) {
-        add_binding(context, handle);
+// NULL with a `refusal`.
+static const Binding *get_binding(Context *context, CUfunction handle, bool is_being_loaded,
+                                  const char **refusal) {
+    const Binding *binding = find_binding((Key){context, handle});
+    const void *module;
+    if (!binding && (*refusal = sources_refusal(handle, &module))) {
+        return NULL;
     }
+    if (!binding && !is_being_loaded && !twins_load_lazily()) {
+        *refusal = "it was loaded eagerly, and loading a twin now could hang";
+        return NULL;
+    }
+    binding = binding ? binding : add_binding(context, handle, module);
+    *refusal = binding ? binding->refusal : OUT_OF_MEMORY;
+    return *refusal ? NULL : binding;
+}
+
+void twins_prepare(Context *context, CUfunction handle) {
+    const char *refusal;
+    get_binding(context, handle, true, &refusal);
 }
 
 static bool copy_attributes(CUfunction twin, CUfunction original) {
@@ -210,13 +224,10 @@ static bool could_hang(const Binding *binding, LaunchShape shape) {
 }
 
 StandIn twins_find(Context *context, CUfunction handle, LaunchShape shape) {
-    const Binding *binding = find_binding((Key){context, handle});
-    if (!binding && !twins_load_lazily()) {
-        return (StandIn){.refusal = "it was loaded eagerly, and loading a twin now could hang"};
-    }
-    binding = binding ? binding : add_binding(context, handle);
-    if (!binding || binding->refusal) {
-        return (StandIn){.refusal = binding ? binding->refusal : OUT_OF_MEMORY};
+    const char *refusal;
+    const Binding *binding = get_binding(context, handle, false, &refusal);
+    if (!binding) {
+        return (StandIn){.refusal = refusal};
     }
     if (binding->loaded && !configure(binding->loaded, binding->original)) {
         return (StandIn){.refusal = "its twin cannot take its attributes"};
@@ -234,12 +245,11 @@ void twins_note_attribute_change(void) {
     attribute_changes++;
 }
 
-// A binding of no known module goes too, since it may be this one's.
 void twins_forget(const void *owner) {
     pthread_mutex_lock(&lock);
     for (Binding *binding = bindings, *next; binding; binding = next) {
         next = binding->hh.next;
-        if (!binding->module || binding->module == owner || binding->key.context->handle == owner) {
+        if (binding->module == owner || binding->key.context->handle == owner) {
             // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of the list's head
             HASH_DELETE(hh, bindings, binding);
             free(binding);

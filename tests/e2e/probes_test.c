@@ -1,6 +1,7 @@
 // What probes tell that inference cannot, and how twins stand in for their originals.
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/e2e/harness.h"
 
@@ -97,6 +98,31 @@ Test(probes, store_that_cannot_be_typed_falls_back_with_its_reason) {
     expect_text(&run, "operators.0.method", "inferred");
     expect_contains(run.err,
                     text("not probed: %s", report_text(&run, "operators.0.fallback_reason")));
+}
+
+// Every kernel's Inf must be found, by a probe for some and by inference for others.
+static void expect_some_to_fall_back(const char *scenario, const char *reason) {
+    Run run = run_checked(&(Job){.program = "full_launches", .args = scenario});
+    expect_status(&run, STATUS_BAD);
+    int kernels = report_length(&run, "findings");
+    cr_assert_str_eq(run.out, text("%d\n", kernels), "%s", run_describe(&run));
+    expect_number(&run, "coverage.ops", kernels);
+    int inferred = 0;
+    for (int i = 0; i < kernels; i++) {
+        if (strcmp(report_text(&run, text("operators.%d.method", i)), "inferred") == 0) {
+            expect_contains(report_text(&run, text("operators.%d.fallback_reason", i)), reason);
+            inferred++;
+        }
+    }
+    cr_assert(0 < inferred && inferred < kernels, "%d of %d were inferred", inferred, kernels);
+}
+
+Test(probes, launch_that_only_the_original_fits_still_runs) {
+    expect_some_to_fall_back("largest_blocks", "more resources");
+}
+
+Test(probes, grid_that_may_need_all_its_blocks_resident_keeps_them) {
+    expect_some_to_fall_back("all_blocks_resident", "may wait for each other");
 }
 
 Test(probes, alarm_outlives_a_fault_in_the_same_kernel) {

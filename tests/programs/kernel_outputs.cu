@@ -103,6 +103,30 @@ static void victims() {
     twice<<<1, COUNT>>>(device_array<float>(COUNT), first);
 }
 
+// One Inf is handed on by each form of copy, and read at the end of the chain.
+static void chain_of_copies() {
+    const size_t bytes = COUNT * sizeof(float), row = bytes / 16;
+    const cudaMemcpyKind within = cudaMemcpyDeviceToDevice;
+    float *link[7], *pinned;
+    for (float *&buffer : link) {
+        buffer = device_array<float>(COUNT);
+    }
+    CHECK(cudaMallocHost(&pinned, bytes));
+    fill<<<1, COUNT>>>(link[0], COUNT, 70, 1.0F);
+    CHECK(cudaMemcpy(link[1], link[0], bytes, cudaMemcpyDefault));
+    CHECK(cudaMemcpy2D(link[2], row, link[1], row, row / 2, 16, within));
+    CHECK(cudaMemcpyPeerAsync(link[3], 0, link[2], 0, bytes));
+    cudaMemcpy3DParms box = {};
+    box.srcPtr = make_cudaPitchedPtr(link[3], row, row, 4);
+    box.dstPtr = make_cudaPitchedPtr(link[4], row, row, 4);
+    box.extent = make_cudaExtent(row, 4, 4);
+    box.kind = within;
+    CHECK(cudaMemcpy3DAsync(&box));
+    CHECK(cudaMemcpyAsync(pinned, link[4], bytes, cudaMemcpyDeviceToHost));
+    CHECK(cudaMemcpyAsync(link[5], pinned, bytes, cudaMemcpyHostToDevice));
+    twice<<<1, COUNT>>>(link[6], link[5]);
+}
+
 static void uploaded_nan() {
     float *in = device_array<float>(COUNT), nan = NAN;
     CHECK(cudaMemcpy(in + 9, &nan, sizeof nan, cudaMemcpyHostToDevice));
@@ -170,6 +194,7 @@ int main(int argc, char **argv) {
                                          SCENARIO(arena),
                                          SCENARIO(formats),
                                          SCENARIO(victims),
+                                         SCENARIO(chain_of_copies),
                                          SCENARIO(uploaded_nan),
                                          SCENARIO(hidden_outputs),
                                          SCENARIO(kinds_of_memory)};

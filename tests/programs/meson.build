@@ -3,6 +3,7 @@
 # Each becomes NAME and NAME-static, as the trainer does. cuBLAS, cuBLASLt and the driver are
 # linked if used.
 programs = {
+  'full_launches': {'source': 'full_launches.cu'},
   'gemm_forms': {'source': 'gemm_forms.cu', 'flags': ['-Xcompiler=-Wno-missing-field-initializers']},
   'kernel_outputs': {'source': 'kernel_outputs.cu'},
   'launch_routes': {'source': 'launch_routes.c'},

@@ -1,0 +1,66 @@
+// Launches that leave no room for the registers that a twin adds. Which kernel sits just under a
+// limit depends on the toolkit, so there is a range of them. Each stores one +Inf.
+#include <utility>
+
+#include "tests/programs/support.h"
+
+constexpr int FEWEST_VALUES = 14, KERNELS = 20;
+
+// It needs a register for each value, and looks as if it might wait for another block.
+template <int values>
+__global__ void heavy(float *out, const volatile float *in, const volatile int *ready) {
+    while (*ready == 0) {
+    }
+    float held[values];
+#pragma unroll
+    for (float &value : held) {
+        value = *in;
+    }
+#pragma unroll
+    for (int i = 0; i < values; i++) {
+        static_cast<volatile float *>(out)[i] = held[i] + 1 / static_cast<float>(i);
+    }
+}
+
+using Kernel = void (*)(float *, const volatile float *, const volatile int *);
+
+template <int... steps>
+static void launch_each(std::integer_sequence<int, steps...> /*steps*/, void (*launch)(Kernel)) {
+    for (Kernel kernel : {heavy<FEWEST_VALUES + 3 * steps>...}) {
+        launch(kernel);
+        CHECK(cudaGetLastError());
+        CHECK(cudaDeviceSynchronize());
+    }
+    printf("%d\n", KERNELS);
+}
+
+static void launch(Kernel kernel, int blocks, int threads) {
+    kernel<<<blocks, threads>>>(device_array<float>(128), device_array<float>(1),
+                                device_array<int>(1, 1));
+}
+
+// More blocks than can be resident, so that only the size of each is in question.
+static void largest_blocks() {
+    launch_each(std::make_integer_sequence<int, KERNELS>(), [](Kernel kernel) {
+        cudaFuncAttributes attributes;
+        cudaDeviceProp device;
+        CHECK(cudaFuncGetAttributes(&attributes, kernel));
+        CHECK(cudaGetDeviceProperties(&device, 0));
+        launch(kernel, 2 * device.multiProcessorCount + 1, attributes.maxThreadsPerBlock);
+    });
+}
+
+static void all_blocks_resident() {
+    launch_each(std::make_integer_sequence<int, KERNELS>(), [](Kernel kernel) {
+        int blocks;
+        cudaDeviceProp device;
+        CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, 128, 0));
+        CHECK(cudaGetDeviceProperties(&device, 0));
+        launch(kernel, blocks * device.multiProcessorCount, 128);
+    });
+}
+
+int main(int argc, char **argv) {
+    static const Scenario scenarios[] = {SCENARIO(largest_blocks), SCENARIO(all_blocks_resident)};
+    return RUN_SCENARIO(scenarios, argc, argv);
+}
