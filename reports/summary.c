@@ -101,6 +101,8 @@ static void describe_output(Summary *summary, const BadOutput *output) {
                 shorten(output->name).text, output->nan, output->pos_inf, output->neg_inf);
     if (output->elements > 0) {
         text_printf(&line, " in %" PRIu64 " element%s", output->elements, plural(output->elements));
+    } else {
+        text_add(&line, " stored");
     }
     if (output->first_index != UNKNOWN_INDEX) {
         text_printf(&line, ", the first at index %" PRIu64, output->first_index);

@@ -57,6 +57,21 @@ DRIVER_HOOK(cuFuncSetAttribute, , 9000,
             (CUfunction function, CUfunction_attribute attribute, int value),
             (function, attribute, value), NOTHING, observe_attribute_change());
 
+static void enumerated(void *const *handles, unsigned count, const void *parent) {
+    for (unsigned i = 0; handles && i < count; i++) {
+        observe_handle(handles[i], parent);
+    }
+}
+
+DRIVER_HOOK(cuModuleEnumerateFunctions, , 12040,
+            (CUfunction * functions, unsigned count, CUmodule module), (functions, count, module),
+            NOTHING, enumerated((void **)functions, count, module));
+DRIVER_HOOK(cuLibraryEnumerateKernels, , 12040,
+            (CUkernel * kernels, unsigned count, CUlibrary library), (kernels, count, library),
+            NOTHING, enumerated((void **)kernels, count, library));
+DRIVER_HOOK(cuFuncLoad, , 12040, (CUfunction function), (function), NOTHING,
+            observe_kernel_loaded(function));
+
 // Variables
 
 // The program need not ask for the size, so the hook asks again.

@@ -53,3 +53,13 @@ bool call_sites_add(CallSites *sites, const char *name, const char *detail, cons
     }
     return true;
 }
+
+void call_sites_clear(CallSites *sites) {
+    CallSite *site = sites->table;
+    HASH_CLEAR(hh, sites->table);
+    while (site) {
+        CallSite *next = site->hh.next;
+        free(site);
+        site = next;
+    }
+}

@@ -14,4 +14,6 @@ bool call_sites_find(const CallSites *sites, const char *name, const char *detai
 bool call_sites_add(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
                     size_t index);
 
+void call_sites_clear(CallSites *sites);
+
 #endif

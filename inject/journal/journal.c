@@ -13,6 +13,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Tracker tracker;
 static Report *const report = &tracker.report;
 static CallSites operator_sites, error_sites;
+static size_t unindexed_operators;
 static uint64_t changes;
 static bool ran_out_of_memory;
 
@@ -49,24 +50,64 @@ void journal_open(double min_coverage) {
     end_change(read_command(&report->process.command));
 }
 
-static bool add_operator(const char *name, const CallStack *stack, size_t *index) {
-    Operator added = {.name = strdup(name), .pid = report->process.pid};
-    Operator *place = NULL;
-    if (!added.name || !call_stack_describe(stack, &added.stack) ||
-        !(place = LIST_APPEND(&report->operators))) {
-        free(added.name);
-        stack_free(&added.stack);
+static bool same_text(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool is_same_operator(const Operator *op, const char *name, const Stack *stack) {
+    bool same = op->stack.count == stack->count;
+    for (size_t i = 0; same && i < stack->count; i++) {
+        const Frame *known = &op->stack.items[i];
+        same = known->offset == stack->items[i].offset &&
+               same_text(known->module, stack->items[i].module) &&
+               same_text(known->build_id, stack->items[i].build_id);
+    }
+    return same && strcmp(op->name, name) == 0;
+}
+
+// A new one takes over the stack. Only an operator from before the index was cleared can be the
+// same.
+static bool find_or_add_operator(const char *name, Stack *stack, size_t *index) {
+    for (*index = 0; *index < unindexed_operators; ++*index) {
+        if (is_same_operator(&report->operators.items[*index], name, stack)) {
+            return true;
+        }
+    }
+    char *copy = strdup(name);
+    Operator *op = copy ? LIST_APPEND(&report->operators) : NULL;
+    if (!op) {
+        free(copy);
         return false;
     }
-    *place = added;
+    *op = (Operator){.name = copy, .pid = report->process.pid, .stack = *stack};
+    *stack = (Stack){0};
     *index = report->operators.count - 1;
-    return call_sites_add(&operator_sites, name, NULL, stack, *index);
+    return true;
+}
+
+static bool index_operator(const char *name, const CallStack *stack, size_t *index) {
+    Stack described = {0};
+    bool known =
+        call_stack_describe(stack, &described) && find_or_add_operator(name, &described, index);
+    stack_free(&described);
+    return known && call_sites_add(&operator_sites, name, NULL, stack, *index);
+}
+
+static void forget_stale_addresses(void) {
+    static uint64_t known_unloads;
+    uint64_t unloads = call_stack_unload_count();
+    if (unloads != known_unloads) {
+        known_unloads = unloads;
+        call_sites_clear(&operator_sites);
+        unindexed_operators = report->operators.count;
+    }
 }
 
 bool journal_count_call(const char *name, const CallStack *stack, CallId *id) {
     begin_change();
+    forget_stale_addresses();
     bool known = call_sites_find(&operator_sites, name, NULL, stack, &id->operator_index) ||
-                 add_operator(name, stack, &id->operator_index);
+                 index_operator(name, stack, &id->operator_index);
     if (known) {
         id->call = ++report->operators.items[id->operator_index].calls;
     }

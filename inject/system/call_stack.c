@@ -112,3 +112,15 @@ bool call_stack_describe(const CallStack *stack, Stack *described) {
     }
     return true;
 }
+
+static int read_unload_count(struct dl_phdr_info *module, size_t size, void *count) {
+    (void)size;
+    *(uint64_t *)count = module->dlpi_subs;
+    return 1;
+}
+
+uint64_t call_stack_unload_count(void) {
+    uint64_t count = 0;
+    dl_iterate_phdr(read_unload_count, &count);
+    return count;
+}

@@ -22,4 +22,7 @@ void call_stack_capture(CallStack *stack);
 // Gives each address's module, build ID and offset. False when memory runs out.
 bool call_stack_describe(const CallStack *stack, Stack *described);
 
+// Grows when a library is unloaded, after which another may come to lie at its addresses.
+uint64_t call_stack_unload_count(void);
+
 #endif

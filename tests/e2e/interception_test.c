@@ -1,5 +1,6 @@
 // Calls reach the hooks by every route, and nothing else is disturbed.
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/e2e/harness.h"
 
@@ -26,6 +27,10 @@ static void expect_route_hooked(const char *route) {
         Run run =
             run_checked(&(Job){.program = "launch_routes", .args = route, .options = options});
         expect_all_launches_caught(&run);
+        for (int i = 0; i < report_length(&run, "operators"); i++) {
+            expect_text(&run, text("operators.%d.method", i),
+                        strstr(options, "scan") ? "inferred" : "probe");
+        }
     }
 }
 
@@ -45,6 +50,10 @@ Test(interception, by_proc_address_at_another_version) {
     expect_route_hooked("by_toolkit_version");
 }
 
+Test(interception, of_enumerated_kernels) {
+    expect_route_hooked("from_enumerated_handles");
+}
+
 Test(interception, users_preload_sees_its_calls_before_or_after) {
     const char *user = build_path("tests/programs/mocks/libuser_preload.so");
     const char *own = build_path("inject/libfirstnan.so");
@@ -56,6 +65,17 @@ Test(interception, users_preload_sees_its_calls_before_or_after) {
     expect_all_launches_caught(&after);
     expect_contains(before.err, "the user's preload saw 16 launches");
     expect_contains(after.err, "the user's preload saw 16 launches");
+}
+
+Test(interception, plugins_that_come_and_go_keep_their_own_operators) {
+    const char *first = build_path("tests/programs/first_plugin.so");
+    const char *second = build_path("tests/programs/second_plugin.so");
+    Run run = run_checked(&(Job){.program = "plugin_host",
+                                 .args = text("%s %s %s %s", first, second, first, second)});
+    expect_first_bad(&run, "invert", 2);
+    expect_text(&run, "first_bad.stack.0.module", second);
+    expect_text(&run, "first_bad.path.0.op", "cublasSgemm");
+    cr_assert_eq(report_length(&run, "operators"), 4);
 }
 
 Test(interception, process_without_cuda_is_untouched) {

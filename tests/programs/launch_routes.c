@@ -52,6 +52,8 @@ static const Entry entries[] = {
     {COOPERATIVE, "cuLaunchCooperativeKernel", 9000, true, cuLaunchCooperativeKernel_ptsz},
 };
 
+static CUmodule module;
+static CUlibrary library;
 static CUfunction handles[2];
 static CUstream streams[4] = {NULL, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD};
 static int launches;
@@ -144,12 +146,20 @@ static void by_toolkit_version(void) {
     launch_all(find_by_toolkit_version);
 }
 
+static void from_enumerated_handles(void) {
+    CHECK(cuModuleLoadData(&module, ptx));
+    CHECK(cuModuleEnumerateFunctions(&handles[0], 1, module));
+    CHECK(cuFuncLoad(handles[0]));
+    CHECK(cuLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0));
+    CHECK(cuLibraryEnumerateKernels((CUkernel *)&handles[1], 1, library));
+    launch_all(find_linked);
+}
+
 int main(int argc, char **argv) {
-    static const Scenario scenarios[] = {SCENARIO(linked), SCENARIO(by_dlsym), SCENARIO(by_version),
+    static const Scenario scenarios[] = {SCENARIO(linked), SCENARIO(from_enumerated_handles),
+                                         SCENARIO(by_dlsym), SCENARIO(by_version),
                                          SCENARIO(by_toolkit_version)};
     CUcontext context;
-    CUmodule module;
-    CUlibrary library;
     CHECK(cuInit(0));
     CHECK(cuDevicePrimaryCtxRetain(&context, 0));
     CHECK(cuCtxSetCurrent(context));

@@ -9,6 +9,7 @@ programs = {
   'launch_routes': {'source': 'launch_routes.c'},
   'lifetimes': {'source': 'lifetimes.cu'},
   'lookups': {'source': 'lookups.c'},
+  'plugin_host': {'source': 'plugin_host.c', 'link': ['-ldl']},
   'probed_kernels': {'source': 'probed_kernels.cu', 'flags': ['-lineinfo']},
   'probed_kernels_debug': {'source': 'probed_kernels.cu', 'flags': ['-G']},
   'scale': {'source': 'scale.cu'},
@@ -19,6 +20,24 @@ if has_curand
 endif
 
 subdir('mocks')
+
+# The same code under two names, so that the second is loaded where the first was.
+plugin_object = custom_target(
+  'plugin.o',
+  input: 'plugin.cu',
+  output: 'plugin.o',
+  depfile: 'plugin.d',
+  command: [program_compile, '-Xcompiler=-fPIC'],
+)
+foreach name : ['first_plugin.so', 'second_plugin.so']
+  custom_target(
+    name,
+    input: plugin_object,
+    output: name,
+    command: [program_link, '-shared', '-cudart=shared'],
+    build_by_default: true,
+  )
+endforeach
 
 foreach name, program : programs
   is_c = program['source'].endswith('.c')

@@ -1,0 +1,20 @@
+// A library that brings CUDA and cuBLAS with it, as a Python extension does.
+#include <cublas_v2.h>
+
+#include "tests/programs/support.h"
+
+__global__ void invert(float *value, float divisor) {
+    *value = 1 / divisor;
+}
+
+extern "C" void plugin_step(float divisor) {
+    const float one = 1, zero = 0;
+    float *value = device_array<float>(1), *square = device_array<float>(1);
+    cublasHandle_t handle;
+    CHECK(cublasCreate(&handle));
+    invert<<<1, 1>>>(value, divisor);
+    CHECK(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, value, 1, value, 1, &zero,
+                      square, 1));
+    CHECK(cudaDeviceSynchronize());
+    CHECK(cublasDestroy(handle));
+}
