@@ -71,7 +71,3 @@ static int find_with_status(const char *name, void **answer, int version, uint64
 int cuGetProcAddress_v2(const char *name, void **answer, int version, uint64_t flags, int *status) {
     return find_with_status(name, answer, version, flags, status);
 }
-
-int cuDriverGetVersion(int *version) {
-    return get_version(version);
-}
