@@ -9,6 +9,7 @@ inject_ptx_sources = files(
   'map.c',
   'plan/exits.c',
   'plan/probes.c',
+  'plan/spinning.c',
   'plan/test_points.c',
   'plan/typing.c',
   'read/declaration.c',

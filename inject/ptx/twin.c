@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "inject/ptx/plan/spinning.h"
 #include "inject/ptx/write/module.h"
 
 struct Assembly {
@@ -79,6 +80,7 @@ static void build(Job *job, void *context) {
     ProbePlan plan;
     probes_plan(job, &analysis, &plan, order->twin);
     order->twin->is_debug = outline->is_debug;
+    order->twin->may_spin = spinning_is_possible(job, &plan);
     if (order->twin->outputs.count) {
         twin_module_write(&(TwinWriter){job, outline, &plan, &order->module, &order->scratch});
         order->twin->ptx = text_finish(&order->module);

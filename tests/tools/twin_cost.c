@@ -74,35 +74,52 @@ typedef struct {
     MachineCode originals, twins;
 } Pair;
 
-// The same text and twins, assembled as they are and, if need be, with no loop unrolled.
+// The same text and twins, assembled as they are and, if need be, with no loop unrolled, and
+// with nothing fused either.
 typedef struct {
     const char *text, *batch, *options;
-    Pair plain, rolled;
+    Pair plain, rolled, unfused;
 } Comparison;
 
-static bool is_fused_alike(const Pair *pair, const char *kernel) {
+// What the twin has more of than its original.
+typedef struct {
+    int fused, multiplies;
+} Excess;
+
+static Excess find_excess(const Pair *pair, const char *kernel) {
     KernelCode before = machine_code_count(&pair->originals, kernel);
     KernelCode after = machine_code_count(&pair->twins, kernel);
-    return before.fused == after.fused && before.multiplies == after.multiplies;
+    return (Excess){(int)(after.fused - before.fused), (int)(after.multiplies - before.multiplies)};
 }
 
-static void list_rolled(const char *ptx, const char *options, MachineCode *code) {
+static void list_rolled(const char *ptx, const char *options, const char *more, MachineCode *code) {
     char *rolled = machine_code_forbid_unrolling(ptx);
-    bool is_made = rolled && machine_code_make(rolled, options, true, code);
+    char *all_options = text_format("%s %s", options, more);
+    bool is_made = rolled && all_options && machine_code_make(rolled, all_options, true, code);
     need(is_made, "cannot assemble without unrolling", code->log);
     free(rolled);
+    free(all_options);
 }
 
-// ptxas unrolls a loop less when probes have made it longer, which changes the counts alone.
+static Excess find_rolled_excess(const Comparison *comparison, Pair *pair, const char *more,
+                                 const char *kernel) {
+    if (!pair->twins.listing) {
+        list_rolled(comparison->text, comparison->options, more, &pair->originals);
+        list_rolled(comparison->batch, comparison->options, more, &pair->twins);
+    }
+    return find_excess(pair, kernel);
+}
+
+// Probes change how far ptxas unrolls and peels loops, and so the counts. That is all that has
+// happened if, without unrolling, the twin's excess is the same whether or not ptxas may fuse.
 static char judge_fusing(Survey *survey, Comparison *comparison, const char *kernel) {
-    if (is_fused_alike(&comparison->plain, kernel)) {
+    Excess plain = find_excess(&comparison->plain, kernel);
+    if (!plain.fused && !plain.multiplies) {
         return ' ';
     }
-    if (!comparison->rolled.twins.listing) {
-        list_rolled(comparison->text, comparison->options, &comparison->rolled.originals);
-        list_rolled(comparison->batch, comparison->options, &comparison->rolled.twins);
-    }
-    bool is_alike = is_fused_alike(&comparison->rolled, kernel);
+    Excess rolled = find_rolled_excess(comparison, &comparison->rolled, "", kernel);
+    Excess unfused = find_rolled_excess(comparison, &comparison->unfused, "--fmad=false", kernel);
+    bool is_alike = rolled.fused == unfused.fused && rolled.multiplies == unfused.multiplies;
     survey->unrolled_differently += is_alike;
     survey->fused_differently += !is_alike;
     return is_alike ? 'u' : '!';
@@ -132,6 +149,11 @@ static void compare(Survey *survey, const Accepted *twin, Comparison *comparison
     puts(twin->kernel);
 }
 
+static void free_pair(Pair *pair) {
+    machine_code_free(&pair->originals);
+    machine_code_free(&pair->twins);
+}
+
 static void compare_all(Survey *survey, const char *text, Twins *twins) {
     char *batch = text_finish(&twins->batch.text);
     need(batch, "cannot put the twins together", NULL);
@@ -145,10 +167,9 @@ static void compare_all(Survey *survey, const char *text, Twins *twins) {
     for (size_t i = 0; i < twins->accepted.count; i++) {
         compare(survey, &twins->accepted.items[i], &comparison);
     }
-    machine_code_free(&plain->originals);
-    machine_code_free(&plain->twins);
-    machine_code_free(&comparison.rolled.originals);
-    machine_code_free(&comparison.rolled.twins);
+    free_pair(plain);
+    free_pair(&comparison.rolled);
+    free_pair(&comparison.unfused);
     free(batch);
 }
 

@@ -50,6 +50,13 @@ static inline FlowNode *analysis_node(const Analysis *analysis, const Instance *
     return &analysis->nodes[instance->first_symbol + symbol->index];
 }
 
+// Its place among the tree's statements.
+static inline size_t analysis_position(const MemoryAccess *access) {
+    const Instance *instance = access->instance;
+    return instance->first_statement +
+           (size_t)(access->statement - instance->routine->statements.items);
+}
+
 // NULL unless the term names one.
 static inline const ModuleVariable *analysis_variable(const Analysis *analysis, const Term *term) {
     bool is_of_module = term->symbol && term->symbol->item;

@@ -39,7 +39,7 @@ Kinds kinds_of_literal(uint64_t bits, unsigned bytes) {
     // No compiler writes a float constant as -1, but programs do write indices so.
     uint64_t negated = bytes == 4 ? (uint32_t)-bits : -bits;
     if (bytes >= 4 && negated > 0 && negated <= SMALL_NEGATIVE) {
-        return KIND_INTEGER;
+        return KIND_INTEGER | KIND_SMALL_NEGATIVE;
     }
     for (FloatFormat format = FORMAT_F64; format <= FORMAT_BF16; format++) {
         unsigned size = format_scalar_bytes(format);

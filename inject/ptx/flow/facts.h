@@ -18,6 +18,7 @@ enum {
     KIND_UNTYPED = 1 << 14,    // from or in memory of no known type
     KIND_LITERAL = 1 << 15,
     KIND_NONFINITE_LITERAL = 1 << 16, // one that is Inf or a usual NaN in some format
+    KIND_SMALL_NEGATIVE = 1 << 17,    // with KIND_INTEGER: a literal such as -1
     KIND_LITERALS = KIND_LITERAL | KIND_NONFINITE_LITERAL
 };
 

@@ -43,7 +43,8 @@ static Facts carry_facts(const FlowEdge *edge) {
     case EDGE_WITHIN:
         return (Facts){facts.source, pointer_within(&facts.pointer, edge->amount)};
     case EDGE_BITWISE:
-        return (Facts){.source = blur(facts.source, KIND_FORMATS | KIND_COPIED)};
+        return (Facts){.source =
+                           blur(facts.source & ~KIND_SMALL_NEGATIVE, KIND_FORMATS | KIND_COPIED)};
     case EDGE_ARITHMETIC: // what was only loaded was an integer after all
         return (Facts){.source =
                            facts.source & (KIND_FORMATS | KIND_FLOAT_BITS) ? KIND_FLOAT_BITS : 0};

@@ -72,9 +72,9 @@ static Probe *add_probe(Planner *planner, const MemoryAccess *access, FloatForma
     Probe *probe = JOB_NEW(planner->job, Probe, 1);
     *probe = (Probe){.is_store = access->transfer->is_store,
                      .may_miss_global = memory_target(access->transfer).reach != REACH_GLOBAL,
-                     .format = format};
-    size_t at = (size_t)(access->statement - instance->routine->statements.items);
-    planner->plan->probes[instance->first_statement + at] = probe;
+                     .format = format,
+                     .integer_elements = typing_integer_elements(access->transfer)};
+    planner->plan->probes[analysis_position(access)] = probe;
     planner->plan->needs_argument[instance->number] = true;
     return probe;
 }
@@ -82,9 +82,11 @@ static Probe *add_probe(Planner *planner, const MemoryAccess *access, FloatForma
 static void plan_store(Planner *planner, const MemoryAccess *access) {
     FloatFormat format;
     bool has_floats = typing_of_store(planner->job, access, &format) == CONTENT_FLOATS;
+    unsigned integers = typing_integer_elements(access->transfer);
     for (size_t i = 0; i < access->transfer->count; i++) {
         flow_spread_use(&planner->analysis->graph, access->transfer->elements[i],
-                        has_floats ? kinds_of_format(format) : KIND_INTEGER);
+                        has_floats && !(integers >> i & 1) ? kinds_of_format(format)
+                                                           : KIND_INTEGER);
     }
     if (!has_floats) {
         return;

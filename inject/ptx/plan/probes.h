@@ -8,7 +8,8 @@ typedef struct {
     bool is_store;
     bool may_miss_global; // a generic address, to be tested as the kernel runs
     FloatFormat format;
-    uint32_t operand; // its place among the outputs or the inputs
+    unsigned integer_elements; // a bit for each element of a vector that the probe passes over
+    uint32_t operand;          // its place among the outputs or the inputs
     uint32_t site;
 } Probe;
 

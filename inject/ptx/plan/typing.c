@@ -10,7 +10,8 @@ typedef struct {
     unsigned bytes;
 } Evidence;
 
-static Evidence gather(const Transfer *transfer) {
+// `elements` has a bit for each whose value counts.
+static Evidence gather(const Transfer *transfer, unsigned elements) {
     // A double may be moved as two words, but nothing is put together from smaller pieces.
     bool in_word_pairs = transfer->type.bytes == 4 && transfer->count % 2 == 0;
     Evidence evidence = {.pointee = memory_target(transfer).pointee,
@@ -24,7 +25,9 @@ static Evidence gather(const Transfer *transfer) {
     }
     for (size_t i = 0; i < transfer->count; i++) {
         const FlowNode *element = transfer->elements[i];
-        evidence.value |= transfer->is_store ? element->facts.source : element->uses;
+        if (elements >> i & 1) {
+            evidence.value |= transfer->is_store ? element->facts.source : element->uses;
+        }
     }
     return evidence;
 }
@@ -48,13 +51,33 @@ static Kinds formats_by_arithmetic(const Evidence *evidence) {
                                                                      : computed;
 }
 
+// A float instruction overrules integer arithmetic, which may be building a float, but not a -1.
 static bool is_only_integer(const Evidence *evidence) {
-    return !evidence->instruction && (evidence->value & ~KIND_LITERALS) == KIND_INTEGER;
+    return (!evidence->instruction || (evidence->value & KIND_SMALL_NEGATIVE)) &&
+           (evidence->value & ~(KIND_LITERALS | KIND_SMALL_NEGATIVE)) == KIND_INTEGER;
 }
 
 // Integer code that writes one 8- or 16-bit float at a time is a conversion done in software.
 static bool is_narrow_float(const Evidence *evidence) {
     return evidence->signature && evidence->bytes <= 2;
+}
+
+unsigned typing_integer_elements(const Transfer *transfer) {
+    unsigned integers = 0;
+    for (size_t i = 0; i < transfer->count; i++) {
+        Evidence evidence = gather(transfer, 1U << i);
+        if ((evidence.signature | evidence.value) & kinds_of_format(FORMAT_F64)) {
+            return 0; // the elements may be halves of one scalar
+        }
+        integers |= (unsigned)(is_only_integer(&evidence) && !is_narrow_float(&evidence)) << i;
+    }
+    return integers == (1U << transfer->count) - 1 ? 0 : integers;
+}
+
+// CUDA converts to bf16 and fp8 in software on older GPUs, but never to half.
+static bool is_converted_in_software(const Evidence *evidence) {
+    return (evidence->value & KIND_FLOAT_BITS) && (evidence->value & KIND_INTEGER) &&
+           !evidence->instruction && !kinds_fitting(evidence->value, evidence->bytes);
 }
 
 static Kinds formats_of_store(const Evidence *evidence) {
@@ -68,6 +91,9 @@ static Kinds formats_of_store(const Evidence *evidence) {
     if (evidence->instruction && !(evidence->value & (KIND_COPIED | KIND_UNTYPED))) {
         return evidence->instruction;
     }
+    if (evidence->signature == kinds_of_format(FORMAT_F16) && is_converted_in_software(evidence)) {
+        return 0;
+    }
     if (evidence->signature) {
         return evidence->signature;
     }
@@ -80,12 +106,15 @@ static Kinds formats_of_store(const Evidence *evidence) {
 
 static bool stores_no_floats(const Evidence *evidence, const Opcode *opcode) {
     if (evidence->instruction) {
-        return false;
+        return opcode->role == ROLE_STORE && is_only_integer(evidence);
     }
     if (opcode_has(opcode, "add inc dec and or xor")) {
         return true;
     }
-    if (evidence->pointee == KIND_INTEGER) { // unless it plainly is a float's bits
+    if (evidence->pointee == KIND_INTEGER) { // unless it is made of a float's bits
+        if (opcode->role == ROLE_STORE && is_converted_in_software(evidence)) {
+            return false;
+        }
         return (evidence->value & KIND_INTEGER) || !kinds_fitting(evidence->value, evidence->bytes);
     }
     if (evidence->pointee & KIND_FORMATS) {
@@ -97,7 +126,7 @@ static bool stores_no_floats(const Evidence *evidence, const Opcode *opcode) {
 
 Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *format) {
     const Opcode *opcode = access->statement->opcode;
-    Evidence evidence = gather(access->transfer);
+    Evidence evidence = gather(access->transfer, ~typing_integer_elements(access->transfer));
     if (stores_no_floats(&evidence, opcode)) {
         return CONTENT_OTHER;
     }
@@ -109,11 +138,14 @@ Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *forma
     if (!evidence.signature && kinds_single_format(evidence.pointee, format)) {
         job_refuse(job, "it stores bytes through a float pointer");
     }
+    if (evidence.pointee == KIND_INTEGER) {
+        job_refuse(job, "it stores bits of floats through an integer pointer");
+    }
     job_refuse(job, "it stores data whose type is unknown");
 }
 
 Content typing_of_load(const MemoryAccess *access, FloatFormat *format) {
-    Evidence evidence = gather(access->transfer);
+    Evidence evidence = gather(access->transfer, ~typing_integer_elements(access->transfer));
     Kinds formats = formats_by_arithmetic(&evidence);
     if (evidence.pointee == KIND_INTEGER && !evidence.instruction &&
         (!formats || (evidence.value & KIND_INTEGER))) {

@@ -10,6 +10,9 @@ typedef enum {
     CONTENT_UNKNOWN
 } Content;
 
+// A bit for each integer in a vector that also holds something else, as a struct's fields may.
+unsigned typing_integer_elements(const Transfer *transfer);
+
 // Refuses the job rather than give CONTENT_UNKNOWN.
 Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *format);
 

@@ -81,6 +81,18 @@ static const char *find_guard(const Rewrite *rewrite, const Probe *probe) {
     return guard;
 }
 
+static Words gather_floats(const Rewrite *rewrite, const Probe *probe, Register *elements) {
+    size_t count = statement_value(rewrite->statement)->terms.count;
+    unsigned bytes = rewrite->statement->opcode->types[0].bytes;
+    for (size_t i = 0; i < count; i++) {
+        if (probe->integer_elements >> i & 1) {
+            elements[i] = register_new(rewrite->emitter, bytes);
+            emit(rewrite->emitter, "mov.b%u %s, 0", 8U * elements[i].type.bytes, elements[i].name);
+        }
+    }
+    return words_gather(rewrite->emitter, probe->format, elements, count, bytes);
+}
+
 void access_write_load(Rewrite *rewrite, const Probe *probe, const char *taint, bool is_mixed) {
     const Statement *statement = rewrite->statement;
     const char *guard = find_guard(rewrite, probe);
@@ -90,8 +102,7 @@ void access_write_load(Rewrite *rewrite, const Probe *probe, const char *taint, 
     for (size_t i = 0; i < value->terms.count; i++) {
         elements[i] = register_of(rewrite, &value->terms.items[i]);
     }
-    Words words = words_gather(rewrite->emitter, probe->format, elements, value->terms.count,
-                               statement->opcode->types[0].bytes);
+    Words words = gather_floats(rewrite, probe, elements);
     totals_fold_load(rewrite->emitter, taint, &words, guard, is_mixed);
 }
 
@@ -210,7 +221,6 @@ StoreDone access_write_store(Rewrite *rewrite, const Probe *probe, const Stateme
     if (is_atomic) {
         return_old_values(rewrite, olds);
     }
-    store.words = words_gather(rewrite->emitter, probe->format, elements, count,
-                               statement->opcode->types[0].bytes);
+    store.words = gather_floats(rewrite, probe, elements);
     return store;
 }

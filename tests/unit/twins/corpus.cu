@@ -37,3 +37,36 @@ __global__ void faults_afterwards(float *out, float *nowhere) {
     out[0] = 1 / out[1];
     *static_cast<volatile float *>(nowhere) = 1;
 }
+
+__global__ void raw_bf16(unsigned short *out, const float *in) {
+    out[thread_index()] = __bfloat16_as_ushort(__float2bfloat16(in[thread_index()]));
+}
+
+__global__ void bf16_in_halves(__half *out, const float *in) {
+    reinterpret_cast<__nv_bfloat16 *>(out)[thread_index()] = __float2bfloat16(in[thread_index()]);
+}
+
+__global__ void waits_for_flag(float *out, const volatile int *flag) {
+    while (!*flag) {
+    }
+    *out = 1;
+}
+
+__global__ void takes_lock(float *out, int *lock) {
+    while (atomicCAS(lock, 0, 1)) {
+    }
+    *out += 1;
+    atomicExch(lock, 0);
+}
+
+__global__ void loops_without_waiting(float *out, int *counts, int n) {
+    for (int i = thread_index(); i < n; i += CORPUS_MAX_BLOCK) {
+        atomicAdd(&counts[i], 1);
+        atomicAdd(&out[i], 1);
+        int *bits = reinterpret_cast<int *>(out);
+        for (int old = *bits, assumed = ~old; old != assumed;) {
+            assumed = old;
+            old = atomicCAS(bits, assumed, __float_as_int(__int_as_float(assumed) * 2));
+        }
+    }
+}

@@ -160,6 +160,37 @@ Test(forms, integers_need_no_twin) {
     }
 }
 
+Test(forms, an_index_beside_a_float_is_passed_over) {
+    const char *const stores[] = {
+        "st.global.v2.b32 [%out], {%r0, %r1};",
+        "mov.b32 %f1, %r0; mov.b32 %f2, %r1; st.global.v2.f32 [%out], {%f1, %f2};",
+        "mov.b32 %f1, %r0; st.global.f32 [%out], %f1; st.global.f32 [%out+4], %r1;",
+    };
+    const float input = 3e38F;
+    for (size_t i = 0; i < sizeof stores / sizeof *stores; i++) {
+        const char *body =
+            rig_keep(text_format("%ssetp.ne.u32 %%p0, %%i, 0; selp.b32 %%r0, %%i, -1, %%p0;\n"
+                                 "ld.global.f32 %%f0, [%%in]; add.f32 %%r1, %%f0, %%f0; %s",
+                                 ONE_THREAD, stores[i]));
+        Result result =
+            run_snippet(snippet_subject((Snippet){body, .params = "PvPKf"}), &input, sizeof input);
+        assert_counts(result.run.tally.outputs, 0, 1, 0);
+        cr_assert_eq(result.run.tally.outputs->last, result.out.address + 4);
+    }
+}
+
+Test(forms, waiting_for_other_blocks_is_noticed) {
+    const char *const builds[] = {"default", "debug"};
+    for (size_t i = 0; i < sizeof builds / sizeof *builds; i++) {
+        Program *program = rig_build(builds[i]);
+        cr_expect(rig_subject(program, "waits_for_flag")->twin.may_spin, "%s", builds[i]);
+        cr_expect(rig_subject(program, "takes_lock")->twin.may_spin, "%s", builds[i]);
+        const Twin *twin = &rig_subject(program, "loops_without_waiting")->twin;
+        cr_expect(twin->ptx && !twin->may_spin, "%s", builds[i]);
+        cr_expect_not(rig_subject(program, "strided_loop")->twin.may_spin, "%s", builds[i]);
+    }
+}
+
 Test(forms, sites_have_no_line_without_line_information) {
     const Twin *twin = &snippet_subject((Snippet){"st.global.f32 [%out], %f0;"})->twin;
     cr_assert(twin->sites.count == 1 && !twin->sites.items->file && !twin->sites.items->line);

@@ -26,6 +26,15 @@ Test(refusal, of_compiled_kernels) {
     }
 }
 
+Test(refusal, of_conversions_in_software_whose_format_is_in_doubt) {
+    expect_refusal(rig_subject(rig_build("default"), "raw_bf16"), "through an integer pointer");
+    expect_refusal(rig_subject(rig_build("default"), "bf16_in_halves"), "type is unknown");
+    cr_expect_eq(rig_subject(rig_build("sm_90"), "raw_bf16")->twin.outputs.items->format,
+                 FORMAT_BF16);
+    cr_expect_eq(rig_subject(rig_build("sm_90"), "bf16_in_halves")->twin.outputs.items->format,
+                 FORMAT_BF16);
+}
+
 Test(refusal, of_instructions_and_declarations) {
     static const struct {
         const char *reason;
