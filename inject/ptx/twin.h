@@ -37,7 +37,6 @@ typedef struct {
     bool has_unseen_loads; // it may read floats that no input stands for, as from a texture
     bool may_spin;         // it may wait for another block, and so need them all resident at once
     bool is_debug;         // built with -G: it keeps its arithmetic only at optimisation level 0
-    bool may_spin; // it may wait for other blocks, so they must be resident as the original's are
 } Twin;
 
 enum {
