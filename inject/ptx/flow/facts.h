@@ -19,6 +19,7 @@ enum {
     KIND_LITERAL = 1 << 15,
     KIND_NONFINITE_LITERAL = 1 << 16, // one that is Inf or a usual NaN in some format
     KIND_SMALL_NEGATIVE = 1 << 17,    // with KIND_INTEGER: a literal such as -1
+    KIND_PACKED = 1 << 18,            // put together from pieces of 8 or 16 bits
     KIND_LITERALS = KIND_LITERAL | KIND_NONFINITE_LITERAL
 };
 

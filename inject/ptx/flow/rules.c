@@ -1,5 +1,7 @@
 #include "inject/ptx/flow/rules.h"
 
+#include <float.h>
+
 // The instruction at hand.
 typedef struct {
     Analysis *analysis;
@@ -45,8 +47,10 @@ static FlowNode *source_node(const Step *step, const Term *term, unsigned bytes)
 }
 
 static FlowNode *result_node(const Step *step, const Term *term) {
-    return term_is_register(term) ? analysis_node(step->analysis, step->instance, term->symbol)
-                                  : new_node(step, (Facts){0});
+    if (!term->symbol || term->symbol->area != AREA_REGISTER) {
+        return new_node(step, (Facts){0});
+    }
+    return analysis_node(step->analysis, step->instance, term->symbol);
 }
 
 static const Term *first_term(const Step *step, size_t operand) {
@@ -112,7 +116,9 @@ static void apply_compute(const Step *step) {
             use(step, &step->operands[i], kinds_of_type(type));
         }
     }
-    produce(step, (Facts){.source = kinds_of_type(step->opcode->types[0])});
+    bool is_test = opcode_is(step->opcode, "setp testp");
+    produce(step,
+            (Facts){.source = is_test ? KIND_INTEGER : kinds_of_type(step->opcode->types[0])});
     if (is_arithmetic) {
         for (size_t i = 1; i < step->operand_count; i++) {
             if (first_term(step, i)->symbol) {
@@ -123,7 +129,18 @@ static void apply_compute(const Step *step) {
     }
 }
 
+// Code that builds a float from integers moves its exponent into place.
+static bool shifts_to_exponent(const Step *step) {
+    const Term *amount = first_term(step, step->operand_count - 1);
+    unsigned bytes = step->opcode->types[0].bytes;
+    return opcode_is(step->opcode, "shl") && amount->kind == TERM_NUMBER &&
+           amount->number == (bytes == sizeof(double) ? DBL_MANT_DIG : FLT_MANT_DIG) - 1U;
+}
+
 static void apply_bitwise(const Step *step) {
+    if (shifts_to_exponent(step)) {
+        produce(step, (Facts){.source = KIND_FLOAT_BITS});
+    }
     size_t count = opcode_is(step->opcode, "shl shr bfe") ? 2 : step->operand_count;
     for (size_t i = 1; i < count; i++) {
         if (first_term(step, i)->kind != TERM_NUMBER || count == 2) {
@@ -143,6 +160,9 @@ static void apply_pack(const Step *step) {
         return;
     }
     unsigned part_bytes = bytes / parts->terms.count;
+    if (part_bytes < sizeof(float)) {
+        produce(step, (Facts){.source = KIND_PACKED});
+    }
     for (size_t i = 0; i < parts->terms.count; i++) {
         flow_add_edge(step->graph, source_node(step, &parts->terms.items[i], part_bytes),
                       result_node(step, first_term(step, 0)), EDGE_PART, part_bytes);

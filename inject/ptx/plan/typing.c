@@ -29,6 +29,14 @@ static Evidence gather(const Transfer *transfer, unsigned elements) {
             evidence.value |= transfer->is_store ? element->facts.source : element->uses;
         }
     }
+    // float4 is the usual carrier for narrower floats, so such an instruction may mean nothing.
+    Kinds narrow = kinds_fitting(KIND_FORMATS, 2);
+    bool is_carried = (evidence.value & KIND_PACKED) ||
+                      ((evidence.value & KIND_FLOAT_BITS) && (evidence.signature & narrow));
+    if (is_carried && !((evidence.value | narrow | evidence.signature) & evidence.instruction)) {
+        evidence.instruction = 0;
+    }
+    evidence.value &= ~KIND_PACKED;
     return evidence;
 }
 
@@ -74,10 +82,14 @@ unsigned typing_integer_elements(const Transfer *transfer) {
     return integers == (1U << transfer->count) - 1 ? 0 : integers;
 }
 
+static bool is_only_bits_of_floats(const Evidence *evidence) {
+    return (evidence->value & KIND_FLOAT_BITS) && !kinds_fitting(evidence->value, evidence->bytes);
+}
+
 // CUDA converts to bf16 and fp8 in software on older GPUs, but never to half.
 static bool is_converted_in_software(const Evidence *evidence) {
-    return (evidence->value & KIND_FLOAT_BITS) && (evidence->value & KIND_INTEGER) &&
-           !evidence->instruction && !kinds_fitting(evidence->value, evidence->bytes);
+    return is_only_bits_of_floats(evidence) && (evidence->value & KIND_INTEGER) &&
+           !evidence->instruction;
 }
 
 static Kinds formats_of_store(const Evidence *evidence) {
@@ -106,13 +118,13 @@ static Kinds formats_of_store(const Evidence *evidence) {
 
 static bool stores_no_floats(const Evidence *evidence, const Opcode *opcode) {
     if (evidence->instruction) {
-        return opcode->role == ROLE_STORE && is_only_integer(evidence);
+        return is_only_integer(evidence);
     }
     if (opcode_has(opcode, "add inc dec and or xor")) {
         return true;
     }
     if (evidence->pointee == KIND_INTEGER) { // unless it is made of a float's bits
-        if (opcode->role == ROLE_STORE && is_converted_in_software(evidence)) {
+        if (opcode->role == ROLE_STORE && is_only_bits_of_floats(evidence)) {
             return false;
         }
         return (evidence->value & KIND_INTEGER) || !kinds_fitting(evidence->value, evidence->bytes);
@@ -126,13 +138,16 @@ static bool stores_no_floats(const Evidence *evidence, const Opcode *opcode) {
 
 Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *format) {
     const Opcode *opcode = access->statement->opcode;
+    ScalarType type = opcode->types[0];
+    if (opcode->role != ROLE_STORE && type.kind == SCALAR_FLOAT) {
+        *format = type.format;
+        return CONTENT_FLOATS;
+    }
     Evidence evidence = gather(access->transfer, ~typing_integer_elements(access->transfer));
     if (stores_no_floats(&evidence, opcode)) {
         return CONTENT_OTHER;
     }
-    bool computes = opcode->role != ROLE_STORE && evidence.instruction;
-    if (kinds_single_format(computes ? evidence.instruction : formats_of_store(&evidence),
-                            format)) {
+    if (kinds_single_format(formats_of_store(&evidence), format)) {
         return CONTENT_FLOATS;
     }
     if (!evidence.signature && kinds_single_format(evidence.pointee, format)) {

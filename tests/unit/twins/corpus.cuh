@@ -103,7 +103,33 @@ __global__ void e4m3_as_short(__nv_fp8_e4m3 *out, const __nv_fp8_e4m3 *in, int n
     copy_as<__nv_fp8_e4m3, short>(out, in, n);
 }
 
+__global__ void bf16_in_float4(__nv_bfloat16 *out, const float *in, int n) {
+    int i = thread_index();
+    if (i < n / 8) {
+        float4 carrier;
+        for (int k = 0; k < 8; k++) {
+            reinterpret_cast<__nv_bfloat16 *>(&carrier)[k] = __float2bfloat16(in[8 * i + k]);
+        }
+        reinterpret_cast<float4 *>(out)[i] = carrier;
+    }
+}
+
 // Values
+
+__global__ void built_from_integers(float *out, int n) {
+    int i = thread_index();
+    if (i < n) {
+        out[i] = __int_as_float((i + 56) << 23 | i % 2);
+    }
+}
+
+__global__ void ballots_in_arena(float *out, __half *arena, const float *in, int n) {
+    int i = thread_index();
+    if (i < n) {
+        out[i] = in[i] * 2;
+        reinterpret_cast<unsigned *>(arena)[i] = __ballot_sync(1U << threadIdx.x % 32, in[i] > 0);
+    }
+}
 
 __global__ void causal_mask(float *out, int n) {
     int i = thread_index();
