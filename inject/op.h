@@ -16,11 +16,11 @@ enum {
 // `batches` column-major matrices. All sizes are in elements.
 typedef struct {
     const char *name; // lives as long as the process
-    FloatFormat format;
     uint64_t address;
     uint64_t rows, columns, leading;
     uint64_t batches;
     int64_t batch_stride;
+    FloatFormat format;
     bool indirect; // `address` is that of one pointer per batch, in device memory
 } Tensor;
 

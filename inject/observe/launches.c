@@ -12,23 +12,27 @@ static void open_check(Launch *launch) {
     }
 }
 
-static void begin_inferred(Launch *launch, const char *fallback) {
+// A kernel that seems to write only integers is no op, unless its code has shown otherwise.
+static void begin_inferred(Launch *launch, const char *fallback, bool is_in_doubt) {
     Check *check = &launch->check;
     CUdevice device = check->stream.context ? check->stream.context->device : 0;
     infer_op(&check->op, launch->kernel, launch->arguments, device);
     check->op.fallback = fallback;
+    if (is_in_doubt && check->op.output_count == 0) {
+        op_mark_unchecked(&check->op, fallback);
+    }
     open_check(launch);
 }
 
-// Gives the reason when the launch cannot be probed.
-static const char *begin_probed(Launch *launch) {
+static void begin_probed_if_possible(Launch *launch) {
     Check *check = &launch->check;
     StandIn stand_in = twins_find(check->stream.context, launch->function, launch->request.shape);
     const char *refusal = stand_in.refusal ? stand_in.refusal
                                            : probed_op(&check->op, &launch->twin_arguments,
                                                        launch->kernel, launch->arguments, stand_in);
     if (refusal) {
-        return refusal;
+        begin_inferred(launch, refusal, stand_in.is_in_doubt);
+        return;
     }
     open_check(launch);
     if (launch->is_open && check->pending) {
@@ -37,7 +41,6 @@ static const char *begin_probed(Launch *launch) {
         *launch->request.each = launch->twin_arguments.each;
         *launch->request.extra = NULL;
     }
-    return NULL;
 }
 
 // Captured work does not run. The graph that it joins is counted when that is launched.
@@ -56,9 +59,10 @@ void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream
     // Both ways of passing arguments at once is an error, which the driver should get to see.
     bool may_probe = twins_are_enabled() && !launch->check.stream.unusable &&
                      !(launch->arguments.each && launch->arguments.extra);
-    const char *fallback = may_probe ? begin_probed(launch) : NULL;
-    if (!may_probe || fallback) {
-        begin_inferred(launch, fallback);
+    if (may_probe) {
+        begin_probed_if_possible(launch);
+    } else {
+        begin_inferred(launch, NULL, false);
     }
 }
 
@@ -70,7 +74,7 @@ bool observe_launch_refused(Launch *launch) {
     *launch->request.function = launch->function;
     *launch->request.each = launch->arguments.each;
     *launch->request.extra = launch->arguments.extra;
-    begin_inferred(launch, "its twin needs more resources than the launch leaves it");
+    begin_inferred(launch, "its twin needs more resources than the launch leaves it", true);
     return true;
 }
 

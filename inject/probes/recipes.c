@@ -119,5 +119,5 @@ const Recipe *recipes_find(ModuleText *text, const char *mangled, const char **r
     entry = entry ? entry : add_recipe(text, mangled, key);
     pthread_mutex_unlock(&lock);
     *refusal = entry ? entry->recipe.twin.refusal : "firstnan ran out of host memory";
-    return *refusal ? NULL : &entry->recipe;
+    return entry ? &entry->recipe : NULL;
 }

@@ -17,7 +17,8 @@ void sources_remove(const void *module);
 // `module` gets the module or library that it came from, or NULL.
 const char *sources_refusal(const void *handle, const void **module);
 
-// The recipe for a kernel whose code was written for `virtual_arch`. NULL with a `refusal`.
+// The recipe for a kernel whose code was written for `virtual_arch`. If there is none, or it has
+// no twin for a reason, that is the `refusal`.
 const Recipe *sources_recipe(const void *handle, const char *mangled, int virtual_arch,
                              const char **refusal);
 

@@ -153,7 +153,7 @@ static Binding *add_binding(Context *context, CUfunction handle, const void *mod
     return binding;
 }
 
-// NULL with a `refusal`.
+// NULL only with a `refusal`.
 static const Binding *get_binding(Context *context, CUfunction handle, bool is_being_loaded,
                                   const char **refusal) {
     const Binding *binding = find_binding((Key){context, handle});
@@ -167,7 +167,7 @@ static const Binding *get_binding(Context *context, CUfunction handle, bool is_b
     }
     binding = binding ? binding : add_binding(context, handle, module);
     *refusal = binding ? binding->refusal : OUT_OF_MEMORY;
-    return *refusal ? NULL : binding;
+    return binding;
 }
 
 void twins_prepare(Context *context, CUfunction handle) {
@@ -226,15 +226,16 @@ static bool could_hang(const Binding *binding, LaunchShape shape) {
 StandIn twins_find(Context *context, CUfunction handle, LaunchShape shape) {
     const char *refusal;
     const Binding *binding = get_binding(context, handle, false, &refusal);
-    if (!binding) {
-        return (StandIn){.refusal = refusal};
+    if (!binding || refusal) {
+        return (StandIn){.refusal = refusal, .is_in_doubt = binding && binding->recipe};
     }
     if (binding->loaded && !configure(binding->loaded, binding->original)) {
-        return (StandIn){.refusal = "its twin cannot take its attributes"};
+        return (StandIn){.refusal = "its twin cannot take its attributes", .is_in_doubt = true};
     }
     if (binding->loaded && could_hang(binding, shape)) {
-        return (StandIn){
-            .refusal = "its blocks may wait for each other, and its twin's would not all fit"};
+        return (StandIn){.refusal =
+                             "its blocks may wait for each other, and its twin's would not all fit",
+                         .is_in_doubt = true};
     }
     return (StandIn){.recipe = binding->recipe,
                      .function = binding->loaded ? binding->loaded->function : NULL,

@@ -10,10 +10,12 @@
 #include "inject/probes/recipes.h"
 
 typedef struct {
-    const char *refusal;  // why the kernel is not probed. If set, nothing else is.
+    const char
+        *refusal; // why the kernel is not probed. If set, nothing below but `is_in_doubt` is.
     const Recipe *recipe; // whose twin has no outputs if the kernel stores no floats
     CUfunction function;  // NULL in that case
     const uint64_t *variables;
+    bool is_in_doubt; // its PTX was read, and was not shown to be free of float stores
 } StandIn;
 
 // Until this is called, no kernel is probed.

@@ -4,5 +4,5 @@
 #include <xxhash.h>
 
 unsigned hash_bytes(const void *bytes, size_t size) {
-    return (unsigned)XXH64(bytes, size, 0);
+    return (unsigned)XXH3_64bits(bytes, size);
 }

@@ -6,11 +6,11 @@
 #include "tests/e2e/harness.h"
 
 enum {
-    BAD_THREAD = 37
+    BAD_THREAD = 37,
+    BUILDS = 2
 };
 
-static const char *const builds[] = {"probed_kernels", "probed_kernels_debug"};
-#define FOR_EACH_BUILD(build) for (size_t build = 0; (build) < 2; (build)++)
+static const char *const builds[BUILDS] = {"probed_kernels", "probed_kernels_debug"};
 
 static Run run_probed(size_t build, const char *scenario) {
     return run_checked(&(Job){.program = builds[build], .args = scenario});
@@ -23,7 +23,7 @@ static void expect_flag(const Run *run, const char *path, bool expected) {
 }
 
 Test(probes, name_the_output_the_element_and_the_line) {
-    FOR_EACH_BUILD (build) {
+    for (size_t build = 0; build < BUILDS; build++) {
         Run run = run_probed(build, "outputs_and_lines");
         char *rest;
         double store_line = strtod(run.out, &rest);
@@ -46,7 +46,7 @@ Test(probes, name_the_output_the_element_and_the_line) {
 }
 
 Test(probes, tell_in_place_whether_the_input_was_already_bad) {
-    FOR_EACH_BUILD (build) {
+    for (size_t build = 0; build < BUILDS; build++) {
         Run run = run_probed(build, "in_place");
         expect_flag(&run, "findings.0.inputs.0.bad", false);
         expect_number(&run, "findings.0.output.pos_inf", 64);
@@ -61,7 +61,7 @@ Test(probes, follow_choices_structs_tables_and_variables) {
                                               {"through_table", "arg0[]"},
                                               {"without_signature", "arg0"},
                                               {"to_variable", "variable"}};
-    FOR_EACH_BUILD (build) {
+    for (size_t build = 0; build < BUILDS; build++) {
         Run run = run_probed(build, "hidden_pointers");
         cr_assert_str_eq(run.out, "3\n", "%s", run_describe(&run));
         expect_number(&run, "coverage.checked", 5);
@@ -74,7 +74,7 @@ Test(probes, follow_choices_structs_tables_and_variables) {
 }
 
 Test(probes, integer_counter_in_float_scratch_raises_nothing) {
-    FOR_EACH_BUILD (build) {
+    for (size_t build = 0; build < BUILDS; build++) {
         Run run = run_probed(build, "counter_in_scratch");
         expect_clean(&run);
         expect_number(&run, "operators.0.outputs.0.absmax", 31.5);
@@ -98,6 +98,12 @@ Test(probes, store_that_cannot_be_typed_falls_back_with_its_reason) {
     expect_text(&run, "operators.0.method", "inferred");
     expect_contains(run.err,
                     text("not probed: %s", report_text(&run, "operators.0.fallback_reason")));
+}
+
+Test(probes, float_bits_behind_an_integer_pointer_are_unchecked_and_not_clean) {
+    Run run = run_probed(0, "floats_through_integers");
+    expect_status(&run, STATUS_INCOMPLETE);
+    expect_text(&run, "coverage.unchecked.0.name", "truncate_to_bf16");
 }
 
 // Every kernel's Inf must be found, by a probe for some and by inference for others.

@@ -11,7 +11,7 @@ constexpr int COUNT = 256;
 // Writes `value` to all of the first `count` elements, but `value / 0` to the one at `bad`.
 template <typename T>
 __global__ void fill(T *out, int count, int bad, float value) {
-    int i = threadIdx.x;
+    int i = static_cast<int>(threadIdx.x);
     if (i < count) {
         out[i] = static_cast<T>(value / (i == bad ? 0.0F : 1.0F));
     }

@@ -22,6 +22,7 @@ __global__ void stray(int *nowhere) {
 __global__ void hold(volatile int *released) {
     while (*released == 0) {
     }
+    *released = 0;
 }
 
 // Not inlined, so that all its launches from one loop are one operator.

@@ -72,6 +72,10 @@ __global__ void bytewise(float *out, const float *in) {
     reinterpret_cast<char *>(out)[threadIdx.x] = reinterpret_cast<const char *>(in)[threadIdx.x];
 }
 
+__global__ void truncate_to_bf16(unsigned short *out) {
+    out[threadIdx.x] = __float_as_uint(quotient()) >> 16;
+}
+
 __global__ void then_fault(float *out) {
     out[threadIdx.x] = quotient();
     __syncthreads();
@@ -138,6 +142,11 @@ static void bytes_through_floats() {
     bytewise<<<1, COUNT>>>(device_array<float>(COUNT), device_array<float>(COUNT, 0xff));
 }
 
+static void floats_through_integers() {
+    square<<<1, COUNT>>>(device_array<float>(COUNT));
+    truncate_to_bf16<<<1, COUNT>>>(device_array<unsigned short>(COUNT));
+}
+
 static void fault_in_the_same_kernel() {
     then_fault<<<1, COUNT>>>(device_array<float>(COUNT));
     CHECK(cudaDeviceSynchronize() == cudaSuccess);
@@ -161,10 +170,11 @@ static void beside_a_resident_kernel() {
 
 int main(int argc, char **argv) {
     static const Scenario scenarios[] = {
-        SCENARIO(outputs_and_lines),        SCENARIO(in_place),
-        SCENARIO(hidden_pointers),          SCENARIO(counter_in_scratch),
-        SCENARIO(large_shared_memory),      SCENARIO(bytes_through_floats),
-        SCENARIO(fault_in_the_same_kernel), SCENARIO(beside_a_resident_kernel)};
+        SCENARIO(outputs_and_lines),       SCENARIO(in_place),
+        SCENARIO(floats_through_integers), SCENARIO(hidden_pointers),
+        SCENARIO(counter_in_scratch),      SCENARIO(large_shared_memory),
+        SCENARIO(bytes_through_floats),    SCENARIO(fault_in_the_same_kernel),
+        SCENARIO(beside_a_resident_kernel)};
     int status = RUN_SCENARIO(scenarios, argc, argv);
     CHECK(cudaDeviceSynchronize());
     return status;

@@ -44,8 +44,9 @@ static inline int run_scenario(const Scenario *scenarios, size_t count, const ch
 template <typename T>
 static T *device_array(size_t count, int fill = 0) {
     T *array;
-    CHECK(cudaMalloc(&array, count * sizeof(T)));
-    CHECK(cudaMemset(array, fill, count * sizeof(T)));
+    size_t bytes = count * sizeof(T); // NOLINT(bugprone-sizeof-expression): T may be a pointer
+    CHECK(cudaMalloc(&array, bytes));
+    CHECK(cudaMemset(array, fill, bytes));
     return array;
 }
 #endif
