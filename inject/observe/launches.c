@@ -1,6 +1,8 @@
 // A launch is probed if its kernel has a twin that fits it, and inferred otherwise.
 #include "inject/observe/observe.h"
 
+#include <string.h>
+
 #include "inject/program/inferred.h"
 #include "inject/session.h"
 
@@ -18,7 +20,7 @@ static void begin_inferred(Launch *launch, const char *fallback, bool is_in_doub
     CUdevice device = check->stream.context ? check->stream.context->device : 0;
     infer_op(&check->op, launch->kernel, launch->arguments, device);
     check->op.fallback = fallback;
-    if (is_in_doubt && check->op.output_count == 0) {
+    if (is_in_doubt && (check->op.output_count == 0 || strcmp(fallback, TWIN_HIDDEN_FLOATS) == 0)) {
         op_mark_unchecked(&check->op, fallback);
     }
     open_check(launch);

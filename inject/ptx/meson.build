@@ -8,6 +8,7 @@ inject_ptx_sources = files(
   'job.c',
   'map.c',
   'plan/exits.c',
+  'plan/loops.c',
   'plan/probes.c',
   'plan/spinning.c',
   'plan/test_points.c',

@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
+#include "inject/ptx/plan/loops.h"
 #include "inject/ptx/plan/spinning.h"
+#include "inject/ptx/plan/test_points.h"
 #include "inject/ptx/write/module.h"
 
 struct Assembly {
@@ -76,12 +78,16 @@ static void build(Job *job, void *context) {
     CallTree tree = {0};
     calls_expand(job, outline, kernel, &tree);
     Analysis analysis;
-    analysis_run(job, &tree, &order->signature, &analysis);
+    analysis_run(job, &tree, &order->signature, outline->is_debug, &analysis);
     ProbePlan plan;
     probes_plan(job, &analysis, &plan, order->twin);
     order->twin->is_debug = outline->is_debug;
-    order->twin->may_spin = spinning_is_possible(job, &plan);
+    const bool *in_loop = loops_find(job, &tree);
+    order->twin->may_spin = spinning_is_possible(&plan, in_loop);
     if (order->twin->outputs.count) {
+        if (!outline->is_debug) {
+            test_points_refuse_carried_products(job, &plan, in_loop);
+        }
         twin_module_write(&(TwinWriter){job, outline, &plan, &order->module, &order->scratch});
         order->twin->ptx = text_finish(&order->module);
         job_need(job, order->twin->ptx);

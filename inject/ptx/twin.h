@@ -28,6 +28,9 @@ typedef struct {
     char *file;    // the user's own, where the store was inlined from a header of CUDA's; or NULL
 } TwinSite;
 
+// The one refusal whose stores inference cannot see either.
+#define TWIN_HIDDEN_FLOATS "it stores bits of floats through an integer pointer"
+
 typedef struct {
     char *refusal; // why the kernel cannot be probed, for the report. If set, nothing else is.
     char *ptx;     // its one entry has the original's name. NULL if the kernel stores no floats.

@@ -72,7 +72,8 @@ __global__ void bytewise(float *out, const float *in) {
     reinterpret_cast<char *>(out)[threadIdx.x] = reinterpret_cast<const char *>(in)[threadIdx.x];
 }
 
-__global__ void truncate_to_bf16(unsigned short *out) {
+__global__ void truncate_to_bf16(unsigned short *out, float *finite) {
+    finite[threadIdx.x] = 1;
     out[threadIdx.x] = __float_as_uint(quotient()) >> 16;
 }
 
@@ -144,7 +145,7 @@ static void bytes_through_floats() {
 
 static void floats_through_integers() {
     square<<<1, COUNT>>>(device_array<float>(COUNT));
-    truncate_to_bf16<<<1, COUNT>>>(device_array<unsigned short>(COUNT));
+    truncate_to_bf16<<<1, COUNT>>>(device_array<unsigned short>(COUNT), device_array<float>(COUNT));
 }
 
 static void fault_in_the_same_kernel() {

@@ -15,7 +15,11 @@ static bool is_compilers_data(const Item *item) {
                                            "__func__"};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
         if (slice_starts_with(item->name, prefixes[i])) {
-            return !item->is_extern && !item->variable.names_others;
+            // A program may use such a name too, for a constant that the host then sets.
+            bool may_be_set =
+                !item->variable.has_initial_value ||
+                (item->variable.area == AREA_CONST && slice_starts_with(item->name, "__const"));
+            return !may_be_set && !item->is_extern && !item->variable.names_others;
         }
     }
     return false;
@@ -142,7 +146,8 @@ static void seed_params(Analysis *analysis, const Signature *signature) {
     }
 }
 
-void analysis_run(Job *job, const CallTree *tree, const Signature *signature, Analysis *analysis) {
+void analysis_run(Job *job, const CallTree *tree, const Signature *signature, bool is_debug,
+                  Analysis *analysis) {
     *analysis = (Analysis){.job = job,
                            .tree = tree,
                            .graph = {.job = job},
@@ -157,7 +162,7 @@ void analysis_run(Job *job, const CallTree *tree, const Signature *signature, An
     }
     flow_spread_facts(&analysis->graph);
     for (size_t i = 0; i < analysis->transfers.count; i++) {
-        memory_assume_unknown(analysis->transfers.items[i]);
+        memory_assume_unknown(analysis->transfers.items[i], is_debug);
         flow_spread_facts(&analysis->graph);
     }
     for (size_t i = 0; i < analysis->uses.count; i++) {

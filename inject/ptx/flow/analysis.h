@@ -43,7 +43,8 @@ typedef struct {
 } Analysis;
 
 // Afterwards the facts are final, and the uses by instructions other than stores have spread.
-void analysis_run(Job *job, const CallTree *tree, const Signature *signature, Analysis *analysis);
+void analysis_run(Job *job, const CallTree *tree, const Signature *signature, bool is_debug,
+                  Analysis *analysis);
 
 static inline FlowNode *analysis_node(const Analysis *analysis, const Instance *instance,
                                       const Symbol *symbol) {

@@ -119,8 +119,13 @@ void memory_follow(MemoryModel *model, Transfer *transfer) {
     flow_watch(model->graph, transfer->address, &transfer->watcher);
 }
 
-void memory_assume_unknown(Transfer *transfer) {
-    if (memory_target(transfer).reach) {
+// The optimiser names shared memory wherever it is sure. If it has left the address generic, that
+// may also be a pointer whose trail was lost, as in an integer.
+void memory_assume_unknown(Transfer *transfer, bool is_debug) {
+    uint32_t reach = memory_target(transfer).reach;
+    bool is_suspect = !is_debug && transfer->is_store && transfer->area == AREA_GENERIC &&
+                      (reach & REACH_SHARED) && !(reach & REACH_GLOBAL);
+    if (reach && !is_suspect) {
         return;
     }
     Pointer anywhere = pointer_unknown;

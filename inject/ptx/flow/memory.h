@@ -46,7 +46,7 @@ void memory_store(MemoryModel *model, const Pointer *pointer, FlowNode *value, u
 void memory_follow(MemoryModel *model, Transfer *transfer);
 
 // Assumes the worst of a transfer whose address is still unexplained when all facts have spread.
-void memory_assume_unknown(Transfer *transfer);
+void memory_assume_unknown(Transfer *transfer, bool is_debug);
 
 uint32_t memory_reach(Area area);
 

@@ -5,6 +5,6 @@
 
 #include "inject/ptx/plan/probes.h"
 
-bool spinning_is_possible(Job *job, const ProbePlan *plan);
+bool spinning_is_possible(const ProbePlan *plan, const bool *in_loop);
 
 #endif

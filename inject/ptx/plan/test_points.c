@@ -5,6 +5,8 @@ enum {
     MAX_SHARED_TEST_GAP = 8
 };
 
+static const char PRODUCTS[] = "mul div rcp sqrt rsqrt ex2 lg2";
+
 typedef struct {
     bool is_product; // or a copy of one
     bool is_added;
@@ -22,6 +24,10 @@ static bool is_fusable(const Opcode *opcode, const char *stems) {
            !opcode_has(opcode, "rn rz rm rp");
 }
 
+static const Symbol *first_symbol(const Argument *operand) {
+    return operand && operand->terms.count ? operand->terms.items->symbol : NULL;
+}
+
 static Product *product_in(Product *products, const Argument *operand, size_t term) {
     const Symbol *symbol = operand->terms.items[term].symbol;
     return symbol && products[symbol->index].is_product ? &products[products[symbol->index].root]
@@ -30,13 +36,12 @@ static Product *product_in(Product *products, const Argument *operand, size_t te
 
 static void find_products(const Statement *statement, Product *products) {
     const Opcode *opcode = statement->opcode;
-    const Argument *result = statement_result(statement);
-    const Symbol *symbol = result && result->terms.count ? result->terms.items->symbol : NULL;
+    const Symbol *symbol = first_symbol(statement_result(statement));
     if (!symbol) {
         return;
     }
     Product *made = &products[symbol->index];
-    if (is_fusable(opcode, "mul div rcp sqrt rsqrt ex2 lg2")) {
+    if (is_fusable(opcode, PRODUCTS)) {
         made->is_product = true;
         made->root = symbol->index;
     }
@@ -144,4 +149,54 @@ size_t *test_points_choose(Job *job, const Routine *routine, const Probe *const 
         }
     }
     return points;
+}
+
+// What a statement leaves a product in, if anything. `set_at` is not 0 for those that hold one.
+static const Symbol *receives_product(const Statement *statement, const size_t *set_at) {
+    bool is_copy = opcode_is(statement->opcode, "mov neg abs") && statement->operands.count == 2;
+    const Symbol *source = is_copy ? first_symbol(&statement->operands.items[1]) : NULL;
+    bool is_product = is_fusable(statement->opcode, PRODUCTS) || (source && set_at[source->index]);
+    return is_product ? first_symbol(statement_result(statement)) : NULL;
+}
+
+// `set_at` is scratch, by symbol. What earlier loops left there lies before `begin`.
+static bool carries_product(const Routine *routine, size_t begin, size_t end, size_t *set_at) {
+    const Statement *statements = routine->statements.items;
+    for (size_t at = begin; at < end; at++) {
+        const Symbol *symbol = statements[at].kind == STATEMENT_INSTRUCTION
+                                   ? receives_product(&statements[at], set_at)
+                                   : NULL;
+        if (symbol && set_at[symbol->index] <= begin) {
+            set_at[symbol->index] = at + 1;
+        }
+    }
+    for (size_t at = begin; at < end; at++) {
+        const Statement *add = &statements[at];
+        bool is_add = add->kind == STATEMENT_INSTRUCTION && is_fusable(add->opcode, "add sub");
+        for (size_t i = 1; is_add && i < add->operands.count; i++) {
+            const Symbol *symbol = first_symbol(&add->operands.items[i]);
+            if (symbol && set_at[symbol->index] > at) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+void test_points_refuse_carried_products(Job *job, const ProbePlan *plan, const bool *in_loop) {
+    const CallTree *tree = plan->analysis->tree;
+    for (size_t i = 0; i < tree->instances.count; i++) {
+        const Routine *routine = tree->instances.items[i]->routine;
+        size_t first = tree->instances.items[i]->first_statement;
+        size_t *set_at = JOB_NEW(job, size_t, routine->symbols.count);
+        for (size_t begin = 0, end = 0; begin < routine->statements.count; begin = ++end) {
+            bool has_probe = false;
+            for (; end < routine->statements.count && in_loop[first + end]; end++) {
+                has_probe |= plan->probes[first + end] != NULL;
+            }
+            if (has_probe && carries_product(routine, begin, end, set_at)) {
+                job_refuse(job, "a loop adds the last round's product, and might round otherwise");
+            }
+        }
+    }
 }

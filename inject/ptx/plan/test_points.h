@@ -10,4 +10,8 @@
 // one past the last. `probes` is by statement too.
 size_t *test_points_choose(Job *job, const Routine *routine, const Probe *const *probes);
 
+// No point is safe for a product that the next round of a loop adds: ptxas fuses the two where it
+// unrolls the loop, and probes change how far it does.
+void test_points_refuse_carried_products(Job *job, const ProbePlan *plan, const bool *in_loop);
+
 #endif

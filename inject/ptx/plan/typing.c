@@ -154,7 +154,7 @@ Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *forma
         job_refuse(job, "it stores bytes through a float pointer");
     }
     if (evidence.pointee == KIND_INTEGER) {
-        job_refuse(job, "it stores bits of floats through an integer pointer");
+        job_refuse(job, TWIN_HIDDEN_FLOATS);
     }
     job_refuse(job, "it stores data whose type is unknown");
 }

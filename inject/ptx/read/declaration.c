@@ -62,6 +62,7 @@ void declaration_read_name(Scanner *scanner, Declared *declared) {
         scanner_expect(scanner, "]");
     }
     if (scanner_accept(scanner, "=")) {
+        declared->has_initial_value = true;
         skip_initial_value(scanner, declared);
     }
 }

@@ -191,6 +191,37 @@ Test(forms, waiting_for_other_blocks_is_noticed) {
     }
 }
 
+Test(forms, waiting_by_cached_loads_or_float_atomics_is_noticed) {
+    const char *const waits[] = {"ld.global.cg.f32 %f1, [%in];",
+                                 "atom.global.add.f32 %f1, [%in], %f0;"};
+    for (size_t i = 0; i < sizeof waits / sizeof *waits; i++) {
+        const char *body =
+            rig_keep(text_format("again: %s setp.lt.f32 %%p0, %%f1, %%f0; @%%p0 bra again;"
+                                 "st.global.f32 [%%out], %%f1;",
+                                 waits[i]));
+        cr_expect(snippet_subject((Snippet){body})->twin.may_spin, "%s", waits[i]);
+    }
+}
+
+Test(forms, a_product_added_within_its_round_is_no_obstacle) {
+    cr_assert(snippet_subject((Snippet){"again: mul.f32 %f2, %f1, %f1; add.f32 %f1, %f0, %f2;"
+                                        "st.global.f32 [%out], %f1; @%p0 bra again;"})
+                  ->twin.ptx);
+}
+
+Test(forms, a_choice_of_shared_memory_or_an_untracked_pointer_is_probed) {
+    Snippet snippet = {"mov.u64 %d0, staging; cvta.shared.u64 %d0, %d0; mov.b64 %d1, {%r0, %r1};"
+                       "selp.b64 %d2, %d0, %d1, %p0; add.f32 %f1, %f0, %f0; st.f32 [%d2], %f1;",
+                       ".shared .align 4 .b8 staging[64];"};
+    cr_assert_eq(snippet_subject(snippet)->twin.sites.count, 1);
+}
+
+Test(forms, a_constant_with_a_name_like_the_compilers_is_still_the_programs) {
+    Snippet snippet = {"ld.const.f32 %f1, [__const_scale]; st.global.f32 [%out], %f1;",
+                       ".const .align 4 .b8 __const_scale[4] = {0, 0, 128, 63};"};
+    cr_assert_eq(snippet_subject(snippet)->twin.variables.count, 1);
+}
+
 Test(forms, sites_have_no_line_without_line_information) {
     const Twin *twin = &snippet_subject((Snippet){"st.global.f32 [%out], %f0;"})->twin;
     cr_assert(twin->sites.count == 1 && !twin->sites.items->file && !twin->sites.items->line);

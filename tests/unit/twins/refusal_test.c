@@ -69,6 +69,9 @@ Test(refusal, of_instructions_and_declarations) {
         {"not understood", {"call f, (%r0);", ".func f(.const .u32 a) { ret; }"}},
         {"`.local` variable outside", {STORE, ".local .u32 stray;"}},
         {"ends too soon", {"{"}},
+        {"last round's product",
+         {"again: add.f32 %f1, %f0, %f2; st.global.f32 [%out], %f1; mul.f32 %f3, %f1, %f1;"
+          "mov.f32 %f2, %f3; @%p0 bra again;"}},
         {"older than sm_50", {STORE, .target = "sm_35"}},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
