@@ -18,7 +18,7 @@ static const char help[] =
     "Options:\n"
     "  -o, --output FILE       the JSON report (firstnan.json); %p, %h, %q{VAR} and\n"
     "                          %% give the process ID, the host, a variable and %\n"
-    "  --method auto|scan      auto probes recompiled kernels; scan runs them unchanged\n"
+    "  --method auto|scan      auto probes recompiled kernels; scan recompiles none\n"
     "  --min-coverage PERCENT  with fewer ops checked, the run is incomplete (100)\n"
     "  --error-exitcode N      the status for a bad run (66); 0 keeps the program's\n"
     "                          status, whatever the verdict\n"
