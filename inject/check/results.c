@@ -6,6 +6,8 @@
 #include "inject/system/clock.h"
 #include "reports/float_format.h"
 
+_Static_assert(SCAN_UNKNOWN_INDEX == UNKNOWN_INDEX, "a scan's index is reported as it comes");
+
 static Operand operand_of(const Tensor *tensor, bool is_read) {
     return (Operand){tensor->name, tensor->format, is_read, tensor_extent(tensor)};
 }

@@ -10,22 +10,23 @@ enum {
     POLL_MICROSECONDS = 200
 };
 
-// A faulted or shut down context answers any query with its error.
-static CUresult context_health(const Context *context) {
+// A faulted or shut down context answers any query with its error, and is then given up.
+static bool check_health(Context *context) {
     CUstreamCaptureMode mode;
     CUresult status = driver_enter(context->handle, &mode);
     if (status == CUDA_SUCCESS) {
         status = driver.StreamQuery(context->own_stream);
         driver_leave(mode);
     }
-    return status == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : status;
+    bool is_healthy = status == CUDA_SUCCESS || status == CUDA_ERROR_NOT_READY;
+    if (!is_healthy) {
+        context_fail(context, "finish its checks", status);
+    }
+    return is_healthy;
 }
 
 static void poll_once(Context *context) {
-    CUresult status = context_health(context);
-    if (status != CUDA_SUCCESS) {
-        context_fail(context, "finish its checks", status);
-    }
+    check_health(context);
     clock_sleep_microseconds(POLL_MICROSECONDS);
     pending_collect();
 }
@@ -68,12 +69,7 @@ void settle_scans_of(Extent extent) {
 
 void settle_faulted(void) {
     for (Context *context = contexts_first(); context; context = context->next) {
-        if (context->destroyed || pending_count(context) == 0) {
-            continue;
-        }
-        CUresult status = context_health(context);
-        if (status != CUDA_SUCCESS) {
-            context_fail(context, "finish its checks", status);
+        if (!context->destroyed && pending_count(context) > 0 && !check_health(context)) {
             settle_give_up(context, NULL);
         }
     }

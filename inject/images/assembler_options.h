@@ -17,8 +17,8 @@ typedef struct {
     int max_registers;      // CU_JIT_MAX_REGISTERS; 0 when not given
     int optimization_level; // CU_JIT_OPTIMIZATION_LEVEL; -1 when not given
     LoadCache load_cache;   // CU_JIT_CACHE_MODE
-    bool debug;             // CU_JIT_GENERATE_DEBUG_INFO
-    bool line_info;         // CU_JIT_GENERATE_LINE_INFO
+    bool debug;             // repeated as optimisation level 0
+    bool line_info;         // changes no code, so it is not repeated
     bool fmad_off;          // has no JIT option; see `assembler_options_repeatable`
 } AssemblerOptions;
 
