@@ -8,6 +8,7 @@ void op_init(Op *op, const char *name, Method method) {
     op->fallback = NULL;
     op->twin = NULL;
     op->candidate_count = 0;
+    op->argument_count = 0;
     op->input_count = 0;
     op->output_count = 0;
 }
@@ -33,6 +34,24 @@ void op_add_output(Op *op, Tensor tensor) {
     } else {
         op->outputs[op->output_count++] = tensor;
     }
+}
+
+static void add_argument(Op *op, OpArgument argument) {
+    if (op->argument_count < OP_MAX_ARGUMENTS) {
+        op->arguments[op->argument_count++] = argument;
+    }
+}
+
+void op_add_number(Op *op, const char *name, double number) {
+    add_argument(op, (OpArgument){.name = name, .number = number});
+}
+
+void op_add_integer(Op *op, const char *name, int64_t integer) {
+    add_argument(op, (OpArgument){.name = name, .number = (double)integer, .is_integer = true});
+}
+
+void op_add_text(Op *op, const char *name, const char *text) {
+    add_argument(op, (OpArgument){.name = name, .text = text});
 }
 
 void op_mark_unchecked(Op *op, const char *reason) {

@@ -7,10 +7,11 @@
 
 #include "inject/ptx/twin.h"
 #include "kernels/record.h"
-#include "reports/tracker.h"
+#include "reports/diagnosis/observations.h"
 
 enum {
-    OP_MAX_OPERANDS = RECORD_MAX_OUTPUTS // of inputs, and again of outputs
+    OP_MAX_OPERANDS = RECORD_MAX_OUTPUTS, // of inputs, and again of outputs
+    OP_MAX_ARGUMENTS = 16
 };
 
 // `batches` column-major matrices. All sizes are in elements.
@@ -30,9 +31,10 @@ typedef struct {
     const char *unchecked; // why it may write floats beyond its outputs, or NULL; lives as long
     const char *fallback;  // why a kernel is not probed, or NULL; lives as long
     const Twin *twin;      // of a probed kernel; lives as long
-    size_t input_count, output_count, candidate_count;
+    size_t input_count, output_count, candidate_count, argument_count;
     Tensor inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
     Operand candidates[OP_MAX_OPERANDS]; // what a probed output of unknown base may turn out to be
+    OpArgument arguments[OP_MAX_ARGUMENTS];
 } Op;
 
 void op_init(Op *op, const char *name, Method method);
@@ -40,6 +42,12 @@ void op_init(Op *op, const char *name, Method method);
 // These skip a tensor that has no elements.
 void op_add_input(Op *op, Tensor tensor);
 void op_add_output(Op *op, Tensor tensor);
+
+// Evidence for a finding. The strings live as long as the process. Those past the limit are left
+// out.
+void op_add_number(Op *op, const char *name, double number);
+void op_add_integer(Op *op, const char *name, int64_t integer);
+void op_add_text(Op *op, const char *name, const char *text);
 
 // Keeps the first reason. The outputs that the op does have are still scanned.
 void op_mark_unchecked(Op *op, const char *reason);

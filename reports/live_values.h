@@ -4,20 +4,11 @@
 #ifndef FIRSTNAN_REPORTS_LIVE_VALUES_H
 #define FIRSTNAN_REPORTS_LIVE_VALUES_H
 
-#include "reports/report.h"
+#include "reports/diagnosis/observations.h"
 
 enum {
     LIVE_VALUES_LIMIT = 1024
 };
-
-// Device addresses from `begin` up to, but not including, `end`.
-typedef struct {
-    uint64_t begin, end;
-} Extent;
-
-static inline bool extents_overlap(Extent a, Extent b) {
-    return a.begin < a.end && b.begin < b.end && a.begin < b.end && b.begin < a.end;
-}
 
 // Names a finding: its repeats fold by these two.
 typedef struct {
@@ -37,12 +28,6 @@ typedef struct {
     size_t count;
     LiveValue values[LIVE_VALUES_LIMIT]; // oldest first
 } LiveValues;
-
-// A copy or a fill, or with an empty source the end of an allocation.
-typedef struct {
-    Extent to, from;
-    bool dense; // no gaps in either, so bytes keep their offsets and all of `to` is replaced
-} Transfer;
 
 // Results can arrive out of order, so each function takes the sequence number of the op that
 // asks, and sees only what was written before it.

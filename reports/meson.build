@@ -2,6 +2,7 @@
 # or prints.
 reports_core_sources = files(
   'file.c',
+  'finding.c',
   'float_format.c',
   'history.c',
   'json_stream.c',
@@ -11,6 +12,8 @@ reports_core_sources = files(
   'output_path.c',
   'report.c',
   'settings.c',
+  'stack.c',
+  'string_list.c',
   'text.c',
   'tracker.c',
 )

@@ -9,65 +9,36 @@ Report report_empty(void) {
     return (Report){.min_coverage = 100, .process = {.exit_code = -1}};
 }
 
-bool strings_add(Strings *strings, const char *text) {
-    char *copy = strdup(text);
-    char **slot = copy ? LIST_APPEND(strings) : NULL;
-    if (!slot) {
-        free(copy);
-        return false;
-    }
-    *slot = copy;
-    return true;
-}
-
-void strings_free(Strings *strings) {
-    for (size_t i = 0; i < strings->count; i++) {
-        free(strings->items[i]);
-    }
-    free(strings->items);
-    *strings = (Strings){0};
-}
-
-void frame_free(Frame *frame) {
-    free(frame->module);
-    free(frame->build_id);
-    free(frame->function);
-    free(frame->file);
-}
-
-void stack_free(Stack *stack) {
-    for (size_t i = 0; i < stack->count; i++) {
-        frame_free(&stack->items[i]);
-    }
-    free(stack->items);
-    *stack = (Stack){0};
-}
-
 static void operator_free(Operator *op) {
     free(op->name);
+    free(op->label);
     free(op->unchecked_reason);
     free(op->fallback_reason);
     stack_free(&op->stack);
     for (size_t i = 0; i < op->outputs.count; i++) {
         free(op->outputs.items[i].name);
+        free(op->outputs.items[i].tensor);
     }
     free(op->outputs.items);
-}
-
-static void finding_free(Finding *finding) {
-    free(finding->source.file);
-    free(finding->output.name);
-    for (size_t i = 0; i < finding->inputs.count; i++) {
-        free(finding->inputs.items[i].name);
-    }
-    free(finding->inputs.items);
-    free(finding->path.items);
 }
 
 static void api_error_free(ApiError *error) {
     free(error->call);
     free(error->status);
     stack_free(&error->stack);
+    for (size_t i = 0; i < error->memory.largest.count; i++) {
+        call_site_free(&error->memory.largest.items[i].site);
+    }
+    free(error->memory.largest.items);
+    free(error->in_flight.items);
+}
+
+static void audit_free(Audit *audit) {
+    for (size_t i = 0; i < audit->missed.count; i++) {
+        free(audit->missed.items[i].name);
+    }
+    free(audit->missed.items);
+    free(audit->failure);
 }
 
 void report_free(Report *report) {
@@ -86,7 +57,11 @@ void report_free(Report *report) {
     free(report->devices.items);
     free(report->operators.items);
     free(report->findings.items);
+    free(report->warnings.items);
     free(report->api_errors.items);
+    free(report->ranks.present.items);
+    audit_free(&report->audit);
+    strings_free(&report->unused_suppressions);
     strings_free(&report->process.command);
     strings_free(&report->problems);
     *report = report_empty();
@@ -104,8 +79,9 @@ bool report_add_problem(Report *report, const char *text) {
 Coverage report_coverage(const Report *report) {
     Coverage coverage = {0};
     for (size_t i = 0; i < report->operators.count; i++) {
-        coverage.ops += report->operators.items[i].calls;
-        coverage.checked += report->operators.items[i].checked_calls;
+        const Operator *op = &report->operators.items[i];
+        coverage.ops += op->calls - op->excluded_calls;
+        coverage.checked += op->checked_calls;
     }
     return coverage;
 }
@@ -122,8 +98,30 @@ double coverage_percent(Coverage coverage) {
     return fmin(percent, nextafter(100, 0));
 }
 
+bool finding_is_error(const Report *report, const Finding *finding) {
+    bool is_harmless = finding->fate == FATE_CONTAINED || finding->fate == FATE_RECOVERED;
+    return !finding->suppressed && (!is_harmless || report->fails_on_notes);
+}
+
+static int blame(const Finding *finding) {
+    if (finding->fate == FATE_CONTAINED || finding->fate == FATE_RECOVERED) {
+        return finding->cause == CAUSE_RECEIVED ? 0 : 1;
+    }
+    if (finding->cause == CAUSE_RECEIVED) {
+        return 2;
+    }
+    return finding->fate == FATE_SPREAD || finding->fate == FATE_RECURRING ? 4 : 3;
+}
+
 const Finding *report_first_bad(const Report *report) {
-    return report->findings.count > 0 ? &report->findings.items[0] : NULL;
+    const Finding *first = NULL;
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const Finding *finding = &report->findings.items[i];
+        if (finding_is_error(report, finding) && (!first || blame(finding) > blame(first))) {
+            first = finding;
+        }
+    }
+    return first;
 }
 
 Verdict report_verdict(const Report *report) {
@@ -152,8 +150,10 @@ const char *method_name(Method method) {
     return names[method];
 }
 
-const char *bad_value_name(BadValue value) {
-    static const char *const names[] = {
-        [VALUE_NAN] = "nan", [VALUE_POS_INF] = "+inf", [VALUE_NEG_INF] = "-inf"};
-    return names[value];
+const char *step_source_name(StepSource source) {
+    static const char *const names[] = {[STEPS_NONE] = NULL,
+                                        [STEPS_SEQUENCE] = "sequence",
+                                        [STEPS_NVTX] = "nvtx",
+                                        [STEPS_HEADER] = "header"};
+    return names[source];
 }

@@ -1,14 +1,10 @@
 // The report as data. The tracker fills it in, and every rendering is made from it alone.
 // A Report owns all that it points to; an unknown string is NULL. docs/report.md gives its JSON.
+// Steps and calls count from 1, and 0 stands for none.
 #ifndef FIRSTNAN_REPORTS_REPORT_H
 #define FIRSTNAN_REPORTS_REPORT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include "kernels/formats.h"
-#include "reports/list.h"
+#include "reports/finding.h"
 
 enum {
     REPORT_FORMAT = 1,
@@ -29,30 +25,14 @@ typedef enum {
     METHOD_INFERRED
 } Method;
 
-typedef enum {
-    VALUE_NAN,
-    VALUE_POS_INF,
-    VALUE_NEG_INF
-} BadValue;
-
-// The library records the first three fields, and the command resolves the rest from them.
-typedef struct {
-    char *module;    // absolute path of the executable or shared object
-    char *build_id;  // in hexadecimal
-    uint64_t offset; // the return address, less the module's load bias
-    char *function;
-    char *file;
-    unsigned line; // 0 when unknown
-} Frame;
-
-typedef LIST(Frame) Stack; // innermost frame first
-
-// An output's magnitude over the run. Point i covers `calls_per_point` calls from call
-// i * calls_per_point + 1 on, and is negative when none of them was checked.
+// An output over the run. Point i covers `calls_per_point` calls from call
+// i * calls_per_point + 1 on. Its `absmax` is negative when none of them was checked.
 typedef struct {
     uint64_t calls_per_point;
     size_t count;
     double absmax[HISTORY_POINTS];
+    uint32_t steps[HISTORY_POINTS];     // of each point's first call
+    uint32_t bad_calls[HISTORY_POINTS]; // those that wrote NaN or Inf here, other than a mask
 } History;
 
 typedef struct {
@@ -60,78 +40,59 @@ typedef struct {
     FloatFormat dtype;
     double absmax; // the largest finite magnitude
     History history;
+    char *tensor; // what the program named it through firstnan.h
 } Output;
 
 // A name plus a call stack.
 typedef struct {
     char *name;
+    char *label; // the NVTX ranges around its first call, outermost first, joined by '/'
     int pid;
+    Rank rank;
     Method method;
     uint64_t calls;
     uint64_t checked_calls;
-    uint64_t bad_calls;     // those that wrote NaN or Inf, as an origin or as a victim
-    char *unchecked_reason; // why `checked_calls` falls short of `calls`
+    uint64_t excluded_calls; // left out by the user, and so no part of the coverage
+    uint64_t bad_calls;      // those that wrote NaN or Inf, as an origin or as a victim
+    uint64_t last_step;
+    double gpu_seconds;     // from CUPTI; 0 without --audit
+    char *unchecked_reason; // why some calls were neither checked nor excluded
     char *fallback_reason;  // why a kernel was inferred, when it was to be probed
     Stack stack;
     LIST(Output) outputs;
 } Operator;
 
-#define UNKNOWN_INDEX UINT64_MAX
-
-// The non-finite values that one call wrote to one output.
+// An output whose magnitude grows steadily.
 typedef struct {
-    char *name;
-    uint64_t nan, pos_inf, neg_inf;
-    uint64_t first_index; // in elements from the output's pointer, not counting padding
-    uint64_t elements;    // how many were scanned; 0 for a probe
-} BadOutput;
+    size_t operator_index, output_index;
+    double absmax;        // its latest
+    double doubles_in;    // this many steps
+    double left;          // steps until its format's limit
+    bool counts_in_calls; // the run has no steps, so those two are in the operator's calls
+} Warning;
 
-typedef enum {
-    INPUT_UNKNOWN,
-    INPUT_FINITE,
-    INPUT_BAD
-} InputState;
-
+// The live allocations that one call site made.
 typedef struct {
-    char *name;
-    FloatFormat dtype;
-    InputState state; // of the values that the call loaded from it
-} Input;
+    CallSite site;
+    uint64_t bytes, count;
+} AllocationGroup;
 
-// A line of device code.
+// A device's memory when a call failed, in bytes.
 typedef struct {
-    char *file;
-    unsigned line;
-} SourceLine;
-
-// An operator that a finding's value went on to reach.
-typedef struct {
-    size_t operator_index;
-    uint64_t call;
-} PathStep;
-
-// An origin: an op that wrote NaN or Inf without reading any that an earlier op wrote.
-typedef struct {
-    size_t operator_index;
-    uint64_t call;      // the first call that did so, from 1
-    uint64_t last_call; // the latest of them
-    uint64_t count;     // how many did
-    uint64_t sequence;  // the first one's place among all ops of its process
-    double time;        // when it was seen, in seconds since 1970
-    BadValue value;
-    FloatFormat dtype;
-    bool ambiguous;    // inferred, where stale values or another stream could have misled
-    SourceLine source; // of the store that wrote the first bad element
-    BadOutput output;
-    LIST(Input) inputs;
-    LIST(PathStep) path; // the first few victims, in order
-} Finding;
+    uint64_t free, total; // `total` is 0 when unknown
+    uint64_t own;         // firstnan's share
+    LIST(AllocationGroup) largest;
+} DeviceMemory;
 
 typedef struct {
     char *call;
     char *status;
     uint64_t count;
+    uint64_t step; // of the first failure, like all below
+    Rank rank;
     Stack stack;
+    DeviceMemory memory;
+    LIST(OpCall) in_flight; // after a sticky error: the ops not known to have finished
 } ApiError;
 
 typedef struct {
@@ -139,24 +100,59 @@ typedef struct {
     int driver_version; // as cuDriverGetVersion gives it: 13000 for CUDA 13.0
 } Device;
 
-typedef LIST(char *) Strings;
-
 typedef struct {
     Strings command;
     int pid;
-    int exit_code; // -1 when unknown
-    int signal;    // 0 when none
-    bool finished; // false while it runs, so also in the report that a killed process leaves
+    int exit_code;    // -1 when unknown
+    int signal;       // 0 when none
+    bool finished;    // false while it runs, so also in the report that a killed process leaves
+    bool was_stopped; // by --stop
 } Process;
+
+typedef enum {
+    STEPS_NONE,
+    STEPS_SEQUENCE, // the period of the ops
+    STEPS_NVTX,
+    STEPS_HEADER // firstnan_step()
+} StepSource;
+
+typedef struct {
+    StepSource source;
+    uint64_t count;
+} Steps;
+
+typedef struct {
+    unsigned world_size;    // 0 when the run has no ranks, or does not say
+    LIST(unsigned) present; // those that this report covers, in order
+} Ranks;
+
+typedef struct {
+    char *name;
+    uint64_t launches;
+} MissedKernel;
+
+// What CUPTI saw the GPU run.
+typedef struct {
+    bool was_requested;
+    char *failure; // why it could not be done
+    uint64_t kernels;
+    LIST(MissedKernel) missed; // those that no hook saw
+} Audit;
 
 typedef struct {
     double min_coverage; // in percent
+    bool fails_on_notes; // --fail-on any
     Process process;
+    Ranks ranks;
+    Steps steps;
     LIST(Device) devices;
     LIST(Operator) operators;
     LIST(Finding) findings; // earliest first
+    LIST(Warning) warnings; // most urgent first
     LIST(ApiError) api_errors;
-    Strings problems; // why checks were lost; any of them keeps the verdict from `clean`
+    Audit audit;
+    Strings unused_suppressions; // the entries that matched nothing
+    Strings problems;            // why checks were lost; any of them keeps the verdict from `clean`
 } Report;
 
 typedef struct {
@@ -170,22 +166,22 @@ void report_free(Report *report);
 // Adds a copy of `text` unless it is already there. False when memory runs out.
 bool report_add_problem(Report *report, const char *text);
 
-Coverage report_coverage(const Report *report);
+// By its fate and --fail-on. A suppressed finding is a note.
+bool finding_is_error(const Report *report, const Finding *finding);
+
+// The earliest error that spread or recurs, else the earliest error. A value received from another
+// rank comes last, since it began elsewhere.
 const Finding *report_first_bad(const Report *report);
+
+Coverage report_coverage(const Report *report);
 Verdict report_verdict(const Report *report);
 
 // 100 only when every op was checked, however many there were, and 0 when there were none.
 double coverage_percent(Coverage coverage);
 
-// The names in the JSON. METHOD_NONE has none, and gives NULL.
+// The names in the JSON. METHOD_NONE and STEPS_NONE have none, and give NULL.
 const char *verdict_name(Verdict verdict);
 const char *method_name(Method method);
-const char *bad_value_name(BadValue value);
-
-// Adds a copy of `text`. False when memory runs out.
-bool strings_add(Strings *strings, const char *text);
-void strings_free(Strings *strings);
-void frame_free(Frame *frame);
-void stack_free(Stack *stack);
+const char *step_source_name(StepSource source);
 
 #endif

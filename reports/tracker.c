@@ -61,19 +61,12 @@ static const OutputResult *worst_output(const CallResult *result) {
     return worst;
 }
 
-static InputState input_state(const CallResult *result, size_t index) {
-    if (result->bad_inputs >> index & 1) {
-        return INPUT_BAD;
-    }
-    return result->finite_inputs >> index & 1 ? INPUT_FINITE : INPUT_UNKNOWN;
-}
-
 // The live value that the call read, if any.
 static const LiveValue *find_source(const LiveValues *live, const CallResult *result) {
     for (size_t i = 0; i < result->input_count; i++) {
         const LiveValue *source =
-            live_values_find(live, result->inputs[i].extent, result->sequence);
-        if (source && input_state(result, i) != INPUT_FINITE) {
+            live_values_find(live, result->inputs[i].operand.extent, result->sequence);
+        if (source && result->inputs[i].state != INPUT_FINITE) {
             return source;
         }
     }
@@ -122,14 +115,15 @@ static bool describe_inputs(Finding *finding, const CallResult *result) {
     }
     finding->inputs.count = 0;
     for (size_t i = 0; i < result->input_count; i++) {
-        char *name = strdup(result->inputs[i].name);
+        char *name = strdup(result->inputs[i].operand.name);
         Input *input = name ? LIST_APPEND(&finding->inputs) : NULL;
         if (!input) {
             free(name);
             return false;
         }
-        *input = (Input){
-            .name = name, .dtype = result->inputs[i].dtype, .state = input_state(result, i)};
+        *input = (Input){.name = name,
+                         .dtype = result->inputs[i].operand.dtype,
+                         .state = result->inputs[i].state};
     }
     return true;
 }
@@ -151,6 +145,7 @@ static bool describe_first_call(Finding *finding, const CallResult *result,
                     .pos_inf = output->pos_inf,
                     .neg_inf = output->neg_inf,
                     .first_index = output->first_index,
+                    .last_index = output->last_index,
                     .elements = output->elements};
     return describe_inputs(finding, result) && finding->output.name;
 }

@@ -38,6 +38,9 @@ static void reserve(Check *check) {
 
 void check_begin(Check *check) {
     Op *op = &check->op;
+    CallStack stack;
+    call_stack_capture(&stack);
+    check->is_counted = journal_count_call(op->name, &stack, &check->id);
     check->pending = NULL;
     if (check->stream.unusable) {
         op->unchecked = check->stream.unusable;
@@ -82,21 +85,14 @@ static void end_scan(Check *check, const CallId *id) {
     launch_scan(check, check->op.method == METHOD_INFERRED ? SCAN_AFTER : SCAN_EXACT);
 }
 
-static bool count_call(const Op *op, CallId *id) {
-    CallStack stack;
-    call_stack_capture(&stack);
-    if (!journal_count_call(op->name, &stack, id)) {
-        return false;
-    }
-    if (op->unchecked || op->fallback) {
-        journal_note_reasons(id->operator_index, op->unchecked, op->fallback);
-    }
-    return true;
-}
-
 void check_end(Check *check, bool ran) {
-    CallId id;
-    const CallId *counted = ran && count_call(&check->op, &id) ? &id : NULL;
+    const Op *op = &check->op;
+    const CallId *counted = ran && check->is_counted ? &check->id : NULL;
+    if (counted && (op->unchecked || op->fallback)) {
+        journal_note_reasons(counted->operator_index, op->unchecked, op->fallback);
+    } else if (!ran && check->is_counted) {
+        journal_cancel_call(check->id);
+    }
     if (!check->pending) {
         return;
     }

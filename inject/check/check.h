@@ -12,6 +12,8 @@ typedef struct {
     Lane *lane;
     Pending *pending; // NULL when nothing is checked
     ScanPlan plan;
+    CallId id; // known from check_begin on, if `is_counted`
+    bool is_counted;
 } Check;
 
 // The caller fills in `stream` and `op`. A kernel is queued between these two calls; any other op

@@ -9,7 +9,10 @@
 _Static_assert(SCAN_UNKNOWN_INDEX == UNKNOWN_INDEX, "a scan's index is reported as it comes");
 
 static Operand operand_of(const Tensor *tensor, bool is_read) {
-    return (Operand){tensor->name, tensor->format, is_read, tensor_extent(tensor)};
+    return (Operand){.name = tensor->name,
+                     .dtype = tensor->format,
+                     .is_read = is_read,
+                     .extent = tensor_extent(tensor)};
 }
 
 void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence) {
@@ -25,6 +28,8 @@ void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence
     queued->output_count = op->output_count;
     queued->candidate_count = op->candidate_count;
     memcpy(queued->candidates, op->candidates, op->candidate_count * sizeof(Operand));
+    queued->argument_count = op->argument_count;
+    memcpy(queued->arguments, op->arguments, op->argument_count * sizeof(OpArgument));
     for (size_t i = 0; i < op->input_count; i++) {
         queued->inputs[i] = operand_of(&op->inputs[i], true);
     }
@@ -100,7 +105,8 @@ static OutputResult read_output(const QueuedOp *queued, const Record *record, si
     OutputResult output = {
         .operand = queued->outputs[index],
         .absmax = format_decode(queued->outputs[index].dtype, record->magnitudes[index]),
-        .replaced = is_replaced(queued, record, index)};
+        .replaced = is_replaced(queued, record, index),
+        .last_index = UNKNOWN_INDEX};
     if (record->bad_calls == 0 || !has_bit(record->bad_outputs, index)) {
         return output;
     }
@@ -125,6 +131,12 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
     for (size_t i = 0; i < queued->output_count; i++) {
         outputs[i] = read_output(queued, record, i, contested);
     }
+    InputResult inputs[OP_MAX_OPERANDS];
+    for (size_t i = 0; i < queued->input_count; i++) {
+        InputState unless_bad = saw_all_loads ? INPUT_FINITE : INPUT_UNKNOWN;
+        inputs[i] = (InputResult){.operand = queued->inputs[i],
+                                  .state = has_bit(record->bad_inputs, i) ? INPUT_BAD : unless_bad};
+    }
     bool bad = record->bad_calls > 0;
     journal_add_result(&(CallResult){.operator_index = queued->id.operator_index,
                                      .method = queued->method,
@@ -133,12 +145,13 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
                                      .call = bad ? record->bad_call : queued->id.call,
                                      .sequence = bad ? record->bad_sequence : queued->sequence,
                                      .time = bad ? clock_seconds(CLOCK_REALTIME) : 0,
-                                     .inputs = queued->inputs,
+                                     .moment = queued->id.moment,
+                                     .inputs = inputs,
                                      .input_count = queued->input_count,
-                                     .bad_inputs = record->bad_inputs,
-                                     .finite_inputs = saw_all_loads ? ~record->bad_inputs : 0,
                                      .outputs = outputs,
                                      .output_count = queued->output_count,
+                                     .arguments = queued->arguments,
+                                     .argument_count = queued->argument_count,
                                      .complete = queued->complete});
 }
 

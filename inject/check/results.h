@@ -16,8 +16,9 @@ typedef struct {
     bool complete;
     bool has_moved;         // those calls' outputs are not all at the same addresses
     uint32_t dense_outputs; // a bit for each that fills its extent
-    size_t input_count, output_count, candidate_count;
+    size_t input_count, output_count, candidate_count, argument_count;
     Operand inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS], candidates[OP_MAX_OPERANDS];
+    OpArgument arguments[OP_MAX_ARGUMENTS];
 } QueuedOp;
 
 void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence);

@@ -10,11 +10,11 @@ typedef struct {
     void *addresses[CALL_STACK_DEPTH];
 } Key;
 
-typedef struct CallSite {
+typedef struct SiteEntry {
     UT_hash_handle hh;
     size_t index;
     char key[]; // the used part of a Key
-} CallSite;
+} SiteEntry;
 
 // Gives the size of the used part.
 static size_t make_key(Key *key, const char *name, const char *detail, const CallStack *stack) {
@@ -28,7 +28,7 @@ bool call_sites_find(const CallSites *sites, const char *name, const char *detai
                      const CallStack *stack, size_t *index) {
     Key key = {0};
     size_t size = make_key(&key, name, detail, stack);
-    CallSite *site;
+    SiteEntry *site;
     HASH_FIND(hh, sites->table, &key, size, site);
     if (site) {
         *index = site->index;
@@ -40,7 +40,7 @@ bool call_sites_add(CallSites *sites, const char *name, const char *detail, cons
                     size_t index) {
     Key key = {0};
     size_t size = make_key(&key, name, detail, stack);
-    CallSite *site = malloc(sizeof *site + size);
+    SiteEntry *site = malloc(sizeof *site + size);
     if (!site) {
         return false;
     }
@@ -55,10 +55,10 @@ bool call_sites_add(CallSites *sites, const char *name, const char *detail, cons
 }
 
 void call_sites_clear(CallSites *sites) {
-    CallSite *site = sites->table;
+    SiteEntry *site = sites->table;
     HASH_CLEAR(hh, sites->table);
     while (site) {
-        CallSite *next = site->hh.next;
+        SiteEntry *next = site->hh.next;
         free(site);
         site = next;
     }

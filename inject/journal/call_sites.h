@@ -5,7 +5,7 @@
 #include "inject/system/call_stack.h"
 
 typedef struct {
-    struct CallSite *table;
+    struct SiteEntry *table;
 } CallSites;
 
 // `name` and `detail`, which may be NULL, are compared by address.

@@ -115,6 +115,12 @@ bool journal_count_call(const char *name, const CallStack *stack, CallId *id) {
     return known;
 }
 
+void journal_cancel_call(CallId id) {
+    begin_change();
+    report->operators.items[id.operator_index].calls--;
+    end_change(true);
+}
+
 static bool keep_first(char **kept, const char *reason) {
     return *kept || !reason || (*kept = strdup(reason));
 }

@@ -5,12 +5,6 @@
 #include "inject/system/call_stack.h"
 #include "reports/tracker.h"
 
-// One call of one operator.
-typedef struct {
-    size_t operator_index;
-    uint64_t call;
-} CallId;
-
 // What has changed so far: anything at all, and things that must reach the disk at once.
 typedef struct {
     uint64_t changes;
@@ -22,6 +16,9 @@ void journal_open(double min_coverage);
 // Counts one more call of the operator with this name and stack. `name` is compared by address.
 // False when memory runs out.
 bool journal_count_call(const char *name, const CallStack *stack, CallId *id);
+
+// The call that was counted did not run after all.
+void journal_cancel_call(CallId id);
 
 // Says why some of an operator's calls go unchecked, or are not probed. Either may be NULL, and
 // the first of each is kept.

@@ -83,9 +83,12 @@ Test(json, the_other_parts_have_every_promised_key) {
     Report report = clean_report();
     add_operator(&report, "opaque", 4, 0);
     *LIST_APPEND(&report.operators.items[0].outputs) =
-        (Output){strdup("C"), FORMAT_BF16, 2.5, {2, 3, {2.5, -1, 0}}};
-    *LIST_APPEND(&report.api_errors) =
-        (ApiError){strdup("cuMemAlloc"), strdup("CUDA_ERROR_OUT_OF_MEMORY"), 2, {0}};
+        (Output){.name = strdup("C"),
+                 .dtype = FORMAT_BF16,
+                 .absmax = 2.5,
+                 .history = {.calls_per_point = 2, .count = 3, .absmax = {2.5, -1, 0}}};
+    *LIST_APPEND(&report.api_errors) = (ApiError){
+        .call = strdup("cuMemAlloc"), .status = strdup("CUDA_ERROR_OUT_OF_MEMORY"), .count = 2};
     const cJSON *root = cJSON_Parse(report_to_json(&report));
     assert_equal(member(root, "first_bad"), "null");
     assert_equal(member(root, "coverage"),

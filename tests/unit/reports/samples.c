@@ -114,7 +114,9 @@ static void fill_operator(Operator *op, size_t size) {
     op->stack = random_stack(size);
     for (size_t left = random_below(size + 1); left > 0; left--) {
         Output *output = LIST_APPEND(&op->outputs);
-        *output = (Output){random_name(), random_below(FORMAT_COUNT), random_magnitude(), {0}};
+        *output = (Output){.name = random_name(),
+                           .dtype = random_below(FORMAT_COUNT),
+                           .absmax = random_magnitude()};
         for (size_t points = random_below(20); points > 0; points--) {
             history_add(&output->history, 1 + random_below(200), random_magnitude());
         }
@@ -131,16 +133,22 @@ static void fill_finding(Finding *finding, size_t operators, size_t size) {
     finding->value = random_below(VALUE_NEG_INF + 1);
     finding->dtype = random_below(FORMAT_COUNT);
     finding->ambiguous = random_below(2);
-    finding->output = (BadOutput){random_name(),  random_count(), random_count(),
-                                  random_count(), random_count(), random_count()};
+    finding->output = (BadOutput){.name = random_name(),
+                                  .nan = random_count(),
+                                  .pos_inf = random_count(),
+                                  .neg_inf = random_count(),
+                                  .first_index = random_count(),
+                                  .elements = random_count()};
     if (random_below(2)) {
         finding->source = (SourceLine){random_text(), 1 + random_below(1000)};
         finding->output.first_index = UNKNOWN_INDEX;
     }
     for (size_t left = random_below(size + 1); left > 0; left--) {
-        *LIST_APPEND(&finding->inputs) =
-            (Input){random_name(), random_below(FORMAT_COUNT), random_below(INPUT_BAD + 1)};
-        *LIST_APPEND(&finding->path) = (PathStep){random_below(operators), random_count()};
+        *LIST_APPEND(&finding->inputs) = (Input){.name = random_name(),
+                                                 .dtype = random_below(FORMAT_COUNT),
+                                                 .state = random_below(INPUT_BAD + 1)};
+        *LIST_APPEND(&finding->path) =
+            (PathStep){.operator_index = random_below(operators), .call = random_count()};
     }
 }
 
@@ -161,8 +169,10 @@ Report random_report(size_t size) {
     for (size_t left = random_below(size + 1); left > 0; left--) {
         *LIST_APPEND(&report.process.command) = random_text();
         *LIST_APPEND(&report.devices) = (Device){random_name(), (int)random_below(14000)};
-        *LIST_APPEND(&report.api_errors) =
-            (ApiError){random_name(), random_name(), random_count(), random_stack(size)};
+        *LIST_APPEND(&report.api_errors) = (ApiError){.call = random_name(),
+                                                      .status = random_name(),
+                                                      .count = random_count(),
+                                                      .stack = random_stack(size)};
     }
     for (size_t left = random_below(2) * random_below(size + 1); left > 0; left--) {
         *LIST_APPEND(&report.problems) = random_text();

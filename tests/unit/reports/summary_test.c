@@ -64,8 +64,8 @@ Test(summary, admits_what_it_does_not_know) {
 Test(summary, mentions_failures_of_the_program) {
     Report report = clean_report();
     report.process.exit_code = 3;
-    *LIST_APPEND(&report.api_errors) =
-        (ApiError){strdup("cuMemAlloc"), strdup("CUDA_ERROR_OUT_OF_MEMORY"), 1, {0}};
+    *LIST_APPEND(&report.api_errors) = (ApiError){
+        .call = strdup("cuMemAlloc"), .status = strdup("CUDA_ERROR_OUT_OF_MEMORY"), .count = 1};
     assert_contains(summary_of(&report), "cuMemAlloc failed with CUDA_ERROR_OUT_OF_MEMORY\n"
                                          "firstnan: the command exited with status 3\n");
 }

@@ -36,14 +36,18 @@ typedef struct {
 } Step;
 
 static void run(Step step) {
-    Operand input = {"in", FORMAT_F32, false, buffer(step.from)};
-    OutputResult output = {
-        .operand = {"out", FORMAT_F32, step.method == METHOD_INFERRED, buffer(step.to)},
-        .absmax = (double)step.op,
-        .replaced = step.method != METHOD_PROBE,
-        .nan = step.nan,
-        .pos_inf = step.inf,
-        .bad_extent = {buffer(step.to).begin + 40, buffer(step.to).begin + 60}};
+    InputResult input = {
+        .operand = {.name = "in", .dtype = FORMAT_F32, .extent = buffer(step.from)},
+        .state = step.loaded_finite ? INPUT_FINITE : INPUT_UNKNOWN};
+    OutputResult output = {.operand = {.name = "out",
+                                       .dtype = FORMAT_F32,
+                                       .is_read = step.method == METHOD_INFERRED,
+                                       .extent = buffer(step.to)},
+                           .absmax = (double)step.op,
+                           .replaced = step.method != METHOD_PROBE,
+                           .nan = step.nan,
+                           .pos_inf = step.inf,
+                           .bad_extent = {buffer(step.to).begin + 40, buffer(step.to).begin + 60}};
     CallResult result = {.operator_index = step.op,
                          .method = step.method ? step.method : METHOD_SCAN,
                          .calls = 1,
@@ -52,7 +56,6 @@ static void run(Step step) {
                          .sequence = step.sequence ? step.sequence : ++clock_now,
                          .inputs = &input,
                          .input_count = 1,
-                         .finite_inputs = step.loaded_finite,
                          .outputs = &output,
                          .output_count = 1,
                          .complete = true};
@@ -60,7 +63,8 @@ static void run(Step step) {
 }
 
 static void transfer(Extent to, Extent from) {
-    live_values_transfer(&tracker.live, (Transfer){to, from, true}, ++clock_now);
+    live_values_transfer(&tracker.live, (Transfer){.to = to, .from = from, .dense = true},
+                         ++clock_now);
 }
 
 static const Finding *only_finding(void) {

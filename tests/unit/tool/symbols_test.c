@@ -124,7 +124,8 @@ Test(symbols, failed_calls_get_their_stacks_too) {
     record("launches-O3");
     Report report = load("launches.json");
     Stack *stack = &report.operators.items[5].stack;
-    *LIST_APPEND(&report.api_errors) = (ApiError){strdup("cuLaunchKernel"), NULL, 1, *stack};
+    *LIST_APPEND(&report.api_errors) =
+        (ApiError){.call = strdup("cuLaunchKernel"), .count = 1, .stack = *stack};
     *stack = (Stack){0};
     save(report, "launches.json");
     assert_equal(functions_of(&resolved().api_errors.items[0].stack), "main;");

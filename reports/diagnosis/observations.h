@@ -1,0 +1,133 @@
+// What the tracker is told about a run: the results of ops, and what happens to memory between
+// them. Everything is borrowed for the length of one call, and a zeroed field means unknown.
+#ifndef FIRSTNAN_REPORTS_DIAGNOSIS_OBSERVATIONS_H
+#define FIRSTNAN_REPORTS_DIAGNOSIS_OBSERVATIONS_H
+
+#include "reports/report.h"
+
+// Device addresses from `begin` up to, but not including, `end`.
+typedef struct {
+    uint64_t begin, end;
+} Extent;
+
+static inline bool extents_overlap(Extent a, Extent b) {
+    return a.begin < a.end && b.begin < b.end && a.begin < b.end && b.begin < a.end;
+}
+
+// A bit for each BadValue.
+typedef uint8_t ValueSet;
+
+// When an op was queued. The steps may be numbered afresh later, which `serial` allows for.
+typedef struct {
+    uint64_t serial; // its place among all calls that were counted
+    uint64_t step;
+} Moment;
+
+// One call of one operator, as tracker_count_call gives it.
+typedef struct {
+    size_t operator_index;
+    uint64_t call;
+    Moment moment;
+} CallId;
+
+typedef struct {
+    const char *name;
+    FloatFormat dtype;
+    bool is_read;  // an output that the op may also read, unseen
+    Extent extent; // it may be larger than what the op used, or empty when the host cannot know
+    IntegerType integer;
+} Operand;
+
+// What a closer look at one call found of one operand: a detailed twin's, or a scan's.
+typedef struct {
+    Extent touched;   // from the lowest byte that was loaded or stored to the highest
+    ValueRange range; // its `call` is not 0 if anything here is known
+} Detail;
+
+typedef struct {
+    Operand operand;
+    InputState state;
+    ValueSet values;      // which non-finite values it may have held
+    uint64_t bad_address; // of one of them
+    Detail detail;
+} InputResult;
+
+// How the non-finite values that a call wrote to one output came about. Only a probe can tell.
+typedef struct {
+    ValueSet chosen; // all of these were literals or scalar arguments, picked without regard to
+                     // the float being transformed
+    ValueSet own;    // some of these were surely made from finite values alone, and not chosen
+    bool overflowed; // every Inf that was made here is a finite result too large for its format
+    bool is_copy;    // they were loaded and stored again, at most converted
+} Making;
+
+typedef struct {
+    Operand operand;
+    double absmax;
+    bool replaced;  // no earlier NaN or Inf is left anywhere in the operand's extent
+    bool ambiguous; // stale values or another stream may have misled the counts
+    Detail detail;
+
+    // What the result's bad call wrote here. The counts are 0 when that was all finite.
+    uint64_t nan, pos_inf, neg_inf;
+    uint64_t first_index, last_index; // or UNKNOWN_INDEX
+    uint64_t elements;
+    uint64_t row_length; // of a library's matrix: the elements that are adjacent in memory
+    Extent bad_extent;
+    Making making;
+    const char *bad_name; // when the addresses tell more than the operand's name does
+    SourceLine source;
+} OutputResult;
+
+// Like NamedValue, but with strings that live as long as the process.
+typedef struct {
+    const char *name;
+    const char *text;
+    double number;
+    bool is_integer;
+} OpArgument;
+
+// One call of an operator, or several whose results were merged on the device.
+typedef struct {
+    size_t operator_index;
+    Method method;
+    uint64_t calls;
+    uint64_t bad_calls;
+    uint64_t call;     // the first bad call, else the first call
+    uint64_t sequence; // that call's place among all ops and transfers
+    Moment moment;     // of that call, or of the first if that is not known
+    double time;
+    const InputResult *inputs;
+    size_t input_count;
+    const OutputResult *outputs;
+    size_t output_count;
+    const OpArgument *arguments;
+    size_t argument_count;
+    bool complete;        // these are all the floats that it may have written
+    bool is_collective;   // what it writes may come from other ranks
+    bool only_looks;      // the program asked for a check of its one output, and wrote nothing
+    uint64_t collectives; // how many the process had queued before it
+} CallResult;
+
+typedef enum {
+    TRANSFER_COPY,       // within device memory
+    TRANSFER_UPLOAD,     // from the host, or a fill with a pattern that may not be finite
+    TRANSFER_DOWNLOAD,   // to the host
+    TRANSFER_CLEAR,      // a fill with zeros
+    TRANSFER_ALLOCATION, // of `to`
+    TRANSFER_RELEASE,    // of `to`
+    TRANSFER_UNCHECKED,  // a call of `operator_index` went unchecked; `to` is empty if not known
+    TRANSFER_LOST        // some transfers before this one were dropped
+} TransferKind;
+
+// What changes memory without a result.
+typedef struct {
+    Extent to, from;
+    bool dense; // no gaps in either, so bytes keep their offsets and all of `to` is replaced
+    TransferKind kind;
+    bool host_writes; // an allocation of managed or pinned memory
+    size_t site;      // from tracker_add_site
+    size_t operator_index;
+} Transfer;
+
+#endif

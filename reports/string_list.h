@@ -1,0 +1,17 @@
+// Owned strings, any of which may be NULL, and lists of them.
+#ifndef FIRSTNAN_REPORTS_STRING_LIST_H
+#define FIRSTNAN_REPORTS_STRING_LIST_H
+
+#include <stdbool.h>
+
+#include "reports/list.h"
+
+typedef LIST(char *) Strings;
+
+// Each is false when memory runs out.
+bool string_copy(char **copy, const char *text);
+bool strings_add(Strings *strings, const char *text);
+
+void strings_free(Strings *strings);
+
+#endif
