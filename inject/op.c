@@ -7,6 +7,7 @@ void op_init(Op *op, const char *name, Method method) {
     op->unchecked = NULL;
     op->fallback = NULL;
     op->twin = NULL;
+    op->has_unseen_inputs = false;
     op->candidate_count = 0;
     op->argument_count = 0;
     op->input_count = 0;
@@ -18,7 +19,12 @@ static bool is_empty(const Tensor *tensor) {
 }
 
 void op_add_input(Op *op, Tensor tensor) {
-    if (!is_empty(&tensor) && op->input_count < OP_MAX_OPERANDS) {
+    if (is_empty(&tensor)) {
+        return;
+    }
+    if (op->input_count == OP_MAX_OPERANDS) {
+        op->has_unseen_inputs = true;
+    } else {
         op->inputs[op->input_count++] = tensor;
     }
 }
@@ -74,11 +80,15 @@ Tensor tensor_vector(const char *name, FloatFormat format, uint64_t address, uin
                     .batches = 1};
 }
 
+unsigned tensor_element_bytes(const Tensor *tensor) {
+    return tensor->integer.bits ? tensor->integer.bits / 8 : format_element_bytes(tensor->format);
+}
+
 Extent tensor_extent(const Tensor *tensor) {
     if (tensor->indirect) {
         return (Extent){0};
     }
-    uint64_t element = format_element_bytes(tensor->format);
+    uint64_t element = tensor_element_bytes(tensor);
     uint64_t matrix = ((tensor->columns - 1) * tensor->leading + tensor->rows) * element;
     uint64_t last = tensor->address + (tensor->batches - 1) * tensor->batch_stride * element;
     return tensor->batch_stride < 0 ? (Extent){last, tensor->address + matrix}
@@ -86,7 +96,8 @@ Extent tensor_extent(const Tensor *tensor) {
 }
 
 bool tensor_is_dense(const Tensor *tensor) {
-    return !tensor->indirect && (tensor->columns == 1 || tensor->leading == tensor->rows) &&
+    return !tensor->indirect && !tensor->is_banded &&
+           (tensor->columns == 1 || tensor->leading == tensor->rows) &&
            (tensor->batches == 1 ||
             (uint64_t)tensor->batch_stride == tensor->rows * tensor->columns);
 }

@@ -22,15 +22,20 @@ typedef struct {
     uint64_t batches;
     int64_t batch_stride;
     FloatFormat format;
-    bool indirect; // `address` is that of one pointer per batch, in device memory
+    IntegerType integer; // of an input that holds no floats, whose `format` then means nothing
+    bool indirect;       // `address` is that of one pointer per batch, in device memory
+    // In a band or a triangle, only the elements with -above <= row - column <= below count.
+    bool is_banded;
+    int64_t below, above;
 } Tensor;
 
 typedef struct {
     const char *name; // lives as long as the process, and its address identifies it
     Method method;
-    const char *unchecked; // why it may write floats beyond its outputs, or NULL; lives as long
-    const char *fallback;  // why a kernel is not probed, or NULL; lives as long
-    const Twin *twin;      // of a probed kernel; lives as long
+    const char *unchecked;  // why it may write floats beyond its outputs, or NULL; lives as long
+    const char *fallback;   // why a kernel is not probed, or NULL; lives as long
+    const Twin *twin;       // of a probed kernel; lives as long
+    bool has_unseen_inputs; // it may read floats beyond its inputs
     size_t input_count, output_count, candidate_count, argument_count;
     Tensor inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
     Operand candidates[OP_MAX_OPERANDS]; // what a probed output of unknown base may turn out to be
@@ -55,6 +60,8 @@ void op_mark_unchecked(Op *op, const char *reason);
 bool op_may_write_floats(const Op *op);
 
 Tensor tensor_vector(const char *name, FloatFormat format, uint64_t address, uint64_t length);
+
+unsigned tensor_element_bytes(const Tensor *tensor);
 
 // From its lowest byte to its highest, padding included; empty for an indirect tensor.
 Extent tensor_extent(const Tensor *tensor);

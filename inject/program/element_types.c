@@ -17,10 +17,19 @@ static const char *const float_types[FORMAT_COUNT] = {
 
 // Plain `char`, `int4` and `uint4` are left out: like `void`, they are how programs pass memory of
 // any type.
-static const char *const integer_types[] = {
-    "@(bool|@(signed|unsigned) char|?(unsigned )@(short|int|long|long long|__int128))",
-    "@(?(u)@(char[1-4]|short[1-4]|int[1-3]|long?(long)[1-4]?(_16a|_32a))|dim3)",
-    "curandState+([[:alnum:]_])",
+static const struct {
+    const char *pattern;
+    IntegerType integer;
+} integer_types[] = {
+    {"@(signed char|char[1-4])", {8, false}},
+    {"@(bool|unsigned char|uchar[1-4])", {8, true}},
+    {"short?([1-4])", {16, false}},
+    {"@(unsigned short|ushort[1-4])", {16, true}},
+    {"int?([1-3])", {32, false}},
+    {"@(unsigned int|uint[1-3]|dim3)", {32, true}},
+    {"@(long?( long)|long?(long)[1-4]?(_16a|_32a))", {64, false}},
+    {"@(unsigned long?( long)|ulong?(long)[1-4]?(_16a|_32a))", {64, true}},
+    {"@(?(unsigned )__int128|curandState+([[:alnum:]_]))", {0, false}},
 };
 
 static bool matches(const char *pattern, const char *type) {
@@ -37,9 +46,10 @@ bool element_type_is_float(const char *type, FloatFormat *format) {
     return false;
 }
 
-bool element_type_is_integer(const char *type) {
+bool element_type_is_integer(const char *type, IntegerType *integer) {
     for (size_t i = 0; i < sizeof integer_types / sizeof *integer_types; i++) {
-        if (matches(integer_types[i], type)) {
+        if (matches(integer_types[i].pattern, type)) {
+            *integer = integer_types[i].integer;
             return true;
         }
     }

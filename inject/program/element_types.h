@@ -3,10 +3,12 @@
 #ifndef FIRSTNAN_INJECT_PROGRAM_ELEMENT_TYPES_H
 #define FIRSTNAN_INJECT_PROGRAM_ELEMENT_TYPES_H
 
-#include "kernels/formats.h"
+#include "reports/finding.h"
 
 // A vector type such as float4 gives the format of its components.
 bool element_type_is_float(const char *type, FloatFormat *format);
-bool element_type_is_integer(const char *type);
+
+// `integer` is zeroed for a type that holds no floats but is no plain integer either.
+bool element_type_is_integer(const char *type, IntegerType *integer);
 
 #endif

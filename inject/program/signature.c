@@ -78,8 +78,10 @@ static ParamType classify(char *type) {
         is_table = true;
         param.writable = !cut_qualifiers(type);
     }
-    if (element_type_is_integer(type)) {
+    IntegerType integer;
+    if (element_type_is_integer(type, &integer)) {
         param.kind = PARAM_INTEGER_POINTER;
+        param.integer = is_table ? (IntegerType){0} : integer;
     } else if (!is_table && element_type_is_float(type, &param.format)) {
         param.kind = PARAM_FLOAT_POINTER;
     } else {

@@ -2,8 +2,7 @@
 #ifndef FIRSTNAN_INJECT_PROGRAM_SIGNATURE_H
 #define FIRSTNAN_INJECT_PROGRAM_SIGNATURE_H
 
-#include "kernels/formats.h"
-#include "reports/list.h"
+#include "reports/finding.h"
 
 typedef enum {
     PARAM_FLOAT,           // a float passed by value
@@ -16,7 +15,8 @@ typedef enum {
 typedef struct {
     ParamKind kind;
     FloatFormat format;
-    bool writable; // a pointer through which the kernel may store
+    bool writable;       // a pointer through which the kernel may store
+    IntegerType integer; // what an integer pointer points to, if that is plain integers
 } ParamType;
 
 typedef struct {

@@ -96,6 +96,8 @@ typedef struct {
     uint64_t call;     // the first bad call, else the first call
     uint64_t sequence; // that call's place among all ops and transfers
     Moment moment;     // of that call, or of the first if that is not known
+    uint64_t last_bad_call;
+    Moment last_bad_moment, last_moment; // of the last bad call, and of the last call
     double time;
     const InputResult *inputs;
     size_t input_count;
@@ -103,10 +105,11 @@ typedef struct {
     size_t output_count;
     const OpArgument *arguments;
     size_t argument_count;
-    bool complete;        // these are all the floats that it may have written
-    bool is_collective;   // what it writes may come from other ranks
-    bool only_looks;      // the program asked for a check of its one output, and wrote nothing
-    uint64_t collectives; // how many the process had queued before it
+    bool complete;          // these are all the floats that it may have written
+    bool has_unseen_inputs; // it may have read floats beyond its inputs
+    bool is_collective;     // what it writes may come from other ranks
+    bool only_looks;        // the program asked for a check of its one output, and wrote nothing
+    uint64_t collectives;   // how many the process had queued before it
 } CallResult;
 
 typedef enum {
