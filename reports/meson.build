@@ -10,6 +10,7 @@ reports_core_sources = files(
   'list.c',
   'live_values.c',
   'output_path.c',
+  'references.c',
   'report.c',
   'settings.c',
   'stack.c',

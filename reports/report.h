@@ -124,6 +124,9 @@ typedef struct {
 typedef struct {
     unsigned world_size;    // 0 when the run has no ranks, or does not say
     LIST(unsigned) present; // those that this report covers, in order
+    // What the ranks of one run share, or 0: digests of the launcher's name for the job, and of
+    // the ID of the first NCCL communicator that spans them all.
+    uint32_t job, communicator;
 } Ranks;
 
 typedef struct {

@@ -1,6 +1,8 @@
 // Merging the reports of several processes.
 #include "reports/merge.h"
 
+#include <string.h>
+
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"
 
@@ -58,6 +60,54 @@ Test(merge, an_unfinished_part_is_a_problem) {
     assert_contains(whole.problems.items[0], "process 41 (./train) ended before its last report");
 }
 
+static Report report_with_every_reference(void) {
+    Report report = bad_report();
+    Finding *finding = &report.findings.items[0];
+    LIST_APPEND(&finding->inputs)->writer.op = (OpCall){.operator_index = 1, .call = 3};
+    LIST_APPEND(&finding->inputs)->state = INPUT_FINITE; // with no known writer
+    LIST_APPEND(&finding->path)->effect = EFFECT_HOST_READ;
+    *LIST_APPEND(&report.warnings) = (Warning){.operator_index = 1, .left = 5};
+    ApiError *error = LIST_APPEND(&report.api_errors);
+    *LIST_APPEND(&error->in_flight) = (OpCall){.operator_index = 1, .call = 8};
+    return report;
+}
+
+Test(merge, every_reference_to_an_operator_follows_it) {
+    Report whole = clean_report();
+    *LIST_APPEND(&whole.warnings) = (Warning){.left = 90};
+    merge(&whole, report_with_every_reference());
+    const Finding *finding = &whole.findings.items[0];
+    const Input *last_input = &finding->inputs.items[finding->inputs.count - 1];
+    cr_assert_eq(last_input[-1].writer.op.operator_index, 2);
+    cr_assert_eq(last_input->writer.op.operator_index, 0);
+    cr_assert_eq(finding->path.items[finding->path.count - 1].operator_index, 0);
+    cr_assert(whole.warnings.items[0].operator_index == 2 && whole.warnings.items[1].left == 90);
+    cr_assert_eq(whole.api_errors.items[0].in_flight.items[0].operator_index, 2);
+}
+
+Test(merge, steps_ranks_and_audits_are_joined) {
+    Report whole = report_empty();
+    const unsigned ranks[] = {2, 0, 2, 1};
+    for (size_t i = 0; i < 4; i++) {
+        Report part = clean_report();
+        part.ranks.world_size = 4;
+        *LIST_APPEND(&part.ranks.present) = ranks[i];
+        part.steps = (Steps){STEPS_SEQUENCE, 10 + ranks[i]};
+        part.audit = (Audit){.was_requested = true, .kernels = 7};
+        *LIST_APPEND(&part.audit.missed) = (MissedKernel){strdup("hidden"), 2};
+        strings_add(&part.unused_suppressions, "nowhere");
+        strings_add(&part.unused_suppressions, i == 1 ? "only here" : "everywhere else");
+        merge(&whole, part);
+    }
+    cr_assert(whole.ranks.world_size == 4 && whole.ranks.present.count == 3);
+    cr_assert_arr_eq(whole.ranks.present.items, ((unsigned[]){0, 1, 2}), 3 * sizeof(unsigned));
+    cr_assert(whole.steps.source == STEPS_SEQUENCE && whole.steps.count == 12);
+    cr_assert(whole.audit.was_requested && whole.audit.kernels == 28);
+    cr_assert(whole.audit.missed.count == 1 && whole.audit.missed.items[0].launches == 8);
+    cr_assert_eq(whole.unused_suppressions.count, 1);
+    cr_assert_str_eq(whole.unused_suppressions.items[0], "nowhere");
+}
+
 // A fingerprint of which operator each finding and each victim refers to, in any order.
 static uint64_t references(const Report *report) {
     uint64_t sum = 0;
@@ -66,7 +116,9 @@ static uint64_t references(const Report *report) {
         sum += finding->call * report->operators.items[finding->operator_index].calls;
         for (size_t j = 0; j < finding->path.count; j++) {
             const PathStep *step = &finding->path.items[j];
-            sum += step->call * report->operators.items[step->operator_index].calls;
+            if (step->effect != EFFECT_HOST_READ) {
+                sum += step->call * report->operators.items[step->operator_index].calls;
+            }
         }
     }
     return sum;
