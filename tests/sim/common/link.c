@@ -65,6 +65,11 @@ CUresult link_open(void) {
     return outcome;
 }
 
+CUdevice link_device(void) {
+    CUdevice device = 0;
+    return link_legacy.cuCtxGetDevice(&device) == CUDA_SUCCESS ? device : 0;
+}
+
 CUresult link_enter_context(void) {
     CUcontext current = NULL;
     CUcontext primary = NULL;
@@ -74,7 +79,8 @@ CUresult link_enter_context(void) {
     if (current && link_legacy.cuCtxGetApiVersion(current, &version) == CUDA_SUCCESS) {
         return CUDA_SUCCESS;
     }
-    TRY(link_legacy.cuDevicePrimaryCtxRetain(&primary, 0)); // this also revives it after a reset
+    // This also revives it after a reset.
+    TRY(link_legacy.cuDevicePrimaryCtxRetain(&primary, link_device()));
     if (current) {
         return current == primary ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
     }

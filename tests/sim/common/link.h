@@ -23,6 +23,8 @@ extern Driver link_legacy, link_per_thread;
 
 // Loads and initialises the driver, once.
 CUresult link_open(void);
+// The device of the thread's context, or else the first. The link is open.
+CUdevice link_device(void);
 // Opens the link, and gives the thread the primary context unless it has a live one already.
 CUresult link_enter_context(void);
 

@@ -44,22 +44,19 @@ Status copy_linear_async(CUdeviceptr to, CUdeviceptr from, size_t size, CopyKind
     }
 }
 
-static Status peer_context(int to_device, int from_device, CUcontext *context) {
-    return to_device == from_device ? driver->cuDevicePrimaryCtxRetain(context, to_device)
-                                    : CUDA_ERROR_INVALID_DEVICE;
-}
-
 Status copy_peer(CUdeviceptr to, int to_device, CUdeviceptr from, int from_device, size_t size) {
-    CUcontext context = NULL;
-    TRY(peer_context(to_device, from_device, &context));
-    return driver->cuMemcpyPeer(to, context, from, context, size);
+    CUcontext to_context = NULL, from_context = NULL;
+    TRY(driver->cuDevicePrimaryCtxRetain(&to_context, to_device));
+    TRY(driver->cuDevicePrimaryCtxRetain(&from_context, from_device));
+    return driver->cuMemcpyPeer(to, to_context, from, from_context, size);
 }
 
 Status copy_peer_async(CUdeviceptr to, int to_device, CUdeviceptr from, int from_device,
                        size_t size, CUstream stream) {
-    CUcontext context = NULL;
-    TRY(peer_context(to_device, from_device, &context));
-    return driver->cuMemcpyPeerAsync(to, context, from, context, size, stream);
+    CUcontext to_context = NULL, from_context = NULL;
+    TRY(driver->cuDevicePrimaryCtxRetain(&to_context, to_device));
+    TRY(driver->cuDevicePrimaryCtxRetain(&from_context, from_device));
+    return driver->cuMemcpyPeerAsync(to, to_context, from, from_context, size, stream);
 }
 
 static Status within_symbol(const void *symbol, size_t size, size_t offset, CUdeviceptr *address) {

@@ -26,7 +26,7 @@ Status device_count(int *count) {
 }
 
 Status device_current(int *device) {
-    return answer(device, 0);
+    return answer(device, link_device());
 }
 
 Status device_choose(int *device, const struct cudaDeviceProp *wanted) {
@@ -49,13 +49,13 @@ Status device_init(int device, unsigned device_flags, unsigned flags) {
 
 Status device_flags(unsigned *flags) {
     int active = 0;
-    TRY(driver->cuDevicePrimaryCtxGetState(0, flags, &active));
+    TRY(driver->cuDevicePrimaryCtxGetState(link_device(), flags, &active));
     *flags |= cudaDeviceMapHost;
     return cudaSuccess;
 }
 
 Status device_set_flags(unsigned flags) {
-    return driver->cuDevicePrimaryCtxSetFlags(0, flags);
+    return driver->cuDevicePrimaryCtxSetFlags(link_device(), flags);
 }
 
 Status device_synchronize(void) {
@@ -67,7 +67,20 @@ Status device_synchronize(void) {
 }
 
 Status device_reset(void) {
-    return driver->cuDevicePrimaryCtxReset(0);
+    return driver->cuDevicePrimaryCtxReset(link_device());
+}
+
+Status device_enable_peer(int peer, unsigned flags) {
+    CUcontext context = NULL;
+    TRY(driver->cuDevicePrimaryCtxRetain(&context, peer));
+    return peer == link_device() ? CUDA_ERROR_INVALID_DEVICE
+                                 : driver->cuCtxEnablePeerAccess(context, flags);
+}
+
+Status device_disable_peer(int peer) {
+    CUcontext context = NULL;
+    TRY(driver->cuDevicePrimaryCtxRetain(&context, peer));
+    return driver->cuCtxDisablePeerAccess(context);
 }
 
 Status device_entry_point_by_version(const char *name, void **function, unsigned version,

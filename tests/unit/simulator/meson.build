@@ -46,6 +46,7 @@ simulator_tests = files(
   'context_test.c',
   'cublas_test.c',
   'cublaslt_test.c',
+  'devices_test.c',
   'entry_test.c',
   'instruments_test.c',
   'memory_test.c',

@@ -7,14 +7,16 @@ enum {
     CONTEXT_API_VERSION = 3020
 };
 
-static unsigned primary_holders;
+static unsigned primary_holders[MAX_DEVICES];
 
-static Context *primary(void) {
-    static Context *context;
-    if (!context) {
-        context = handle_new(HANDLE_CONTEXT, sizeof *context);
+static Context *primary(CUdevice device) {
+    static Context *contexts[MAX_DEVICES];
+    if (!contexts[device]) {
+        contexts[device] = handle_new(HANDLE_CONTEXT, sizeof(Context));
+        contexts[device]->device = device;
+        contexts[device]->is_primary = true;
     }
-    return context;
+    return contexts[device];
 }
 
 static Context *named_or_current(CUcontext context) {
@@ -31,6 +33,12 @@ static void tear_down(Context *context) {
         }
     }
     region_free_all(context);
+    FOR_EACH_HANDLE(Context, other, HANDLE_CONTEXT) {
+        int place = context_find_peer(other, context->id);
+        if (place >= 0) {
+            other->peers[place] = 0;
+        }
+    }
 }
 
 static CUresult check_flags(unsigned flags, CUdevice device) {
@@ -40,45 +48,46 @@ static CUresult check_flags(unsigned flags, CUdevice device) {
 
 CUresult primary_retain(CUcontext *context, CUdevice device) {
     TRY(hardware_check_device(device));
-    TRY(ANSWER(context, primary()));
-    if (!primary()->alive) {
-        context_start(primary());
+    TRY(ANSWER(context, primary(device)));
+    if (!primary(device)->alive) {
+        context_start(primary(device));
     }
-    primary_holders++;
+    primary_holders[device]++;
     return CUDA_SUCCESS;
 }
 
 CUresult primary_release(CUdevice device) {
     TRY(hardware_check_device(device));
-    if (!primary_holders) {
+    if (!primary_holders[device]) {
         return CUDA_ERROR_INVALID_CONTEXT;
     }
-    return --primary_holders ? CUDA_SUCCESS : primary_reset(device);
+    return --primary_holders[device] ? CUDA_SUCCESS : primary_reset(device);
 }
 
 CUresult primary_reset(CUdevice device) {
     TRY(hardware_check_device(device));
-    if (primary()->alive) {
-        tear_down(primary());
+    if (primary(device)->alive) {
+        tear_down(primary(device));
     }
     return CUDA_SUCCESS;
 }
 
 CUresult primary_set_flags(CUdevice device, unsigned flags) {
     TRY(check_flags(flags, device));
-    primary()->flags = flags;
+    primary(device)->flags = flags;
     return CUDA_SUCCESS;
 }
 
 CUresult primary_state(CUdevice device, unsigned *flags, int *active) {
     TRY(hardware_check_device(device));
-    TRY(ANSWER(flags, primary()->flags));
-    return ANSWER(active, primary()->alive);
+    TRY(ANSWER(flags, primary(device)->flags));
+    return ANSWER(active, primary(device)->alive);
 }
 
 CUresult contexts_create(CUcontext *created, unsigned flags, CUdevice device) {
     TRY(check_flags(flags, device));
     TRY(ANSWER(created, handle_new(HANDLE_CONTEXT, sizeof(Context))));
+    (*created)->device = device;
     (*created)->flags = flags;
     context_start(*created);
     return context_push(*created);
@@ -102,7 +111,7 @@ CUresult contexts_create_with_params(CUcontext *created, CUctxCreateParams *para
 
 CUresult contexts_destroy(CUcontext context) {
     TRY(context_check_alive(context));
-    if (context == primary()) {
+    if (context->is_primary) {
         return CUDA_ERROR_INVALID_CONTEXT;
     }
     tear_down(context);
@@ -135,9 +144,13 @@ CUresult contexts_get_current(CUcontext *context) {
     return ANSWER(context, context_current());
 }
 
+// A primary context keeps its device through a reset.
 CUresult contexts_device(CUdevice *device, CUcontext context) {
-    TRY(context_check_alive(named_or_current(context)));
-    return ANSWER(device, 0);
+    context = named_or_current(context);
+    if (!handle_find(context, HANDLE_CONTEXT) || !context->is_primary) {
+        TRY(context_check_alive(context));
+    }
+    return ANSWER(device, context->device);
 }
 
 CUresult contexts_current_device(CUdevice *device) {
@@ -198,5 +211,37 @@ CUresult contexts_set_cache_config(CUfunc_cache config) {
 CUresult contexts_priority_range(int *least, int *greatest) {
     ANSWER_IF_ASKED(least, 0);
     ANSWER_IF_ASKED(greatest, GREATEST_PRIORITY);
+    return CUDA_SUCCESS;
+}
+
+// The grant is one way: the current context's kernels may reach the peer's memory.
+CUresult contexts_enable_peer(CUcontext peer, unsigned flags) {
+    Context *context = context_current();
+    TRY(context_check_alive(peer));
+    if (flags) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    if (peer->device == context->device) {
+        return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+    }
+    if (context_find_peer(context, peer->id) >= 0) {
+        return CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+    }
+    int place = context_find_peer(context, 0);
+    if (place < 0) {
+        return CUDA_ERROR_TOO_MANY_PEERS;
+    }
+    context->peers[place] = peer->id;
+    return CUDA_SUCCESS;
+}
+
+CUresult contexts_disable_peer(CUcontext peer) {
+    TRY(context_check_alive(peer));
+    int place = context_find_peer(context_current(), peer->id);
+    if (place < 0) {
+        return CUDA_ERROR_PEER_ACCESS_NOT_ENABLED;
+    }
+    scheduler_wait_for_context(context_current());
+    context_current()->peers[place] = 0;
     return CUDA_SUCCESS;
 }

@@ -36,7 +36,6 @@ static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     [CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH] = 128,
     [CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE] = 1 << 20,
     [CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO] = 2,
-    [CU_DEVICE_ATTRIBUTE_PCI_BUS_ID] = 1,
     [CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID] = -1,
     [CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT] = 1,
     [CU_DEVICE_ATTRIBUTE_GPU_OVERLAP] = 1,
@@ -57,6 +56,10 @@ static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     [CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = 1,
 };
 
+static int bus_of(CUdevice device) {
+    return settings.slots[device] + 1;
+}
+
 static CUresult answer_text(char *buffer, int size, const char *text, CUdevice device) {
     TRY(hardware_check_device(device));
     if (!buffer || size <= 0) {
@@ -72,7 +75,7 @@ CUresult device_get(CUdevice *device, int ordinal) {
 }
 
 CUresult device_count(int *count) {
-    return ANSWER(count, 1);
+    return ANSWER(count, settings.device_count);
 }
 
 CUresult device_name(char *name, int size, CUdevice device) {
@@ -80,12 +83,17 @@ CUresult device_name(char *name, int size, CUdevice device) {
 }
 
 CUresult device_bus_id(char *id, int size, CUdevice device) {
-    return answer_text(id, size, "0000:01:00.0", device);
+    char text[32];
+    TRY(hardware_check_device(device));
+    snprintf(text, sizeof text, "0000:%02x:00.0", bus_of(device));
+    return answer_text(id, size, text, device);
 }
 
 CUresult device_uuid(CUuuid *uuid, CUdevice device) {
     TRY(hardware_check_device(device));
-    return ANSWER(uuid, (CUuuid){"firstnan-sim-00"});
+    CUuuid own = {"firstnan-sim-00"};
+    own.bytes[14] = (char)('0' + settings.slots[device]);
+    return ANSWER(uuid, own);
 }
 
 CUresult device_total_memory(size_t *bytes, CUdevice device) {
@@ -98,7 +106,8 @@ CUresult device_attribute(int *value, CUdevice_attribute attribute, CUdevice dev
     if (attribute < 1 || attribute >= CU_DEVICE_ATTRIBUTE_MAX) {
         return CUDA_ERROR_INVALID_VALUE;
     }
-    return ANSWER(value, attributes[attribute]);
+    return ANSWER(value, attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? bus_of(device)
+                                                                     : attributes[attribute]);
 }
 
 CUresult device_capability(int *major, int *minor, CUdevice device) {
@@ -109,5 +118,5 @@ CUresult device_capability(int *major, int *minor, CUdevice device) {
 CUresult device_can_access_peer(int *can, CUdevice device, CUdevice peer) {
     TRY(hardware_check_device(device));
     TRY(hardware_check_device(peer));
-    return ANSWER(can, 0); // a device is not its own peer
+    return ANSWER(can, device != peer);
 }

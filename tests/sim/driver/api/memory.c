@@ -47,7 +47,7 @@ static const Region *starting_at(uint64_t address) {
 }
 
 CUresult memory_info(size_t *free_bytes, size_t *total_bytes) {
-    ANSWER_IF_ASKED(free_bytes, settings.memory_bytes - stats.device_bytes.now);
+    ANSWER_IF_ASKED(free_bytes, region_free_device_bytes(context_current()->device));
     ANSWER_IF_ASKED(total_bytes, settings.memory_bytes);
     return CUDA_SUCCESS;
 }
@@ -116,15 +116,15 @@ CUresult memory_register(void *pointer, size_t size, unsigned flags) {
         return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
     }
     stats.allocations++;
-    region_adopt((Region){.kind = REGION_REGISTERED,
-                          .address = (uintptr_t)pointer,
-                          .size = size,
-                          .bytes = pointer,
-                          .access = flags & CU_MEMHOSTREGISTER_READ_ONLY
-                                        ? CU_MEM_ACCESS_FLAGS_PROT_READ
-                                        : CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
-                          .context = context_current(),
-                          .flags = flags});
+    region_adopt(
+        (Region){.kind = REGION_REGISTERED,
+                 .address = (uintptr_t)pointer,
+                 .size = size,
+                 .bytes = pointer,
+                 .device = context_current()->device,
+                 .access = {ALL_DEVICES, flags & CU_MEMHOSTREGISTER_READ_ONLY ? 0 : ALL_DEVICES},
+                 .context = context_current(),
+                 .flags = flags});
     return CUDA_SUCCESS;
 }
 

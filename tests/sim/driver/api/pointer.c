@@ -38,8 +38,9 @@ static Attribute attribute_of(const Region *region, CUpointer_attribute attribut
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
         return narrow(managed);
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
-    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
         return narrow(0);
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        return narrow(region->device);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
         return wide(reservation ? reservation->address : region->address);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
@@ -51,7 +52,8 @@ static Attribute attribute_of(const Region *region, CUpointer_attribute attribut
     case CU_POINTER_ATTRIBUTE_MAPPED:
         return narrow(true);
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-        return narrow((int)region->access);
+        return narrow((int)access_of(region->access, context_current() ? context_current()->device
+                                                                       : region->device));
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
         return wide(region->kind == REGION_POOLED ? (uintptr_t)region->source : 0);
     default:

@@ -9,24 +9,34 @@
 // Never freed, since its allocations may outlive it.
 typedef struct CUmemPoolHandle_st {
     Handle handle;
+    CUdevice device;
+    Access access;
     bool destroyed;
     Gauge used;
     cuuint64_t release_threshold;
     bool reuse_forbidden[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD];
 } Pool;
 
-static Pool *chosen_pool;
+static Pool *chosen_pools[MAX_DEVICES];
 
-static Pool *default_pool(void) {
-    static Pool *pool;
-    if (!pool) {
-        pool = handle_new(HANDLE_POOL, sizeof *pool);
-    }
+static Pool *new_pool(CUdevice device) {
+    Pool *pool = handle_new(HANDLE_POOL, sizeof *pool);
+    pool->device = device;
+    access_set(&pool->access, device, CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
     return pool;
 }
 
-static Pool *current_pool(void) {
-    return chosen_pool && !chosen_pool->destroyed ? chosen_pool : default_pool();
+static Pool *default_pool(CUdevice device) {
+    static Pool *pools[MAX_DEVICES];
+    if (!pools[device]) {
+        pools[device] = new_pool(device);
+    }
+    return pools[device];
+}
+
+static Pool *current_pool(CUdevice device) {
+    Pool *chosen = chosen_pools[device];
+    return chosen && !chosen->destroyed ? chosen : default_pool(device);
 }
 
 static CUresult check_pool(const Pool *pool) {
@@ -56,7 +66,7 @@ CUresult pool_alloc(CUdeviceptr *address, size_t size, CUmemoryPool pool, CUstre
     if (!size) {
         return CUDA_SUCCESS;
     }
-    Region *region = region_allocate(REGION_POOLED, size, REGION_ALIGNMENT, NULL);
+    Region *region = region_allocate_pooled(size, pool->device, pool->access);
     if (!region) {
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
@@ -68,8 +78,10 @@ CUresult pool_alloc(CUdeviceptr *address, size_t size, CUmemoryPool pool, CUstre
     return CUDA_SUCCESS;
 }
 
-CUresult pool_alloc_from_current(CUdeviceptr *address, size_t size, CUstream stream) {
-    return pool_alloc(address, size, current_pool(), stream);
+CUresult pool_alloc_from_current(CUdeviceptr *address, size_t size, CUstream handle) {
+    Stream *stream = NULL;
+    TRY(stream_find(handle, &stream));
+    return pool_alloc(address, size, current_pool(stream->context->device), handle);
 }
 
 CUresult pool_free(CUdeviceptr address, CUstream handle) {
@@ -97,12 +109,12 @@ CUresult pool_create(CUmemoryPool *pool, const CUmemPoolProps *properties) {
         return gate_unsupported("a shareable or host pool");
     }
     TRY(hardware_check_location(properties->location));
-    return ANSWER(pool, handle_new(HANDLE_POOL, sizeof(Pool)));
+    return ANSWER(pool, new_pool(properties->location.id));
 }
 
 CUresult pool_destroy(CUmemoryPool pool) {
     TRY(check_pool(pool));
-    if (pool == default_pool()) {
+    if (pool == default_pool(pool->device)) {
         return CUDA_ERROR_INVALID_VALUE;
     }
     pool->destroyed = true;
@@ -154,17 +166,35 @@ CUresult pool_set_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, vo
 
 CUresult pool_default(CUmemoryPool *pool, CUdevice device) {
     TRY(hardware_check_device(device));
-    return ANSWER(pool, default_pool());
+    return ANSWER(pool, default_pool(device));
 }
 
 CUresult pool_current(CUmemoryPool *pool, CUdevice device) {
     TRY(hardware_check_device(device));
-    return ANSWER(pool, current_pool());
+    return ANSWER(pool, current_pool(device));
 }
 
 CUresult pool_set_current(CUdevice device, CUmemoryPool pool) {
     TRY(hardware_check_device(device));
     TRY(check_pool(pool));
-    chosen_pool = pool;
+    if (pool->device != device) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    chosen_pools[device] = pool;
     return CUDA_SUCCESS;
+}
+
+// A pool's memory does not follow cuCtxEnablePeerAccess, and its own device cannot be shut out.
+CUresult pool_set_access(CUmemoryPool pool, const CUmemAccessDesc *grants, size_t count) {
+    TRY(check_pool(pool));
+    for (size_t i = 0; grants && i < count; i++) {
+        CUdevice device = grants[i].location.id;
+        TRY(hardware_check_location(grants[i].location));
+        if (device == pool->device && grants[i].flags != CU_MEM_ACCESS_FLAGS_PROT_READWRITE) {
+            return CUDA_ERROR_INVALID_VALUE;
+        }
+        access_set(&pool->access, device, grants[i].flags);
+        region_set_access_from(pool, device, grants[i].flags);
+    }
+    return grants ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }

@@ -38,7 +38,7 @@ static CUresult start(void) {
     if (!settings_read()) {
         return CUDA_ERROR_INVALID_VALUE;
     }
-    if (settings.device_hidden) {
+    if (settings.device_count == 0) {
         return CUDA_ERROR_NO_DEVICE;
     }
     atexit(shut_down);

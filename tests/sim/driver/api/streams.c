@@ -81,6 +81,7 @@ CUresult streams_contexts(CUstream stream, CUcontext *context, CUgreenCtx *green
 }
 
 CUresult streams_device(CUstream stream, CUdevice *device) {
-    TRY(streams_contexts(stream, NULL, NULL));
-    return ANSWER(device, 0);
+    CUcontext context = NULL;
+    TRY(streams_context(stream, &context));
+    return ANSWER(device, context->device);
 }

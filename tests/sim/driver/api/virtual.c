@@ -15,6 +15,7 @@ typedef struct {
     Handle handle;
     unsigned char *bytes;
     size_t size;
+    CUdevice device;
     unsigned holders;
     unsigned mappings;
 } PhysicalMemory;
@@ -30,7 +31,7 @@ static PhysicalMemory *find_physical(CUmemGenericAllocationHandle handle) {
 
 static void free_if_unused(PhysicalMemory *memory) {
     if (!memory->holders && !memory->mappings) {
-        stats.device_bytes.now -= memory->size;
+        region_return_device_bytes(memory->device, memory->size);
         free(memory->bytes);
         handle_free(memory);
     }
@@ -103,13 +104,14 @@ CUresult virtual_create(CUmemGenericAllocationHandle *handle, size_t size,
         return gate_unsupported("shareable or host memory");
     }
     TRY(hardware_check_location(properties->location));
-    if (!region_claim_device_bytes(size)) {
+    if (!region_claim_device_bytes(properties->location.id, size)) {
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     stats.allocations++;
     PhysicalMemory *memory = handle_new(HANDLE_PHYSICAL_MEMORY, sizeof *memory);
     memory->bytes = sim_must(region_fresh_bytes(size));
     memory->size = size;
+    memory->device = properties->location.id;
     memory->holders = 1;
     *handle = (uintptr_t)memory;
     return CUDA_SUCCESS;
@@ -148,7 +150,7 @@ CUresult virtual_map(CUdeviceptr address, size_t size, size_t offset,
                           .address = address,
                           .size = size,
                           .bytes = memory->bytes,
-                          .access = CU_MEM_ACCESS_FLAGS_PROT_NONE,
+                          .device = memory->device,
                           .source = memory});
     return CUDA_SUCCESS;
 }
@@ -178,7 +180,9 @@ CUresult virtual_set_access(CUdeviceptr address, size_t size, const CUmemAccessD
         TRY(hardware_check_location(accesses[i].location));
     }
     for (uint64_t at = address; at < address + size; at += region_at(at)->size) {
-        region_set_access(region_at(at), accesses[count - 1].flags);
+        for (size_t i = 0; i < count; i++) {
+            region_set_access(region_at(at), accesses[i].location.id, accesses[i].flags);
+        }
     }
     return CUDA_SUCCESS;
 }
@@ -190,5 +194,5 @@ CUresult virtual_access(unsigned long long *flags, const CUmemLocation *location
         return CUDA_ERROR_INVALID_VALUE;
     }
     TRY(hardware_check_location(*location));
-    return ANSWER(flags, mapping->access);
+    return ANSWER(flags, access_of(mapping->access, location->id));
 }

@@ -9,6 +9,8 @@ static _Thread_local size_t depth;
 void context_start(Context *context) {
     *context = (Context){
         .handle = context->handle,
+        .device = context->device,
+        .is_primary = context->is_primary,
         .alive = true,
         .id = handle_new_id(),
         .flags = context->flags,
@@ -18,6 +20,15 @@ void context_start(Context *context) {
                    [CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = 2048,
                    [CU_LIMIT_MAX_L2_FETCH_GRANULARITY] = 64},
     };
+}
+
+int context_find_peer(const Context *context, uint64_t id) {
+    for (int i = 0; i < MAX_PEERS; i++) {
+        if (context->peers[i] == id) {
+            return i;
+        }
+    }
+    return -1;
 }
 
 Context *context_current(void) {

@@ -1,8 +1,9 @@
-// The simulated device: an sm_90 with two multiprocessors.
+// Each simulated device: an sm_90 with two multiprocessors.
 #ifndef FIRSTNAN_SIM_DRIVER_CORE_HARDWARE_H
 #define FIRSTNAN_SIM_DRIVER_CORE_HARDWARE_H
 
 #include "tests/sim/common/driver_api.h"
+#include "tests/sim/driver/core/settings.h"
 
 enum {
     ARCHITECTURE = 90,
@@ -24,7 +25,7 @@ enum {
 };
 
 static inline CUresult hardware_check_device(CUdevice device) {
-    return device == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+    return device >= 0 && device < settings.device_count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
 static inline CUresult hardware_check_location(CUmemLocation location) {

@@ -17,6 +17,22 @@
 // The map changes under both this lock and the driver's, and may be read under either.
 static pthread_mutex_t map_mutex = PTHREAD_MUTEX_INITIALIZER;
 static LIST(Region *) regions;
+static uint64_t bytes_in_use[MAX_DEVICES];
+
+void access_set(Access *access, CUdevice device, CUmemAccess_flags flags) {
+    unsigned bit = 1U << device;
+    access->readers = (access->readers & ~bit) | (flags != CU_MEM_ACCESS_FLAGS_PROT_NONE ? bit : 0);
+    access->writers =
+        (access->writers & ~bit) | (flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE ? bit : 0);
+}
+
+CUmemAccess_flags access_of(Access access, CUdevice device) {
+    if (access.writers >> device & 1) {
+        return CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    }
+    return access.readers >> device & 1 ? CU_MEM_ACCESS_FLAGS_PROT_READ
+                                        : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+}
 
 static size_t first_ending_after(uint64_t address) {
     size_t low = 0;
@@ -80,12 +96,22 @@ unsigned char *region_fresh_bytes(uint64_t size) {
     return bytes && settings.fill ? memset(bytes, settings.fill, size) : bytes;
 }
 
-bool region_claim_device_bytes(uint64_t size) {
-    if (size > settings.memory_bytes - stats.device_bytes.now) {
+uint64_t region_free_device_bytes(CUdevice device) {
+    return settings.memory_bytes - bytes_in_use[device];
+}
+
+bool region_claim_device_bytes(CUdevice device, uint64_t size) {
+    if (size > region_free_device_bytes(device)) {
         return false;
     }
+    bytes_in_use[device] += size;
     stats_raise(&stats.device_bytes, size);
     return true;
+}
+
+void region_return_device_bytes(CUdevice device, uint64_t size) {
+    bytes_in_use[device] -= size;
+    stats.device_bytes.now -= size;
 }
 
 uint64_t region_reserve_addresses(uint64_t size) {
@@ -136,19 +162,31 @@ static uint64_t device_bytes_of(const Region *region) {
     return counts ? region->size : 0;
 }
 
-Region *region_allocate(RegionKind kind, uint64_t size, uint64_t alignment, Context *context) {
-    Region region = {.kind = kind,
-                     .size = size,
-                     .access = CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
-                     .context = context};
-    if (size > MAX_REGION_BYTES || !region_claim_device_bytes(device_bytes_of(&region))) {
+static Region *allocate(Region region, uint64_t alignment) {
+    if (region.size > MAX_REGION_BYTES ||
+        !region_claim_device_bytes(region.device, device_bytes_of(&region))) {
         return NULL;
     }
     if (!place(&region, alignment)) {
-        stats.device_bytes.now -= device_bytes_of(&region);
+        region_return_device_bytes(region.device, device_bytes_of(&region));
         return NULL;
     }
     return region_adopt(region);
+}
+
+Region *region_allocate(RegionKind kind, uint64_t size, uint64_t alignment, Context *context) {
+    return allocate((Region){.kind = kind,
+                             .size = size,
+                             .device = context ? context->device : 0,
+                             .access = {ALL_DEVICES, ALL_DEVICES},
+                             .context = context},
+                    alignment);
+}
+
+Region *region_allocate_pooled(uint64_t size, CUdevice device, Access access) {
+    return allocate(
+        (Region){.kind = REGION_POOLED, .size = size, .device = device, .access = access},
+        REGION_ALIGNMENT);
 }
 
 void region_back(Region *region) {
@@ -156,14 +194,22 @@ void region_back(Region *region) {
 }
 
 void region_condemn(Region *region) {
-    stats.device_bytes.now -= device_bytes_of(region);
+    region_return_device_bytes(region->device, device_bytes_of(region));
     region->freeing = true;
 }
 
-void region_set_access(Region *region, CUmemAccess_flags access) {
+void region_set_access(Region *region, CUdevice device, CUmemAccess_flags flags) {
     pthread_mutex_lock(&map_mutex);
-    region->access = access;
+    access_set(&region->access, device, flags);
     pthread_mutex_unlock(&map_mutex);
+}
+
+void region_set_access_from(const void *source, CUdevice device, CUmemAccess_flags flags) {
+    for (size_t i = 0; i < regions.count; i++) {
+        if (regions.items[i]->source == source) {
+            region_set_access(regions.items[i], device, flags);
+        }
+    }
 }
 
 void region_free(Region *region) {
@@ -174,7 +220,7 @@ void region_free(Region *region) {
             (regions.count - index) * sizeof(Region *));
     pthread_mutex_unlock(&map_mutex);
 
-    stats.device_bytes.now -= device_bytes_of(region);
+    region_return_device_bytes(region->device, device_bytes_of(region));
     stats.pinned_bytes.now -= region_is_on_host(region) ? region->size : 0;
     if (region->kind == REGION_DEVICE || region->kind == REGION_POOLED) {
         free(region->bytes);
@@ -193,16 +239,22 @@ void region_free_all(const Context *context) {
     }
 }
 
+static bool is_visible(const Region *region, const Context *context) {
+    return !context || region->kind != REGION_DEVICE || region->context == context ||
+           context_find_peer(context, region->context->id) >= 0;
+}
+
 bool region_resolve(const Context *context, uint64_t address, PtxSpan *span) {
+    unsigned devices = context ? 1U << context->device : ALL_DEVICES;
     pthread_mutex_lock(&map_mutex);
     const Region *region = region_at(address);
-    bool reachable = region && region->bytes && region->access != CU_MEM_ACCESS_FLAGS_PROT_NONE &&
-                     (!context || region->kind != REGION_DEVICE || region->context == context);
+    bool reachable =
+        region && region->bytes && region->access.readers & devices && is_visible(region, context);
     if (reachable) {
         *span = (PtxSpan){.address = region->address,
                           .size = region->size,
                           .bytes = region->bytes,
-                          .writable = region->access == CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+                          .writable = region->access.writers & devices};
     }
     pthread_mutex_unlock(&map_mutex);
     return reachable;

@@ -74,7 +74,24 @@ static bool read_stats_path(const char *name) {
     return true;
 }
 
+// The list ends at its first entry that names no device. A UUID stands for the first device.
+static void choose_visible(int present) {
+    const char *list = getenv("CUDA_VISIBLE_DEVICES");
+    list = !list ? "0,1,2,3,4,5,6,7" : strncmp(list, "GPU-", 4) == 0 ? "0" : list;
+    for (unsigned seen = 0; isdigit((unsigned char)*list);) {
+        char *end = NULL;
+        long slot = strtol(list, &end, 10);
+        if (slot >= present || seen >> slot & 1) {
+            return;
+        }
+        seen |= 1U << slot;
+        settings.slots[settings.device_count++] = (int)slot;
+        list = end + (*end == ',');
+    }
+}
+
 bool settings_read(void) {
+    uint64_t devices = 1;
     uint64_t fill = 0;
     uint64_t skip = 0;
     bool valid =
@@ -84,13 +101,13 @@ bool settings_read(void) {
         read_number("FIRSTNAN_SIM_QUIET_MS", 10, 1, HOUR_MS, "milliseconds, from 1 to an hour",
                     &settings.quiet_ms) &&
         read_number("FIRSTNAN_SIM_FILL", 16, 0, 0xff, "a byte in hex, such as ff", &fill) &&
+        read_number("FIRSTNAN_SIM_DEVICES", 10, 1, MAX_DEVICES, "1 to 8", &devices) &&
         read_number("FIRSTNAN_SIM_SKIP", 10, 0, 1, "0 or 1", &skip) &&
         read_plant("FIRSTNAN_SIM_PLANT") && read_stats_path("FIRSTNAN_SIM_STATS");
     settings.fill = (unsigned char)fill;
     settings.skip = skip;
 
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    settings.device_hidden = visible && visible[0] != '0' && strncmp(visible, "GPU-", 4) != 0;
+    choose_visible(valid ? (int)devices : 0);
     settings.eager_loading = variable_is("CUDA_MODULE_LOADING", "EAGER");
     settings.launch_blocking = variable_is("CUDA_LAUNCH_BLOCKING", "1");
     return valid;

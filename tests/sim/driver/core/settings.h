@@ -5,9 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    MAX_DEVICES = 8
+};
+
 typedef struct {
     uint64_t seed;
-    uint64_t memory_bytes;
+    uint64_t memory_bytes; // of each device
     uint64_t quiet_ms;
     unsigned char fill;
     bool skip;
@@ -16,7 +20,8 @@ typedef struct {
     char *stats_path; // or NULL
     bool eager_loading;
     bool launch_blocking;
-    bool device_hidden;
+    int device_count;       // of those that are visible
+    int slots[MAX_DEVICES]; // where each of them is in the machine
 } Settings;
 
 extern Settings settings;
