@@ -7,6 +7,7 @@ inject_core = static_library(
   files(
     'check/check.c',
     'check/contexts.c',
+    'check/exchanges.c',
     'check/flush.c',
     'check/lanes.c',
     'check/pending.c',

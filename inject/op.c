@@ -7,6 +7,8 @@ void op_init(Op *op, const char *name, Method method) {
     op->unchecked = NULL;
     op->fallback = NULL;
     op->twin = NULL;
+    op->stack = NULL;
+    op->exchange = (Exchange){0};
     op->has_unseen_inputs = false;
     op->candidate_count = 0;
     op->argument_count = 0;

@@ -6,6 +6,7 @@
 #include <cuda.h>
 
 #include "inject/ptx/twin.h"
+#include "inject/system/call_stack.h"
 #include "kernels/record.h"
 #include "reports/diagnosis/observations.h"
 
@@ -29,6 +30,18 @@ typedef struct {
     int64_t below, above;
 } Tensor;
 
+typedef enum {
+    EXCHANGE_NONE,
+    EXCHANGE_WAY_IN, // no call, but a look at what the next will send and overwrite
+    EXCHANGE_WAY_OUT
+} ExchangeRole;
+
+// An op's part in a call that exchanges data with other ranks.
+typedef struct {
+    ExchangeRole role;
+    uint64_t ticket; // pairs a way in with its way out, or is 0
+} Exchange;
+
 typedef struct {
     const char *name; // lives as long as the process, and its address identifies it
     Method method;
@@ -36,6 +49,8 @@ typedef struct {
     const char *fallback;   // why a kernel is not probed, or NULL; lives as long
     const Twin *twin;       // of a probed kernel; lives as long
     bool has_unseen_inputs; // it may read floats beyond its inputs
+    const CallStack *stack; // where the program called it, or NULL for here
+    Exchange exchange;
     size_t input_count, output_count, candidate_count, argument_count;
     Tensor inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
     Operand candidates[OP_MAX_OPERANDS]; // what a probed output of unknown base may turn out to be

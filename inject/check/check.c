@@ -36,11 +36,18 @@ static void reserve(Check *check) {
     }
 }
 
+static bool count_call(const Op *op, CallId *id) {
+    CallStack here;
+    if (!op->stack) {
+        call_stack_capture(&here);
+    }
+    return journal_count_call(op->name, op->stack ? op->stack : &here, id);
+}
+
 void check_begin(Check *check) {
     Op *op = &check->op;
-    CallStack stack;
-    call_stack_capture(&stack);
-    check->is_counted = journal_count_call(op->name, &stack, &check->id);
+    check->id = (CallId){0};
+    check->is_counted = op->exchange.role != EXCHANGE_WAY_IN && count_call(op, &check->id);
     check->pending = NULL;
     if (check->stream.unusable) {
         op->unchecked = check->stream.unusable;
@@ -98,7 +105,7 @@ void check_end(Check *check, bool ran) {
     }
     Lane *lane = check->lane;
     if (check->op.method != METHOD_PROBE) {
-        end_scan(check, counted);
+        end_scan(check, op->exchange.role == EXCHANGE_WAY_IN ? &check->id : counted);
     } else if (ran) {
         end_probe(check, counted);
     } else {

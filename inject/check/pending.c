@@ -268,7 +268,9 @@ static void abandon(const Pending *entry, const char *reason) {
                alarm >> PROBE_ALARM_BITS << PROBE_ALARM_BITS == entry->alarm_token) {
         queued_op_report_alarm(&partial, alarm);
     }
-    journal_note_reasons(entry->op.id.operator_index, reason, NULL);
+    if (entry->op.exchange.role != EXCHANGE_WAY_IN) {
+        journal_note_reasons(entry->op.id.operator_index, reason, NULL);
+    }
     journal_add_problem(reason);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "inject/check/exchanges.h"
 #include "inject/program/allocations.h"
 #include "inject/system/clock.h"
 #include "reports/float_format.h"
@@ -21,6 +22,8 @@ void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence
     queued->calls = 1;
     queued->method = op->method;
     queued->twin = op->twin;
+    queued->exchange = op->exchange;
+    queued->collectives = exchanges_collectives();
     queued->complete = !op->unchecked;
     queued->has_moved = false;
     queued->dense_outputs = 0;
@@ -43,7 +46,7 @@ void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence
 
 bool queued_op_can_merge(const QueuedOp *queued, const Op *op) {
     bool same = queued->complete == !op->unchecked && queued->output_count == op->output_count &&
-                queued->twin == op->twin;
+                queued->twin == op->twin && !queued->exchange.role && !op->exchange.role;
     for (size_t i = 0; same && i < op->output_count; i++) {
         same = queued->outputs[i].name == op->outputs[i].name &&
                queued->outputs[i].dtype == op->outputs[i].format;
@@ -138,21 +141,27 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
                                   .state = has_bit(record->bad_inputs, i) ? INPUT_BAD : unless_bad};
     }
     bool bad = record->bad_calls > 0;
-    journal_add_result(&(CallResult){.operator_index = queued->id.operator_index,
-                                     .method = queued->method,
-                                     .calls = queued->calls,
-                                     .bad_calls = record->bad_calls,
-                                     .call = bad ? record->bad_call : queued->id.call,
-                                     .sequence = bad ? record->bad_sequence : queued->sequence,
-                                     .time = bad ? clock_seconds(CLOCK_REALTIME) : 0,
-                                     .moment = queued->id.moment,
-                                     .inputs = inputs,
-                                     .input_count = queued->input_count,
-                                     .outputs = outputs,
-                                     .output_count = queued->output_count,
-                                     .arguments = queued->arguments,
-                                     .argument_count = queued->argument_count,
-                                     .complete = queued->complete});
+    CallResult result = {.operator_index = queued->id.operator_index,
+                         .method = queued->method,
+                         .calls = queued->calls,
+                         .bad_calls = record->bad_calls,
+                         .call = bad ? record->bad_call : queued->id.call,
+                         .sequence = bad ? record->bad_sequence : queued->sequence,
+                         .time = bad ? clock_seconds(CLOCK_REALTIME) : 0,
+                         .moment = queued->id.moment,
+                         .inputs = inputs,
+                         .input_count = queued->input_count,
+                         .outputs = outputs,
+                         .output_count = queued->output_count,
+                         .arguments = queued->arguments,
+                         .argument_count = queued->argument_count,
+                         .complete = queued->complete,
+                         .collectives = queued->collectives};
+    if (queued->exchange.role) {
+        exchange_report(queued->exchange, &result);
+    } else {
+        journal_add_result(&result);
+    }
 }
 
 void queued_op_report(const QueuedOp *queued, const Record *record, uint32_t contested) {

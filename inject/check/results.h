@@ -13,6 +13,8 @@ typedef struct {
     uint64_t calls; // more than 1 when later calls share the record
     Method method;
     const Twin *twin;
+    Exchange exchange;
+    uint64_t collectives;
     bool complete;
     bool has_moved;         // those calls' outputs are not all at the same addresses
     uint32_t dense_outputs; // a bit for each that fills its extent

@@ -1,0 +1,108 @@
+#include "inject/check/exchanges.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "inject/journal/journal.h"
+
+typedef struct {
+    uint64_t ticket;
+    uint64_t bad_calls;
+    OutputResult sent;
+} WayIn;
+
+const char EXCHANGE_SENT[] = "sendbuff";
+
+static _Atomic uint64_t collectives;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST(WayIn) waiting; // for their way out
+
+void exchanges_count_collective(void) {
+    collectives++;
+}
+
+uint64_t exchanges_collectives(void) {
+    return collectives;
+}
+
+// One that memory does not allow for is missed by its way out, which then goes unchecked.
+static void keep_way_in(uint64_t ticket, const CallResult *result) {
+    pthread_mutex_lock(&lock);
+    WayIn *kept = LIST_APPEND(&waiting);
+    if (kept) {
+        *kept = (WayIn){ticket, result->bad_calls, result->outputs[0]};
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static bool take_way_in(uint64_t ticket, WayIn *way_in) {
+    bool found = false;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < waiting.count && !found; i++) {
+        found = waiting.items[i].ticket == ticket;
+        if (found) {
+            *way_in = waiting.items[i];
+            waiting.items[i] = waiting.items[--waiting.count];
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+static InputResult as_input(const OutputResult *sent) {
+    ValueSet values = (sent->nan > 0) << VALUE_NAN | (sent->pos_inf > 0) << VALUE_POS_INF |
+                      (sent->neg_inf > 0) << VALUE_NEG_INF;
+    InputResult input = {.operand = sent->operand,
+                         .state = values ? INPUT_BAD : INPUT_FINITE,
+                         .values = values,
+                         .bad_address = sent->bad_extent.begin,
+                         .detail = sent->detail};
+    input.operand.is_read = true;
+    return input;
+}
+
+// Adds the way in as the last output.
+static void join_way_in(uint64_t ticket, CallResult *result, OutputResult *outputs) {
+    WayIn way_in;
+    if (!take_way_in(ticket, &way_in)) {
+        result->complete = false;
+        journal_note_reasons(result->operator_index, "its input was not checked in time", NULL);
+        return;
+    }
+    outputs[result->output_count++] = way_in.sent;
+    if (way_in.bad_calls > result->bad_calls) {
+        result->bad_calls = way_in.bad_calls;
+    }
+}
+
+// What is sent is an input. It also stays an output, in no memory of this process, so that a bad
+// value which only other ranks get is passed on and not erased.
+static void report_way_out(Exchange exchange, CallResult result) {
+    OutputResult outputs[2];
+    for (size_t i = 0; i < result.output_count; i++) {
+        outputs[i] = result.outputs[i];
+    }
+    if (exchange.ticket) {
+        join_way_in(exchange.ticket, &result, outputs);
+    }
+    InputResult input;
+    OutputResult *last = &outputs[result.output_count - 1];
+    if (last->operand.name == EXCHANGE_SENT) {
+        input = as_input(last);
+        last->operand.extent = last->bad_extent = last->detail.touched = (Extent){0};
+        last->replaced = false;
+        result.inputs = &input;
+        result.input_count = 1;
+    }
+    result.outputs = outputs;
+    result.is_collective = true;
+    journal_add_result(&result);
+}
+
+void exchange_report(Exchange exchange, const CallResult *result) {
+    if (exchange.role == EXCHANGE_WAY_IN) {
+        keep_way_in(exchange.ticket, result);
+    } else {
+        report_way_out(exchange, *result);
+    }
+}
