@@ -49,3 +49,11 @@ double format_decode(FloatFormat format, uint64_t scalar_bits) {
     double magnitude = decode_magnitude(format, scalar_bits & (sign - 1));
     return scalar_bits & sign ? -magnitude : magnitude;
 }
+
+double format_limit(FloatFormat format) {
+    return decode_magnitude(format, format_first_nonfinite(format) - 1);
+}
+
+double format_headroom_bits(FloatFormat format, double absmax) {
+    return log2(format_limit(format)) - log2(absmax); // their quotient could overflow
+}

@@ -12,4 +12,10 @@ bool format_from_name(const char *name, FloatFormat *format);
 // The exact value of one scalar, so of one part of a complex element. Higher bits are ignored.
 double format_decode(FloatFormat format, uint64_t scalar_bits);
 
+// The largest finite value.
+double format_limit(FloatFormat format);
+
+// How often `absmax` can double before it passes that limit. Infinite for 0.
+double format_headroom_bits(FloatFormat format, double absmax);
+
 #endif

@@ -5,8 +5,11 @@ reports_core_sources = files(
   'finding.c',
   'float_format.c',
   'history.c',
-  'json_stream.c',
-  'json_write.c',
+  'json/stream.c',
+  'json/write.c',
+  'json/write_finding.c',
+  'json/write_operator.c',
+  'json/write_shared.c',
   'list.c',
   'live_values.c',
   'output_path.c',
@@ -16,6 +19,7 @@ reports_core_sources = files(
   'stack.c',
   'string_list.c',
   'text.c',
+  'text_file.c',
   'tracker.c',
 )
 reports_core = declare_dependency(
@@ -31,7 +35,17 @@ reports_core = declare_dependency(
 )
 
 # What only the command needs: reading, merging and the renderings.
-reports_full_sources = files('json_node.c', 'json_read.c', 'merge.c', 'summary.c', 'terminal.c')
+reports_full_sources = files(
+  'json/node.c',
+  'json/read.c',
+  'json/read_finding.c',
+  'json/read_operator.c',
+  'json/read_shared.c',
+  'json/syntax.c',
+  'merge.c',
+  'summary.c',
+  'terminal.c',
+)
 reports_full = declare_dependency(
   link_with: static_library(
     'reports_full',

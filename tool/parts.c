@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "reports/json_read.h"
+#include "reports/json/read.h"
 #include "reports/merge.h"
 #include "reports/settings.h"
 #include "tool/messages.h"

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "reports/file.h"
-#include "reports/json_write.h"
+#include "reports/json/write.h"
 #include "reports/output_path.h"
 #include "reports/summary.h"
 #include "tool/child.h"

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "inject/journal/call_sites.h"
-#include "reports/json_write.h"
+#include "reports/json/write.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Tracker tracker;

@@ -123,6 +123,27 @@ static void resolve_stack(Binaries *binaries, Stack *stack, const char *name) {
     *stack = resolved;
 }
 
+static void resolve_site(Binaries *binaries, CallSite *site) {
+    resolve_stack(binaries, &site->stack, site->call);
+}
+
+static void resolve_finding(Binaries *binaries, Finding *finding) {
+    resolve_site(binaries, &finding->site);
+    for (size_t i = 0; i < finding->inputs.count; i++) {
+        resolve_site(binaries, &finding->inputs.items[i].writer.site);
+    }
+    for (size_t i = 0; i < finding->path.count; i++) {
+        resolve_site(binaries, &finding->path.items[i].site);
+    }
+}
+
+static void resolve_api_error(Binaries *binaries, ApiError *error) {
+    resolve_stack(binaries, &error->stack, error->call);
+    for (size_t i = 0; i < error->memory.largest.count; i++) {
+        resolve_site(binaries, &error->memory.largest.items[i].site);
+    }
+}
+
 void resolve_stacks(Report *report) {
     // Some distributions set this, and libdw would then ask a server about every stripped library.
     unsetenv("DEBUGINFOD_URLS");
@@ -131,9 +152,11 @@ void resolve_stacks(Report *report) {
         Operator *op = &report->operators.items[i];
         resolve_stack(&binaries, &op->stack, op->name);
     }
+    for (size_t i = 0; i < report->findings.count; i++) {
+        resolve_finding(&binaries, &report->findings.items[i]);
+    }
     for (size_t i = 0; i < report->api_errors.count; i++) {
-        ApiError *error = &report->api_errors.items[i];
-        resolve_stack(&binaries, &error->stack, error->call);
+        resolve_api_error(&binaries, &report->api_errors.items[i]);
     }
     for (size_t i = 0; i < binaries.count; i++) {
         Binary *binary = &binaries.items[i];

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/json_read.h"
-#include "reports/json_write.h"
+#include "reports/json/read.h"
+#include "reports/json/write.h"
 #include "reports/merge.h"
 #include "reports/output_path.h"
 #include "tests/unit/reports/samples.h"

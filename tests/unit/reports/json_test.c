@@ -8,9 +8,9 @@
 #include <string.h>
 
 #include "reports/file.h"
-#include "reports/json_read.h"
-#include "reports/json_stream.h"
-#include "reports/json_write.h"
+#include "reports/json/read.h"
+#include "reports/json/stream.h"
+#include "reports/json/write.h"
 #include "reports/settings.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"
@@ -61,52 +61,126 @@ static void assert_reads_as(const char *text, const char *expected) {
     report_free(&report);
 }
 
+// `expected` is each member's JSON, with ' for ", joined by spaces.
+static void assert_members(const cJSON *object, const char *keys, const char *expected) {
+    Text text = {0};
+    char *rest = strdup(keys);
+    for (const char *key = strsep(&rest, " "); key; key = strsep(&rest, " ")) {
+        cr_assert_not_null(member(object, key), "%s is missing", key);
+        text_printf(&text, "%s%s", member(object, key), rest ? " " : "");
+    }
+    for (char *quote = strchr(text.bytes, '"'); quote; quote = strchr(quote, '"')) {
+        *quote = '\'';
+    }
+    assert_equal(text.bytes, expected);
+}
+
+static const cJSON *first_of(const cJSON *object, const char *key) {
+    return cJSON_GetObjectItem(object, key)->child;
+}
+
 Test(json, a_finding_has_every_promised_key) {
-    const cJSON *root = cJSON_Parse(sample_json());
-    const cJSON *finding = cJSON_GetObjectItem(root, "first_bad");
-    assert_equal(member(root, "format"), "1");
-    assert_equal(member(root, "verdict"), "\"bad\"");
-    cr_assert(cJSON_Compare(finding, cJSON_GetObjectItem(root, "findings")->child, true));
-    assert_equal(
-        member(root, "first_bad"),
-        "{\"op\":\"softmax\",\"operator\":1,\"call\":7,\"step\":null,\"rank\":null,"
-        "\"value\":\"nan\",\"dtype\":\"f16\",\"cause\":null,\"fate\":null,\"severity\":\"error\","
-        "\"ambiguous\":false,\"count\":1,\"last_call\":7,\"sequence\":0,\"time\":100,"
-        "\"source\":null,\"stack\":[{\"function\":\"step\",\"file\":\"/src/net.cu\",\"line\":12,"
-        "\"module\":\"/src/train\",\"build_id\":null,\"offset\":\"0x1a2b\"}],"
-        "\"output\":{\"name\":\"arg0\",\"nan\":3,\"pos_inf\":2,\"neg_inf\":0,\"first_index\":17,"
-        "\"elements\":4096},\"inputs\":[],\"path\":[{\"op\":\"forward\",\"operator\":0,\"call\":8}]"
-        "}");
+    Report report = bad_report();
+    report.operators.items[1].rank = (Rank){true, 0};
+    Finding *finding = &report.findings.items[0];
+    finding->step = 4;
+    finding->last_clean_step = 3;
+    finding->cause = CAUSE_UPLOADED;
+    finding->fate = FATE_ERASED;
+    finding->is_overflow = true;
+    finding->site.call = strdup("cuMemcpyHtoD");
+    finding->output.pattern = PATTERN_ROW;
+    const cJSON *root = cJSON_Parse(report_to_json(&report));
+    const cJSON *first = cJSON_GetObjectItem(root, "first_bad");
+    cr_assert(cJSON_Compare(first, first_of(root, "findings"), true));
+    assert_members(root, "format verdict fail_on", "1 'bad' 'error'");
+    assert_members(first, "op operator call step rank value dtype",
+                   "'softmax' 1 7 4 0 'nan' 'f16'");
+    assert_members(first, "cause fate severity overflow persists ambiguous suppressed",
+                   "'uploaded' 'erased' 'error' true false false null");
+    assert_members(first, "count last_call last_clean_step sequence time source site candidates",
+                   "1 7 3 0 100 null {'call':'cuMemcpyHtoD','stack':[]} []");
+    assert_members(first, "stack",
+                   "[{'function':'step','file':'/src/net.cu','line':12,'module':'/src/train',"
+                   "'build_id':null,'offset':'0x1a2b'}]");
+    assert_members(cJSON_GetObjectItem(first, "output"),
+                   "name nan pos_inf neg_inf first_index last_index elements pattern row",
+                   "'arg0' 3 2 0 17 null 4096 'row' 0");
+    assert_members(first_of(first, "path"), "op operator call step effect value",
+                   "'forward' 0 8 null 'passed_on' 'nan'");
+}
+
+Test(json, evidence_has_every_promised_key) {
+    Report report = bad_report();
+    Finding *finding = &report.findings.items[0];
+    finding->fate = FATE_CONTAINED;
+    *LIST_APPEND(&finding->inputs) =
+        (Input){.integer = {32}, .range = {7, -1, 50257, 64, 2, 0}, .writer.op = {0, 6, 3}};
+    *LIST_APPEND(&finding->inputs) = (Input){.dtype = FORMAT_BF16,
+                                             .state = INPUT_BAD,
+                                             .range = {7, 1, 0, 8, 0, 8},
+                                             .writer.site.call = strdup("cuMemsetD8")};
+    *LIST_APPEND(&finding->arguments) = (NamedValue){strdup("m"), NULL, 64, true};
+    *LIST_APPEND(&finding->arguments) = (NamedValue){strdup("fill"), NULL, -INFINITY, false};
+    *LIST_APPEND(&finding->arguments) = (NamedValue){strdup("transa"), .text = strdup("T")};
+    const cJSON *first = first_of(cJSON_Parse(report_to_json(&report)), "findings");
+    assert_members(first, "severity arguments integer_arguments",
+                   "'note' {'m':64,'fill':'-inf','transa':'T'} ['m']");
+    assert_members(first_of(first, "inputs"), "dtype bad range last_writer",
+                   "'i32' null {'call':7,'min':-1,'max':50257,'count':64,'zeros':2,'nonfinite':0} "
+                   "{'op':'forward','operator':0,'call':6,'step':3,'site':null}");
+    assert_members(first_of(first, "inputs")->next, "dtype bad range last_writer",
+                   "'bf16' true {'call':7,'min':null,'max':null,'count':8,'zeros':0,'nonfinite':8} "
+                   "{'op':'cuMemsetD8','operator':null,'call':null,'step':null,"
+                   "'site':{'call':'cuMemsetD8','stack':[]}}");
+}
+
+Test(json, an_output_has_its_history_headroom_and_warning) {
+    Report report = clean_report();
+    History history = {2, 3, {2047, -1, 0}, {1, 3, 5}, .bad_calls = {0, 0, 2}};
+    Operator *op = &report.operators.items[0];
+    *LIST_APPEND(&op->outputs) = (Output){strdup("C"), FORMAT_F16, 2047, .history = history};
+    *LIST_APPEND(&op->outputs) = (Output){.dtype = FORMAT_F32, .absmax = 65504};
+    *LIST_APPEND(&op->outputs) = (Output){.dtype = FORMAT_F32, .absmax = 65536};
+    *LIST_APPEND(&op->outputs) = (Output){.dtype = FORMAT_E4M3};
+    *LIST_APPEND(&report.warnings) = (Warning){.absmax = 2047, .doubles_in = 2, .left = 10};
+    const cJSON *root = cJSON_Parse(report_to_json(&report));
+    const cJSON *output = first_of(first_of(root, "operators"), "outputs");
+    assert_members(output, "name dtype absmax headroom_bits fits_f16 history",
+                   "'C' 'f16' 2047 5 null {'calls_per_point':2,'absmax':[2047,null,0],"
+                   "'steps':[1,3,5],'bad_calls':[0,0,2]}");
+    assert_members(output->next, "headroom_bits fits_f16", "112 true");
+    assert_members(output->next->next, "headroom_bits fits_f16", "111.99 false");
+    assert_members(output->next->next->next, "headroom_bits", "null");
+    assert_members(first_of(root, "warnings"), "op output limit doubles_in steps_left calls_left",
+                   "'forward' 'C' 65504 2 10 null");
 }
 
 Test(json, the_other_parts_have_every_promised_key) {
     Report report = clean_report();
-    add_operator(&report, "opaque", 4, 0);
-    *LIST_APPEND(&report.operators.items[0].outputs) =
-        (Output){.name = strdup("C"),
-                 .dtype = FORMAT_BF16,
-                 .absmax = 2.5,
-                 .history = {.calls_per_point = 2, .count = 3, .absmax = {2.5, -1, 0}}};
-    *LIST_APPEND(&report.api_errors) = (ApiError){
-        .call = strdup("cuMemAlloc"), .status = strdup("CUDA_ERROR_OUT_OF_MEMORY"), .count = 2};
+    add_operator(&report, "opaque", 4, 0)->excluded_calls = 1;
+    add_operator(&report, "left_out", 2, 0)->excluded_calls = 2;
+    report.steps = (Steps){STEPS_NVTX, 5};
+    *LIST_APPEND(&report.api_errors) = (ApiError){.call = strdup("cuMemAlloc"),
+                                                  .status = strdup("CUDA_ERROR_OUT_OF_MEMORY"),
+                                                  .count = 2,
+                                                  .memory = {.total = 1024, .own = 16}};
     const cJSON *root = cJSON_Parse(report_to_json(&report));
-    assert_equal(member(root, "first_bad"), "null");
-    assert_equal(member(root, "coverage"),
-                 "{\"ops\":14,\"checked\":10,\"min_percent\":100,\"unchecked\":[{\"name\":"
-                 "\"opaque\",\"operator\":1,\"calls\":4,\"reason\":\"no format is known\"}]}");
-    assert_equal(member(root, "api_errors"),
-                 "[{\"call\":\"cuMemAlloc\",\"status\":\"CUDA_ERROR_OUT_OF_MEMORY\",\"count\":2,"
-                 "\"memory\":null,\"stack\":[]}]");
-    assert_equal(member(root, "process"), "{\"command\":[\"./train\"],\"pid\":41,"
-                                          "\"exit_code\":null,\"signal\":null,\"finished\":true}");
-    assert_equal(member(root, "devices"), "[{\"name\":\"Test GPU\",\"driver_version\":13000}]");
-    assert_contains(member(root, "operators"),
-                    "\"method\":\"scan\",\"calls\":10,\"checked_calls\":10,\"bad_calls\":0,"
-                    "\"unchecked_reason\":null,\"fallback_reason\":null,\"stack\":[],\"outputs\":[{"
-                    "\"name\":\"C\","
-                    "\"dtype\":\"bf16\",\"absmax\":2.5,"
-                    "\"history\":{\"calls_per_point\":2,\"absmax\":[2.5,null,0]}}]");
-    assert_contains(member(root, "operators"), "\"method\":null");
+    assert_members(root, "first_bad audit steps", "null null {'source':'nvtx','count':5}");
+    assert_members(root, "coverage",
+                   "{'ops':13,'checked':10,'min_percent':100,'excluded':3,'unchecked':[{'name':"
+                   "'opaque','operator':1,'calls':3,'reason':'no format is known'}]}");
+    assert_members(first_of(root, "api_errors"), "call status count memory in_flight stack",
+                   "'cuMemAlloc' 'CUDA_ERROR_OUT_OF_MEMORY' 2 "
+                   "{'free':0,'total':1024,'own':16,'largest':[]} [] []");
+    assert_members(cJSON_GetObjectItem(root, "process"),
+                   "command pid exit_code signal finished stopped",
+                   "['./train'] 41 null null true false");
+    assert_members(root, "devices", "[{'name':'Test GPU','driver_version':13000}]");
+    const cJSON *op = first_of(root, "operators");
+    assert_members(op, "name method calls checked_calls bad_calls unchecked_reason stack",
+                   "'forward' 'scan' 10 10 0 null []");
+    assert_members(op->next, "method", "null");
 }
 
 Test(json, any_bytes_become_valid_utf8) {
@@ -118,8 +192,8 @@ Test(json, any_bytes_become_valid_utf8) {
     assert_equal(quoted("\xf4\x90\x80\x80"), u8"\"\ufffd\ufffd\ufffd\ufffd\"\n"); // too large
 }
 
-Test(json, doubles_come_back_exactly_or_as_null) {
-    const double edges[] = {0.1, 1.0 / 3, DBL_MAX, DBL_MIN, DBL_TRUE_MIN, NAN, -INFINITY};
+Test(json, doubles_come_back_exactly) {
+    const double edges[] = {0.1, 1.0 / 3, DBL_MAX, DBL_MIN, DBL_TRUE_MIN, 0.1F, NAN, -INFINITY};
     seed_random(3);
     for (size_t i = 0; i < 3000; i++) {
         uint64_t bits = random_bits();
@@ -129,8 +203,9 @@ Test(json, doubles_come_back_exactly_or_as_null) {
         JsonStream json = {0};
         json_double(&json, NULL, value);
         char *text = json_finish(&json);
-        cr_assert(isfinite(value) ? strtod(text, NULL) == value : strcmp(text, "null\n") == 0,
-                  "%a became %s", value, text);
+        cr_assert((text[0] == '"') == !isfinite(value), "%a became %s", value, text);
+        double read = strtod(text + (text[0] == '"'), NULL);
+        cr_assert(read == value || (isnan(read) && isnan(value)), "%a became %s", value, text);
         free(text);
     }
 }
@@ -174,7 +249,7 @@ Test(json, unknown_keys_and_layout_do_not_matter) {
 
 Test(json, every_truncation_is_refused_as_such) {
     const char *text = sample_json();
-    for (int length = 0; text[length + 1] != '\0'; length++) {
+    for (int length = 1; text[length + 1] != '\0'; length++) {
         assert_contains(complaint_about(text_format("%.*s", length, text)), "may be cut short");
     }
 }

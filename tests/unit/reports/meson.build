@@ -11,6 +11,7 @@ reports_tests = files(
   'json_test.c',
   'merge_test.c',
   'report_test.c',
+  'saved_test.c',
   'settings_test.c',
   'summary_test.c',
   'tracker_test.c',
@@ -21,6 +22,7 @@ test(
   executable(
     'reports_test',
     reports_tests,
+    c_args: '-DSAVED_REPORTS="@0@/saved"'.format(meson.current_source_dir()),
     dependencies: [report_samples, test_scratch, failing_allocators],
   ),
   suite: 'unit',

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/history.h"
 #include "reports/text.h"
 
 Operator *add_operator(Report *report, const char *name, uint64_t calls, uint64_t checked_calls) {
@@ -102,63 +101,190 @@ static Stack random_stack(size_t size) {
     return stack;
 }
 
+static CallSite random_site(size_t size) {
+    return (CallSite){random_text(), random_stack(size)};
+}
+
+static Rank random_rank(void) {
+    return random_below(2) ? (Rank){true, random_below(4)} : (Rank){0};
+}
+
+static OpCall random_call(size_t operators) {
+    return (OpCall){random_below(operators), 1 + random_count(), random_count()};
+}
+
+static double random_number(void) {
+    const double edges[] = {0, 3, -1e9, NAN, INFINITY, -INFINITY};
+    return random_below(2) ? random_magnitude() : edges[random_below(sizeof edges / sizeof *edges)];
+}
+
+static void fill_output(Output *output) {
+    *output = (Output){.name = random_name(),
+                       .tensor = random_name(),
+                       .dtype = random_below(FORMAT_COUNT),
+                       .absmax = random_magnitude()};
+    History *history = &output->history;
+    history->calls_per_point = 1 << random_below(8);
+    history->count = random_below(HISTORY_POINTS + 1);
+    for (size_t i = 0; i < history->count; i++) {
+        history->absmax[i] = random_below(4) ? random_magnitude() : -1;
+        history->steps[i] = i * history->calls_per_point;
+        history->bad_calls[i] = random_below(3);
+    }
+}
+
 static void fill_operator(Operator *op, size_t size) {
     op->name = random_name();
+    op->label = random_name();
     op->pid = (int)random_below(100000);
+    op->rank = random_rank();
     op->method = random_below(METHOD_INFERRED + 1);
     op->calls = random_count();
     op->checked_calls = random_below(2) ? op->calls : random_below(op->calls + 1);
+    op->excluded_calls = random_below(op->calls - op->checked_calls + 1);
     op->bad_calls = random_count();
+    op->last_step = random_count();
+    op->gpu_seconds = random_below(2) ? drand48() : 0;
     op->unchecked_reason = random_name();
     op->fallback_reason = random_name();
     op->stack = random_stack(size);
     for (size_t left = random_below(size + 1); left > 0; left--) {
-        Output *output = LIST_APPEND(&op->outputs);
-        *output = (Output){.name = random_name(),
-                           .dtype = random_below(FORMAT_COUNT),
-                           .absmax = random_magnitude()};
-        for (size_t points = random_below(20); points > 0; points--) {
-            history_add(&output->history, 1 + random_below(200), random_magnitude());
-        }
+        fill_output(LIST_APPEND(&op->outputs));
+    }
+}
+
+static BadOutput random_bad_output(void) {
+    uint64_t first = random_below(2) ? random_count() / 2 : UNKNOWN_INDEX;
+    return (BadOutput){.name = random_name(),
+                       .nan = random_count(),
+                       .pos_inf = random_count(),
+                       .neg_inf = random_count(),
+                       .first_index = first,
+                       .last_index = first == UNKNOWN_INDEX ? first : first + random_count() / 2,
+                       .elements = random_count(),
+                       .pattern = random_below(PATTERN_COUNT),
+                       .row = random_count(),
+                       .row_length = random_count()};
+}
+
+static Input random_input(size_t operators, size_t size) {
+    Input input = {.name = random_name(),
+                   .tensor = random_name(),
+                   .dtype = random_below(FORMAT_COUNT),
+                   .integer = {random_below(2) * (8 << random_below(4)), random_below(2)},
+                   .state = random_below(INPUT_BAD + 1),
+                   .range = {random_below(3), -random_magnitude(), random_magnitude(),
+                             random_count(), random_count(), random_count()}};
+    if (random_below(2)) {
+        input.writer.op = random_call(operators);
+    } else if (random_below(2)) {
+        input.writer.site = random_site(size);
+    }
+    return input;
+}
+
+static PathStep random_path_step(size_t operators, size_t size) {
+    Effect effect = random_below(EFFECT_COUNT);
+    if (effect == EFFECT_HOST_READ) {
+        return (PathStep){.step = random_count(), .effect = effect, .site = random_site(size)};
+    }
+    OpCall op = random_call(operators);
+    return (PathStep){op.operator_index, op.call, op.step, effect,
+                      .value = random_below(VALUE_COUNT)};
+}
+
+static void fill_evidence(Finding *finding, size_t operators, size_t size) {
+    finding->output = random_bad_output();
+    if (random_below(2)) {
+        finding->source = (SourceLine){random_text(), 1 + random_below(1000)};
+        finding->site = random_site(size);
+    }
+    for (size_t left = random_below(size + 1); left > 0; left--) {
+        *LIST_APPEND(&finding->candidates) = random_text();
+        *LIST_APPEND(&finding->inputs) = random_input(operators, size);
+        *LIST_APPEND(&finding->arguments) =
+            (NamedValue){text_format("arg%zu", left), random_below(4) ? NULL : random_text(),
+                         random_number(), random_below(2)};
+        *LIST_APPEND(&finding->path) = random_path_step(operators, size);
     }
 }
 
 static void fill_finding(Finding *finding, size_t operators, size_t size) {
-    finding->operator_index = random_below(operators);
-    finding->call = random_count();
-    finding->last_call = random_count();
-    finding->count = random_count();
-    finding->sequence = random_count();
-    finding->time = 1.7e9 + drand48();
-    finding->value = random_below(VALUE_NEG_INF + 1);
-    finding->dtype = random_below(FORMAT_COUNT);
-    finding->ambiguous = random_below(2);
-    finding->output = (BadOutput){.name = random_name(),
-                                  .nan = random_count(),
-                                  .pos_inf = random_count(),
-                                  .neg_inf = random_count(),
-                                  .first_index = random_count(),
-                                  .elements = random_count()};
-    if (random_below(2)) {
-        finding->source = (SourceLine){random_text(), 1 + random_below(1000)};
-        finding->output.first_index = UNKNOWN_INDEX;
-    }
+    *finding = (Finding){.operator_index = random_below(operators),
+                         .call = random_count(),
+                         .step = random_count(),
+                         .last_call = random_count(),
+                         .last_step = random_count(),
+                         .count = random_count(),
+                         .step_count = random_count(),
+                         .last_clean_step = random_count(),
+                         .sequence = random_count(),
+                         .collectives = random_count(),
+                         .time = 1.7e9 + drand48(),
+                         .value = random_below(VALUE_COUNT),
+                         .dtype = random_below(FORMAT_COUNT),
+                         .cause = random_below(CAUSE_COUNT),
+                         .fate = random_below(FATE_COUNT),
+                         .is_overflow = random_below(2),
+                         .persists = random_below(2),
+                         .ambiguous = random_below(2),
+                         .suppressed = random_below(4) ? NULL : random_text()};
+    fill_evidence(finding, operators, size);
+}
+
+static ApiError random_api_error(size_t operators, size_t size) {
+    ApiError error = {.call = random_name(),
+                      .status = random_name(),
+                      .count = random_count(),
+                      .step = random_count(),
+                      .rank = random_rank(),
+                      .stack = random_stack(size)};
     for (size_t left = random_below(size + 1); left > 0; left--) {
-        *LIST_APPEND(&finding->inputs) = (Input){.name = random_name(),
-                                                 .dtype = random_below(FORMAT_COUNT),
-                                                 .state = random_below(INPUT_BAD + 1)};
-        *LIST_APPEND(&finding->path) =
-            (PathStep){.operator_index = random_below(operators), .call = random_count()};
+        error.memory.free = random_count();
+        error.memory.total = 1 + random_count();
+        error.memory.own = random_count();
+        *LIST_APPEND(&error.memory.largest) =
+            (AllocationGroup){random_site(size), random_count(), random_count()};
+        *LIST_APPEND(&error.in_flight) = random_call(operators);
+    }
+    return error;
+}
+
+static void add_random_warning(Report *report) {
+    size_t index = random_below(report->operators.count);
+    size_t outputs = report->operators.items[index].outputs.count;
+    if (outputs > 0) {
+        *LIST_APPEND(&report->warnings) = (Warning){index,
+                                                    random_below(outputs),
+                                                    random_magnitude(),
+                                                    1 + 50 * drand48(),
+                                                    1000 * drand48(),
+                                                    random_below(2)};
+    }
+}
+
+static void fill_run(Report *report) {
+    report->min_coverage = 100 * drand48();
+    report->fails_on_notes = random_below(4) == 0;
+    report->process.pid = (int)random_below(100000);
+    report->process.exit_code = (int)random_below(4) - 1;
+    report->process.signal = (int)random_below(3);
+    report->process.finished = random_below(4);
+    report->process.was_stopped = random_below(4) == 0;
+    report->steps = (Steps){random_below(STEPS_HEADER + 1), random_count()};
+    if (random_below(2)) {
+        report->audit = (Audit){true, random_name(), .kernels = random_count()};
+        *LIST_APPEND(&report->audit.missed) = (MissedKernel){random_name(), random_count()};
+    }
+    if (random_below(2)) {
+        report->ranks = (Ranks){4, .job = random_bits(), .communicator = random_bits()};
+        *LIST_APPEND(&report->ranks.present) = random_below(4);
     }
 }
 
 Report random_report(size_t size) {
     Report report = report_empty();
-    report.min_coverage = 100 * drand48();
-    report.process.pid = (int)random_below(100000);
-    report.process.exit_code = (int)random_below(4) - 1;
-    report.process.signal = (int)random_below(3);
-    report.process.finished = random_below(4);
+    fill_run(&report);
     size_t operators = 1 + random_below(size);
     for (size_t i = 0; i < operators; i++) {
         fill_operator(LIST_APPEND(&report.operators), size);
@@ -169,10 +295,9 @@ Report random_report(size_t size) {
     for (size_t left = random_below(size + 1); left > 0; left--) {
         *LIST_APPEND(&report.process.command) = random_text();
         *LIST_APPEND(&report.devices) = (Device){random_name(), (int)random_below(14000)};
-        *LIST_APPEND(&report.api_errors) = (ApiError){.call = random_name(),
-                                                      .status = random_name(),
-                                                      .count = random_count(),
-                                                      .stack = random_stack(size)};
+        *LIST_APPEND(&report.api_errors) = random_api_error(operators, size);
+        *LIST_APPEND(&report.unused_suppressions) = random_text();
+        add_random_warning(&report);
     }
     for (size_t left = random_below(2) * random_below(size + 1); left > 0; left--) {
         *LIST_APPEND(&report.problems) = random_text();

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "reports/file.h"
-#include "reports/json_read.h"
-#include "reports/json_write.h"
+#include "reports/json/read.h"
+#include "reports/json/write.h"
 #include "reports/settings.h"
 #include "tests/unit/reports/samples.h"
 

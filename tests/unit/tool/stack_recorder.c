@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/json_write.h"
+#include "reports/json/write.h"
 
 enum {
     MAX_FRAMES = 64,

@@ -1,27 +1,43 @@
 // JSON's punctuation, indentation, escapes and numbers.
-#include "reports/json_stream.h"
+#include "reports/json/stream.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+
+// How many bytes at the start of `string` may stand between quotes as they are.
+static size_t plain_length(const char *string) {
+    size_t length = 0;
+    for (;;) {
+        unsigned char byte = (unsigned char)string[length];
+        bool needs_escape = byte < ' ' || byte == 0x7f || byte == '"' || byte == '\\';
+        size_t character = needs_escape ? 0 : byte < 0x80 ? 1 : text_utf8_length(string + length);
+        if (character == 0) {
+            return length;
+        }
+        length += character;
+    }
+}
+
+static void add_escape(Text *text, unsigned char byte) {
+    if (byte >= 0x80) {
+        text_add(text, u8"\ufffd");
+    } else if (byte == '"' || byte == '\\') {
+        text_printf(text, "\\%c", byte);
+    } else {
+        text_printf(text, "\\u%04x", byte);
+    }
+}
 
 static void add_quoted(Text *text, const char *string) {
     text_add(text, "\"");
     while (*string) {
-        size_t length = text_utf8_length(string);
-        unsigned char byte = (unsigned char)*string;
-        if (length == 0) {
-            text_add(text, u8"\ufffd");
-            length = 1;
-        } else if (byte == '"' || byte == '\\') {
-            text_printf(text, "\\%c", byte);
-        } else if (byte < ' ' || byte == 0x7f) {
-            text_printf(text, "\\u%04x", byte);
-        } else {
-            text_add_bytes(text, string, length);
-        }
+        size_t length = plain_length(string);
+        text_add_bytes(text, string, length);
         string += length;
+        if (*string) {
+            add_escape(text, (unsigned char)*string++);
+        }
     }
     text_add(text, "\"");
 }
@@ -97,9 +113,35 @@ void json_bool(JsonStream *json, const char *key, bool value) {
     add_member(json, key, value ? "true" : "false");
 }
 
+void json_bool_or_null(JsonStream *json, const char *key, bool is_known, bool value) {
+    if (is_known) {
+        json_bool(json, key, value);
+    } else {
+        json_null(json, key);
+    }
+}
+
+// Most of a large report is counts, and printf would take most of the time to write it.
 void json_count(JsonStream *json, const char *key, uint64_t value) {
-    begin_member(json, key);
-    text_printf(&json->text, "%" PRIu64, value);
+    char digits[sizeof "18446744073709551615"] = {0};
+    char *first = digits + sizeof digits - 1;
+    do {
+        *--first = (char)('0' + value % 10);
+        value /= 10;
+    } while (value > 0);
+    add_member(json, key, first);
+}
+
+void json_count_or_null(JsonStream *json, const char *key, bool is_known, uint64_t value) {
+    if (is_known) {
+        json_count(json, key, value);
+    } else {
+        json_null(json, key);
+    }
+}
+
+void json_ordinal(JsonStream *json, const char *key, uint64_t value) {
+    json_count_or_null(json, key, value > 0, value);
 }
 
 static bool reads_back_as(const char *digits, double value) {
@@ -109,10 +151,14 @@ static bool reads_back_as(const char *digits, double value) {
 
 void json_double(JsonStream *json, const char *key, double value) {
     if (!isfinite(value)) {
-        json_null(json, key);
+        json_string(json, key, isnan(value) ? "nan" : value > 0 ? "+inf" : "-inf");
         return;
     }
     begin_member(json, key);
+    if (fabs(value) <= FLT_MAX && (float)value == value) { // too few digits seldom fit a float
+        text_printf(&json->text, "%.*g", DBL_DECIMAL_DIG, value);
+        return;
+    }
     char *short_form = text_format("%.*g", DBL_DIG, value);
     if (!short_form) {
         json->text.failed = true;
@@ -122,6 +168,14 @@ void json_double(JsonStream *json, const char *key, double value) {
         text_printf(&json->text, "%.*g", DBL_DECIMAL_DIG, value);
     }
     free(short_form);
+}
+
+void json_double_or_null(JsonStream *json, const char *key, bool is_known, double value) {
+    if (is_known) {
+        json_double(json, key, value);
+    } else {
+        json_null(json, key);
+    }
 }
 
 void json_string(JsonStream *json, const char *key, const char *value) {

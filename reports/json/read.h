@@ -1,13 +1,14 @@
 // Reads a report back from its JSON. Unknown keys are ignored, and so are those that follow from
-// others, such as the verdict.
+// others, such as the verdict. A key that the first reports of format 1 lacked may be missing.
 #ifndef FIRSTNAN_REPORTS_JSON_READ_H
 #define FIRSTNAN_REPORTS_JSON_READ_H
 
 #include "reports/report.h"
+#include "reports/text_file.h"
 
-typedef struct {
-    char message[256]; // the place and the cause, without the file's name
-} ReadError;
+enum {
+    REPORT_MAX_MEBIBYTES = 1024
+};
 
 // On failure the report is left empty.
 bool report_from_json(const char *text, Report *report, ReadError *error);

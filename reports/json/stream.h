@@ -30,10 +30,17 @@ void json_end_array(JsonStream *json);
 
 void json_null(JsonStream *json, const char *key);
 void json_bool(JsonStream *json, const char *key, bool value);
+void json_bool_or_null(JsonStream *json, const char *key, bool is_known, bool value);
 void json_count(JsonStream *json, const char *key, uint64_t value);
+void json_count_or_null(JsonStream *json, const char *key, bool is_known, uint64_t value);
 
-// With as many digits as it takes to read back the same double. NaN and Inf become null.
+// For what counts from 1, such as a step or a line: 0 becomes null.
+void json_ordinal(JsonStream *json, const char *key, uint64_t value);
+
+// With as many digits as it takes to read back the same double. JSON has no NaN or Inf, so those
+// become the strings "nan", "+inf" and "-inf".
 void json_double(JsonStream *json, const char *key, double value);
+void json_double_or_null(JsonStream *json, const char *key, bool is_known, double value);
 
 // NULL becomes null, and each byte that is not valid UTF-8 becomes U+FFFD.
 void json_string(JsonStream *json, const char *key, const char *value);

@@ -1,4 +1,4 @@
-// A report as JSON text, as docs/report.md describes it. json_stream.h says why not with cJSON.
+// A report as JSON text, as docs/report.md describes it. stream.h says why not with cJSON.
 #ifndef FIRSTNAN_REPORTS_JSON_WRITE_H
 #define FIRSTNAN_REPORTS_JSON_WRITE_H
 

@@ -1,0 +1,177 @@
+// The inverse of write.c. It trusts nothing that the renderings rely on, such as an index.
+#include "reports/json/read.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/json/read_finding.h"
+#include "reports/json/read_operator.h"
+#include "reports/json/read_shared.h"
+#include "reports/json/syntax.h"
+
+static void read_warning(const JsonNode *node, Warning *warning) {
+    const Report *report = node->context;
+    warning->operator_index = read_operator_index(node);
+    warning->output_index = node_count(node, "output_index");
+    if (!node_failed(node)) {
+        const Operator *op = &report->operators.items[warning->operator_index];
+        node_require(node, "output_index", warning->output_index < op->outputs.count,
+                     "an index into its operator's outputs");
+    }
+    warning->absmax = node_any_double(node, "absmax");
+    warning->doubles_in = node_any_double(node, "doubles_in");
+    warning->counts_in_calls = node_is_null(node, "steps_left");
+    warning->left = node_any_double(node, warning->counts_in_calls ? "calls_left" : "steps_left");
+}
+
+static void read_missed_kernel(const JsonNode *node, MissedKernel *kernel) {
+    kernel->name = node_string_or_null(node, "name");
+    kernel->launches = node_count(node, "launches");
+}
+
+static void read_audit(const JsonNode *root, Audit *audit) {
+    audit->was_requested = !node_is_null(root, "audit");
+    if (audit->was_requested) {
+        JsonNode node = node_member(root, "audit");
+        audit->failure = node_string_or_null(&node, "failure");
+        audit->kernels = node_count(&node, "kernels");
+        NODE_READ_LIST(&node, "missed", &audit->missed, read_missed_kernel);
+    }
+}
+
+static void read_allocation_group(const JsonNode *node, AllocationGroup *group) {
+    group->bytes = node_count(node, "bytes");
+    group->count = node_count(node, "count");
+    read_site(node, &group->site);
+}
+
+static void read_memory(const JsonNode *error, DeviceMemory *memory) {
+    if (!node_is_null(error, "memory")) {
+        JsonNode node = node_member(error, "memory");
+        memory->free = node_count_or(&node, "free", 0);
+        memory->total = node_count_or(&node, "total", 0);
+        memory->own = node_count(&node, "own");
+        NODE_READ_LIST(&node, "largest", &memory->largest, read_allocation_group);
+    }
+}
+
+static void read_api_error(const JsonNode *node, ApiError *error) {
+    error->call = node_string_or_null(node, "call");
+    error->status = node_string_or_null(node, "status");
+    error->count = node_count(node, "count");
+    error->step = node_count_or(node, "step", 0);
+    error->rank = read_rank(node);
+    read_memory(node, &error->memory);
+    NODE_READ_OPTIONAL_LIST(node, "in_flight", &error->in_flight, read_op_call);
+    read_stack(node, &error->stack);
+}
+
+static void read_process(const JsonNode *root, Process *process) {
+    JsonNode node = node_member(root, "process");
+    NODE_READ_LIST(&node, "command", &process->command, read_string);
+    process->pid = node_int_or(&node, "pid", 0);
+    process->exit_code = node_int_or(&node, "exit_code", -1);
+    process->signal = node_int_or(&node, "signal", 0);
+    process->finished = node_bool(&node, "finished");
+    process->was_stopped = node_flag(&node, "stopped");
+}
+
+static void read_steps(const JsonNode *root, Steps *steps) {
+    if (!node_is_null(root, "steps")) {
+        JsonNode node = node_member(root, "steps");
+        steps->source = node_choice(&node, "source", step_source_name, STEPS_HEADER + 1);
+        steps->count = node_count_or(&node, "count", 0);
+    }
+}
+
+static void read_rank_number(const JsonNode *node, unsigned *rank) {
+    if (node_is_null(node, NULL)) {
+        node_expected(node, "a rank");
+    }
+    *rank = node_small_count(node, NULL);
+}
+
+static void read_ranks(const JsonNode *root, Ranks *ranks) {
+    if (!node_is_null(root, "ranks")) {
+        JsonNode node = node_member(root, "ranks");
+        ranks->world_size = node_small_count(&node, "world_size");
+        ranks->job = node_small_count(&node, "job");
+        ranks->communicator = node_small_count(&node, "communicator");
+        NODE_READ_LIST(&node, "present", &ranks->present, read_rank_number);
+    }
+}
+
+static void read_device(const JsonNode *node, Device *device) {
+    device->name = node_string_or_null(node, "name");
+    device->driver_version = node_int_or(node, "driver_version", 0);
+}
+
+static void read_policy(const JsonNode *root, Report *report) {
+    JsonNode coverage = node_member(root, "coverage");
+    report->min_coverage = node_double(&coverage, "min_percent");
+    const char *fail_on = node_is_null(root, "fail_on") ? "error" : node_text(root, "fail_on");
+    report->fails_on_notes = strcmp(fail_on, "any") == 0;
+    node_require(root, "fail_on", report->fails_on_notes || strcmp(fail_on, "error") == 0,
+                 "\"error\" or \"any\"");
+    NODE_READ_OPTIONAL_LIST(root, "unused_suppressions", &report->unused_suppressions, read_string);
+}
+
+static void read_report(const JsonNode *root, Report *report) {
+    NODE_READ_LIST(root, "operators", &report->operators, read_operator);
+    NODE_READ_LIST(root, "findings", &report->findings, read_finding);
+    NODE_READ_OPTIONAL_LIST(root, "warnings", &report->warnings, read_warning);
+    read_policy(root, report);
+    read_audit(root, &report->audit);
+    NODE_READ_LIST(root, "problems", &report->problems, read_string);
+    NODE_READ_LIST(root, "api_errors", &report->api_errors, read_api_error);
+    read_process(root, &report->process);
+    read_steps(root, &report->steps);
+    read_ranks(root, &report->ranks);
+    NODE_READ_LIST(root, "devices", &report->devices, read_device);
+}
+
+static bool is_known_format(const JsonNode *root) {
+    double format = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(root->json, "format"));
+    if (format > REPORT_FORMAT) {
+        text_printf(root->error, "it has format %g, and this firstnan reads format %d: update it",
+                    format, REPORT_FORMAT);
+    } else if (format != REPORT_FORMAT || node_is_null(root, "verdict")) {
+        text_add(root->error, "it is JSON, but not a firstnan report, which has \"format\": 1 and "
+                              "a \"verdict\" at the top");
+    }
+    return !node_failed(root);
+}
+
+// Takes the tree, which may be NULL with `error` set.
+static bool report_from_tree(cJSON *tree, Report *report, ReadError *error) {
+    *report = report_empty();
+    if (!tree) {
+        return false;
+    }
+    Text complaint = {0};
+    JsonNode root = {.json = tree, .context = report, .error = &complaint};
+    if (is_known_format(&root)) {
+        read_report(&root, report);
+    }
+    cJSON_Delete(tree);
+    if (!node_failed(&root)) {
+        return true;
+    }
+    report_free(report);
+    char *message = text_finish(&complaint);
+    read_error(error, "%s", message ? message : strerror(ENOMEM));
+    free(message);
+    return false;
+}
+
+bool report_from_json(const char *text, Report *report, ReadError *error) {
+    return report_from_tree(json_parse(text, error), report, error);
+}
+
+bool report_load(const char *path, Report *report, ReadError *error) {
+    char *text = text_file_read(path, REPORT_MAX_MEBIBYTES, error);
+    cJSON *tree = text ? json_parse(text, error) : NULL;
+    free(text);
+    return report_from_tree(tree, report, error);
+}

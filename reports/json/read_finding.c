@@ -1,0 +1,182 @@
+// The inverse of write_finding.c.
+#include "reports/json/read_finding.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/json/read_shared.h"
+
+static void read_source(const JsonNode *finding, SourceLine *source) {
+    if (!node_is_null(finding, "source")) {
+        JsonNode node = node_member(finding, "source");
+        source->file = node_string_or_null(&node, "file");
+        source->line = node_small_count(&node, "line");
+    }
+}
+
+static void read_bad_output(const JsonNode *finding, BadOutput *output) {
+    JsonNode node = node_member(finding, "output");
+    output->name = node_string_or_null(&node, "name");
+    output->nan = node_count(&node, "nan");
+    output->pos_inf = node_count(&node, "pos_inf");
+    output->neg_inf = node_count(&node, "neg_inf");
+    output->first_index = node_count_or(&node, "first_index", UNKNOWN_INDEX);
+    output->last_index = node_count_or(&node, "last_index", UNKNOWN_INDEX);
+    output->elements = node_count_or(&node, "elements", 0);
+    output->pattern = node_choice(&node, "pattern", pattern_name, PATTERN_COUNT);
+    output->row = node_count_or(&node, "row", 0);
+    output->row_length = node_count_or(&node, "row_length", 0);
+}
+
+// An op's call, or a copy or fill.
+static void read_op_or_site(const JsonNode *node, OpCall *op, CallSite *site) {
+    if (node_is_null(node, "operator")) {
+        op->step = node_count_or(node, "step", 0);
+    } else {
+        read_op_call(node, op);
+    }
+    read_site(node, site);
+}
+
+static void read_range(const JsonNode *input, ValueRange *range) {
+    if (!node_is_null(input, "range")) {
+        JsonNode node = node_member(input, "range");
+        range->call = node_count(&node, "call");
+        range->min = node_double_or(&node, "min", INFINITY);
+        range->max = node_double_or(&node, "max", -INFINITY);
+        range->count = node_count(&node, "count");
+        range->zeros = node_count(&node, "zeros");
+        range->nonfinite = node_count(&node, "nonfinite");
+    }
+}
+
+static void read_element_type(const JsonNode *node, Input *input) {
+    const char *name = node_text(node, "dtype");
+    if (name[0] != 'i' && name[0] != 'u') {
+        input->dtype = read_dtype(node);
+        return;
+    }
+    char *end = NULL;
+    unsigned long bits = strtoul(name + 1, &end, 10);
+    node_require(node, "dtype", *end == '\0' && bits > 0 && bits <= UINT8_MAX,
+                 "an element type, such as \"f32\" or \"i32\"");
+    input->integer = (IntegerType){(uint8_t)bits, name[0] == 'u'};
+}
+
+static void read_input(const JsonNode *node, Input *input) {
+    input->name = node_string_or_null(node, "name");
+    input->tensor = node_string_or_null(node, "tensor");
+    read_element_type(node, input);
+    if (!node_is_null(node, "bad")) {
+        input->state = node_bool(node, "bad") ? INPUT_BAD : INPUT_FINITE;
+    }
+    read_range(node, &input->range);
+    if (!node_is_null(node, "last_writer")) {
+        JsonNode writer = node_member(node, "last_writer");
+        read_op_or_site(&writer, &input->writer.op, &input->writer.site);
+    }
+}
+
+static void read_argument(const JsonNode *node, NamedValue *argument) {
+    argument->name = node_allocated(node, strdup(node->key));
+    const char *text = cJSON_GetStringValue(node->json);
+    if (text && !json_names_nonfinite(text)) {
+        read_string(node, &argument->text);
+    } else {
+        argument->number = node_any_double(node, NULL);
+    }
+}
+
+// Keys may have been sorted since, so the names are searched for. A kernel has few.
+static void mark_integer_arguments(const JsonNode *node, Finding *finding) {
+    if (node_is_null(node, "integer_arguments")) {
+        return;
+    }
+    JsonNode names = node_member(node, "integer_arguments");
+    NODE_FOR_EACH(name, &names) {
+        for (size_t i = 0; i < finding->arguments.count; i++) {
+            NamedValue *argument = &finding->arguments.items[i];
+            argument->is_integer |= strcmp(argument->name, node_text(&name, NULL)) == 0;
+        }
+    }
+}
+
+static void read_arguments(const JsonNode *node, Finding *finding) {
+    if (node_is_null(node, "arguments")) {
+        return;
+    }
+    JsonNode object = node_member(node, "arguments");
+    node_require(node, "arguments", cJSON_IsObject(object.json), "an object");
+    for (const cJSON *json = object.json->child; json && !node_failed(node); json = json->next) {
+        JsonNode member = {json, &object, json->string, .error = node->error};
+        NamedValue *argument = node_allocated(node, LIST_APPEND(&finding->arguments));
+        if (argument) {
+            read_argument(&member, argument);
+        }
+    }
+    mark_integer_arguments(node, finding);
+}
+
+static void read_path_step(const JsonNode *node, PathStep *step) {
+    if (!node_is_null(node, "effect")) {
+        step->effect = node_choice(node, "effect", effect_name, EFFECT_COUNT);
+    }
+    if (!node_is_null(node, "value")) {
+        step->value = node_choice(node, "value", bad_value_name, VALUE_COUNT);
+    }
+    OpCall op = {0};
+    if (step->effect == EFFECT_HOST_READ || !node_is_null(node, "site")) {
+        read_op_or_site(node, &op, &step->site);
+    } else {
+        read_op_call(node, &op);
+    }
+    step->operator_index = op.operator_index;
+    step->call = op.call;
+    step->step = op.step;
+}
+
+// Without a diagnosis every origin is an error, and the earliest is the first bad one. One fate
+// for all of them keeps that so.
+static void read_diagnosis(const JsonNode *node, Finding *finding) {
+    finding->is_undiagnosed = node_is_null(node, "cause") && node_is_null(node, "fate");
+    if (finding->is_undiagnosed) {
+        finding->cause = CAUSE_UNKNOWN;
+        finding->fate = FATE_UNREAD;
+    } else {
+        finding->cause = node_choice(node, "cause", cause_name, CAUSE_COUNT);
+        finding->fate = node_choice(node, "fate", fate_name, FATE_COUNT);
+    }
+    finding->suppressed = node_string_or_null(node, "suppressed");
+    finding->is_overflow = node_flag(node, "overflow");
+    finding->persists = node_flag(node, "persists");
+    finding->ambiguous = node_bool(node, "ambiguous");
+}
+
+static void read_occurrences(const JsonNode *node, Finding *finding) {
+    finding->call = node_count(node, "call");
+    finding->step = node_count_or(node, "step", 0);
+    finding->count = node_count(node, "count");
+    finding->last_call = node_count(node, "last_call");
+    finding->step_count = node_count_or(node, "step_count", 0);
+    finding->last_step = node_count_or(node, "last_step", 0);
+    finding->last_clean_step = node_count_or(node, "last_clean_step", 0);
+    finding->sequence = node_count(node, "sequence");
+    finding->collectives = node_count_or(node, "collectives", 0);
+    finding->time = node_double(node, "time");
+}
+
+void read_finding(const JsonNode *node, Finding *finding) {
+    finding->operator_index = read_operator_index(node);
+    finding->value = node_choice(node, "value", bad_value_name, VALUE_COUNT);
+    finding->dtype = read_dtype(node);
+    read_diagnosis(node, finding);
+    read_occurrences(node, finding);
+    read_source(node, &finding->source);
+    read_site(node, &finding->site);
+    NODE_READ_OPTIONAL_LIST(node, "candidates", &finding->candidates, read_string);
+    read_bad_output(node, &finding->output);
+    NODE_READ_LIST(node, "inputs", &finding->inputs, read_input);
+    read_arguments(node, finding);
+    NODE_READ_LIST(node, "path", &finding->path, read_path_step);
+}

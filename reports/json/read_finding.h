@@ -1,0 +1,9 @@
+#ifndef FIRSTNAN_REPORTS_JSON_READ_FINDING_H
+#define FIRSTNAN_REPORTS_JSON_READ_FINDING_H
+
+#include "reports/json/node.h"
+#include "reports/report.h"
+
+void read_finding(const JsonNode *node, Finding *finding);
+
+#endif

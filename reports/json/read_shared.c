@@ -1,0 +1,67 @@
+#include "reports/json/read_shared.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/float_format.h"
+
+void read_string(const JsonNode *node, char **string) {
+    *string = node_allocated(node, strdup(node_text(node, NULL)));
+}
+
+FloatFormat read_dtype(const JsonNode *object) {
+    FloatFormat format = FORMAT_F32;
+    bool known = format_from_name(node_text(object, "dtype"), &format);
+    node_require(object, "dtype", known, "a float format, such as \"f32\"");
+    return format;
+}
+
+Rank read_rank(const JsonNode *object) {
+    return (Rank){!node_is_null(object, "rank"), node_small_count(object, "rank")};
+}
+
+static uint64_t read_offset(const JsonNode *object) {
+    const char *text = node_text(object, "offset");
+    char *end = NULL;
+    errno = 0;
+    uint64_t offset = strtoull(text, &end, 16);
+    node_require(object, "offset", strncmp(text, "0x", 2) == 0 && *end == '\0' && errno == 0,
+                 "an address, such as \"0x1a2b\"");
+    return offset;
+}
+
+static void read_frame(const JsonNode *node, Frame *frame) {
+    frame->function = node_string_or_null(node, "function");
+    frame->file = node_string_or_null(node, "file");
+    frame->line = node_small_count(node, "line");
+    frame->module = node_string_or_null(node, "module");
+    frame->build_id = node_string_or_null(node, "build_id");
+    frame->offset = read_offset(node);
+}
+
+void read_stack(const JsonNode *object, Stack *stack) {
+    NODE_READ_LIST(object, "stack", stack, read_frame);
+}
+
+void read_site(const JsonNode *object, CallSite *site) {
+    if (!node_is_null(object, "site")) {
+        JsonNode node = node_member(object, "site");
+        JsonNode call = node_member(&node, "call");
+        read_string(&call, &site->call);
+        read_stack(&node, &site->stack);
+    }
+}
+
+size_t read_operator_index(const JsonNode *object) {
+    const Report *report = object->context;
+    size_t index = node_count(object, "operator");
+    node_require(object, "operator", index < report->operators.count, "an index into operators");
+    return index;
+}
+
+void read_op_call(const JsonNode *object, OpCall *op) {
+    op->operator_index = read_operator_index(object);
+    op->call = node_count(object, "call");
+    op->step = node_count_or(object, "step", 0);
+}

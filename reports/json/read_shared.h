@@ -1,0 +1,21 @@
+// The pieces of JSON that several parts of a report share. A node's context is the Report that is
+// being read, whose operators come first.
+#ifndef FIRSTNAN_REPORTS_JSON_READ_SHARED_H
+#define FIRSTNAN_REPORTS_JSON_READ_SHARED_H
+
+#include "reports/json/node.h"
+#include "reports/report.h"
+
+void read_string(const JsonNode *node, char **string);
+
+// Each reads the member that it is named after.
+FloatFormat read_dtype(const JsonNode *object);
+Rank read_rank(const JsonNode *object);
+void read_stack(const JsonNode *object, Stack *stack);
+void read_site(const JsonNode *object, CallSite *site);
+size_t read_operator_index(const JsonNode *object);
+
+// The members `operator`, `call` and `step`.
+void read_op_call(const JsonNode *object, OpCall *op);
+
+#endif

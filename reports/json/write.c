@@ -1,0 +1,238 @@
+// Writes each part of the model under its keys. Every key is always there, null when unknown.
+#include "reports/json/write.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "reports/file.h"
+#include "reports/float_format.h"
+#include "reports/json/write_finding.h"
+#include "reports/json/write_operator.h"
+#include "reports/json/write_shared.h"
+
+static void write_findings(JsonStream *json, const Report *report) {
+    const Finding *first_bad = report_first_bad(report);
+    if (first_bad) {
+        write_finding(json, "first_bad", report, first_bad);
+    } else {
+        json_null(json, "first_bad");
+    }
+    json_begin_array(json, "findings", JSON_LINES);
+    for (size_t i = 0; i < report->findings.count; i++) {
+        write_finding(json, NULL, report, &report->findings.items[i]);
+    }
+    json_end_array(json);
+}
+
+static void write_warning(JsonStream *json, const Report *report, const Warning *warning) {
+    const Operator *op = &report->operators.items[warning->operator_index];
+    const Output *output = &op->outputs.items[warning->output_index];
+    json_begin_object(json, NULL, JSON_ONE_LINE);
+    json_string(json, "op", op->name);
+    json_count(json, "operator", warning->operator_index);
+    write_rank(json, op->rank);
+    json_string(json, "output", output->name);
+    json_count(json, "output_index", warning->output_index);
+    json_string(json, "dtype", format_name(output->dtype));
+    json_double(json, "absmax", warning->absmax);
+    json_double(json, "limit", format_limit(output->dtype));
+    json_double(json, "doubles_in", warning->doubles_in);
+    json_double_or_null(json, "steps_left", !warning->counts_in_calls, warning->left);
+    json_double_or_null(json, "calls_left", warning->counts_in_calls, warning->left);
+    json_end_object(json);
+}
+
+static void write_warnings(JsonStream *json, const Report *report) {
+    json_begin_array(json, "warnings", JSON_LINES);
+    for (size_t i = 0; i < report->warnings.count; i++) {
+        write_warning(json, report, &report->warnings.items[i]);
+    }
+    json_end_array(json);
+}
+
+static uint64_t excluded_calls(const Report *report) {
+    uint64_t calls = 0;
+    for (size_t i = 0; i < report->operators.count; i++) {
+        calls += report->operators.items[i].excluded_calls;
+    }
+    return calls;
+}
+
+static void write_coverage(JsonStream *json, const Report *report) {
+    Coverage coverage = report_coverage(report);
+    json_begin_object(json, "coverage", JSON_LINES);
+    json_count(json, "ops", coverage.ops);
+    json_count(json, "checked", coverage.checked);
+    json_double(json, "min_percent", report->min_coverage);
+    json_count(json, "excluded", excluded_calls(report));
+    json_begin_array(json, "unchecked", JSON_LINES);
+    for (size_t i = 0; i < report->operators.count; i++) {
+        const Operator *op = &report->operators.items[i];
+        if (op->checked_calls + op->excluded_calls < op->calls) {
+            json_begin_object(json, NULL, JSON_ONE_LINE);
+            json_string(json, "name", op->name);
+            json_count(json, "operator", i);
+            json_count(json, "calls", op->calls - op->checked_calls - op->excluded_calls);
+            json_string(json, "reason", op->unchecked_reason);
+            json_end_object(json);
+        }
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void write_audit(JsonStream *json, const Audit *audit) {
+    if (!audit->was_requested) {
+        json_null(json, "audit");
+        return;
+    }
+    json_begin_object(json, "audit", JSON_LINES);
+    json_string(json, "failure", audit->failure);
+    json_count(json, "kernels", audit->kernels);
+    json_begin_array(json, "missed", JSON_LINES);
+    for (size_t i = 0; i < audit->missed.count; i++) {
+        json_begin_object(json, NULL, JSON_ONE_LINE);
+        json_string(json, "name", audit->missed.items[i].name);
+        json_count(json, "launches", audit->missed.items[i].launches);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void write_memory(JsonStream *json, const DeviceMemory *memory) {
+    if (memory->total == 0 && memory->own == 0 && memory->largest.count == 0) {
+        json_null(json, "memory");
+        return;
+    }
+    json_begin_object(json, "memory", JSON_LINES);
+    json_count_or_null(json, "free", memory->total > 0, memory->free);
+    json_ordinal(json, "total", memory->total);
+    json_count(json, "own", memory->own);
+    json_begin_array(json, "largest", JSON_LINES);
+    for (size_t i = 0; i < memory->largest.count; i++) {
+        const AllocationGroup *group = &memory->largest.items[i];
+        json_begin_object(json, NULL, JSON_LINES);
+        json_count(json, "bytes", group->bytes);
+        json_count(json, "count", group->count);
+        write_site(json, &group->site);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void write_api_error(JsonStream *json, const Report *report, const ApiError *error) {
+    json_begin_object(json, NULL, JSON_LINES);
+    json_string(json, "call", error->call);
+    json_string(json, "status", error->status);
+    json_count(json, "count", error->count);
+    json_ordinal(json, "step", error->step);
+    write_rank(json, error->rank);
+    write_memory(json, &error->memory);
+    json_begin_array(json, "in_flight", JSON_LINES);
+    for (size_t i = 0; i < error->in_flight.count; i++) {
+        json_begin_object(json, NULL, JSON_ONE_LINE);
+        write_op_call(json, report, error->in_flight.items[i]);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    write_stack(json, &error->stack);
+    json_end_object(json);
+}
+
+static void write_api_errors(JsonStream *json, const Report *report) {
+    json_begin_array(json, "api_errors", JSON_LINES);
+    for (size_t i = 0; i < report->api_errors.count; i++) {
+        write_api_error(json, report, &report->api_errors.items[i]);
+    }
+    json_end_array(json);
+}
+
+static void write_process(JsonStream *json, const Process *process) {
+    json_begin_object(json, "process", JSON_LINES);
+    write_strings(json, "command", JSON_ONE_LINE, &process->command);
+    json_count_or_null(json, "pid", process->pid > 0, process->pid);
+    json_count_or_null(json, "exit_code", process->exit_code >= 0, process->exit_code);
+    json_count_or_null(json, "signal", process->signal > 0, process->signal);
+    json_bool(json, "finished", process->finished);
+    json_bool(json, "stopped", process->was_stopped);
+    json_end_object(json);
+}
+
+static void write_steps(JsonStream *json, const Steps *steps) {
+    json_begin_object(json, "steps", JSON_ONE_LINE);
+    json_string(json, "source", step_source_name(steps->source));
+    json_count_or_null(json, "count", steps->source != STEPS_NONE, steps->count);
+    json_end_object(json);
+}
+
+static void write_ranks(JsonStream *json, const Ranks *ranks) {
+    json_begin_object(json, "ranks", JSON_ONE_LINE);
+    json_ordinal(json, "world_size", ranks->world_size);
+    json_ordinal(json, "job", ranks->job);
+    json_ordinal(json, "communicator", ranks->communicator);
+    json_begin_array(json, "present", JSON_ONE_LINE);
+    for (size_t i = 0; i < ranks->present.count; i++) {
+        json_count(json, NULL, ranks->present.items[i]);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void write_devices(JsonStream *json, const Report *report) {
+    json_begin_array(json, "devices", JSON_LINES);
+    for (size_t i = 0; i < report->devices.count; i++) {
+        const Device *device = &report->devices.items[i];
+        json_begin_object(json, NULL, JSON_ONE_LINE);
+        json_string(json, "name", device->name);
+        json_count_or_null(json, "driver_version", device->driver_version > 0,
+                           device->driver_version);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_operators(JsonStream *json, const Report *report) {
+    json_begin_array(json, "operators", JSON_LINES);
+    for (size_t i = 0; i < report->operators.count; i++) {
+        write_operator(json, &report->operators.items[i]);
+    }
+    json_end_array(json);
+}
+
+char *report_to_json(const Report *report) {
+    JsonStream json = {0};
+    json_begin_object(&json, NULL, JSON_LINES);
+    json_count(&json, "format", REPORT_FORMAT);
+    json_string(&json, "firstnan_version", FIRSTNAN_VERSION);
+    json_string(&json, "verdict", verdict_name(report_verdict(report)));
+    json_string(&json, "fail_on", report->fails_on_notes ? "any" : "error");
+    write_findings(&json, report);
+    write_warnings(&json, report);
+    write_strings(&json, "unused_suppressions", JSON_LINES, &report->unused_suppressions);
+    write_coverage(&json, report);
+    write_audit(&json, &report->audit);
+    write_strings(&json, "problems", JSON_LINES, &report->problems);
+    write_api_errors(&json, report);
+    write_process(&json, &report->process);
+    write_steps(&json, &report->steps);
+    write_ranks(&json, &report->ranks);
+    write_devices(&json, report);
+    write_operators(&json, report);
+    json_end_object(&json);
+    return json_finish(&json);
+}
+
+bool report_save(const Report *report, const char *path) {
+    char *text = report_to_json(report);
+    if (!text) {
+        errno = ENOMEM;
+        return false;
+    }
+    bool saved = file_replace(path, text);
+    int error = errno;
+    free(text);
+    errno = error;
+    return saved;
+}

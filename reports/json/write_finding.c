@@ -1,0 +1,180 @@
+// A finding, with its evidence and its path.
+#include "reports/json/write_finding.h"
+
+#include <stdio.h>
+
+#include "reports/float_format.h"
+#include "reports/json/write_shared.h"
+
+static void write_source(JsonStream *json, const SourceLine *source) {
+    if (!source->file) {
+        json_null(json, "source");
+        return;
+    }
+    json_begin_object(json, "source", JSON_ONE_LINE);
+    json_string(json, "file", source->file);
+    json_count(json, "line", source->line);
+    json_end_object(json);
+}
+
+static void write_bad_output(JsonStream *json, const BadOutput *output) {
+    bool has_first = output->first_index != UNKNOWN_INDEX;
+    bool has_last = has_first && output->last_index != UNKNOWN_INDEX &&
+                    output->last_index >= output->first_index;
+    json_begin_object(json, "output", JSON_ONE_LINE);
+    json_string(json, "name", output->name);
+    json_count(json, "nan", output->nan);
+    json_count(json, "pos_inf", output->pos_inf);
+    json_count(json, "neg_inf", output->neg_inf);
+    json_count_or_null(json, "first_index", has_first, output->first_index);
+    json_count_or_null(json, "last_index", has_last, output->last_index);
+    json_ordinal(json, "elements", output->elements);
+    json_string(json, "pattern", pattern_name(output->pattern));
+    json_count_or_null(json, "row", output->pattern == PATTERN_ROW, output->row);
+    json_ordinal(json, "row_length", output->row_length);
+    json_end_object(json);
+}
+
+// The members of an op's call, or of a copy or fill, which is no operator's.
+static void write_op_or_site(JsonStream *json, const Report *report, OpCall op,
+                             const CallSite *site) {
+    if (op.call > 0) {
+        write_op_call(json, report, op);
+    } else {
+        json_string(json, "op", site->call);
+        json_null(json, "operator");
+        json_null(json, "call");
+        json_ordinal(json, "step", op.step);
+    }
+    write_site(json, site);
+}
+
+static void write_last_writer(JsonStream *json, const Report *report, const Writer *writer) {
+    if (writer->op.call == 0 && !writer->site.call) {
+        json_null(json, "last_writer");
+        return;
+    }
+    json_begin_object(json, "last_writer", writer->site.call ? JSON_LINES : JSON_ONE_LINE);
+    write_op_or_site(json, report, writer->op, &writer->site);
+    json_end_object(json);
+}
+
+static void write_range(JsonStream *json, const ValueRange *range) {
+    if (range->call == 0) {
+        json_null(json, "range");
+        return;
+    }
+    json_begin_object(json, "range", JSON_ONE_LINE);
+    json_count(json, "call", range->call);
+    json_double_or_null(json, "min", range->min <= range->max, range->min);
+    json_double_or_null(json, "max", range->min <= range->max, range->max);
+    json_count(json, "count", range->count);
+    json_count(json, "zeros", range->zeros);
+    json_count(json, "nonfinite", range->nonfinite);
+    json_end_object(json);
+}
+
+static void write_input(JsonStream *json, const Report *report, const Input *input) {
+    char integer[sizeof "u255"];
+    snprintf(integer, sizeof integer, "%c%u", input->integer.is_unsigned ? 'u' : 'i',
+             input->integer.bits);
+    json_begin_object(json, NULL, JSON_LINES);
+    json_string(json, "name", input->name);
+    json_string(json, "tensor", input->tensor);
+    json_string(json, "dtype", input->integer.bits > 0 ? integer : format_name(input->dtype));
+    json_bool_or_null(json, "bad", input->state != INPUT_UNKNOWN, input->state == INPUT_BAD);
+    write_range(json, &input->range);
+    write_last_writer(json, report, &input->writer);
+    json_end_object(json);
+}
+
+static const char *key_of(const NamedValue *argument) {
+    return argument->name ? argument->name : "";
+}
+
+// JSON does not tell 0 from 0.0, so the integers are listed as well.
+static void write_arguments(JsonStream *json, const Finding *finding) {
+    json_begin_object(json, "arguments", JSON_ONE_LINE);
+    for (size_t i = 0; i < finding->arguments.count; i++) {
+        const NamedValue *argument = &finding->arguments.items[i];
+        if (argument->text) {
+            json_string(json, key_of(argument), argument->text);
+        } else {
+            json_double(json, key_of(argument), argument->number);
+        }
+    }
+    json_end_object(json);
+    json_begin_array(json, "integer_arguments", JSON_ONE_LINE);
+    for (size_t i = 0; i < finding->arguments.count; i++) {
+        if (finding->arguments.items[i].is_integer) {
+            json_string(json, NULL, key_of(&finding->arguments.items[i]));
+        }
+    }
+    json_end_array(json);
+}
+
+static void write_path(JsonStream *json, const Report *report, const Finding *finding) {
+    json_begin_array(json, "path", JSON_LINES);
+    for (size_t i = 0; i < finding->path.count; i++) {
+        const PathStep *step = &finding->path.items[i];
+        bool is_op = step->effect != EFFECT_HOST_READ;
+        bool has_value = step->effect == EFFECT_PASSED_ON && !finding->is_undiagnosed;
+        json_begin_object(json, NULL, step->site.call ? JSON_LINES : JSON_ONE_LINE);
+        OpCall op = {step->operator_index, is_op ? step->call : 0, step->step};
+        write_op_or_site(json, report, op, &step->site);
+        json_string(json, "effect", effect_name(step->effect));
+        json_string(json, "value", has_value ? bad_value_name(step->value) : NULL);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_diagnosis(JsonStream *json, const Report *report, const Finding *finding) {
+    bool is_known = !finding->is_undiagnosed;
+    json_string(json, "cause", is_known ? cause_name(finding->cause) : NULL);
+    json_string(json, "fate", is_known ? fate_name(finding->fate) : NULL);
+    json_string(json, "severity", finding_is_error(report, finding) ? "error" : "note");
+    json_string(json, "suppressed", finding->suppressed);
+    json_bool_or_null(json, "overflow", is_known, finding->is_overflow);
+    json_bool_or_null(json, "persists", is_known, finding->persists);
+    json_bool(json, "ambiguous", finding->ambiguous);
+}
+
+static void write_occurrences(JsonStream *json, const Finding *finding) {
+    json_count(json, "count", finding->count);
+    json_count(json, "last_call", finding->last_call);
+    json_ordinal(json, "step_count", finding->step_count);
+    json_ordinal(json, "last_step", finding->last_step);
+    json_ordinal(json, "last_clean_step", finding->last_clean_step);
+    json_count(json, "sequence", finding->sequence);
+    json_count_or_null(json, "collectives", !finding->is_undiagnosed, finding->collectives);
+    json_double(json, "time", finding->time);
+}
+
+static void write_evidence(JsonStream *json, const Report *report, const Finding *finding) {
+    write_source(json, &finding->source);
+    write_stack(json, &report->operators.items[finding->operator_index].stack);
+    write_site(json, &finding->site);
+    write_strings(json, "candidates", JSON_ONE_LINE, &finding->candidates);
+    write_bad_output(json, &finding->output);
+    json_begin_array(json, "inputs", JSON_LINES);
+    for (size_t i = 0; i < finding->inputs.count; i++) {
+        write_input(json, report, &finding->inputs.items[i]);
+    }
+    json_end_array(json);
+    write_arguments(json, finding);
+}
+
+void write_finding(JsonStream *json, const char *key, const Report *report,
+                   const Finding *finding) {
+    json_begin_object(json, key, JSON_LINES);
+    write_op_call(json, report, (OpCall){finding->operator_index, finding->call, finding->step});
+    write_rank(json, report->operators.items[finding->operator_index].rank);
+    json_string(json, "value", bad_value_name(finding->value));
+    json_string(json, "dtype", format_name(finding->dtype));
+    write_diagnosis(json, report, finding);
+    write_occurrences(json, finding);
+    write_evidence(json, report, finding);
+    write_path(json, report, finding);
+    json_end_object(json);
+}

@@ -1,0 +1,63 @@
+// Reports that earlier versions wrote must keep opening, with nothing lost and nothing invented.
+// The files in saved/ are never edited; a version that adds keys adds files.
+#include <cJSON.h>
+#include <string.h>
+
+#include "reports/json/read.h"
+#include "reports/json/write.h"
+#include "tests/unit/support/scratch.h"
+
+static const char *saved_path(const char *name) {
+    return text_format(SAVED_REPORTS "/%s.json", name);
+}
+
+static const cJSON *rewritten(const char *name) {
+    Report report;
+    ReadError error;
+    cr_assert(report_load(saved_path(name), &report, &error), "%s: %s", name, error.message);
+    const cJSON *root = cJSON_Parse(report_to_json(&report));
+    report_free(&report);
+    return root;
+}
+
+// These are a version's own words, and no part of what was recorded.
+static bool may_change(const char *key) {
+    return key && (strcmp(key, "firstnan_version") == 0 || strcmp(key, "explanation") == 0 ||
+                   strcmp(key, "suggestion") == 0);
+}
+
+static void assert_kept(const cJSON *old, const cJSON *now, const char *place) {
+    cr_assert_not_null(now, "%s was lost", place);
+    if (!cJSON_IsObject(old) && !cJSON_IsArray(old)) {
+        cr_assert(may_change(old->string) || cJSON_Compare(old, now, true), "%s was %s, and is %s",
+                  place, cJSON_Print(old), cJSON_Print(now));
+        return;
+    }
+    cr_assert_eq(old->type, now->type, "%s", place);
+    cr_assert(cJSON_IsObject(old) || cJSON_GetArraySize(old) == cJSON_GetArraySize(now), "%s",
+              place);
+    int index = 0;
+    for (const cJSON *item = old->child; item; item = item->next, index++) {
+        assert_kept(item,
+                    item->string ? cJSON_GetObjectItemCaseSensitive(now, item->string)
+                                 : cJSON_GetArrayItem(now, index),
+                    text_format("%s/%s", place, item->string ? item->string : "[]"));
+    }
+}
+
+Test(saved, reports_open_whole) {
+    const char *const names[] = {"undiagnosed-bad", "undiagnosed-clean"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        assert_kept(cJSON_Parse(contents_of(saved_path(names[i]))), rewritten(names[i]), names[i]);
+    }
+}
+
+Test(saved, what_an_old_report_does_not_say_stays_unknown) {
+    const cJSON *root = rewritten("undiagnosed-bad");
+    const char *finding = cJSON_PrintUnformatted(cJSON_GetObjectItem(root, "first_bad"));
+    assert_contains(finding, "\"cause\":null,\"fate\":null,\"severity\":\"error\"");
+    assert_contains(finding, "\"overflow\":null,\"persists\":null");
+    assert_contains(finding, "\"last_index\":null");
+    assert_contains(finding, "\"effect\":\"passed_on\",\"value\":null");
+    assert_contains(cJSON_PrintUnformatted(root), "\"bad_calls\":[null,null,null,null]");
+}
