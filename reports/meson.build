@@ -1,6 +1,8 @@
 # The core also lives inside the preloaded library: it uses libc and libm alone, and never exits
 # or prints.
 reports_core_sources = files(
+  'clues.c',
+  'explain.c',
   'file.c',
   'finding.c',
   'float_format.c',
@@ -13,11 +15,13 @@ reports_core_sources = files(
   'list.c',
   'live_values.c',
   'output_path.c',
+  'phrases.c',
   'references.c',
   'report.c',
   'settings.c',
   'stack.c',
   'string_list.c',
+  'suggest.c',
   'text.c',
   'text_file.c',
   'tracker.c',

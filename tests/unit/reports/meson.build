@@ -5,6 +5,7 @@ report_samples = declare_dependency(
 
 reports_tests = files(
   'allocation_test.c',
+  'explain_test.c',
   'file_test.c',
   'float_format_test.c',
   'history_test.c',
