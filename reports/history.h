@@ -4,7 +4,13 @@
 
 #include "reports/report.h"
 
+typedef struct {
+    uint64_t call, step;
+    double absmax;
+    uint64_t bad_calls;
+} HistoryEntry;
+
 // Calls count from 1 and may come in any order. A zeroed History is empty.
-void history_add(History *history, uint64_t call, double absmax);
+void history_add(History *history, HistoryEntry entry);
 
 #endif

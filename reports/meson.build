@@ -3,6 +3,22 @@
 reports_core_sources = files(
   'clues.c',
   'explain.c',
+  'diagnosis/causes.c',
+  'diagnosis/episode.c',
+  'diagnosis/episodes.c',
+  'diagnosis/evidence.c',
+  'diagnosis/extent_tree.c',
+  'diagnosis/figures.c',
+  'diagnosis/folding.c',
+  'diagnosis/footprints.c',
+  'diagnosis/growth.c',
+  'diagnosis/live_values.c',
+  'diagnosis/memory.c',
+  'diagnosis/pattern.c',
+  'diagnosis/sources.c',
+  'diagnosis/steps.c',
+  'diagnosis/tracker.c',
+  'diagnosis/writers.c',
   'file.c',
   'finding.c',
   'float_format.c',
@@ -13,7 +29,6 @@ reports_core_sources = files(
   'json/write_operator.c',
   'json/write_shared.c',
   'list.c',
-  'live_values.c',
   'output_path.c',
   'phrases.c',
   'references.c',
@@ -24,7 +39,6 @@ reports_core_sources = files(
   'suggest.c',
   'text.c',
   'text_file.c',
-  'tracker.c',
 )
 reports_core = declare_dependency(
   link_with: static_library(

@@ -4,7 +4,7 @@
 #define FIRSTNAN_INJECT_CHECK_SETTLE_H
 
 #include "inject/check/contexts.h"
-#include "reports/live_values.h"
+#include "reports/diagnosis/observations.h"
 
 // Waits for the context's checks. A resident kernel may never end, so it gives up on the context
 // when they make no progress.

@@ -7,14 +7,15 @@
 #include <unistd.h>
 
 #include "inject/journal/call_sites.h"
+#include "reports/diagnosis/tracker.h"
 #include "reports/json/write.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Tracker tracker;
 static Report *const report = &tracker.report;
-static CallSites operator_sites, error_sites;
+static CallSites operator_sites, error_sites, transfer_sites;
 static size_t unindexed_operators;
-static uint64_t changes;
+static uint64_t changes, discoveries;
 static bool ran_out_of_memory;
 
 static void begin_change(void) {
@@ -99,6 +100,7 @@ static void forget_stale_addresses(void) {
     if (unloads != known_unloads) {
         known_unloads = unloads;
         call_sites_clear(&operator_sites);
+        call_sites_clear(&transfer_sites);
         unindexed_operators = report->operators.count;
     }
 }
@@ -108,9 +110,7 @@ bool journal_count_call(const char *name, const CallStack *stack, CallId *id) {
     forget_stale_addresses();
     bool known = call_sites_find(&operator_sites, name, NULL, stack, &id->operator_index) ||
                  index_operator(name, stack, &id->operator_index);
-    if (known) {
-        id->call = ++report->operators.items[id->operator_index].calls;
-    }
+    known = known && tracker_count_call(&tracker, id->operator_index, id);
     end_change(known);
     return known;
 }
@@ -119,6 +119,61 @@ void journal_cancel_call(CallId id) {
     begin_change();
     report->operators.items[id.operator_index].calls--;
     end_change(true);
+}
+
+bool journal_wants_detail(CallId id) {
+    pthread_mutex_lock(&lock);
+    bool wants = tracker_wants_detail(&tracker, id);
+    pthread_mutex_unlock(&lock);
+    return wants;
+}
+
+void journal_mark_step(StepSource source) {
+    begin_change();
+    tracker_mark_step(&tracker, source);
+    end_change(true);
+}
+
+uint64_t journal_step(void) {
+    pthread_mutex_lock(&lock);
+    uint64_t step = tracker.clock.step;
+    pthread_mutex_unlock(&lock);
+    return step;
+}
+
+static size_t add_site(const char *call, const CallStack *stack) {
+    CallSite added = {0}, *place = NULL;
+    if (!string_copy(&added.call, call) || !call_stack_describe(stack, &added.stack) ||
+        !(place = LIST_APPEND(&tracker.memory.sites))) {
+        call_site_free(&added);
+        return 0;
+    }
+    *place = added;
+    size_t site = tracker.memory.sites.count;
+    return call_sites_add(&transfer_sites, call, NULL, stack, site) ? site : 0;
+}
+
+size_t journal_add_site(const char *call, const CallStack *stack) {
+    pthread_mutex_lock(&lock);
+    forget_stale_addresses();
+    size_t site;
+    if (!call_sites_find(&transfer_sites, call, NULL, stack, &site)) {
+        site = add_site(call, stack);
+    }
+    end_change(site != 0);
+    return site;
+}
+
+bool journal_copy_site(size_t site, CallSite *copy) {
+    pthread_mutex_lock(&lock);
+    bool kept = call_site_copy(copy, memory_site(&tracker.memory, site));
+    end_change(kept);
+    return kept;
+}
+
+void journal_name_tensor(Extent extent, const char *name) {
+    pthread_mutex_lock(&lock);
+    end_change(memory_name(&tracker.memory, extent, name));
 }
 
 static bool keep_first(char **kept, const char *reason) {
@@ -139,8 +194,7 @@ void journal_add_result(const CallResult *result) {
 
 void journal_add_transfer(Transfer transfer, uint64_t sequence) {
     pthread_mutex_lock(&lock);
-    live_values_transfer(&tracker.live, transfer, sequence);
-    pthread_mutex_unlock(&lock);
+    end_change(tracker_transfer(&tracker, transfer, sequence));
 }
 
 static bool add_api_error(const char *call, const char *status, const CallStack *stack,
@@ -156,7 +210,7 @@ static bool add_api_error(const char *call, const char *status, const CallStack 
     }
     *place = added;
     *index = report->api_errors.count - 1;
-    tracker.discoveries++;
+    discoveries++;
     return call_sites_add(&error_sites, call, status, stack, *index);
 }
 
@@ -197,6 +251,55 @@ void journal_add_problem(const char *problem) {
     end_change(report_add_problem(report, problem));
 }
 
+void journal_edit(bool (*edit)(Report *report, void *data), void *data) {
+    begin_change();
+    end_change(edit(report, data));
+}
+
+void journal_note_discovery(void) {
+    begin_change();
+    discoveries++;
+    end_change(true);
+}
+
+static void conclude(void) {
+    ran_out_of_memory |= !tracker_conclude(&tracker);
+}
+
+static const Finding *find_certain_error(uint64_t after_sequence) {
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const Finding *finding = &report->findings.items[i];
+        if (finding->sequence > after_sequence && finding_is_error(report, finding) &&
+            (finding->is_certain || report->fails_on_notes)) {
+            return finding;
+        }
+    }
+    return NULL;
+}
+
+bool journal_certain_error(void (*tell)(const Report *report, const Finding *error)) {
+    static uint64_t known_news, told_sequence;
+    pthread_mutex_lock(&lock);
+    const Episodes *episodes = &tracker.episodes;
+    uint64_t news = report->fails_on_notes ? episodes->discoveries : episodes->certainties;
+    const Finding *error = NULL;
+    if (news != known_news) {
+        known_news = news;
+        conclude();
+        error = find_certain_error(told_sequence);
+    }
+    if (error) {
+        told_sequence = error->sequence;
+        tell(report, error);
+    }
+    pthread_mutex_unlock(&lock);
+    return error != NULL;
+}
+
+static Revision current_revision(void) {
+    return (Revision){changes, discoveries + tracker.episodes.discoveries};
+}
+
 void journal_finish(int exit_code) {
     begin_change();
     report->process.exit_code = exit_code;
@@ -206,17 +309,18 @@ void journal_finish(int exit_code) {
 
 Revision journal_revision(void) {
     pthread_mutex_lock(&lock);
-    Revision revision = {changes, tracker.discoveries};
+    Revision revision = current_revision();
     pthread_mutex_unlock(&lock);
     return revision;
 }
 
 char *journal_to_json(Revision *revision) {
     pthread_mutex_lock(&lock);
+    conclude();
     bool honest = !ran_out_of_memory ||
                   report_add_problem(report, "firstnan ran out of host memory, and lost results");
     char *json = honest ? report_to_json(report) : NULL;
-    *revision = (Revision){changes, tracker.discoveries};
+    *revision = current_revision();
     pthread_mutex_unlock(&lock);
     return json;
 }

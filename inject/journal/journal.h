@@ -3,7 +3,7 @@
 #define FIRSTNAN_INJECT_JOURNAL_JOURNAL_H
 
 #include "inject/system/call_stack.h"
-#include "reports/tracker.h"
+#include "reports/diagnosis/observations.h"
 
 // What has changed so far: anything at all, and things that must reach the disk at once.
 typedef struct {
@@ -20,6 +20,20 @@ bool journal_count_call(const char *name, const CallStack *stack, CallId *id);
 // The call that was counted did not run after all.
 void journal_cancel_call(CallId id);
 
+// Whether to look closely at this call: its operator's first, or one that may explain a finding.
+bool journal_wants_detail(CallId id);
+
+void journal_mark_step(StepSource source);
+uint64_t journal_step(void);
+
+// The number of this call and stack, for a Transfer, or 0. `call` is compared by address.
+size_t journal_add_site(const char *call, const CallStack *stack);
+
+// Copies the site that has that number. False when memory runs out.
+bool journal_copy_site(size_t site, CallSite *copy);
+
+void journal_name_tensor(Extent extent, const char *name);
+
 // Says why some of an operator's calls go unchecked, or are not probed. Either may be NULL, and
 // the first of each is kept.
 void journal_note_reasons(size_t operator_index, const char *unchecked, const char *fallback);
@@ -29,6 +43,16 @@ void journal_add_transfer(Transfer transfer, uint64_t sequence);
 void journal_add_api_error(const char *call, const char *status, const CallStack *stack);
 void journal_add_device(const char *name, int driver_version);
 void journal_add_problem(const char *problem);
+
+// Calls `edit` under the journal's lock. It is false when memory ran out.
+void journal_edit(bool (*edit)(Report *report, void *data), void *data);
+
+// The latest change must reach the disk at once.
+void journal_note_discovery(void);
+
+// True once for each new error that nothing can make harmless any more, after calling `tell` with
+// it under the journal's lock. It is cheap when there is none.
+bool journal_certain_error(void (*tell)(const Report *report, const Finding *error));
 
 // The process is ending in good order, with this code or -1.
 void journal_finish(int exit_code);

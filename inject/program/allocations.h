@@ -5,7 +5,7 @@
 
 #include <cuda.h>
 
-#include "reports/live_values.h"
+#include "reports/diagnosis/observations.h"
 
 #define EVERY_DEVICE UINT64_MAX
 

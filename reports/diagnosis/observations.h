@@ -17,6 +17,14 @@ static inline bool extents_overlap(Extent a, Extent b) {
 // A bit for each BadValue.
 typedef uint8_t ValueSet;
 
+enum {
+    HAS_NAN = 1 << VALUE_NAN,
+    HAS_POS_INF = 1 << VALUE_POS_INF,
+    HAS_NEG_INF = 1 << VALUE_NEG_INF,
+    HAS_INF = HAS_POS_INF | HAS_NEG_INF,
+    HAS_ANY = HAS_NAN | HAS_INF
+};
+
 // When an op was queued. The steps may be numbered afresh later, which `serial` allows for.
 typedef struct {
     uint64_t serial; // its place among all calls that were counted
@@ -78,6 +86,11 @@ typedef struct {
     const char *bad_name; // when the addresses tell more than the operand's name does
     SourceLine source;
 } OutputResult;
+
+static inline ValueSet values_written(const OutputResult *output) {
+    return (output->nan ? HAS_NAN : 0) | (output->pos_inf ? HAS_POS_INF : 0) |
+           (output->neg_inf ? HAS_NEG_INF : 0);
+}
 
 // Like NamedValue, but with strings that live as long as the process.
 typedef struct {

@@ -1,5 +1,6 @@
 subdir('support')
 subdir('reports')
+subdir('diagnosis')
 subdir('tool')
 subdir('inject')
 subdir('simulator')

@@ -1,0 +1,164 @@
+#include "reports/diagnosis/causes.h"
+
+#include "reports/float_format.h"
+
+// Without a probe, only an argument that is -Inf in the output's format speaks for a mask.
+static bool is_given_a_mask_value(const CallResult *result, FloatFormat dtype) {
+    for (size_t i = 0; i < result->argument_count; i++) {
+        const OpArgument *argument = &result->arguments[i];
+        if (!argument->text && !argument->is_integer && argument->number < -format_limit(dtype)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+ValueSet values_chosen(const CallResult *result, const OutputResult *output) {
+    ValueSet written = values_written(output);
+    if (result->method == METHOD_INFERRED && (written & HAS_NEG_INF)) {
+        return is_given_a_mask_value(result, output->operand.dtype) ? HAS_NEG_INF : 0;
+    }
+    return written & output->making.chosen;
+}
+
+static ValueSet made_in(const CallResult *result, const OutputResult *output) {
+    return values_written(output) & ~values_chosen(result, output);
+}
+
+ValueSet values_made(const CallResult *result) {
+    ValueSet made = 0;
+    for (size_t i = 0; i < result->output_count; i++) {
+        made |= made_in(result, &result->outputs[i]);
+    }
+    return made;
+}
+
+// Without a probe, a mask accounts for an output's -Inf only if they are whole copies of it.
+static bool mask_fits(const CallResult *result, uint64_t mask_count) {
+    for (size_t i = 0; result->method != METHOD_PROBE && mask_count && i < result->output_count;
+         i++) {
+        if (result->outputs[i].neg_inf % mask_count != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// No arithmetic turns a NaN into an Inf.
+static ValueSet explained_by(ValueSet loaded, ValueSet made) {
+    return (loaded & HAS_INF) || (made & HAS_NAN) ? made : 0;
+}
+
+// A NaN made from any -Inf that is no overflow is an origin too, in case that -Inf is accepted.
+ValueSet values_explained(const Source *source, const CallResult *result) {
+    const Episode *episode = source->episode;
+    ValueSet made = values_made(result);
+    if (episode->is_mask) {
+        return mask_fits(result, source->count) ? made & HAS_NEG_INF : 0;
+    }
+    bool may_be_meant = source->values == HAS_NEG_INF && episode->finding.value == VALUE_NEG_INF &&
+                        episode->finding.cause != CAUSE_RECEIVED && !episode_is_overflow(episode);
+    return may_be_meant ? made & HAS_INF : explained_by(source->values, made);
+}
+
+Blame blame_for_choice(const CallResult *result) {
+    Blame blame = {.origin.cause = CAUSE_DELIBERATE};
+    for (size_t i = 0; i < result->output_count; i++) {
+        ValueSet chosen = values_chosen(result, &result->outputs[i]);
+        if (chosen && (!blame.output || worst_value(chosen) < blame.origin.value)) {
+            blame.output = &result->outputs[i];
+            blame.origin.value = worst_value(chosen);
+        }
+    }
+    blame.origin.is_mask = blame.origin.value == VALUE_NEG_INF;
+    return blame;
+}
+
+static Extent bad_part_of(const Memory *memory, const CallResult *result, size_t index) {
+    const InputResult *input = &result->inputs[index];
+    if (input->bad_address) {
+        return (Extent){input->bad_address, input->bad_address + 1};
+    }
+    return footprint_or_start(footprint_of_input(&memory->footprints, result, index),
+                              &input->operand);
+}
+
+// True if values that no checked op stored there account for the blamed one.
+static bool blame_on_load(Blame *blame, const Memory *memory, const CallResult *result,
+                          Extent extent, ValueSet loaded, uint64_t count) {
+    BadValue value = blame->origin.value;
+    if (!explained_by(loaded, 1 << value)) {
+        return false;
+    }
+    Provenance provenance = writers_trace(&memory->writers, extent, result->sequence);
+    bool is_mask = provenance.cause == CAUSE_UPLOADED && (loaded & HAS_NEG_INF);
+    if (is_mask && loaded == HAS_NEG_INF && (value != VALUE_NEG_INF || !mask_fits(result, count))) {
+        return false;
+    }
+    if (provenance.cause == CAUSE_UNINITIALIZED && memory->live.has_dropped) {
+        provenance.cause = CAUSE_UNKNOWN;
+        provenance.lost_track = true;
+    }
+    blame->provenance = provenance;
+    blame->loaded_from = extent;
+    blame->origin.cause = provenance.cause;
+    blame->origin.is_mask = is_mask && value == VALUE_NEG_INF;
+    blame->origin.is_copy = blame->output->making.is_copy;
+    return true;
+}
+
+static bool blame_on_inputs(Blame *blame, const Memory *memory, const CallResult *result,
+                            uint32_t orphans) {
+    if (result->only_looks) {
+        return blame_on_load(blame, memory, result, blame->output->bad_extent,
+                             values_written(blame->output), 0);
+    }
+    for (size_t i = 0; i < result->input_count; i++) {
+        const InputResult *input = &result->inputs[i];
+        if ((orphans >> i % 32 & 1) && input->state == INPUT_BAD &&
+            blame_on_load(blame, memory, result, bad_part_of(memory, result, i),
+                          input->values ? input->values : HAS_ANY, input->detail.range.nonfinite)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void blame_on_arithmetic(Blame *blame, const CallResult *result, bool read_bad_values) {
+    Origin *origin = &blame->origin;
+    origin->cause = result->is_collective ? CAUSE_RECEIVED : CAUSE_COMPUTED;
+    if (result->is_collective || origin->value == VALUE_NAN) {
+        return;
+    }
+    if (result->method == METHOD_PROBE) {
+        origin->is_overflow = blame->output->making.overflowed;
+    } else if (result->method == METHOD_SCAN) {
+        origin->is_overflow = !read_bad_values;
+    } else {
+        origin->may_be_overflow = true;
+    }
+}
+
+Blame blame_for_making(const Memory *memory, const CallResult *result, const Sources *sources) {
+    ValueSet explained = 0;
+    for (size_t i = 0; i < sources->count; i++) {
+        explained |= values_explained(&sources->items[i], result);
+    }
+    Blame blame = {0};
+    for (size_t i = 0; i < result->output_count; i++) {
+        const OutputResult *output = &result->outputs[i];
+        ValueSet own = made_in(result, output) & (output->making.own | ~explained);
+        if (own && (!blame.output || worst_value(own) < blame.origin.value)) {
+            blame.output = output;
+            blame.origin.value = worst_value(own);
+        }
+    }
+    if (!blame.output) {
+        return blame;
+    }
+    bool is_surely_own = blame.output->making.own >> blame.origin.value & 1;
+    if (is_surely_own || !blame_on_inputs(&blame, memory, result, sources->orphans)) {
+        blame_on_arithmetic(&blame, result, sources->count > 0 || sources->orphans);
+    }
+    return blame;
+}

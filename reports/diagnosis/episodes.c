@@ -1,0 +1,383 @@
+#include "reports/diagnosis/episodes.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "reports/diagnosis/folding.h"
+
+enum {
+    EPISODES_PER_STEP = 4, // of one operator; later calls join the last
+    DETAILED_CALLS = 64,   // in which to meet another origin after a finding
+    ANNOUNCED_PERSISTING = 1 << FATE_COUNT,
+    ANNOUNCED_CERTAIN = 2 << FATE_COUNT
+};
+
+Culprit *episodes_culprit(const Episodes *episodes, size_t operator_index, unsigned kind) {
+    size_t index = CULPRIT_KINDS * operator_index + kind;
+    return index < episodes->culprits.count ? episodes->culprits.items[index] : NULL;
+}
+
+static Culprit *find_or_add_culprit(Episodes *episodes, size_t operator_index, Cause cause) {
+    bool is_given = cause == CAUSE_DELIBERATE || cause == CAUSE_UPLOADED;
+    size_t index = CULPRIT_KINDS * operator_index + (is_given ? CULPRIT_GIVEN : CULPRIT_MADE);
+    while (episodes->culprits.count <= index) {
+        if (!LIST_APPEND(&episodes->culprits)) {
+            return NULL;
+        }
+    }
+    Culprit **place = &episodes->culprits.items[index];
+    return *place ? *place : (*place = calloc(1, sizeof(Culprit)));
+}
+
+static Progress progress_of(const Episodes *episodes, bool is_finished) {
+    return (Progress){episodes->step, episodes->step_has_overflow, is_finished};
+}
+
+// An overflow's persistence and recurrence are counted in steps, and are as sure as those.
+static bool is_certain(const Episodes *episodes, const Episode *episode) {
+    bool rests_on_steps = episode->finding.is_overflow || episode->may_be_overflow ||
+                          episode->finding.cause == CAUSE_RECEIVED;
+    return episode_is_doomed(episode) && (episodes->has_settled_steps || !rests_on_steps);
+}
+
+static void announce(Episodes *episodes, Episode *episode) {
+    const Finding *finding = &episode->finding;
+    uint8_t *announced = &episode->culprit->announced[finding->value][finding->cause];
+    unsigned state = 1U << episode_fate(episode, progress_of(episodes, false)) |
+                     (finding->persists ? ANNOUNCED_PERSISTING : 0) |
+                     (is_certain(episodes, episode) ? ANNOUNCED_CERTAIN : 0);
+    unsigned news = state & ~*announced;
+    *announced |= state;
+    episode->is_news |= news != 0;
+    episodes->discoveries += news != 0;
+    episodes->certainties += (news & ANNOUNCED_CERTAIN) != 0;
+}
+
+static void note_clean_round(Episodes *episodes, Culprit *culprit, Round round) {
+    for (Episode *episode = culprit->episodes; episode; episode = episode->older) {
+        uint64_t clean = episode_round(episode, round);
+        if (!episode->clean_round && episode_round(episode, episode->written) < clean) {
+            episode->clean_round = clean;
+        }
+        if (episode->clean_round && episode_may_recover(episode)) {
+            culprit->has_recovered = true;
+            announce(episodes, episode);
+        }
+    }
+}
+
+static void end_step(Episodes *episodes, uint64_t next) {
+    for (size_t i = 0; !episodes->step_has_overflow && i < episodes->culprits.count; i++) {
+        if (episodes->culprits.items[i]) {
+            note_clean_round(episodes, episodes->culprits.items[i], (Round){episodes->step, 0});
+        }
+    }
+    episodes->last_clean_step = episodes->step_is_bad ? episodes->last_clean_step : episodes->step;
+    episodes->step = next;
+    episodes->step_has_overflow = episodes->step_is_bad = false;
+}
+
+static void mark_recurring(Episodes *episodes, Culprit *culprit, uint64_t since) {
+    for (Episode *episode = culprit->episodes; episode; episode = episode->older) {
+        const Finding *finding = &episode->finding;
+        if (!episode->recurs && !finding->step == !culprit->latest_origin.step &&
+            episode_round(episode, (Round){finding->step, finding->call}) >= since) {
+            episode->recurs = true;
+            announce(episodes, episode);
+        }
+    }
+}
+
+static void count_origin_round(Episodes *episodes, Culprit *culprit, Round when) {
+    uint64_t round = when.step ? when.step : when.call;
+    uint64_t *count = &culprit->origin_round_count, *ring = culprit->origin_rounds;
+    if (!when.step != !culprit->latest_origin.step) {
+        *count = 0; // by another clock
+    }
+    if (*count == 0 || round > ring[(*count - 1) % RECURRENCE_ROUNDS]) {
+        ring[(*count)++ % RECURRENCE_ROUNDS] = round;
+        culprit->latest_origin = when;
+    }
+    uint64_t oldest = ring[*count % RECURRENCE_ROUNDS];
+    if (*count >= RECURRENCE_ROUNDS && round < oldest + RECURRENCE_WINDOW) {
+        mark_recurring(episodes, culprit, oldest);
+    }
+}
+
+// Of calls that were merged on the device, the bad ones are taken to be evenly spaced.
+static void count_origin_rounds(Episodes *episodes, Culprit *culprit, Round first, Round last,
+                                uint64_t bad_calls) {
+    uint64_t gaps = MIN(bad_calls, RECURRENCE_WINDOW) - 1;
+    count_origin_round(episodes, culprit, first);
+    for (uint64_t i = 1; i <= gaps; i++) {
+        count_origin_round(episodes, culprit,
+                           (Round){first.step + (last.step - first.step) * i / gaps,
+                                   first.call + (last.call - first.call) * i / gaps});
+    }
+}
+
+static bool is_settled(const Episodes *episodes, const LiveValues *live, const Episode *episode) {
+    const Finding *finding = &episode->finding;
+    uint64_t now = episode_round(episode, episode->culprit->latest);
+    uint64_t began = episode_round(episode, (Round){finding->last_step, finding->last_call});
+    bool is_out_of_window = now >= began + RECURRENCE_WINDOW || now < began;
+    return (episodes->has_settled_steps || !finding->step) && now != began &&
+           (episode->recurs || is_out_of_window) && !live_values_hold(live, episode);
+}
+
+static void free_episode(Episode *episode) {
+    finding_free(&episode->finding);
+    free(episode);
+}
+
+static Episode *find_older_alike(const Episodes *episodes, const LiveValues *live,
+                                 const Episode *episode) {
+    Progress progress = progress_of(episodes, false);
+    Fate fate = episode_fate(episode, progress);
+    Episode *older = episode->older;
+    while (older && !(older->finding.value == episode->finding.value &&
+                      older->finding.cause == episode->finding.cause &&
+                      episode_fate(older, progress) == fate && is_settled(episodes, live, older))) {
+        older = older->older;
+    }
+    return older;
+}
+
+static void merge_settled(Episodes *episodes, LiveValues *live, Culprit *culprit) {
+    for (Episode **link = &culprit->episodes, *episode; (episode = *link);) {
+        Episode *older =
+            is_settled(episodes, live, episode) ? find_older_alike(episodes, live, episode) : NULL;
+        if (!older) {
+            link = &episode->older;
+            continue;
+        }
+        fold_repeat(&older->finding, &episode->finding);
+        live_values_hand_over(live, ANY_WRITER, episode, older);
+        *link = episode->older;
+        free_episode(episode);
+    }
+}
+
+void episodes_note_call(Episodes *episodes, LiveValues *live, const CallResult *result,
+                        uint64_t step) {
+    if (step > episodes->step) {
+        end_step(episodes, step);
+    }
+    for (unsigned kind = 0; kind < CULPRIT_KINDS; kind++) {
+        Culprit *culprit = episodes_culprit(episodes, result->operator_index, kind);
+        if (!culprit) {
+            continue;
+        }
+        if (!culprit->latest.step && culprit->latest.call > culprit->latest_origin.call) {
+            note_clean_round(episodes, culprit, (Round){0, culprit->latest.call});
+        }
+        culprit->latest = (Round){step, MAX(culprit->latest.call, result->call)};
+        if (culprit->has_new_episode) {
+            merge_settled(episodes, live, culprit);
+            culprit->has_new_episode = false;
+        }
+    }
+}
+
+static Episode *find_episode_to_join(const Culprit *culprit, Origin origin, uint64_t step) {
+    Episode *newest = NULL;
+    size_t count = 0;
+    for (Episode *episode = culprit->episodes; episode; episode = episode->older) {
+        const Finding *finding = &episode->finding;
+        if (finding->value == origin.value && finding->cause == origin.cause &&
+            episode->is_mask == origin.is_mask && finding->is_overflow == origin.is_overflow &&
+            (origin.is_mask || (step && finding->step == step))) {
+            newest = newest ? newest : episode;
+            count++;
+        }
+    }
+    return origin.is_mask || count >= EPISODES_PER_STEP ? newest : NULL;
+}
+
+static Episode *add_episode(const Episodes *episodes, Culprit *culprit, Origin origin,
+                            const CallResult *result, uint64_t step) {
+    Episode *episode = malloc(sizeof *episode);
+    if (!episode) {
+        return NULL;
+    }
+    *episode = (Episode){.finding = {.operator_index = result->operator_index,
+                                     .call = result->call,
+                                     .step = step,
+                                     .last_clean_step = step ? episodes->last_clean_step : 0,
+                                     .sequence = result->sequence,
+                                     .collectives = result->collectives,
+                                     .time = result->time,
+                                     .value = origin.value,
+                                     .cause = origin.cause,
+                                     .is_overflow = origin.is_overflow},
+                         .culprit = culprit,
+                         .older = culprit->episodes,
+                         .serial = result->moment.serial,
+                         .is_mask = origin.is_mask,
+                         .may_be_overflow = origin.may_be_overflow};
+    if (!culprit->announced[origin.value][origin.cause] && !origin.is_mask &&
+        origin.cause != CAUSE_DELIBERATE) {
+        culprit->detailed_calls_left = DETAILED_CALLS;
+    }
+    culprit->has_new_episode = true;
+    return culprit->episodes = episode;
+}
+
+static void spoil_step(Episodes *episodes, const Episode *episode, bool is_origin) {
+    episodes->step_is_bad |= episode_fate(episode, progress_of(episodes, false)) != FATE_CONTAINED;
+    episodes->step_has_overflow |= is_origin && episode_is_overflow(episode);
+}
+
+Episode *episodes_note_origin(Episodes *episodes, Origin origin, const CallResult *result,
+                              uint64_t step, uint64_t last_step) {
+    Culprit *culprit = find_or_add_culprit(episodes, result->operator_index, origin.cause);
+    if (!culprit) {
+        return NULL;
+    }
+    culprit->latest = (Round){step, MAX(culprit->latest.call, result->call)};
+    Episode *episode = find_episode_to_join(culprit, origin, step);
+    if (!episode) {
+        episode = add_episode(episodes, culprit, origin, result, step);
+    }
+    if (!episode) {
+        return NULL;
+    }
+    episode->was_used |= origin.cause == CAUSE_UPLOADED && !origin.is_copy;
+    uint64_t count = MAX(result->bad_calls, 1);
+    episode->written =
+        (Round){step ? MAX(step, last_step) : 0, MAX(result->call, result->last_bad_call)};
+    if (!origin.is_mask) {
+        count_origin_rounds(episodes, culprit, (Round){step, result->call}, episode->written,
+                            count);
+    }
+    fold_repeat(&episode->finding,
+                &(Finding){.step = step,
+                           .last_call = episode->written.call,
+                           .last_step = episode->written.step,
+                           .count = count,
+                           .step_count = step ? MIN(count, episode->written.step - step + 1) : 0});
+    spoil_step(episodes, episode, true);
+    announce(episodes, episode);
+    return episode;
+}
+
+void episodes_note_possible_repeat(Episodes *episodes, Episode *episode) {
+    if (!episode->is_mask) {
+        episode->written = episode->culprit->latest;
+        episode->clean_round = 0;
+        count_origin_round(episodes, episode->culprit, episode->written);
+        spoil_step(episodes, episode, true);
+    }
+}
+
+static bool is_on_path(const Finding *finding, const PathStep *reader) {
+    for (size_t i = 0; i < finding->path.count; i++) {
+        const PathStep *known = &finding->path.items[i];
+        if (known->effect == reader->effect && known->operator_index == reader->operator_index) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A full path still makes room for the damage: the host's read, or the one that shows it lasting.
+static bool extend_path(Episodes *episodes, Episode *episode, const PathStep *reader,
+                        bool is_damage) {
+    Finding *finding = &episode->finding;
+    if (is_on_path(finding, reader) || finding->path.count >= PATH_LIMIT - (is_damage ? 0 : 2)) {
+        return true;
+    }
+    PathStep *added = LIST_APPEND(&finding->path);
+    if (!added) {
+        return false;
+    }
+    *added = *reader;
+    episodes->discoveries += episode->is_news;
+    return call_site_copy(&added->site, &reader->site);
+}
+
+bool episodes_note_reader(Episodes *episodes, Episode *episode, uint64_t step,
+                          const PathStep *reader, bool is_copy) {
+    bool persisted = episode->finding.persists, kept = true;
+    episode_note_read(episode, step);
+    if (reader) {
+        episode_note_effect(episode, reader, is_copy);
+        bool is_damage =
+            reader->effect == EFFECT_HOST_READ || episode->finding.persists != persisted;
+        kept = extend_path(episodes, episode, reader, is_damage);
+    }
+    if (reader && reader->effect == EFFECT_PASSED_ON) {
+        spoil_step(episodes, episode, false);
+    }
+    announce(episodes, episode);
+    return kept;
+}
+
+// What was judged in steps that have turned out to be layers is judged again.
+static void renumber_episode(Episode *episode, uint64_t step) {
+    Finding *finding = &episode->finding;
+    finding->step = finding->last_step = finding->step_count = episode->written.step = step;
+    finding->last_clean_step = 0;
+    for (size_t i = 0; i < finding->path.count; i++) {
+        finding->path.items[i].step = step;
+    }
+    for (size_t i = 0; i < finding->inputs.count; i++) {
+        uint64_t *written = &finding->inputs.items[i].writer.op.step;
+        *written = MIN(*written, step);
+    }
+    if (step) {
+        episode->clean_round = 0;
+        episode->recurs = finding->persists = episode->culprit->has_recovered = false;
+    }
+}
+
+void episodes_renumber(Episodes *episodes, uint64_t first_serial) {
+    episodes->step = episodes->last_clean_step = 0;
+    episodes->step_has_overflow = episodes->step_is_bad = false;
+    for (size_t i = 0; i < episodes->culprits.count; i++) {
+        Culprit *culprit = episodes->culprits.items[i];
+        if (!culprit || !culprit->episodes) {
+            continue;
+        }
+        uint64_t step = culprit->episodes->serial >= first_serial;
+        culprit->latest.step = culprit->latest_origin.step = step;
+        culprit->origin_rounds[0] = culprit->origin_round_count = step;
+        episodes->step |= step;
+        for (Episode *episode = culprit->episodes; episode; episode = episode->older) {
+            renumber_episode(episode, episode->serial >= first_serial);
+            if (episode->finding.step) {
+                spoil_step(episodes, episode, true);
+            }
+        }
+    }
+}
+
+bool episodes_conclude(const Episodes *episodes, Report *report) {
+    Progress progress = progress_of(episodes, report->process.finished);
+    Folding folding = {0};
+    for (size_t i = 0; i < episodes->culprits.count; i++) {
+        const Culprit *culprit = episodes->culprits.items[i];
+        for (const Episode *episode = culprit ? culprit->episodes : NULL; episode;
+             episode = episode->older) {
+            Finding judged = episode->finding;
+            judged.fate = episode_fate(episode, progress);
+            judged.is_overflow = episode_is_overflow(episode);
+            judged.is_certain = is_certain(episodes, episode);
+            folding_add(&folding, &judged);
+        }
+    }
+    return folding_finish(&folding, report);
+}
+
+void episodes_free(Episodes *episodes) {
+    for (size_t i = 0; i < episodes->culprits.count; i++) {
+        Culprit *culprit = episodes->culprits.items[i];
+        for (Episode *episode = culprit ? culprit->episodes : NULL, *older; episode;
+             episode = older) {
+            older = episode->older;
+            free_episode(episode);
+        }
+        free(culprit);
+    }
+    free(episodes->culprits.items);
+}

@@ -1,0 +1,17 @@
+// An operator's counts, and its outputs' magnitudes over the run.
+#ifndef FIRSTNAN_REPORTS_DIAGNOSIS_FIGURES_H
+#define FIRSTNAN_REPORTS_DIAGNOSIS_FIGURES_H
+
+#include "reports/diagnosis/extent_tree.h"
+
+// `is_masking` if all its non-finite values are meant. False when memory runs out.
+bool figures_add(Operator *op, const CallResult *result, uint64_t step, bool is_masking,
+                 const ExtentTree *tensor_names);
+
+// Whether an output's finite values have come within a few doublings of its format's limit.
+bool figures_have_neared_limit(const Operator *op);
+
+// All its calls so far were in that step.
+void figures_renumber(Operator *op, uint64_t step);
+
+#endif

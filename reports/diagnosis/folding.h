@@ -1,0 +1,23 @@
+// Repeats fold into one finding when operator, value, cause and fate agree.
+#ifndef FIRSTNAN_REPORTS_DIAGNOSIS_FOLDING_H
+#define FIRSTNAN_REPORTS_DIAGNOSIS_FOLDING_H
+
+#include "reports/report.h"
+
+// Adds a later one's counts to the first.
+void fold_repeat(Finding *first, const Finding *repeat);
+
+// Zeroed, it is empty. It borrows all that its findings point to.
+typedef struct {
+    LIST(Finding) findings;
+    bool failed;
+} Folding;
+
+// Each operator's findings must come together, and best the latest first.
+void folding_add(Folding *folding, const Finding *finding);
+
+// Replaces the report's findings by copies, earliest first. When memory runs out it leaves them as
+// they were, and is false.
+bool folding_finish(Folding *folding, Report *report);
+
+#endif

@@ -1,0 +1,101 @@
+#include "reports/diagnosis/footprints.h"
+
+#include <stdlib.h>
+
+// Offsets below the pointer wrap around, and wrap back when it is added again.
+static Footprint shifted(Footprint footprint, uint64_t distance) {
+    footprint.extent = (Extent){footprint.extent.begin + distance, footprint.extent.end + distance};
+    return footprint;
+}
+
+static bool is_measured(const Detail *detail) {
+    return detail->touched.begin < detail->touched.end;
+}
+
+static Footprint relative(const Operand *operand, const Detail *detail) {
+    return shifted((Footprint){detail->touched, detail->range.count, false},
+                   -operand->extent.begin);
+}
+
+static bool has_detail(const CallResult *result) {
+    for (size_t i = 0; i < result->output_count; i++) {
+        if (is_measured(&result->outputs[i].detail)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool footprints_learn(Footprints *footprints, const CallResult *result) {
+    if (result->method != METHOD_PROBE || !has_detail(result)) {
+        return true;
+    }
+    while (footprints->count <= result->operator_index) {
+        if (!LIST_APPEND(footprints)) {
+            return false;
+        }
+    }
+    OperatorFootprints *known = &footprints->items[result->operator_index];
+    known->inputs.count = known->outputs.count = 0;
+    for (size_t i = 0; i < result->input_count; i++) {
+        Footprint *added = LIST_APPEND(&known->inputs);
+        if (!added) {
+            return false;
+        }
+        *added = relative(&result->inputs[i].operand, &result->inputs[i].detail);
+    }
+    for (size_t i = 0; i < result->output_count; i++) {
+        Footprint *added = LIST_APPEND(&known->outputs);
+        if (!added) {
+            return false;
+        }
+        *added = relative(&result->outputs[i].operand, &result->outputs[i].detail);
+    }
+    return true;
+}
+
+static Footprint footprint_of(const CallResult *result, const Operand *operand,
+                              const Detail *detail, const Footprint *learnt) {
+    if (result->method != METHOD_PROBE) {
+        return (Footprint){.extent = operand->extent, .is_exact = result->method == METHOD_SCAN};
+    }
+    if (is_measured(detail)) {
+        return (Footprint){detail->touched, detail->range.count, result->calls == 1};
+    }
+    return learnt && operand->extent.begin ? shifted(*learnt, operand->extent.begin)
+                                           : (Footprint){0};
+}
+
+static const OperatorFootprints *known_for(const Footprints *footprints, const CallResult *result) {
+    static const OperatorFootprints none;
+    return result->operator_index < footprints->count ? &footprints->items[result->operator_index]
+                                                      : &none;
+}
+
+Footprint footprint_of_input(const Footprints *footprints, const CallResult *result, size_t index) {
+    const OperatorFootprints *known = known_for(footprints, result);
+    return footprint_of(result, &result->inputs[index].operand, &result->inputs[index].detail,
+                        index < known->inputs.count ? &known->inputs.items[index] : NULL);
+}
+
+Footprint footprint_of_output(const Footprints *footprints, const CallResult *result,
+                              size_t index) {
+    const OperatorFootprints *known = known_for(footprints, result);
+    return footprint_of(result, &result->outputs[index].operand, &result->outputs[index].detail,
+                        index < known->outputs.count ? &known->outputs.items[index] : NULL);
+}
+
+Extent footprint_or_start(Footprint footprint, const Operand *operand) {
+    if (footprint.extent.begin < footprint.extent.end) {
+        return footprint.extent;
+    }
+    return (Extent){operand->extent.begin, operand->extent.begin + 1};
+}
+
+void footprints_free(Footprints *footprints) {
+    for (size_t i = 0; i < footprints->count; i++) {
+        free(footprints->items[i].inputs.items);
+        free(footprints->items[i].outputs.items);
+    }
+    free(footprints->items);
+}

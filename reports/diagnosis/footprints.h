@@ -1,0 +1,32 @@
+// How far a probed kernel's operands reach. Only a detailed call measures that, so other calls are
+// taken to reach as far from their own pointers.
+#ifndef FIRSTNAN_REPORTS_DIAGNOSIS_FOOTPRINTS_H
+#define FIRSTNAN_REPORTS_DIAGNOSIS_FOOTPRINTS_H
+
+#include "reports/diagnosis/observations.h"
+
+typedef struct {
+    Extent extent; // empty when unknown
+    uint64_t count;
+    bool is_exact; // for this very call
+} Footprint;
+
+// One operator's latest, relative to their pointers.
+typedef struct {
+    LIST(Footprint) inputs, outputs;
+} OperatorFootprints;
+
+typedef LIST(OperatorFootprints) Footprints; // by operator
+
+// False when memory runs out.
+bool footprints_learn(Footprints *footprints, const CallResult *result);
+
+Footprint footprint_of_input(const Footprints *footprints, const CallResult *result, size_t index);
+Footprint footprint_of_output(const Footprints *footprints, const CallResult *result, size_t index);
+
+// The footprint's extent, or failing that the operand's first byte.
+Extent footprint_or_start(Footprint footprint, const Operand *operand);
+
+void footprints_free(Footprints *footprints);
+
+#endif

@@ -1,0 +1,94 @@
+#include "reports/diagnosis/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Had it reached a NaN or Inf through a pointer that it also reads, it would have loaded it.
+static bool updates_only_finite(const CallResult *result, const Operand *output) {
+    for (size_t i = 0; i < result->input_count; i++) {
+        const InputResult *input = &result->inputs[i];
+        if (input->operand.extent.begin == output->extent.begin && !input->operand.integer.bits) {
+            return input->state == INPUT_FINITE;
+        }
+    }
+    return output->is_read;
+}
+
+static void forget_under_probe(Memory *memory, const CallResult *result, const Operand *output,
+                               Footprint footprint) {
+    uint64_t bytes = footprint.count * format_element_bytes(output->dtype);
+    if (footprint.is_exact && bytes == footprint.extent.end - footprint.extent.begin) {
+        live_values_forget(&memory->live, footprint.extent, result->sequence);
+    } else if (!updates_only_finite(result, output)) {
+        live_values_doubt(&memory->live, footprint.extent, output->extent.begin, result->sequence);
+    }
+}
+
+static void forget_replaced(Memory *memory, const CallResult *result, const OutputResult *output,
+                            Footprint footprint) {
+    if (output->replaced) {
+        live_values_forget(&memory->live, output->operand.extent, result->sequence);
+    } else if (result->method == METHOD_PROBE) {
+        forget_under_probe(memory, result, &output->operand, footprint);
+    } else if (result->method == METHOD_SCAN) {
+        live_values_doubt(&memory->live, output->operand.extent, 0, result->sequence);
+    }
+    live_values_forget(&memory->live, output->bad_extent, result->sequence);
+}
+
+void memory_overwrite(Memory *memory, const CallResult *result) {
+    for (size_t i = 0; i < result->output_count; i++) {
+        const OutputResult *output = &result->outputs[i];
+        Footprint footprint = footprint_of_output(&memory->footprints, result, i);
+        if (memory->live.count > 0) {
+            forget_replaced(memory, result, output, footprint);
+        }
+        // An inferred region may run on over other tensors, so only its start is claimed.
+        footprint = result->method == METHOD_INFERRED ? (Footprint){0} : footprint;
+        writers_note(&memory->writers,
+                     (Write){.extent = footprint_or_start(footprint, &output->operand),
+                             .sequence = result->sequence,
+                             .call = {result->operator_index, result->call, result->moment}});
+    }
+}
+
+bool memory_transfer(Memory *memory, Transfer transfer, uint64_t sequence) {
+    switch (transfer.kind) {
+    case TRANSFER_UNCHECKED:
+        live_values_doubt(&memory->live, transfer.to, 0, sequence);
+        break;
+    case TRANSFER_RELEASE:
+        extent_tree_remove(&memory->names, transfer.to);
+        // fall through
+    case TRANSFER_ALLOCATION:
+        live_values_forget(&memory->live, transfer.to, sequence);
+        break;
+    default:
+        live_values_transfer(&memory->live, transfer, sequence);
+    }
+    return writers_transfer(&memory->writers, transfer, sequence);
+}
+
+bool memory_name(Memory *memory, Extent extent, const char *name) {
+    if (extent.begin >= extent.end) {
+        return true;
+    }
+    size_t size = strlen(name) + 1;
+    char *copy = extent_tree_add(&memory->names, extent, size);
+    return copy && memcpy(copy, name, size);
+}
+
+const CallSite *memory_site(const Memory *memory, size_t site) {
+    static const CallSite none;
+    return site > 0 && site <= memory->sites.count ? &memory->sites.items[site - 1] : &none;
+}
+
+void memory_free(Memory *memory) {
+    for (size_t i = 0; i < memory->sites.count; i++) {
+        call_site_free(&memory->sites.items[i]);
+    }
+    free(memory->sites.items);
+    extent_tree_free(&memory->names);
+    footprints_free(&memory->footprints);
+    writers_free(&memory->writers);
+}

@@ -1,0 +1,30 @@
+// All that the tracker knows of the program's memory.
+#ifndef FIRSTNAN_REPORTS_DIAGNOSIS_MEMORY_H
+#define FIRSTNAN_REPORTS_DIAGNOSIS_MEMORY_H
+
+#include "reports/diagnosis/footprints.h"
+#include "reports/diagnosis/live_values.h"
+#include "reports/diagnosis/writers.h"
+
+// Zeroed, it is empty.
+typedef struct {
+    LiveValues live;
+    Writers writers;
+    Footprints footprints;
+    ExtentTree names;     // strings, from firstnan.h
+    LIST(CallSite) sites; // Transfer.site, less one
+} Memory;
+
+// Notes who wrote the op's outputs, and forgets the values that those replaced.
+void memory_overwrite(Memory *memory, const CallResult *result);
+
+// Each is false when memory runs out.
+bool memory_transfer(Memory *memory, Transfer transfer, uint64_t sequence);
+bool memory_name(Memory *memory, Extent extent, const char *name);
+
+// An empty one for 0.
+const CallSite *memory_site(const Memory *memory, size_t site);
+
+void memory_free(Memory *memory);
+
+#endif

@@ -1,0 +1,59 @@
+// Who wrote the program's memory: for an input's last writer, and for the cause of a value that no
+// checked op stored. Noting a write is cheap; the questions are slow, and asked only of findings.
+#ifndef FIRSTNAN_REPORTS_DIAGNOSIS_WRITERS_H
+#define FIRSTNAN_REPORTS_DIAGNOSIS_WRITERS_H
+
+#include "reports/diagnosis/extent_tree.h"
+
+enum {
+    WRITE_SETS = 1024,
+    WRITE_WAYS = 4
+};
+
+// An op's, if `call.call` is not 0, or else a transfer's.
+typedef struct {
+    Extent extent;
+    uint64_t sequence; // 0 for an empty slot
+    CallId call;
+    size_t site;
+    bool is_upload; // or a copy of one, whose site it keeps
+} Write;
+
+// What an operator's unchecked calls may have written.
+typedef struct {
+    Extent extent;
+    uint64_t sequence; // of the latest, or 0
+} UncheckedWrites;
+
+// Zeroed, it is empty.
+typedef struct {
+    Write latest[WRITE_SETS][WRITE_WAYS]; // by the address at which they start
+    ExtentTree allocations;
+    LIST(UncheckedWrites) unchecked; // by operator
+    uint64_t lost_at;                // the sequence at which transfers were last dropped
+} Writers;
+
+// Where NaN or Inf that no checked op stored must have come from.
+typedef struct {
+    Cause cause;    // uploaded, uninitialized or unknown
+    size_t site;    // of the copy, or else of the allocation
+    uint64_t since; // the sequence of that copy or allocation
+    bool is_upload, host_writes, lost_track;
+} Provenance;
+
+void writers_note(Writers *writers, Write write);
+
+// False when memory runs out.
+bool writers_transfer(Writers *writers, Transfer transfer, uint64_t sequence);
+
+// The latest write to any of `extent` before `sequence`, or NULL if none is remembered.
+const Write *writers_find(const Writers *writers, Extent extent, uint64_t sequence);
+
+Provenance writers_trace(const Writers *writers, Extent extent, uint64_t sequence);
+
+// Whether an unchecked call of the operator may have written there after `since`.
+bool writers_suspect(const Writers *writers, size_t operator_index, Extent extent, uint64_t since);
+
+void writers_free(Writers *writers);
+
+#endif

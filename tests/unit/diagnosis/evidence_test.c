@@ -1,0 +1,83 @@
+// What a finding says about its call.
+#include "reports/diagnosis/pattern.h"
+#include "tests/unit/diagnosis/recording.h"
+
+TestSuite(evidence, .init = start_recording);
+
+Test(evidence, names_each_inputs_last_writer) {
+    cr_assert(memory_name(&tracker.memory, buffer(WEIGHTS), "w1"));
+    cr_assert(memory_name(&tracker.memory, buffer(SCORES), "scores"));
+    play_upload(WEIGHTS, 0, "load_checkpoint");
+    for (unsigned step = 1; step <= 3; step++) {
+        play((RecordedOp){"embed", BATCH, .to = HIDDEN});
+        play((RecordedOp){"divide", HIDDEN, WEIGHTS, SCORES, .makes = step == 3 ? HAS_NAN : 0});
+    }
+    const Input *inputs = finding_of("divide")->inputs.items;
+    OpCall writer = inputs[0].writer.op;
+    cr_assert(writer.operator_index == 0 && writer.call == 3 && writer.step == 3);
+    cr_assert(inputs[0].state == INPUT_FINITE && !inputs[0].tensor && !inputs[1].writer.op.call);
+    cr_assert_str_eq(inputs[1].writer.site.call, "load_checkpoint");
+    cr_assert_str_eq(inputs[1].tensor, "w1");
+    cr_assert_str_eq(tracker.report.operators.items[1].outputs.items[0].tensor, "scores");
+}
+
+static void add_detail(CallResult *result) {
+    static InputResult inputs[2];
+    inputs[0] = result->inputs[0];
+    inputs[0].detail.range = (ValueRange){.call = result->call, .min = -(double)result->call};
+    inputs[1] = (InputResult){.operand = {.name = "labels", .integer.bits = 32},
+                              .detail.range = {.call = result->call, .min = 1, .max = 10}};
+    result->inputs = inputs;
+    result->input_count = 2;
+}
+
+static bool wants_detail(uint64_t call) {
+    return tracker_wants_detail(&tracker, (CallId){.operator_index = 0, .call = call});
+}
+
+Test(evidence, ranges_come_from_a_later_call_and_best_from_a_bad_one) {
+    RecordedOp good = {"rsqrt", BATCH, .to = HIDDEN}, bad = good;
+    bad.makes = HAS_NAN;
+    cr_assert(wants_detail(1));
+    play(good);
+    cr_assert(!wants_detail(2));
+    play(bad);
+    cr_assert(finding_of("rsqrt")->inputs.items[0].range.call == 0 && wants_detail(3));
+
+    good.adjust = bad.adjust = add_detail;
+    play(good);
+    cr_assert(finding_of("rsqrt")->inputs.items[0].range.call == 3 && wants_detail(4));
+    play(bad);
+    play(bad);
+    const Finding *finding = finding_of("rsqrt");
+    cr_assert(finding->call == 2 && finding->inputs.count == 2 && !wants_detail(6));
+    cr_assert(finding->inputs.items[0].range.call == 4 && finding->inputs.items[0].range.min == -4);
+    cr_assert(finding->inputs.items[1].integer.bits == 32);
+    cr_assert(finding->inputs.items[1].range.max == 10);
+}
+
+Test(evidence, masks_need_no_detail) {
+    play((RecordedOp){"mask", .to = MASK, .chooses = HAS_NEG_INF});
+    cr_assert(!wants_detail(2));
+}
+
+static const char *pattern_of(uint64_t count, uint64_t first, uint64_t last, uint64_t row_length) {
+    const OpArgument columns = {.name = "arg1", .number = 10, .is_integer = true};
+    BadOutput output = {.nan = count, .first_index = first, .last_index = last, .elements = 100};
+    pattern_find(&output, row_length, &(CallResult){.arguments = &columns, .argument_count = 1});
+    cr_assert(output.pattern != PATTERN_ROW || output.row * output.row_length == first);
+    return output.pattern ? pattern_name(output.pattern) : "unknown";
+}
+
+Test(evidence, tells_the_pattern) {
+    cr_assert_str_eq(pattern_of(1, 99, 99, 0), "one");
+    cr_assert_str_eq(pattern_of(100, 0, 99, 0), "all");
+    cr_assert_str_eq(pattern_of(10, 30, 39, 0), "row");
+    cr_assert_str_eq(pattern_of(10, 90, 99, 0), "row");
+    cr_assert_str_eq(pattern_of(20, 20, 39, 0), "row");
+    cr_assert_str_eq(pattern_of(20, 20, 39, 10), "run");
+    cr_assert_str_eq(pattern_of(10, 31, 40, 0), "run");
+    cr_assert_str_eq(pattern_of(4, 96, 99, 0), "tail");
+    cr_assert_str_eq(pattern_of(9, 30, 39, 0), "scattered");
+    cr_assert_str_eq(pattern_of(9, UNKNOWN_INDEX, UNKNOWN_INDEX, 0), "unknown");
+}
