@@ -52,6 +52,8 @@ reports_core = declare_dependency(
   dependencies: libm,
 )
 
+subdir('render')
+
 # What only the command needs: reading, merging and the renderings.
 reports_full_sources = files(
   'json/node.c',
@@ -61,13 +63,13 @@ reports_full_sources = files(
   'json/read_shared.c',
   'json/syntax.c',
   'merge.c',
-  'summary.c',
   'terminal.c',
 )
 reports_full = declare_dependency(
   link_with: static_library(
     'reports_full',
     reports_full_sources,
+    render_sources,
     dependencies: [reports_core, cjson],
   ),
   dependencies: [reports_core, cjson],

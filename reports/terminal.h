@@ -9,4 +9,13 @@
 void terminal_line(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void terminal_vline(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
+// Adds `string` with those escapes alone. They also cover what reorders text, or XML forbids.
+void terminal_escape(Text *text, const char *string);
+
+// Whether it is a terminal that can show colour, and the user has not set NO_COLOR.
+bool terminal_wants_colour(int descriptor);
+
+// 0 unless it is a terminal.
+unsigned terminal_columns(int descriptor);
+
 #endif

@@ -10,7 +10,8 @@
 #include "reports/file.h"
 #include "reports/json/write.h"
 #include "reports/output_path.h"
-#include "reports/summary.h"
+#include "reports/render/render.h"
+#include "reports/terminal.h"
 #include "tool/child.h"
 #include "tool/messages.h"
 #include "tool/parts.h"
@@ -81,7 +82,11 @@ static Report final_report(const Run *run, int wait_status) {
 
 static void print_summary(const Report *report, const char *path) {
     char *folder = getcwd(NULL, 0);
-    char *summary = allocated(report_summary(report, path, folder));
+    RenderOptions options = {.report_path = path,
+                             .folder = folder,
+                             .colour = terminal_wants_colour(STDERR_FILENO),
+                             .columns = terminal_columns(STDERR_FILENO)};
+    char *summary = allocated(render_summary(report, &options));
     fputs(summary, stderr);
     free(summary);
     free(folder);

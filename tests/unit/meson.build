@@ -1,6 +1,7 @@
 subdir('support')
 subdir('reports')
 subdir('diagnosis')
+subdir('render')
 subdir('tool')
 subdir('inject')
 subdir('simulator')

@@ -15,6 +15,7 @@ reports_tests = files(
   'saved_test.c',
   'settings_test.c',
   'summary_test.c',
+  'tracker_test.c',
 )
 
 test(

@@ -1,0 +1,270 @@
+// The facts come in the order of the story: where, from what, what it wrote, why, and what next.
+#include "reports/render/finding_outline.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "reports/clues.h"
+#include "reports/explain.h"
+#include "reports/float_format.h"
+#include "reports/render/places.h"
+
+const char *severity_word(const Report *report, const Finding *finding) {
+    return finding->suppressed                 ? "suppressed"
+           : finding_is_error(report, finding) ? "error"
+                                               : "note";
+}
+
+void phrase_finding(Text *text, const Report *report, const Finding *finding) {
+    const Operator *op = &report->operators.items[finding->operator_index];
+    bool is_received = finding->cause == CAUSE_RECEIVED && !finding->is_undiagnosed;
+    text_printf(text, "%s %s %s (%s) in %s%s", shorten(op->name).text,
+                is_received ? "received" : "wrote", value_word(finding->value),
+                format_name(finding->dtype), call_words(finding->call, finding->step).text,
+                rank_words(op->rank).text);
+}
+
+Words diagnosis_words(const Finding *finding) {
+    if (finding->is_undiagnosed) {
+        return words_of("not diagnosed");
+    }
+    bool overflowed = finding->cause == CAUSE_COMPUTED && finding->is_overflow;
+    return words_of("%s, %s", overflowed ? "overflow" : cause_name(finding->cause),
+                    fate_name(finding->fate));
+}
+
+Words input_type_words(const Input *input) {
+    const IntegerType *integer = &input->integer;
+    return integer->bits > 0 ? words_of("%c%u", integer->is_unsigned ? 'u' : 'i', integer->bits)
+                             : words_of("%s", format_name(input->dtype));
+}
+
+static void add_range(Text *text, const Input *input) {
+    const ValueRange *range = &input->range;
+    if (!input_has_range(input)) {
+        text_add(text, "no finite value");
+    } else if (input->integer.bits > 0) {
+        text_printf(text, "%.0f to %.0f", range->min, range->max);
+    } else {
+        text_printf(text, MAGNITUDE " to " MAGNITUDE ", %s", range->min, range->max,
+                    count_words(range->zeros, "zero").text);
+    }
+    if (range->nonfinite > 0) {
+        text_printf(text, ", %" PRIu64 " NaN or Inf", range->nonfinite);
+    }
+    if (range->count > 0) {
+        text_printf(text, " in %s", count_words(range->count, "value").text);
+    }
+}
+
+void phrase_input_values(Text *text, const Finding *finding, const Input *input) {
+    static const char *const states[] = {[INPUT_UNKNOWN] = "values unknown",
+                                         [INPUT_FINITE] = "finite",
+                                         [INPUT_BAD] = "held NaN or Inf"};
+    const char *state = states[input->integer.bits > 0 ? INPUT_UNKNOWN : input->state];
+    if (input->range.call == 0) {
+        text_add(text, state);
+    } else if (input->range.call == finding->call) {
+        add_range(text, input);
+    } else {
+        if (state != states[INPUT_UNKNOWN]) {
+            text_printf(text, "%s; ", state);
+        }
+        text_printf(text, "in call %" PRIu64 ": ", input->range.call);
+        add_range(text, input);
+    }
+}
+
+void phrase_writer(Text *text, const Report *report, const Writer *writer) {
+    if (writer->op.call > 0) {
+        text_printf(text, "%s (call %" PRIu64 ")",
+                    operator_words(report, writer->op.operator_index).text, writer->op.call);
+    } else if (writer->site.call) {
+        phrase_site(text, &writer->site);
+    }
+}
+
+// Where there is no room for all, the inputs that the explanation names stay.
+static Priority input_priority(const Clues *clues, const Input *input, size_t index) {
+    bool is_clue = input == clues->index || input == clues->negative || input == clues->zeros ||
+                   input->state == INPUT_BAD;
+    return is_clue || index < SHOWN_ITEMS ? PRIORITY_MEDIUM : PRIORITY_LOW;
+}
+
+static void outline_inputs(Outline *outline, const Finding *finding) {
+    Clues clues = finding_clues(outline->report, finding);
+    for (size_t i = 0; i < finding->inputs.count; i++) {
+        const Input *input = &finding->inputs.items[i];
+        Text text = {0};
+        text_printf(&text, "%s %s: ", operand_words(input->name, input->tensor).text,
+                    input_type_words(input).text);
+        phrase_input_values(&text, finding, input);
+        if (input->writer.op.call > 0 || input->writer.site.call) {
+            text_add(&text, "; from ");
+            phrase_writer(&text, outline->report, &input->writer);
+        }
+        outline_take(outline, fact("inputs", input_priority(&clues, input, i)), &text);
+    }
+}
+
+static void outline_arguments(Outline *outline, const Finding *finding) {
+    Text text = {0};
+    for (size_t i = 0; i < finding->arguments.count; i++) {
+        const NamedValue *argument = &finding->arguments.items[i];
+        text_printf(&text, "%s%s=", i == 0 ? "" : ", ", shorten(argument->name).text);
+        if (argument->text) {
+            text_add(&text, shorten(argument->text).text);
+        } else {
+            text_printf(&text, argument->is_integer ? "%.0f" : "%.7g", argument->number);
+        }
+    }
+    outline_take(outline, fact("arguments", PRIORITY_MEDIUM), &text);
+}
+
+static void add_counts(Text *text, const BadOutput *output) {
+    uint64_t counts[VALUE_COUNT] = {[VALUE_NAN] = output->nan,
+                                    [VALUE_POS_INF] = output->pos_inf,
+                                    [VALUE_NEG_INF] = output->neg_inf};
+    size_t kinds = (output->nan > 0) + (output->pos_inf > 0) + (output->neg_inf > 0);
+    size_t added = 0;
+    for (BadValue value = 0; value < VALUE_COUNT; value++) {
+        if (counts[value] > 0) {
+            text_printf(text, "%s%" PRIu64 " %s", list_separator(added++, kinds), counts[value],
+                        value_word(value));
+        }
+    }
+    if (kinds == 0) {
+        text_add(text, "not counted");
+    } else if (output->elements > 0) {
+        text_printf(text, " in %s", count_words(output->elements, "element").text);
+    }
+}
+
+static void add_pattern(Text *text, const BadOutput *output) {
+    static const char *const stretches[PATTERN_COUNT] = {[PATTERN_RUN] = "one stretch",
+                                                         [PATTERN_TAIL] = "the tail",
+                                                         [PATTERN_SCATTERED] = "scattered"};
+    if (output->pattern == PATTERN_ALL) {
+        text_add(text, "; all of it");
+    } else if (output->pattern == PATTERN_ROW) {
+        text_printf(text, "; all of row %" PRIu64 ", in rows of %" PRIu64, output->row,
+                    output->row_length);
+    } else if (output->first_index == UNKNOWN_INDEX) {
+        return;
+    } else if (stretches[output->pattern] && output->last_index != UNKNOWN_INDEX) {
+        text_printf(text, "; %s, from index %" PRIu64 " to %" PRIu64, stretches[output->pattern],
+                    output->first_index, output->last_index);
+    } else {
+        text_printf(text, "; %sat index %" PRIu64,
+                    output->pattern == PATTERN_ONE ? "" : "the first ", output->first_index);
+    }
+}
+
+static void outline_output(Outline *outline, const Finding *finding) {
+    const Output *output = finding_output(outline->report, finding);
+    Text text = {0};
+    text_printf(&text,
+                "%s %s: ", operand_words(finding->output.name, output ? output->tensor : NULL).text,
+                format_name(finding->dtype));
+    add_counts(&text, &finding->output);
+    add_pattern(&text, &finding->output);
+    outline_take(outline, fact("output", PRIORITY_HIGH), &text);
+}
+
+static void add_path_step(Text *text, const Outline *outline, const PathStep *step) {
+    if (step->effect == EFFECT_HOST_READ) {
+        text_add(text, "the host, by ");
+        phrase_site(text, &step->site);
+        return;
+    }
+    text_add(text, operator_words(outline->report, step->operator_index).text);
+    if (!outline->is_brief) {
+        text_printf(text, " (%s)", call_words(step->call, step->step).text);
+    }
+    text_add(text, step->effect == EFFECT_ERASED ? ", which erased it" : "");
+}
+
+// In brief it keeps the first readers and the last, which shows the damage.
+static void outline_path_taken(Outline *outline, const Finding *finding) {
+    size_t count = finding->path.count;
+    Text text = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!outline->is_brief || i < SHOWN_ITEMS || i + 1 == count) {
+            text_add(&text, text.length == 0 ? "-> " : " -> ");
+            add_path_step(&text, outline, &finding->path.items[i]);
+        } else if (i == SHOWN_ITEMS) {
+            text_add(&text, " -> ...");
+        }
+        if (!outline->is_brief || i + 1 == count) {
+            outline_take(outline, fact("path", PRIORITY_HIGH), &text);
+        }
+    }
+}
+
+static void outline_doubts(Outline *outline, const Operator *op, const Finding *finding) {
+    if (finding->ambiguous) {
+        outline_add(outline, (Role){"check", PRIORITY_HIGH, STYLE_WARNING},
+                    "ambiguous: stale values or another stream may have misled the check");
+    } else if (op->method == METHOD_INFERRED) {
+        outline_add(outline, fact("check", PRIORITY_MEDIUM),
+                    "inferred by comparing the kernel's buffers before and after it ran");
+    }
+    if (op->fallback_reason) {
+        outline_add(outline, fact("check", PRIORITY_MEDIUM), "not probed: %s", op->fallback_reason);
+    }
+}
+
+static void outline_sentences(Outline *outline, Role role, const Finding *finding,
+                              void (*explain)(Text *, const Report *, const Finding *)) {
+    Text text = {0};
+    explain(&text, outline->report, finding);
+    outline_take(outline, role, &text);
+}
+
+static void outline_made_text(Outline *outline, Role role, char *text) {
+    outline->failed |= !text;
+    outline_add(outline, role, "%s", text ? text : "");
+    free(text);
+}
+
+static void outline_next(Outline *outline, const Finding *finding) {
+    outline_made_text(outline, (Role){"suggestion", PRIORITY_HIGH, STYLE_ADVICE},
+                      finding_suggestion(outline->report, finding));
+    if (finding->suppressed) {
+        outline_add(outline, fact("accepted", PRIORITY_HIGH), "%s", finding->suppressed);
+    }
+}
+
+void outline_finding_facts(Outline *outline, const Finding *finding) {
+    const Operator *op = &outline->report->operators.items[finding->operator_index];
+    outline_store(outline, finding);
+    outline_stack(outline, fact("called by", PRIORITY_HIGH), &op->stack);
+    if (op->label) {
+        outline_add(outline, fact("NVTX range", PRIORITY_LOW), "%s", op->label);
+    }
+    if (!outline->is_brief) { // the cause names it
+        const char *label = finding->cause == CAUSE_UPLOADED ? "copied by" : "allocated";
+        outline_stack(outline, fact(label, PRIORITY_LOW), &finding->site.stack);
+    }
+    outline_inputs(outline, finding);
+    outline_arguments(outline, finding);
+    outline_output(outline, finding);
+    outline_doubts(outline, op, finding);
+    outline_sentences(outline, fact("cause", PRIORITY_HIGH), finding, explain_cause);
+    outline_sentences(outline, fact("trend", PRIORITY_MEDIUM), finding, explain_trend);
+    outline_path_taken(outline, finding);
+    // A plain spread says no more than the path does.
+    bool is_plain = finding->fate == FATE_SPREAD && !finding->persists && finding->count <= 1;
+    outline_sentences(outline, fact("fate", is_plain ? PRIORITY_EXTRA : PRIORITY_MEDIUM), finding,
+                      explain_fate);
+    outline_next(outline, finding);
+}
+
+void outline_finding(Outline *outline, const Finding *finding) {
+    bool is_error = finding_is_error(outline->report, finding);
+    Text text = {0};
+    text_printf(&text, "%s: ", severity_word(outline->report, finding));
+    phrase_finding(&text, outline->report, finding);
+    outline_take(outline, heading(PRIORITY_HIGH, is_error ? STYLE_BAD : STYLE_PLAIN), &text);
+    outline_finding_facts(outline, finding);
+}

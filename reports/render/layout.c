@@ -1,0 +1,130 @@
+#include "reports/render/layout.h"
+
+#include <stdint.h>
+#include <string.h>
+
+enum {
+    LABEL_INDENT = 2,
+    LABEL_COLUMNS = 11,
+    MIN_TEXT_COLUMNS = 8
+};
+
+static const char ellipsis[] = "...";
+static const char dim[] = "2";
+
+// A part of a line that fills one row.
+typedef struct {
+    size_t length;
+    bool is_cut;
+    const char *rest; // NULL after the last row
+} Row;
+
+static const char *prefix_of(const Layout *layout, const Line *line) {
+    const char *prefix = line->role.label ? layout->fact_prefix : layout->heading_prefix;
+    return prefix ? prefix : "";
+}
+
+static size_t text_columns(const Layout *layout, const Line *line) {
+    size_t margin =
+        strlen(prefix_of(layout, line)) + (line->role.label ? LABEL_INDENT + LABEL_COLUMNS : 0);
+    if (layout->columns == 0) {
+        return SIZE_MAX;
+    }
+    return layout->columns > margin + MIN_TEXT_COLUMNS ? layout->columns - margin
+                                                       : MIN_TEXT_COLUMNS;
+}
+
+// Any character beyond ASCII is taken to be wide, so that no row can turn out longer.
+static size_t bytes_that_fit(const char *text, size_t columns) {
+    size_t length = 0;
+    while (text[length]) {
+        size_t bytes = text_utf8_length(text + length);
+        size_t width = bytes > 1 ? 2 : 1;
+        if (width > columns) {
+            break;
+        }
+        columns -= width;
+        length += bytes;
+    }
+    return length;
+}
+
+static Row next_row(const Layout *layout, const Line *line, const char *text, size_t index) {
+    size_t columns = text_columns(layout, line);
+    size_t length = bytes_that_fit(text, columns);
+    bool is_code = line->role.style == STYLE_CODE || line->role.style == STYLE_MARKED_CODE;
+    if (text[length] == '\0' || (is_code && layout->max_rows == 0)) {
+        return (Row){.length = strlen(text)};
+    }
+    if (is_code || index + 1 == layout->max_rows) {
+        return (Row){.length = bytes_that_fit(text, columns - strlen(ellipsis)), .is_cut = true};
+    }
+    const char *space = memrchr(text + 1, ' ', length);
+    length = space ? (size_t)(space - text) : length;
+    const char *rest = text + length + strspn(text + length, " ");
+    return (Row){.length = length, .rest = *rest ? rest : NULL};
+}
+
+size_t layout_rows(const Layout *layout, const Line *line) {
+    size_t rows = 0;
+    for (const char *rest = line->text; rest; rows++) {
+        rest = next_row(layout, line, rest, rows).rest;
+    }
+    return rows;
+}
+
+// `graphics` is a parameter of the terminal's SGR sequence, or NULL for none.
+static void add_styled(Text *text, const Layout *layout, const char *graphics, const char *bytes,
+                       size_t length) {
+    bool is_styled = layout->colour && graphics && length > 0;
+    if (is_styled) {
+        text_printf(text, "\x1b[%sm", graphics);
+    }
+    text_add_bytes(text, bytes, length);
+    text_add(text, is_styled ? "\x1b[0m" : "");
+}
+
+static const char *graphics_of(Role role) {
+    static const char *const headings[STYLE_COUNT] = {
+        [STYLE_BAD] = "1;31", [STYLE_WARNING] = "1;33", [STYLE_GOOD] = "1;32"};
+    static const char *const facts[STYLE_COUNT] = {[STYLE_WARNING] = "33",
+                                                   [STYLE_ADVICE] = "36",
+                                                   [STYLE_CODE] = dim,
+                                                   [STYLE_MARKED_CODE] = "1"};
+    return (role.label ? facts : headings)[role.style];
+}
+
+static void add_line(Text *text, const Layout *layout, const Line *line, bool shows_label) {
+    const char *prefix = prefix_of(layout, line);
+    const char *rest = line->text;
+    for (size_t index = 0; rest; index++) {
+        Row row = next_row(layout, line, rest, index);
+        if (index == 0) {
+            add_styled(text, layout, dim, prefix, strlen(prefix));
+        } else {
+            text_printf(text, "%*s", (int)strlen(prefix), "");
+        }
+        if (line->role.label) {
+            const char *label = shows_label && index == 0 ? line->role.label : "";
+            text_printf(text, "%*s", LABEL_INDENT, "");
+            add_styled(text, layout, dim, label, strlen(label));
+            text_printf(text, "%*s", LABEL_COLUMNS - (int)strlen(label), "");
+        }
+        add_styled(text, layout, graphics_of(line->role), rest, row.length);
+        text_printf(text, "%s\n", row.is_cut ? ellipsis : "");
+        rest = row.rest;
+    }
+}
+
+void layout_outline(Text *text, const Layout *layout, Outline *outline) {
+    const char *previous = NULL;
+    for (size_t i = 0; i < outline->lines.count; i++) {
+        const Line *line = &outline->lines.items[i];
+        const char *label = line->role.label;
+        text_add(text, !label && layout->spaces_headings && i > 0 ? "\n" : "");
+        add_line(text, layout, line, !label || !previous || strcmp(label, previous) != 0);
+        previous = label;
+    }
+    text->failed |= outline->failed;
+    outline_clear(outline);
+}

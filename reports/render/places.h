@@ -1,0 +1,16 @@
+// Places in the program: stacks, and the source lines that they lead to.
+#ifndef FIRSTNAN_REPORTS_RENDER_PLACES_H
+#define FIRSTNAN_REPORTS_RENDER_PLACES_H
+
+#include "reports/render/outline.h"
+
+// "step (net.cu:12)", or "step (train+0x1a2b)" without debug information.
+void phrase_frame(Text *text, const Outline *outline, const Frame *frame);
+
+// The frames, with the source line of the innermost. `role` is that frame's.
+void outline_stack(Outline *outline, Role role, const Stack *stack);
+
+// The file and line of a finding's store, with the source around it.
+void outline_store(Outline *outline, const Finding *finding);
+
+#endif

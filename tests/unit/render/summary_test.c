@@ -1,0 +1,252 @@
+// The first screen.
+#include "reports/render/render.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/settings.h"
+#include "tests/unit/render/scenes.h"
+#include "tests/unit/reports/samples.h"
+#include "tests/unit/support/scratch.h"
+
+static RenderOptions options = {.report_path = "/src/firstnan.json", .folder = "/src"};
+
+static char *summary_of(const Report *report) {
+    return render_summary(report, &options);
+}
+
+Test(summary, of_a_clean_run) {
+    Report report = clean_report();
+    assert_equal(summary_of(&report), "firstnan: clean: no checked op wrote NaN or Inf\n"
+                                      "firstnan: checked 10 of 10 ops (100%) on Test GPU\n"
+                                      "firstnan: report: firstnan.json\n");
+}
+
+Test(summary, of_a_bad_run) {
+    Report report = training_scene(8, 0);
+    scene_add_overflow(&report);
+    assert_equal(
+        summary_of(&report),
+        "firstnan: bad: matmul wrote +Inf (f16) in call 21, step 21; the last clean step was 20\n"
+        "firstnan:   called by  forward (net.cu:100)\n"
+        "firstnan:              main (net.cu:12)\n"
+        "firstnan:   NVTX range layer 0\n"
+        "firstnan:   inputs     A f16: -2.5 to 3, 4 zeros in 2048 values; from cuMemcpyHtoD at "
+        "load (net.cu:31)\n"
+        "firstnan:              B (weights) f16: -900 to 870, 0 zeros in 8192 values; from update "
+        "(call 20)\n"
+        "firstnan:   arguments  k=64, alpha=0.125\n"
+        "firstnan:   output     C f16: 3 +Inf in 4096 elements; scattered, from index 17 to 900\n"
+        "firstnan:   cause      matmul overflowed f16, whose limit is 65504, from finite inputs. "
+        "Input B (weights) has a magnitude of 900.\n"
+        "firstnan:   trend      The magnitude of C grew from 60 in step 1 to 51482 in step 20, "
+        "towards f16's limit of 65504.\n"
+        "firstnan:   path       -> softmax -> matmul -> norm -> ... -> the host, by cuMemcpyDtoH "
+        "at main (net.cu:14)\n"
+        "firstnan:   fate       It spread: softmax passed it on, and the host read it. It came in "
+        "12 steps, from step 21 to step 32.\n"
+        "firstnan:   suggestion Bound what grows, starting with input B (weights) from update, by "
+        "a norm, a clamp or weight decay. While it grows, a wider format or smaller updates only "
+        "delay the overflow.\n"
+        "firstnan: checked 256 of 256 ops (100%) on Test GPU, in 32 steps\n"
+        "firstnan: report: firstnan.json\n");
+    options.folder = "/sr";
+    assert_contains(summary_of(&report), "(/src/net.cu:100)");
+}
+
+Test(summary, of_a_clean_run_with_a_note_a_warning_and_a_failed_call) {
+    Report report = training_scene(8, 0);
+    scene_add_asides(&report);
+    report.process.exit_code = 3;
+    assert_equal(
+        summary_of(&report),
+        "firstnan: clean: NaN or Inf was seen, but none was an error\n"
+        "firstnan: found: 1 note\n"
+        "firstnan:   note       mask wrote -Inf (f16) in call 1, step 1 and 31 later calls: "
+        "deliberate, contained\n"
+        "firstnan: warning: gelu has about 40 steps left before it overflows f16\n"
+        "firstnan:   trend      C doubles every 10 steps, and is at 4096 of 65504\n"
+        "firstnan:   called by  forward (net.cu:105)\n"
+        "firstnan: cublasCreate failed with CUBLAS_STATUS_ALLOC_FAILED in step 32\n"
+        "firstnan:   called by  evaluate (net.cu:80)\n"
+        "firstnan:   memory     3.0 MiB free of 8.0 GiB; firstnan holds 15.0 MiB\n"
+        "firstnan:   largest    7.5 GiB in 200 allocations by cuMemAlloc at keep (net.cu:55)\n"
+        "firstnan: the command exited with status 3\n"
+        "firstnan: checked 256 of 256 ops (100%) on Test GPU, in 32 steps\n"
+        "firstnan: report: firstnan.json\n");
+}
+
+Test(summary, of_low_coverage_lists_the_most_called_operators) {
+    Report report = clean_report();
+    add_operator(&report, "rare", 1, 0);
+    add_operator(&report, "often", 9, 0);
+    add_operator(&report, "partly", 8, 3);
+    add_operator(&report, "equally", 5, 0);
+    add_operator(&report, "left out", 50, 0)->excluded_calls = 50;
+    assert_equal(summary_of(&report),
+                 "firstnan: incomplete: no NaN or Inf was seen, but coverage is below 100%\n"
+                 "firstnan:   to accept  pass --min-coverage 39.39\n"
+                 "firstnan: checked 13 of 33 ops (39.39%) on Test GPU; filters left out 50 more\n"
+                 "firstnan:   unchecked  often, 9 calls: no format is known\n"
+                 "firstnan:              partly, 5 calls: no format is known\n"
+                 "firstnan:              equally, 5 calls: no format is known\n"
+                 "firstnan:              and 1 more\n"
+                 "firstnan: report: firstnan.json\n");
+    report.min_coverage = 30;
+    assert_contains(summary_of(&report), "unchecked  often");
+}
+
+Test(summary, names_the_rank_the_audit_and_suppressions) {
+    Report report = training_scene(8, 3);
+    scene_add_overflow(&report);
+    report.ranks.world_size = 4;
+    report.findings.items[1].suppressed = strdup("known, see the log");
+    report.audit = (Audit){.was_requested = true, .kernels = 9};
+    *LIST_APPEND(&report.audit.missed) = (MissedKernel){strdup("hidden"), 2};
+    strings_add(&report.unused_suppressions, "nan:gone");
+    const char *parts[] = {"matmul wrote +Inf (f16) in call 21, step 21 on rank 2;",
+                           "also found: 1 error and 1 suppressed finding\n",
+                           "all_reduce received NaN (f16) in call 21, step 21 on rank 1",
+                           "on 3 of 4 ranks\n",
+                           "CUPTI saw 9 kernels run\n",
+                           "missed     hidden, 2 times\n",
+                           "1 suppression matched nothing\n"};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        assert_contains(summary_of(&report), parts[i]);
+    }
+}
+
+Test(summary, admits_what_it_does_not_know) {
+    Report report = bad_report();
+    report.operators.items[1].method = METHOD_INFERRED;
+    assert_contains(summary_of(&report), "  inferred by comparing");
+    report.findings.items[0].ambiguous = true;
+    assert_contains(summary_of(&report), "  ambiguous: ");
+    report.operators.items[1].stack.items[0].line = 0;
+    assert_contains(summary_of(&report),
+                    "step (train+0x1a2b)\nfirstnan:              compile with -g");
+}
+
+Test(summary, shows_source_lines_from_source_files_alone, .init = scratch_enter,
+     .fini = scratch_leave) {
+    shell("printf 'one\\n\\tif (x) {\\r\\n\\t\\ty = 1 / x;\\n\\t}\\n' >k.cu; cp k.cu notes.txt; "
+          "ln -s notes.txt link.cu; mkfifo pipe.cu");
+    Report report = bad_report();
+    Finding *finding = &report.findings.items[0];
+    finding->source = (SourceLine){"k.cu", 3};
+    finding->time = 1e11;
+    assert_contains(summary_of(&report), "firstnan:   stored at  k.cu:3\n"
+                                         "firstnan:                   2 | if (x) {\n"
+                                         "firstnan:              >    3 |     y = 1 / x;\n"
+                                         "firstnan:                   4 | }\n"
+                                         "firstnan:   called by");
+    finding->time = 100;
+    assert_contains(summary_of(&report), "that file is newer than the run");
+    SourceLine refused[] = {{"k.cu", 5}, {"notes.txt", 3}, {"link.cu", 3}, {"pipe.cu", 3}};
+    for (size_t i = 0; i < sizeof refused / sizeof *refused; i++) {
+        finding->source = refused[i];
+        cr_assert_null(strstr(summary_of(&report), " | "), "%s", refused[i].file);
+    }
+}
+
+static char *without_colour(char *text) {
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        if (*from == '\x1b') {
+            from += 2 + strspn(from + 2, "0123456789;");
+            cr_assert_eq(*from, 'm');
+        } else {
+            *to++ = *from;
+        }
+    }
+    *to = '\0';
+    return text;
+}
+
+Test(summary, on_a_narrow_terminal_keeps_every_part_of_the_story) {
+    Report report = training_scene(8, 0);
+    scene_add_overflow(&report);
+    scene_add_asides(&report);
+    options.columns = 80;
+    const char *plain = summary_of(&report);
+    const char *parts[] = {"last clean",   "  called by ", "  inputs ",     "  output ",
+                           "  cause ",     "  path ",      "  suggestion ", "  trend ",
+                           "failed with ", "checked 256 "};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        assert_contains(plain, parts[i]);
+    }
+    options.colour = true;
+    assert_contains(summary_of(&report), "\x1b[1;31mbad: matmul");
+    assert_equal(without_colour(summary_of(&report)), plain);
+}
+
+Test(summary, offers_no_minimum_for_lost_checks) {
+    Report report = clean_report();
+    report_add_problem(&report, "the context was lost");
+    const char *summary = summary_of(&report);
+    assert_contains(summary, "problem    the context was lost\n");
+    assert_contains(summary, "--error-exitcode 0\n");
+    cr_assert_null(strstr(summary, "--min-coverage"));
+}
+
+Test(summary, the_minimum_that_it_offers_is_accepted) {
+    seed_random(6);
+    for (int round = 0; round < 2000; round++) {
+        Report report = clean_report();
+        uint64_t ops = round % 2 ? 9990 : 1 + random_below(10000000);
+        add_operator(&report, "op", ops, round % 3 ? random_below(ops) : ops - 1);
+        const char *flag = strstr(summary_of(&report), "--min-coverage ");
+        cr_assert_not_null(flag);
+        const char *value = strchr(flag, ' ') + 1;
+        Settings settings = settings_default();
+        value = text_format("%.*s", (int)strcspn(value, "\n"), value);
+        cr_assert_null(settings_parse(&settings, SETTING_MIN_COVERAGE, value));
+        report.min_coverage = settings.min_coverage;
+        cr_assert_eq(report_verdict(&report), VERDICT_CLEAN, "%s", flag);
+        cr_assert_lt(coverage_percent(report_coverage(&report)) - settings.min_coverage, 0.01);
+        report_free(&report);
+    }
+}
+
+Test(summary, escapes_control_characters_and_cuts_long_names) {
+    Report report = clean_report();
+    add_operator(&report, u8"a\n\x1b[2J\xc2\x9b\xff\u00e9", 1, 0);
+    add_operator(&report, text_format(u8"%099d\u00e9", 0), 1, 0);
+    assert_contains(summary_of(&report), u8"a\\x0a\\x1b[2J\\xc2\\x9b\\xff\u00e9, 1 call");
+    assert_contains(summary_of(&report), "000..., 1 call");
+}
+
+static bool fits_one_screen(const char *summary) {
+    size_t rows = 0;
+    for (const char *line = summary; *line; line = strchr(line, '\n') + 1, rows++) {
+        size_t columns = 0;
+        for (const char *at = line; *at != '\n'; columns++) {
+            size_t length = text_utf8_length(at);
+            if (length == 0 || (unsigned char)*at < ' ' || *at == 0x7f) {
+                return false;
+            }
+            at += length;
+        }
+        if (options.columns > 0 ? columns > options.columns
+                                : strncmp(line, "firstnan: ", 10) != 0) {
+            return false;
+        }
+    }
+    return rows <= SUMMARY_ROWS && rows <= 24;
+}
+
+Test(summary, of_any_report_fits_one_screen_and_keeps_its_ends) {
+    seed_random(7);
+    for (int round = 0; round < 600; round++) {
+        Report report = random_report(round % 20 == 0 ? 30 : 6);
+        options.columns = round % 2 ? 0 : 40 + random_below(120);
+        char *summary = summary_of(&report);
+        cr_assert(fits_one_screen(summary), "%u columns:\n%s", options.columns, summary);
+        const char *verdict = verdict_name(report_verdict(&report));
+        cr_assert_eq(strstr(summary, verdict), summary + strlen("firstnan: "), "%s", summary);
+        assert_contains(summary, "\nfirstnan: checked ");
+        assert_contains(summary, "\nfirstnan: report: firstnan.json\n");
+        free(summary);
+        report_free(&report);
+    }
+}
