@@ -10,6 +10,9 @@ void op_init(Op *op, const char *name, Method method) {
     op->stack = NULL;
     op->exchange = (Exchange){0};
     op->has_unseen_inputs = false;
+    op->measure_key = 0;
+    op->looked_inputs = 0;
+    op->dump = NULL;
     op->candidate_count = 0;
     op->argument_count = 0;
     op->input_count = 0;
@@ -95,6 +98,10 @@ Extent tensor_extent(const Tensor *tensor) {
     uint64_t last = tensor->address + (tensor->batches - 1) * tensor->batch_stride * element;
     return tensor->batch_stride < 0 ? (Extent){last, tensor->address + matrix}
                                     : (Extent){tensor->address, last + matrix};
+}
+
+bool tensors_overlap(const Tensor *a, const Tensor *b) {
+    return a->address == b->address || extents_overlap(tensor_extent(a), tensor_extent(b));
 }
 
 bool tensor_is_dense(const Tensor *tensor) {

@@ -28,6 +28,7 @@ typedef struct {
     // In a band or a triangle, only the elements with -above <= row - column <= below count.
     bool is_banded;
     int64_t below, above;
+    uint64_t own_rows; // of a kernel's input: those before another tensor seems to begin, or 0
 } Tensor;
 
 typedef enum {
@@ -51,6 +52,9 @@ typedef struct {
     bool has_unseen_inputs; // it may read floats beyond its inputs
     const CallStack *stack; // where the program called it, or NULL for here
     Exchange exchange;
+    uint64_t measure_key;   // set when its scans should measure what it changes; see narrowing.h
+    uint32_t looked_inputs; // a bit for each that its scan looks at on a finding; set by the plan
+    struct Dump *dump;      // set by the check, for the call that --dump names
     size_t input_count, output_count, candidate_count, argument_count;
     Tensor inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
     Operand candidates[OP_MAX_OPERANDS]; // what a probed output of unknown base may turn out to be
@@ -80,6 +84,9 @@ unsigned tensor_element_bytes(const Tensor *tensor);
 
 // From its lowest byte to its highest, padding included; empty for an indirect tensor.
 Extent tensor_extent(const Tensor *tensor);
+
+// Whether they may share memory, as far as the host can tell.
+bool tensors_overlap(const Tensor *a, const Tensor *b);
 
 // Whether it fills its extent.
 bool tensor_is_dense(const Tensor *tensor);

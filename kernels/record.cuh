@@ -27,8 +27,9 @@ struct OutputSummary {
 
 // Run by a block's first warp, a lane for each output. `describe` gives a bad output's BadValues.
 // Host memory takes no atomics, and needs none: ops that share a record are on one stream.
+// False if the record keeps an earlier bad call, whose evidence must then be left alone.
 template <typename Describe>
-__device__ inline void write_record(const RecordTarget &target, OutputSummary output,
+__device__ inline bool write_record(const RecordTarget &target, OutputSummary output,
                                     uint32_t bad_inputs, Describe describe) {
     Record &record = *reinterpret_cast<Record *>(target.record);
     unsigned lane = threadIdx.x;
@@ -54,8 +55,14 @@ __device__ inline void write_record(const RecordTarget &target, OutputSummary ou
             record.bad_inputs = bad_inputs;
             record.bad_sequence = target.sequence;
             record.bad_call = target.call;
+            record.bad_moment = target.moment;
+        }
+        if (bad_outputs != 0) {
+            record.last_bad_call = target.call;
+            record.last_bad_moment = target.moment;
         }
     }
+    return earlier_bad_calls == 0;
 }
 
 // Run by the whole block, once it has done with the stream's device memory: the host may give that

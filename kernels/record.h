@@ -3,12 +3,14 @@
 #define FIRSTNAN_KERNELS_RECORD_H
 
 #include <stddef.h>
-#include <stdint.h>
+
+#include "kernels/range.h"
 
 #define SCAN_UNKNOWN_INDEX UINT64_MAX
 
 enum {
-    RECORD_MAX_OUTPUTS = 16
+    RECORD_MAX_OUTPUTS = 16,
+    SCAN_MAX_INPUTS = 8
 };
 
 typedef struct {
@@ -22,11 +24,26 @@ typedef struct {
     union {
         struct {
             uint64_t elements;
-            uint64_t first_index; // in elements, without padding; or SCAN_UNKNOWN_INDEX
+            uint64_t first_index, last_index; // in elements, without padding; or SCAN_UNKNOWN_INDEX
         } scan;
         uint32_t probe_site; // the store that wrote the first of them
     };
 } BadValues;
+
+// What a scan saw besides: of the first bad call, else of the last call.
+typedef struct {
+    uint32_t whole_inputs; // of a bad call: a bit for each that was read to its end
+    // Of the first call: up to and with the last stretch that it changed. See ScanLaunch.sums.
+    uint8_t changed_stretches[RECORD_MAX_OUTPUTS];
+    uint8_t held_values[RECORD_MAX_OUTPUTS]; // RANGE_NAN and the like
+    uint64_t held_addresses[RECORD_MAX_OUTPUTS];
+    RangeTally inputs[SCAN_MAX_INPUTS]; // of a bad call
+} ScanEvidence;
+
+// When a call was queued, in the tracker's terms.
+typedef struct {
+    uint64_t serial, step;
+} RecordMoment;
 
 // It lies in pinned host memory. `sequence` is stored last, behind a system-wide fence.
 typedef struct {
@@ -35,6 +52,7 @@ typedef struct {
     uint64_t bad_calls;                      // 0 or 1, unless calls were merged
     uint64_t magnitudes[RECORD_MAX_OUTPUTS]; // the largest finite pattern, without its sign
     uint32_t nonfinite_outputs;              // a bit for each that holds such values, new or not
+    uint32_t held_outputs; // those that held some before an inferred kernel; see ScanEvidence
 
     // The first bad call, when there is one.
     uint32_t bad_outputs;
@@ -42,7 +60,15 @@ typedef struct {
     uint32_t bad_inputs;    // those from which a probe saw such values loaded
     uint64_t bad_sequence;
     uint64_t bad_call;
+    RecordMoment bad_moment;
     BadValues bad[RECORD_MAX_OUTPUTS];
+
+    uint64_t last_bad_call;
+    RecordMoment last_bad_moment;
+
+    union {
+        ScanEvidence scan;
+    };
 } Record;
 
 // Where one op's result goes.
@@ -50,7 +76,8 @@ typedef struct {
     uint64_t record;
     uint64_t sequence; // names this op among all; never 0
     uint64_t call;     // names it among its operator's
-    uint32_t merge;    // the record is shared with earlier calls of the operator, so add to it
+    RecordMoment moment;
+    uint32_t merge; // the record is shared with earlier calls of the operator, so add to it
     uint32_t output_count;
 } RecordTarget;
 

@@ -16,6 +16,26 @@ enum {
     SCAN_PATTERN_BITS = 4096
 };
 
+// What one warp may read of one input. An operator's first few bad calls get a long look, and a
+// mask or a poisoned run then settles for short ones.
+enum {
+    SCAN_PIECE_BYTES = 16 << 10,
+    SCAN_SHORT_LOOK_BYTES = 64 << 10,
+    SCAN_LONG_LOOK_BYTES = 64 << 20,
+    SCAN_LONG_LOOKS = 4
+};
+
+enum {
+    SCAN_STRETCHES = 256,
+    SCAN_LAST_STRETCH = SCAN_STRETCHES - 2 // it has no end, and a count of them fits a byte
+};
+
+// In bytes from a region's start. There are eight stretches to each doubling.
+HOST_AND_DEVICE uint64_t scan_stretch_start(unsigned stretch) {
+    unsigned shift = stretch < 16 ? 0 : stretch / 8 - 1;
+    return ((uint64_t)(stretch - shift * 8) << shift) * SCAN_VECTOR_BYTES;
+}
+
 typedef enum {
     SCAN_EXACT,  // the op wrote every element
     SCAN_BEFORE, // remember the non-finite values that are there already, and publish nothing
@@ -30,6 +50,7 @@ typedef struct {
     uint64_t run_stride; // in bytes
     uint64_t batches;
     int64_t batch_stride; // in bytes
+    int32_t below, above; // of a band, as in a Tensor
     uint32_t team;        // threads that share one run; it divides the region's threads
     uint32_t first_place; // where the region's part of the place map starts, in 32-bit words
     uint16_t first_block;
@@ -37,7 +58,9 @@ typedef struct {
     uint8_t place_shift;  // one bit of the place map stands for 2^place_shift scalars
     uint8_t format;       // a FloatFormat
     uint8_t scalar_shift; // a scalar has 2^scalar_shift bytes
+    uint8_t kind;         // a RangeKind
     uint8_t indirect;
+    uint8_t is_banded;
 } ScanRegion;
 
 // The kernel's one argument.
@@ -45,10 +68,14 @@ typedef struct {
     RecordTarget target;
     uint64_t workspace; // a ScanWorkspace
     uint64_t place_map; // where SCAN_BEFORE marks the places of non-finite values
+    uint64_t sums;      // SCAN_STRETCHES words for each region, to measure what changes; or 0
+    uint64_t bad_calls; // a word that counts the operator's, if it has inputs
     uint32_t place_words;
     uint8_t mode;
     uint8_t region_count;
+    uint8_t input_count;
     ScanRegion regions[SCAN_MAX_REGIONS];
+    ScanRegion inputs[SCAN_MAX_INPUTS]; // they have no blocks of their own
 } ScanLaunch;
 
 // One region's running totals. Only threads that meet a non-finite value touch them.
@@ -58,14 +85,22 @@ typedef struct {
     BadCounts fresh;         // all others
     uint64_t first_inverted; // the first fresh scalar's index, inverted so that 0 means none
     uint64_t last;
+    uint64_t first_held_inverted; // the same for the first that SCAN_BEFORE saw
     uint32_t patterns[SCAN_PATTERN_BITS / 32];
 } ScanTally;
+
+typedef struct {
+    uint64_t pieces_taken;
+    RangeTally range;
+} InputTally;
 
 // Device memory for one stream's scans. It starts as zeros, and each op leaves it ready for the
 // next, so that no memset is ever queued.
 typedef struct {
     uint64_t block_magnitudes[SCAN_MAX_BLOCKS];
     ScanTally tallies[SCAN_MAX_REGIONS];
+    InputTally inputs[SCAN_MAX_INPUTS];
+    uint64_t host_result[2]; // room for a scalar that a library returned to the host
     uint32_t blocks_done;
 } ScanWorkspace;
 

@@ -6,6 +6,7 @@
 #ifndef FIRSTNAN_KERNELS_SCAN_COUNT_CUH
 #define FIRSTNAN_KERNELS_SCAN_COUNT_CUH
 
+#include "kernels/scan_changes.cuh"
 #include "kernels/scan_fold.cuh"
 
 // Narrow formats get a bit for each non-finite pattern. Wider ones share bits by a hash, except
@@ -43,16 +44,6 @@ struct Bitmap {
     }
 };
 
-__device__ inline void add_count(uint64_t &total, uint64_t count) {
-    if (count != 0) {
-        atomicAdd(reinterpret_cast<unsigned long long *>(&total), count);
-    }
-}
-
-__device__ inline void raise_to(uint64_t &largest, uint64_t value) {
-    atomicMax(reinterpret_cast<unsigned long long *>(&largest), value);
-}
-
 // A thread's share is under 2^32 scalars of any region that fits in a GPU's memory.
 struct ThreadCounts {
     uint32_t nan = 0, pos_inf = 0, neg_inf = 0;
@@ -78,12 +69,12 @@ struct Counter {
     ThreadCounts old = {}, fresh = {};
     uint64_t first_inverted = 0, last = 0;
     uint64_t largest_finite = 0;
+    Checksum checksum = {};
 
     __device__ bool was_there_before(unsigned pattern, unsigned place) {
         if (launch.mode == SCAN_BEFORE) {
             patterns.set(pattern);
             places.set(place);
-            return true;
         }
         return launch.mode == SCAN_AFTER && patterns.has(pattern) && places.has(place);
     }
@@ -111,6 +102,9 @@ struct Counter {
 
     __device__ void add_vector(const Run &run, uint64_t vector) {
         uint4 loaded = __ldg(run.vectors() + vector);
+        if (launch.sums) {
+            checksum.add((run.head << run.scalar_shift) + (vector + 1) * sizeof loaded - 1, loaded);
+        }
         uint64_t magnitude = with_fold(run, [&](auto fold) {
             fold.add(loaded);
             return fold.result();
@@ -124,10 +118,23 @@ struct Counter {
             add_scalar(run, run.head + vector * run.per_vector + i);
         }
     }
+
+    __device__ void add_edge(const Run &run, uint64_t offset) {
+        if (launch.sums) {
+            uint64_t bits = run.load_scalar(offset);
+            checksum.add(offset << run.scalar_shift, make_uint4(bits, bits >> 32, 0, 0));
+        }
+        add_scalar(run, offset);
+    }
 };
 
-// Adds this thread's share to the region's tally, and gives its largest finite pattern.
-__device__ inline uint64_t count_share(const ScanLaunch &launch, unsigned index) {
+struct Share {
+    uint64_t largest_finite;
+    bool has_fresh;
+};
+
+// Adds this thread's share to the region's tally. To SCAN_BEFORE, all that it meets is fresh.
+__device__ inline Share count_share(const ScanLaunch &launch, unsigned index) {
     const ScanRegion &region = launch.regions[index];
     ScanTally &tally = workspace_of(launch).tallies[index];
     uint32_t *places = reinterpret_cast<uint32_t *>(launch.place_map) + region.first_place;
@@ -139,18 +146,23 @@ __device__ inline uint64_t count_share(const ScanLaunch &launch, unsigned index)
         }
 #pragma unroll 1
         for (unsigned edge = member; edge < run.edge_count; edge += region.team) {
-            counter.add_scalar(run, run.edge_offset(edge));
+            counter.add_edge(run, run.edge_offset(edge));
         }
     });
 
-    counter.old.add_to(launch.mode == SCAN_BEFORE ? tally.before : tally.stale);
-    if (counter.first_inverted != 0) {
+    counter.checksum.flush();
+    counter.old.add_to(tally.stale);
+    bool has_fresh = counter.first_inverted != 0;
+    if (has_fresh && launch.mode == SCAN_BEFORE) {
+        counter.fresh.add_to(tally.before);
+        raise_to(tally.first_held_inverted, counter.first_inverted);
+    } else if (has_fresh) {
         counter.fresh.add_to(tally.fresh);
         raise_to(tally.first_inverted, counter.first_inverted);
         raise_to(tally.last, counter.last);
     }
     __threadfence();
-    return counter.largest_finite;
+    return {counter.largest_finite, has_fresh};
 }
 
 #endif

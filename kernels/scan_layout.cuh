@@ -18,6 +18,14 @@ __device__ inline ScanWorkspace &workspace_of(const ScanLaunch &launch) {
     return *reinterpret_cast<ScanWorkspace *>(launch.workspace);
 }
 
+__device__ inline uint32_t *bad_calls_of(const ScanLaunch &launch) {
+    return reinterpret_cast<uint32_t *>(launch.bad_calls);
+}
+
+__device__ inline Record &record_of(const ScanLaunch &launch) {
+    return *reinterpret_cast<Record *>(launch.target.record);
+}
+
 // Runs are numbered through all batches.
 __device__ inline uint64_t run_address(const ScanRegion &region, uint64_t run) {
     uint64_t batch = region.batches == 1 ? 0 : run / region.runs;
@@ -39,9 +47,20 @@ struct Run {
     __device__ Run(const ScanRegion &region, uint64_t number)
         : address(run_address(region, number)), first_index(number * region.run_length),
           per_vector(SCAN_VECTOR_BYTES >> region.scalar_shift), scalar_shift(region.scalar_shift) {
-        head = min(-address % SCAN_VECTOR_BYTES >> scalar_shift, region.run_length);
-        vector_count = ((region.run_length - head) << scalar_shift) / SCAN_VECTOR_BYTES;
-        edge_count = region.run_length - vector_count * per_vector;
+        uint64_t length = region.is_banded ? clip(region, number % region.runs) : region.run_length;
+        head = min(-address % SCAN_VECTOR_BYTES >> scalar_shift, length);
+        vector_count = ((length - head) << scalar_shift) / SCAN_VECTOR_BYTES;
+        edge_count = length - vector_count * per_vector;
+    }
+
+    // Moves on to the column's first scalar in the band, and gives how many there are.
+    __device__ uint64_t clip(const ScanRegion &region, int64_t column) {
+        int64_t parts = format_parts(region_format(region));
+        int64_t begin = max(column - region.above, int64_t{0}) * parts;
+        int64_t end = min((column + region.below + 1) * parts, int64_t(region.run_length));
+        address += begin << scalar_shift;
+        first_index += begin;
+        return max(end - begin, int64_t{0});
     }
 
     __device__ const uint4 *vectors() const {

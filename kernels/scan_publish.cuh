@@ -3,15 +3,8 @@
 #ifndef FIRSTNAN_KERNELS_SCAN_PUBLISH_CUH
 #define FIRSTNAN_KERNELS_SCAN_PUBLISH_CUH
 
-#include "kernels/record.cuh"
-#include "kernels/scan_layout.cuh"
-
-__device__ inline uint64_t warp_max(uint64_t value) {
-    for (int distance = WARP / 2; distance > 0; distance /= 2) {
-        value = max(value, __shfl_xor_sync(WHOLE_WARP, value, distance));
-    }
-    return value;
-}
+#include "kernels/scan_changes.cuh"
+#include "kernels/scan_inputs.cuh"
 
 // Leaves the block's magnitude in the workspace, and says whether all blocks have now done so.
 // That costs one atomic per block, which also wraps the count back to 0.
@@ -79,35 +72,80 @@ __device__ inline BadValues locate(const ScanRegion &region, const ScanTally &ta
     uint64_t scalars = region.run_length * region.runs * region.batches;
     uint64_t first = ~__ldcg(&tally.first_inverted);
     bool located = first != SCAN_UNKNOWN_INDEX;
+    uint64_t last = located ? __ldcg(&tally.last) : SCAN_UNKNOWN_INDEX;
     uint64_t begin = scalar_address(region, located ? first : 0);
-    uint64_t last = scalar_address(region, located ? __ldcg(&tally.last) : scalars - 1);
-    if (region.indirect || last < begin) {
-        last = begin; // what lies between two such batches belongs to someone else
+    uint64_t end = scalar_address(region, located ? last : scalars - 1);
+    if (region.indirect || end < begin) {
+        end = begin; // what lies between two such batches belongs to someone else
     }
+    unsigned divisor = located ? parts : 1;
     return {counts,
             begin,
-            last + (1U << region.scalar_shift),
-            {{scalars / parts, located ? first / parts : SCAN_UNKNOWN_INDEX}}};
+            end + (1U << region.scalar_shift),
+            {{scalars / parts, first / divisor, last / divisor}}};
+}
+
+// What SCAN_BEFORE saw. Only an inferred region has one, and that is a single run.
+__device__ inline void publish_held(const ScanLaunch &launch, const BadCounts &before) {
+    ScanEvidence &evidence = record_of(launch).scan;
+    unsigned lane = threadIdx.x;
+    unsigned held_outputs = __ballot_sync(WHOLE_WARP, any(before));
+    if (lane == 0) {
+        record_of(launch).held_outputs = held_outputs;
+    }
+    if (any(before)) {
+        const ScanRegion &region = launch.regions[lane];
+        uint64_t first = ~__ldcg(&workspace_of(launch).tallies[lane].first_held_inverted);
+        evidence.held_addresses[lane] = region.address + (first << region.scalar_shift);
+        evidence.held_values[lane] = (before.nan ? RANGE_NAN : 0) |
+                                     (before.pos_inf ? RANGE_POS_INF : 0) |
+                                     (before.neg_inf ? RANGE_NEG_INF : 0);
+    }
+}
+
+// Run by the first warp, a lane for each region.
+__device__ inline void write_result(const ScanLaunch &launch, const BadCounts &before,
+                                    const BadCounts &stale, const BadCounts &fresh) {
+    BadCounts written = new_values(fresh, stale, before);
+    bool wants_evidence =
+        write_record(launch.target, {gather_magnitudes(launch), any(written), any(stale)}, 0, [&] {
+            return locate(launch.regions[threadIdx.x], workspace_of(launch).tallies[threadIdx.x],
+                          written);
+        });
+    if (wants_evidence && launch.mode == SCAN_AFTER) {
+        publish_held(launch, before);
+    }
+    if (launch.sums) {
+        publish_changes(launch, record_of(launch).scan);
+    }
+    if (launch.input_count == 0 || !__any_sync(WHOLE_WARP, any(written))) {
+        return;
+    }
+    if (wants_evidence) {
+        publish_inputs(launch, record_of(launch).scan);
+    }
+    if (threadIdx.x == 0 && __ldcg(bad_calls_of(launch)) < SCAN_LONG_LOOKS) {
+        atomicAdd(bad_calls_of(launch), 1);
+    }
 }
 
 __device__ inline void publish(const ScanLaunch &launch) {
-    ScanTally *tallies = workspace_of(launch).tallies;
+    ScanWorkspace &workspace = workspace_of(launch);
     BadCounts before = {}, stale = {}, fresh = {};
     if (threadIdx.x < launch.region_count) {
-        before = load_counts(tallies[threadIdx.x].before);
-        stale = load_counts(tallies[threadIdx.x].stale);
-        fresh = load_counts(tallies[threadIdx.x].fresh);
+        before = load_counts(workspace.tallies[threadIdx.x].before);
+        stale = load_counts(workspace.tallies[threadIdx.x].stale);
+        fresh = load_counts(workspace.tallies[threadIdx.x].fresh);
     }
     if (threadIdx.x < WARP) {
-        BadCounts written = new_values(fresh, stale, before);
-        write_record(launch.target, {gather_magnitudes(launch), any(written), any(stale)}, 0, [&] {
-            return locate(launch.regions[threadIdx.x], tallies[threadIdx.x], written);
-        });
+        write_result(launch, before, stale, fresh);
     }
 
     if (__syncthreads_or(any(before) || any(fresh))) {
-        clear_words(reinterpret_cast<uint32_t *>(tallies),
+        clear_words(reinterpret_cast<uint32_t *>(workspace.tallies),
                     launch.region_count * sizeof(ScanTally) / sizeof(uint32_t));
+        clear_words(reinterpret_cast<uint32_t *>(workspace.inputs),
+                    launch.input_count * sizeof(InputTally) / sizeof(uint32_t));
         if (__syncthreads_or(any(before))) {
             clear_words(reinterpret_cast<uint32_t *>(launch.place_map), launch.place_words);
         }

@@ -1,6 +1,7 @@
 #include "inject/check/check.h"
 
 #include "inject/check/flush.h"
+#include "inject/check/scan_inputs.h"
 
 static void launch_scan(Check *check, ScanMode mode) {
     Context *context = check->stream.context;
@@ -9,11 +10,22 @@ static void launch_scan(Check *check, ScanMode mode) {
                    check->stream.handle, &check->plan.launch);
 }
 
+// The sums that measure changes take the end of the place map, unless that is too small.
 static void plan_scan(Check *check) {
-    scan_plan(&check->plan, check->op.outputs, check->op.output_count,
-              check->stream.context->multiprocessors, check->lane->place_map_words);
-    check->plan.launch.workspace = check->lane->workspace;
-    check->plan.launch.place_map = check->lane->place_map;
+    const Context *context = check->stream.context;
+    const Lane *lane = check->lane;
+    Op *op = &check->op;
+    uint32_t sum_words = op->output_count * SCAN_STRETCHES;
+    op->measure_key = sum_words <= lane->place_map_words / 2 ? op->measure_key : 0;
+    uint32_t place_words = lane->place_map_words - (op->measure_key ? sum_words : 0);
+
+    ScanPlan *plan = &check->plan;
+    scan_plan(plan, op->outputs, op->output_count, context->multiprocessors, place_words);
+    scan_plan_inputs(plan, op, context->device,
+                     context_bad_calls_address(context, check->id.operator_index));
+    plan->launch.workspace = lane->workspace;
+    plan->launch.place_map = lane->place_map;
+    plan->launch.sums = op->measure_key ? lane->place_map + place_words * sizeof(uint32_t) : 0;
 }
 
 static Pending *try_reserve(Check *check) {

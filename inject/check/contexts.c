@@ -8,6 +8,7 @@
 #include "reports/text.h"
 
 static const size_t RECORD_BYTES = (SPARE_RECORD + 1) * sizeof(Record);
+static const size_t COUNTER_BYTES = BAD_CALL_COUNTERS * sizeof(uint32_t);
 
 static pthread_mutex_t setting_up = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(Context *) newest; // the list only grows, so it is read without a lock
@@ -61,7 +62,7 @@ static CUresult load_kernels(Context *context) {
 
 // Clearing it on a stream of firstnan's own waits for none of the program's work.
 static CUresult make_lanes(Context *context) {
-    size_t bytes = SPARE_DEVICE_BYTES + lanes_device_bytes();
+    size_t bytes = SPARE_DEVICE_BYTES + lanes_device_bytes() + COUNTER_BYTES;
     CUresult status;
     if ((status = driver.StreamCreate(&context->own_stream, CU_STREAM_NON_BLOCKING)) ||
         (status = driver.MemAlloc(&context->spare_memory, bytes)) ||
@@ -69,6 +70,7 @@ static CUresult make_lanes(Context *context) {
         return status;
     }
     lanes_init(&context->lanes, context->spare_memory + SPARE_DEVICE_BYTES);
+    context->bad_call_counters = context->spare_memory + bytes - COUNTER_BYTES;
     return driver.StreamSynchronize(context->own_stream);
 }
 
@@ -153,6 +155,10 @@ Context *contexts_get(CUcontext handle) {
 
 CUdeviceptr context_record_address(const Context *context, size_t index) {
     return context->records_on_device + index * sizeof(Record);
+}
+
+CUdeviceptr context_bad_calls_address(const Context *context, size_t operator_index) {
+    return context->bad_call_counters + operator_index % BAD_CALL_COUNTERS * sizeof(uint32_t);
 }
 
 // A CUkernel may be launched on a stream of another context than the current one.

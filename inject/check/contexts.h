@@ -9,6 +9,7 @@
 #include "kernels/scan.h"
 
 enum {
+    BAD_CALL_COUNTERS = 4096, // operators beyond so many share them
     RECORD_COUNT = 8192,
     // Room that no op uses, for the self-test.
     SPARE_RECORD = RECORD_COUNT,
@@ -34,6 +35,7 @@ typedef struct Context {
     CUdeviceptr records_on_device;
     Lanes lanes;
     CUdeviceptr spare_memory;
+    CUdeviceptr bad_call_counters;
     SelfTest self_test;
     _Atomic(const char *) failure; // why nothing more can be checked here, or NULL
     atomic_bool destroyed;
@@ -54,6 +56,9 @@ Context *contexts_first(void);
 void context_retire(Context *context);
 
 CUdeviceptr context_record_address(const Context *context, size_t index);
+
+// Where the device counts an operator's bad calls, to ration its looks at their inputs.
+CUdeviceptr context_bad_calls_address(const Context *context, size_t operator_index);
 
 // Queues one of firstnan's kernels. A failure leaves device memory in an unknown state, so it
 // ends all checking in the context.

@@ -5,6 +5,7 @@
 
 #include <utlist.h>
 
+#include "inject/check/backlog.h"
 #include "inject/check/results.h"
 
 enum {
@@ -13,8 +14,7 @@ enum {
 
 typedef enum {
     ENTRY_CHECK,
-    ENTRY_IGNORED_CHECK,
-    ENTRY_TRANSFER
+    ENTRY_IGNORED_CHECK
 } EntryKind;
 
 struct Pending {
@@ -23,11 +23,13 @@ struct Pending {
     EntryKind kind;
     bool is_shared;
     bool has_arrived;
-    Context *context; // NULL for a transfer
+    bool is_overtaken; // it has arrived, or a later one has
+    bool is_requeued;  // at its first bad call
+    Context *context;
     Lane *lane;
-    uint64_t sequence; // of the last op to publish into its record, or of the transfer
+    uint64_t sequence; // of the last op to publish into its record
+    uint64_t place;    // the sequence by which the queue is ordered
     uint64_t alarm_token;
-    Transfer transfer;
     QueuedOp op;
 };
 
@@ -36,6 +38,7 @@ static Pending pool[RECORD_COUNT]; // entry i uses record i of its context
 static size_t ever_used, in_use;
 static Pending *spare, *queue;
 static Pending *shared[CROWDED];
+static Backlog backlog;
 static uint64_t last_sequence;
 
 static const Record *record_of(const Pending *entry) {
@@ -53,9 +56,7 @@ static Pending *take_entry(void) {
         return NULL;
     }
     in_use++;
-    entry->is_shared = false;
-    entry->context = NULL;
-    entry->lane = NULL;
+    entry->is_shared = entry->is_requeued = false;
     return entry;
 }
 
@@ -63,13 +64,16 @@ static Pending **bucket_of(size_t operator_index) {
     return &shared[operator_index % CROWDED];
 }
 
-static void free_entry(Pending *entry) {
+static void stop_sharing(Pending *entry) {
     if (entry->is_shared) {
         LL_DELETE2(*bucket_of(entry->op.id.operator_index), entry, next_shared);
+        entry->is_shared = false;
     }
-    if (entry->lane) {
-        lane_release(entry->lane);
-    }
+}
+
+static void free_entry(Pending *entry) {
+    stop_sharing(entry);
+    lane_release(entry->lane);
     LL_PREPEND(spare, entry);
     in_use--;
 }
@@ -104,6 +108,7 @@ static Pending *find_shared(const Lane *lane, const Op *op, size_t operator_inde
 static void enqueue_check(Pending *entry, const Op *op, const CallId *id, uint64_t sequence) {
     entry->kind = id ? ENTRY_CHECK : ENTRY_IGNORED_CHECK;
     queued_op_init(&entry->op, op, id ? *id : (CallId){0}, sequence);
+    entry->place = sequence;
     DL_APPEND(queue, entry);
     if (id && in_use > CROWDED) {
         entry->is_shared = true;
@@ -131,10 +136,11 @@ bool pending_submit(Pending *reserved, const Op *op, const CallId *id, RecordTar
         id && in_use > CROWDED ? find_shared(reserved->lane, op, id->operator_index) : NULL;
     *target = (RecordTarget){.sequence = sequence,
                              .call = id ? id->call : 0,
+                             .moment = {id ? id->moment.serial : 0, id ? id->moment.step : 0},
                              .merge = entry != NULL,
                              .output_count = op->output_count};
     if (entry) {
-        queued_op_merge(&entry->op, op);
+        queued_op_merge(&entry->op, op, *id);
         free_entry(reserved);
     } else {
         entry = reserved;
@@ -147,31 +153,33 @@ bool pending_submit(Pending *reserved, const Op *op, const CallId *id, RecordTar
     return is_shared;
 }
 
-// Transfers only help to tell victims from origins, so they give way to checks when crowded.
 void pending_add_transfer(Transfer transfer) {
     pthread_mutex_lock(&lock);
-    Pending *entry = queue && in_use < CROWDED ? take_entry() : NULL;
-    if (entry) {
-        entry->kind = ENTRY_TRANSFER;
-        entry->sequence = ++last_sequence;
-        entry->transfer = transfer;
-        DL_APPEND(queue, entry);
-    } else if (!queue) {
+    if (queue) {
+        backlog_add(&backlog, transfer, ++last_sequence);
+    } else {
         journal_add_transfer(transfer, ++last_sequence);
     }
     pthread_mutex_unlock(&lock);
 }
 
-static bool may_write(const Pending *entry, Extent extent) {
-    if (entry->kind == ENTRY_TRANSFER) {
-        return extents_overlap(entry->transfer.to, extent);
+static void pass_transfers_before(uint64_t sequence) {
+    for (WaitingTransfer next; backlog_take_before(&backlog, sequence, &next);) {
+        journal_add_transfer(next.transfer, next.sequence);
     }
-    for (size_t i = 0; i < entry->op.output_count; i++) {
-        if (extents_overlap(entry->op.outputs[i].extent, extent)) {
+}
+
+static bool any_overlaps(const Operand *operands, size_t count, Extent extent) {
+    for (size_t i = 0; i < count; i++) {
+        if (extents_overlap(operands[i].extent, extent)) {
             return true;
         }
     }
     return false;
+}
+
+static bool may_write(const Pending *entry, Extent extent) {
+    return any_overlaps(entry->op.outputs, entry->op.output_count, extent);
 }
 
 // The outputs whose bad values lie where an unread op of another stream writes too.
@@ -181,8 +189,7 @@ static uint32_t contested_outputs(const Pending *entry, const Record *record) {
         return 0;
     }
     for (const Pending *other = queue; other; other = other->next) {
-        for (size_t i = 0; other->lane && other->lane != entry->lane && i < entry->op.output_count;
-             i++) {
+        for (size_t i = 0; other->lane != entry->lane && i < entry->op.output_count; i++) {
             Extent bad = {record->bad[i].begin, record->bad[i].end};
             contested |= (uint32_t)may_write(other, bad) << i;
         }
@@ -191,45 +198,79 @@ static uint32_t contested_outputs(const Pending *entry, const Record *record) {
 }
 
 // Newest first: once an op is seen to have finished, so is every op that it waited for, and a
-// victim is never read before its origin. A transfer is taken to be done when a later op is.
+// victim is never read before its origin.
 static void mark_arrivals(void) {
-    bool later_has_arrived = false;
+    bool any_has_arrived = false;
     for (Pending *entry = queue ? queue->prev : NULL; entry;
          entry = entry == queue ? NULL : entry->prev) {
         entry->has_arrived =
-            entry->kind == ENTRY_TRANSFER
-                ? later_has_arrived
-                : __atomic_load_n(&record_of(entry)->sequence, __ATOMIC_ACQUIRE) == entry->sequence;
-        later_has_arrived |= entry->has_arrived;
+            __atomic_load_n(&record_of(entry)->sequence, __ATOMIC_ACQUIRE) == entry->sequence;
+        entry->is_overtaken = any_has_arrived |= entry->has_arrived;
     }
 }
 
-// A scan's record comes at once and a probe's with the next flush. Scans and transfers that follow
-// an unflushed probe are held back, since they may be its victims.
+// Merged calls stand in the queue where the first of them was. Once one is seen to be bad, they
+// move to where that was, among its origin and its victims, and take in no more. What an earlier
+// op left in the record has a lower sequence.
+static void requeue_if_bad(Pending *entry) {
+    uint64_t bad = __atomic_load_n(&record_of(entry)->bad_sequence, __ATOMIC_RELAXED);
+    if (bad < entry->op.sequence) {
+        return;
+    }
+    stop_sharing(entry);
+    entry->is_requeued = true;
+    entry->place = bad;
+    Pending *before = entry;
+    while (before->next && before->next->place < bad) {
+        before = before->next;
+    }
+    if (before != entry) {
+        entry->is_overtaken = entry->has_arrived || (before->next && before->next->is_overtaken);
+        DL_DELETE(queue, entry);
+        DL_APPEND_ELEM(queue, before, entry);
+    }
+}
+
+static void requeue_bad_merges(void) {
+    for (Pending *entry = queue, *next; entry; entry = next) {
+        next = entry->next;
+        if (entry->is_shared) {
+            requeue_if_bad(entry);
+        }
+    }
+}
+
+static void deliver(Pending *entry) {
+    if (entry->kind == ENTRY_CHECK) {
+        const Record *record = record_of(entry);
+        queued_op_report(&entry->op, record, contested_outputs(entry, record));
+    }
+    retire(entry);
+}
+
+// A scan's record comes at once, a probe's with the next flush, and that of merged calls with the
+// last of them. What follows either is held back, since it may be a victim. A transfer is taken to
+// be done when a later op is.
 void pending_collect(void) {
     static uint64_t pass;
-    bool is_behind_probe = false;
+    bool any_is_held = false;
     pthread_mutex_lock(&lock);
     pass++;
     mark_arrivals();
+    requeue_bad_merges();
     for (Pending *entry = queue, *next; entry; entry = next) {
         next = entry->next;
-        if (entry->kind == ENTRY_TRANSFER) {
-            if (entry == queue || (entry->has_arrived && !is_behind_probe)) {
-                journal_add_transfer(entry->transfer, entry->sequence);
-                retire(entry);
-            }
-        } else if (entry->has_arrived && entry->lane->held_in_pass != pass) {
-            if (entry->kind == ENTRY_CHECK) {
-                const Record *record = record_of(entry);
-                queued_op_report(&entry->op, record, contested_outputs(entry, record));
-            }
-            retire(entry);
-        } else if (entry->op.twin && !entry->is_shared) {
+        if (entry == queue || (entry->is_overtaken && !any_is_held)) {
+            pass_transfers_before(entry->place);
+        }
+        if (entry->has_arrived && entry->lane->held_in_pass != pass) {
+            deliver(entry);
+        } else if (entry->is_requeued || (entry->op.twin && !entry->is_shared)) {
             entry->lane->held_in_pass = pass;
-            is_behind_probe = true;
+            any_is_held = true;
         }
     }
+    pass_transfers_before(queue ? queue->place : UINT64_MAX);
     pthread_mutex_unlock(&lock);
 }
 
@@ -248,8 +289,10 @@ bool pending_may_overrun(const Context *context, Extent extent) {
     bool found = false;
     pthread_mutex_lock(&lock);
     for (const Pending *entry = queue; entry && !found; entry = entry->next) {
-        found = entry->context == context && entry->op.method == METHOD_INFERRED &&
-                (entry->op.has_moved || may_write(entry, extent));
+        const QueuedOp *op = &entry->op;
+        found = entry->context == context && op->method == METHOD_INFERRED &&
+                (op->has_moved || op->inputs_have_moved || may_write(entry, extent) ||
+                 any_overlaps(op->inputs, op->input_count, extent));
     }
     pthread_mutex_unlock(&lock);
     return found;
@@ -286,5 +329,6 @@ void pending_abandon(const Context *context, const char *reason) {
         }
         retire(entry);
     }
+    pass_transfers_before(queue ? queue->place : UINT64_MAX);
     pthread_mutex_unlock(&lock);
 }

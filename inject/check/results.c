@@ -1,9 +1,12 @@
 #include "inject/check/results.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "inject/check/exchanges.h"
+#include "inject/check/scan_results.h"
 #include "inject/program/allocations.h"
+#include "inject/program/narrowing.h"
 #include "inject/system/clock.h"
 #include "reports/float_format.h"
 
@@ -13,7 +16,13 @@ static Operand operand_of(const Tensor *tensor, bool is_read) {
     return (Operand){.name = tensor->name,
                      .dtype = tensor->format,
                      .is_read = is_read,
-                     .extent = tensor_extent(tensor)};
+                     .extent = tensor_extent(tensor),
+                     .integer = tensor->integer};
+}
+
+// A strided vector is described as a matrix of one row.
+static uint64_t row_length_of(const Tensor *tensor) {
+    return tensor->rows > 1 && tensor->columns * tensor->batches > 1 ? tensor->rows : 0;
 }
 
 void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence) {
@@ -25,7 +34,13 @@ void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence
     queued->exchange = op->exchange;
     queued->collectives = exchanges_collectives();
     queued->complete = !op->unchecked;
-    queued->has_moved = false;
+    queued->has_unseen_inputs = op->has_unseen_inputs;
+    queued->has_moved = queued->inputs_have_moved = false;
+    queued->last_moment = id.moment;
+    queued->looked_inputs = op->looked_inputs;
+    queued->cut_inputs = 0;
+    queued->measure_key = op->measure_key;
+    queued->dump = op->dump;
     queued->dense_outputs = 0;
     queued->input_count = op->input_count;
     queued->output_count = op->output_count;
@@ -35,30 +50,54 @@ void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence
     memcpy(queued->arguments, op->arguments, op->argument_count * sizeof(OpArgument));
     for (size_t i = 0; i < op->input_count; i++) {
         queued->inputs[i] = operand_of(&op->inputs[i], true);
+        queued->cut_inputs |= (uint32_t)(op->inputs[i].own_rows != 0) << i;
     }
     for (size_t i = 0; i < op->output_count; i++) {
         bool is_read =
             op->twin ? op->twin->outputs.items[i].is_atomic : op->method == METHOD_INFERRED;
         queued->outputs[i] = operand_of(&op->outputs[i], is_read);
+        queued->row_lengths[i] = row_length_of(&op->outputs[i]);
         queued->dense_outputs |= (uint32_t)tensor_is_dense(&op->outputs[i]) << i;
     }
 }
 
-bool queued_op_can_merge(const QueuedOp *queued, const Op *op) {
-    bool same = queued->complete == !op->unchecked && queued->output_count == op->output_count &&
-                queued->twin == op->twin && !queued->exchange.role && !op->exchange.role;
-    for (size_t i = 0; same && i < op->output_count; i++) {
-        same = queued->outputs[i].name == op->outputs[i].name &&
-               queued->outputs[i].dtype == op->outputs[i].format;
+static bool are_alike(const Operand *operands, const Tensor *tensors, size_t count) {
+    bool same = true;
+    for (size_t i = 0; same && i < count; i++) {
+        same = operands[i].name == tensors[i].name && operands[i].dtype == tensors[i].format;
     }
     return same;
 }
 
-void queued_op_merge(QueuedOp *queued, const Op *op) {
+bool queued_op_can_merge(const QueuedOp *queued, const Op *op) {
+    return queued->complete == !op->unchecked && queued->twin == op->twin &&
+           !queued->exchange.role && !op->exchange.role && !queued->dump && !op->dump &&
+           queued->looked_inputs == op->looked_inputs && queued->input_count == op->input_count &&
+           queued->output_count == op->output_count &&
+           are_alike(queued->inputs, op->inputs, op->input_count) &&
+           are_alike(queued->outputs, op->outputs, op->output_count);
+}
+
+// One call's region may have been narrowed, and another's not.
+void queued_op_merge(QueuedOp *queued, const Op *op, CallId id) {
     queued->calls++;
+    queued->last_moment = id.moment;
     queued->candidate_count = 0;
+    queued->has_unseen_inputs |= op->has_unseen_inputs;
+    for (size_t i = 0; i < op->input_count; i++) {
+        queued->cut_inputs |= (uint32_t)(op->inputs[i].own_rows != 0) << i;
+        queued->inputs_have_moved |= queued->inputs[i].extent.begin != op->inputs[i].address;
+    }
     for (size_t i = 0; i < op->output_count; i++) {
-        queued->has_moved |= queued->outputs[i].extent.begin != op->outputs[i].address;
+        Extent *extent = &queued->outputs[i].extent;
+        if (extent->begin == op->outputs[i].address) {
+            extent->end = MAX(extent->end, tensor_extent(&op->outputs[i]).end);
+        } else {
+            queued->has_moved = true;
+        }
+        if (queued->row_lengths[i] != row_length_of(&op->outputs[i])) {
+            queued->row_lengths[i] = 0;
+        }
     }
 }
 
@@ -123,9 +162,24 @@ static OutputResult read_output(const QueuedOp *queued, const Record *record, si
         locate_probed(queued, bad, &output);
     } else {
         output.first_index = bad->scan.first_index;
+        output.last_index = bad->scan.last_index;
         output.elements = bad->scan.elements;
+        output.row_length = queued->row_lengths[index];
     }
     return output;
+}
+
+// The record of a single call need not say when that was.
+static Moment moment_of(const QueuedOp *queued, const Record *record, RecordMoment recorded) {
+    bool is_recorded = queued->calls > 1 && record->bad_calls > 0;
+    return is_recorded ? (Moment){recorded.serial, recorded.step} : queued->id.moment;
+}
+
+static uint64_t last_bad_call(const Record *record) {
+    if (record->bad_calls <= 1) {
+        return record->bad_calls ? record->bad_call : 0;
+    }
+    return record->last_bad_call;
 }
 
 static void report(const QueuedOp *queued, const Record *record, uint32_t contested,
@@ -134,8 +188,10 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
     for (size_t i = 0; i < queued->output_count; i++) {
         outputs[i] = read_output(queued, record, i, contested);
     }
-    InputResult inputs[OP_MAX_OPERANDS];
-    for (size_t i = 0; i < queued->input_count; i++) {
+    InputResult inputs[RESULT_MAX_INPUTS];
+    size_t input_count =
+        queued->twin ? queued->input_count : scan_read_inputs(queued, record, inputs);
+    for (size_t i = 0; queued->twin && i < input_count; i++) {
         InputState unless_bad = saw_all_loads ? INPUT_FINITE : INPUT_UNKNOWN;
         inputs[i] = (InputResult){.operand = queued->inputs[i],
                                   .state = has_bit(record->bad_inputs, i) ? INPUT_BAD : unless_bad};
@@ -148,14 +204,18 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
                          .call = bad ? record->bad_call : queued->id.call,
                          .sequence = bad ? record->bad_sequence : queued->sequence,
                          .time = bad ? clock_seconds(CLOCK_REALTIME) : 0,
-                         .moment = queued->id.moment,
+                         .moment = moment_of(queued, record, record->bad_moment),
+                         .last_bad_call = last_bad_call(record),
+                         .last_bad_moment = moment_of(queued, record, record->last_bad_moment),
+                         .last_moment = queued->last_moment,
                          .inputs = inputs,
-                         .input_count = queued->input_count,
+                         .input_count = input_count,
                          .outputs = outputs,
                          .output_count = queued->output_count,
                          .arguments = queued->arguments,
                          .argument_count = queued->argument_count,
                          .complete = queued->complete,
+                         .has_unseen_inputs = queued->has_unseen_inputs,
                          .collectives = queued->collectives};
     if (queued->exchange.role) {
         exchange_report(queued->exchange, &result);
@@ -165,6 +225,10 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
 }
 
 void queued_op_report(const QueuedOp *queued, const Record *record, uint32_t contested) {
+    if (queued->measure_key) {
+        narrowing_learn(queued->measure_key, queued->outputs, record->scan.changed_stretches,
+                        queued->output_count);
+    }
     report(queued, record, contested, queued->twin && !queued->twin->has_unseen_loads);
 }
 

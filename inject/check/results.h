@@ -11,13 +11,20 @@ typedef struct {
     CallId id;
     uint64_t sequence;
     uint64_t calls; // more than 1 when later calls share the record
+    Moment last_moment;
     Method method;
     const Twin *twin;
     Exchange exchange;
     uint64_t collectives;
     bool complete;
-    bool has_moved;         // those calls' outputs are not all at the same addresses
-    uint32_t dense_outputs; // a bit for each that fills its extent
+    bool has_unseen_inputs;
+    bool has_moved; // those calls' outputs are not all at the same addresses
+    bool inputs_have_moved;
+    uint32_t dense_outputs;             // a bit for each that fills its extent
+    uint32_t looked_inputs, cut_inputs; // the scan looks at these, and at only part of those
+    uint64_t measure_key;
+    struct Dump *dump;
+    uint64_t row_lengths[OP_MAX_OPERANDS];
     size_t input_count, output_count, candidate_count, argument_count;
     Operand inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS], candidates[OP_MAX_OPERANDS];
     OpArgument arguments[OP_MAX_ARGUMENTS];
@@ -27,7 +34,7 @@ void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence
 
 // Whether another call of the operator may publish into the same record.
 bool queued_op_can_merge(const QueuedOp *queued, const Op *op);
-void queued_op_merge(QueuedOp *queued, const Op *op);
+void queued_op_merge(QueuedOp *queued, const Op *op, CallId id);
 
 // `contested` has a bit for each output that another stream may have written meanwhile.
 void queued_op_report(const QueuedOp *queued, const Record *record, uint32_t contested);

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "inject/ranges.h"
+
 enum {
     WARP = 32,
     BYTES_PER_ROUND = SCAN_VECTOR_BYTES * SCAN_LOADS_IN_FLIGHT // of one thread
@@ -20,19 +22,29 @@ static unsigned block_fraction(uint64_t threads) {
     return size;
 }
 
+// No matrix that fits in memory is as wide as this on both sides of its diagonal.
+static int32_t band_width(int64_t width) {
+    return (int32_t)MAX(MIN(width, INT32_MAX), INT32_MIN);
+}
+
 // Dimensions with no padding between them are joined, since long runs scan fastest.
 static ScanRegion region_of(const Tensor *tensor) {
-    uint64_t element = format_element_bytes(tensor->format);
+    uint64_t element = tensor_element_bytes(tensor);
+    unsigned scalar = scalar_bytes(tensor->format, tensor->integer);
     ScanRegion region = {.address = tensor->address,
-                         .run_length = tensor->rows * format_parts(tensor->format),
+                         .run_length = tensor->rows * (element / scalar),
                          .runs = tensor->columns,
                          .run_stride = tensor->leading * element,
                          .batches = tensor->batches,
                          .batch_stride = tensor->batch_stride * (int64_t)element,
+                         .below = band_width(tensor->below),
+                         .above = band_width(tensor->above),
                          .format = tensor->format,
-                         .scalar_shift = __builtin_ctz(format_scalar_bytes(tensor->format)),
-                         .indirect = tensor->indirect};
-    if (tensor->leading == tensor->rows || tensor->columns == 1) {
+                         .scalar_shift = __builtin_ctz(scalar),
+                         .kind = range_kind(tensor->integer),
+                         .indirect = tensor->indirect,
+                         .is_banded = tensor->is_banded};
+    if (!tensor->is_banded && (tensor->leading == tensor->rows || tensor->columns == 1)) {
         region.run_length *= region.runs;
         region.runs = 1;
     }
@@ -100,4 +112,8 @@ void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned mul
         region->first_place = launch->place_words;
         launch->place_words += assign_places(region, place_map_words / count);
     }
+}
+
+void scan_plan_add_input(ScanPlan *plan, const Tensor *input) {
+    plan->launch.inputs[plan->launch.input_count++] = region_of(input);
 }

@@ -15,4 +15,7 @@ typedef struct {
 void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned multiprocessors,
                uint32_t place_map_words);
 
+// Up to SCAN_MAX_INPUTS times. The launch then needs its `bad_calls` too.
+void scan_plan_add_input(ScanPlan *plan, const Tensor *input);
+
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "inject/program/inferred.h"
+#include "inject/program/narrowing.h"
 #include "inject/session.h"
 
 static void open_check(Launch *launch) {
@@ -19,6 +20,10 @@ static void begin_inferred(Launch *launch, const char *fallback, bool is_in_doub
     Check *check = &launch->check;
     CUdevice device = check->stream.context ? check->stream.context->device : 0;
     infer_op(&check->op, launch->kernel, launch->arguments, device);
+    if (!check->stream.capturing) {
+        LaunchShape shape = launch->request.shape;
+        narrow_op(&check->op, launch->kernel, launch->arguments, shape.blocks * shape.threads);
+    }
     check->op.fallback = fallback;
     if (is_in_doubt && (check->op.output_count == 0 || strcmp(fallback, TWIN_HIDDEN_FLOATS) == 0)) {
         op_mark_unchecked(&check->op, fallback);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "inject/program/allocations.h"
+#include "inject/program/arenas.h"
 
 enum {
     MAX_POINTERS = 64
@@ -11,6 +11,8 @@ enum {
 typedef struct {
     const Param *param;
     uint64_t address;
+    bool is_allocated;
+    Allocation allocation;
 } Pointer;
 
 typedef struct {
@@ -34,6 +36,18 @@ static bool hides_pointer(const Param *param, const char *bytes) {
     return false;
 }
 
+// A pointer just past an allocation marks the end of a range, and gives an empty region.
+static void add_pointer(Pointers *pointers, const Param *param, uint64_t address) {
+    Pointer *pointer = &pointers->items[pointers->count++];
+    *pointer = (Pointer){.param = param, .address = address};
+    pointer->is_allocated = allocations_find(address, &pointer->allocation);
+    if (pointer->is_allocated) {
+        arenas_note(address, &pointer->allocation);
+    } else {
+        pointer->is_allocated = allocations_find(address - 1, &pointer->allocation);
+    }
+}
+
 static void gather_pointers(Op *op, const Kernel *kernel, Arguments arguments, Pointers *pointers) {
     bool can_write = false;
     pointers->count = 0;
@@ -51,7 +65,7 @@ static void gather_pointers(Op *op, const Kernel *kernel, Arguments arguments, P
         } else if (pointers->count == MAX_POINTERS) {
             op_mark_unchecked(op, "it has more than 64 pointer arguments");
         } else if (param->type.kind != PARAM_FLOAT && read_address(bytes) != 0) {
-            pointers->items[pointers->count++] = (Pointer){param, read_address(bytes)};
+            add_pointer(pointers, param, read_address(bytes));
         }
     }
     if (!can_write) {
@@ -92,27 +106,47 @@ static bool owns_region(Op *op, const Pointers *pointers, const Pointer *pointer
     return true;
 }
 
-static void add_operand(Op *op, const Pointers *pointers, const Pointer *pointer, CUdevice device) {
+static Tensor region_of(const Pointers *pointers, const Pointer *pointer) {
     const ParamType *type = &pointer->param->type;
-    Allocation allocation;
-    // A pointer just past an allocation marks the end of a range, and gives an empty region.
-    if (!allocations_find(pointer->address, &allocation) &&
-        !allocations_find(pointer->address - 1, &allocation)) {
-        if (type->writable) {
-            op_mark_unchecked(op, "an output lies in no allocation that firstnan saw");
-        }
-        return;
-    }
-    uint64_t bytes =
-        region_end(pointers, pointer->address, allocation.extent.end) - pointer->address;
-    Tensor tensor = tensor_vector(pointer->param->name, type->format, pointer->address,
-                                  bytes / format_element_bytes(type->format));
-    if (!type->writable) {
-        op_add_input(op, tensor);
-    } else if (!(allocation.devices & device_bit(device))) {
+    uint64_t end = region_end(pointers, pointer->address, pointer->allocation.extent.end);
+    Tensor tensor = tensor_vector(pointer->param->name, type->format, pointer->address, 0);
+    tensor.integer = type->integer;
+    tensor.rows = tensor.leading = (end - pointer->address) / tensor_element_bytes(&tensor);
+    return tensor;
+}
+
+static void add_output(Op *op, const Pointers *pointers, const Pointer *pointer, CUdevice device) {
+    if (!pointer->is_allocated) {
+        op_mark_unchecked(op, "an output lies in no allocation that firstnan saw");
+    } else if (!(pointer->allocation.devices & device_bit(device))) {
         op_mark_unchecked(op, "an output lies in another device's memory");
     } else if (owns_region(op, pointers, pointer)) {
-        op_add_output(op, tensor);
+        op_add_output(op, region_of(pointers, pointer));
+    }
+}
+
+static void add_input(Op *op, const Pointers *pointers, const Pointer *pointer) {
+    if (!pointer->is_allocated) {
+        op->has_unseen_inputs = true;
+        return;
+    }
+    Tensor input = region_of(pointers, pointer);
+    uint64_t own_rows =
+        (arenas_next(input.address) - input.address - 1) / tensor_element_bytes(&input) + 1;
+    input.own_rows = own_rows < input.rows ? own_rows : 0;
+    op_add_input(op, input);
+}
+
+// Integers are listed for their range alone, which one value of another tensor would falsify.
+static void add_integer_inputs(Op *op, const Pointers *pointers) {
+    for (size_t i = 0; i < pointers->count && op->input_count < OP_MAX_OPERANDS; i++) {
+        const Pointer *pointer = &pointers->items[i];
+        const ParamType *type = &pointer->param->type;
+        Extent whole = pointer->allocation.extent;
+        if (type->integer.bits && !type->writable && pointer->is_allocated &&
+            pointer->address == whole.begin && arenas_next(whole.begin) >= whole.end) {
+            op_add_input(op, region_of(pointers, pointer));
+        }
     }
 }
 
@@ -126,12 +160,17 @@ void infer_op(Op *op, const Kernel *kernel, Arguments arguments, CUdevice device
     gather_pointers(op, kernel, arguments, &pointers);
     for (size_t i = 0; i < pointers.count; i++) {
         const ParamType *type = &pointers.items[i].param->type;
-        if (type->kind == PARAM_FLOAT_POINTER) {
-            add_operand(op, &pointers, &pointers.items[i], device);
+        if (type->kind == PARAM_FLOAT_POINTER && type->writable) {
+            add_output(op, &pointers, &pointers.items[i], device);
+        } else if (type->kind == PARAM_FLOAT_POINTER) {
+            add_input(op, &pointers, &pointers.items[i]);
         } else if (type->kind == PARAM_OPAQUE_POINTER && type->writable) {
             op_mark_unchecked(op,
                               "it gets a writable pointer to void, char, int4, a struct or more "
                               "pointers, whose format is unknown");
+        } else if (type->kind == PARAM_OPAQUE_POINTER) {
+            op->has_unseen_inputs = true;
         }
     }
+    add_integer_inputs(op, &pointers);
 }

@@ -70,6 +70,7 @@ static ParamType classify(char *type) {
     cut_qualifiers(type);
     if (!cut_pointer(type)) {
         param.kind = element_type_is_float(type, &param.format) ? PARAM_FLOAT : PARAM_VALUE;
+        element_type_is_integer(type, &param.integer);
         return param;
     }
     param.writable = !cut_qualifiers(type);

@@ -16,7 +16,7 @@ typedef struct {
     ParamKind kind;
     FloatFormat format;
     bool writable;       // a pointer through which the kernel may store
-    IntegerType integer; // what an integer pointer points to, if that is plain integers
+    IntegerType integer; // of the value, or of what it points to, if that is plain integers
 } ParamType;
 
 typedef struct {

@@ -34,6 +34,18 @@ Test(scan_kernel, counts_what_a_coarse_map_cannot_place) {
     expect_agreement("coarse_places", 2);
 }
 
+Test(scan_kernel, gives_the_ranges_of_inputs_on_a_finding) {
+    expect_agreement("random_inputs", 100);
+}
+
+Test(scan_kernel, rations_its_looks_at_large_inputs) {
+    expect_agreement("looks_are_rationed", 12);
+}
+
+Test(scan_kernel, tells_what_a_region_held_and_how_far_it_changed) {
+    expect_agreement("random_changes", 2 * 100);
+}
+
 Test(scan_kernel, stride_beyond_32_bits) {
     expect_agreement("stride_beyond_32_bits", 1);
 }

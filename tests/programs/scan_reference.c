@@ -3,6 +3,7 @@
 // code with the kernel.
 #include <cuda.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "inject/check/scan_plan.h"
 #include "tests/programs/support.h"
@@ -35,10 +36,17 @@ typedef struct {
 
 static struct {
     CUfunction kernel;
-    CUdeviceptr arena, workspace, place_map;
+    CUdeviceptr arena, workspace, place_map, sums, bad_calls;
     Record *record;
     uint64_t sequence;
 } device;
+
+// What the next scans do besides.
+static struct {
+    const Placed *inputs;
+    size_t input_count;
+    bool measures;
+} extras;
 
 static unsigned char arena[ARENA_BYTES], arena_before[ARENA_BYTES];
 static size_t arena_used;
@@ -109,6 +117,12 @@ static size_t scalar_offset(const Placed *placed, uint64_t index) {
     return placed->starts[column / tensor->columns] + in_batch * scalar_size(tensor->format);
 }
 
+static bool belongs(const Tensor *tensor, uint64_t index) {
+    uint64_t element = index / layouts[tensor->format].parts;
+    int64_t depth = (int64_t)(element % tensor->rows - element / tensor->rows % tensor->columns);
+    return !tensor->is_banded || (-tensor->above <= depth && depth <= tensor->below);
+}
+
 static uint64_t load(const unsigned char *memory, const Placed *placed, uint64_t index) {
     uint64_t bits = 0;
     memcpy(&bits, memory + scalar_offset(placed, index), scalar_size(placed->tensor.format));
@@ -163,10 +177,22 @@ static Placed place_random(uint64_t most_rows) {
     return placed;
 }
 
+// Triangles, with and without their diagonals, and narrower bands.
+static void cut_to_a_band(Tensor *tensor) {
+    tensor->is_banded = true;
+    tensor->below = random_below(3) ? (int64_t)random_below(6) - 1 : INT64_MAX / 2;
+    tensor->above = random_below(3) ? (int64_t)random_below(6) - 1 : INT64_MAX / 2;
+}
+
 static void scan(const Tensor *tensors, size_t count, ScanMode mode, unsigned multiprocessors,
                  uint32_t place_map_words) {
     ScanPlan plan;
     scan_plan(&plan, tensors, count, multiprocessors, place_map_words);
+    for (size_t i = 0; i < extras.input_count; i++) {
+        scan_plan_add_input(&plan, &extras.inputs[i].tensor);
+    }
+    plan.launch.bad_calls = device.bad_calls;
+    plan.launch.sums = extras.measures ? device.sums : 0;
     plan.launch.workspace = device.workspace;
     plan.launch.place_map = device.place_map;
     plan.launch.target.record = (uintptr_t)device.record;
@@ -203,13 +229,18 @@ static void compare(const Placed *placed, size_t region, const unsigned char *be
     uint64_t counts[4] = {0};
     uint64_t magnitude = 0;
     uint64_t first = UINT64_MAX;
+    uint64_t last = 0;
     for (uint64_t i = scalar_count(&placed->tensor); i-- > 0;) {
+        if (!belongs(&placed->tensor, i)) {
+            continue;
+        }
         uint64_t bits = load(arena, placed, i);
         Class class = classify(format, bits);
         if (class == FINITE && (bits & ones(sign_position(format))) > magnitude) {
             magnitude = bits & ones(sign_position(format));
         } else if (class != FINITE && (!before || load(before, placed, i) != bits)) {
             counts[class]++;
+            last = MAX(last, i);
             first = i;
         }
     }
@@ -223,10 +254,64 @@ static void compare(const Placed *placed, size_t region, const unsigned char *be
         expect("the count of +Inf", bad->counts.pos_inf, counts[POS_INF]);
         expect("the count of -Inf", bad->counts.neg_inf, counts[NEG_INF]);
         expect("the first index", bad->scan.first_index, first / layouts[format].parts);
+        expect("the last index", bad->scan.last_index, last / layouts[format].parts);
         expect("the first address", bad->begin, device.arena + scalar_offset(placed, first));
         expect("the size", bad->scan.elements,
                scalar_count(&placed->tensor) / layouts[format].parts);
     }
+}
+
+// The value's rank among all of its type, as a signed number.
+static int64_t rank_of(const Tensor *tensor, uint64_t bits) {
+    unsigned sign = sign_position(tensor->format);
+    if (tensor->integer.is_unsigned) {
+        return (int64_t)(bits - ones(sign) - 1);
+    }
+    int64_t rest = (int64_t)(bits & ones(sign));
+    if (tensor->integer.bits) {
+        return bits >> sign ? rest - (int64_t)ones(sign) - 1 : rest;
+    }
+    return bits >> sign ? -rest - 1 : rest;
+}
+
+// The kernel's keys are those ranks, counted from the lowest.
+static RangeTally tally_of(const unsigned char *memory, const Placed *placed) {
+    const Tensor *tensor = &placed->tensor;
+    uint64_t sign = UINT64_C(1) << sign_position(tensor->format);
+    RangeTally tally = {0};
+    for (uint64_t i = 0; i < scalar_count(tensor); i++) {
+        if (!belongs(tensor, i)) {
+            continue;
+        }
+        uint64_t bits = load(memory, placed, i);
+        Class class = tensor->integer.bits ? FINITE : classify(tensor->format, bits);
+        tally.count++;
+        if (class == FINITE) {
+            uint64_t key = (uint64_t)rank_of(tensor, bits) + sign;
+            tally.zeros += bits == 0 || (bits == sign && !tensor->integer.bits);
+            tally.lowest_inverted = MAX(tally.lowest_inverted, ~key);
+            tally.highest = MAX(tally.highest, key);
+        } else {
+            uint64_t address = device.arena + scalar_offset(placed, i);
+            tally.nonfinite++;
+            tally.values |= 1U << (class - IS_NAN);
+            tally.bad_address_inverted = MAX(tally.bad_address_inverted, ~address);
+        }
+    }
+    return tally;
+}
+
+static void compare_input(const Placed *placed, size_t slot) {
+    RangeTally expected = tally_of(arena, placed);
+    const RangeTally *actual = &device.record->scan.inputs[slot];
+    expect("whether an input was read whole", device.record->scan.whole_inputs >> slot & 1, true);
+    expect("an input's count", actual->count, expected.count);
+    expect("an input's zeros", actual->zeros, expected.zeros);
+    expect("an input's lowest key", ~actual->lowest_inverted, ~expected.lowest_inverted);
+    expect("an input's highest key", actual->highest, expected.highest);
+    expect("an input's non-finite count", actual->nonfinite, expected.nonfinite);
+    expect("an input's non-finite kinds", actual->values, expected.values);
+    expect("an input's bad address", ~actual->bad_address_inverted, ~expected.bad_address_inverted);
 }
 
 // Each pattern is alone among zeros, in turn at each place of a head, four vectors and a tail.
@@ -265,7 +350,7 @@ static void write_randomly(const Placed *placed, uint64_t percent) {
     uint64_t count = scalar_count(&placed->tensor);
     uint64_t expected_bad = (uint64_t[]){0, 1, 3, count / 3}[random_below(4)];
     for (uint64_t i = 0; i < count; i++) {
-        if (random_below(100) < percent) {
+        if (belongs(&placed->tensor, i) && random_below(100) < percent) {
             bool bad = random_below(count) < expected_bad;
             store(placed, i, (bad ? random_nonfinite : random_finite)(placed->tensor.format));
         }
@@ -280,6 +365,9 @@ static void random_trials(bool over_garbage) {
         arena_used = 0;
         for (size_t i = 0; i < count; i++) {
             placed[i] = place_random((trial % 8 == 0 ? 12000 : 400) / count);
+            if (trial % 3 == 0) {
+                cut_to_a_band(&placed[i].tensor);
+            }
         }
         if (over_garbage) {
             memcpy(arena_before, arena, arena_used);
@@ -301,6 +389,133 @@ static void random_shapes(void) {
 
 static void random_shapes_over_garbage(void) {
     random_trials(true);
+}
+
+static Placed place_input(uint64_t most_rows) {
+    Placed input = place_random(most_rows);
+    Tensor *tensor = &input.tensor;
+    if (random_below(4) == 0) {
+        cut_to_a_band(tensor);
+    }
+    write_randomly(&input, 100);
+    store(&input, random_below(scalar_count(tensor)),
+          random_below(2) << sign_position(tensor->format));
+    if (layouts[tensor->format].parts == 1 && random_below(3) == 0) {
+        tensor->integer = (IntegerType){8 * scalar_size(tensor->format), random_below(2)};
+    }
+    return input;
+}
+
+// One NaN leaves the look to one block, and an output full of them shares it among all.
+static void random_inputs(void) {
+    Placed inputs[SCAN_MAX_INPUTS];
+    extras.inputs = inputs;
+    for (int trial = 0; trial < 100; trial++) {
+        arena_used = 0;
+        Placed output = place_vector(FORMAT_F32, 1 + random_below(10000), 0);
+        memset(arena + output.starts[0], trial % 2 ? 0xff : 0, output.tensor.rows * sizeof(float));
+        store(&output, random_below(output.tensor.rows), 0x7fffffff);
+        extras.input_count = 1 + random_below(2) * random_below(SCAN_MAX_INPUTS);
+        for (size_t i = 0; i < extras.input_count; i++) {
+            inputs[i] = place_input((trial % 8 < 2 ? 12000 : 400) / extras.input_count);
+        }
+        CHECK(cuMemsetD32(device.bad_calls, 0, 1));
+        scan_arena(&output, 1, SCAN_EXACT, 2);
+        for (size_t i = 0; i < extras.input_count; i++) {
+            compare_input(&inputs[i], i);
+        }
+    }
+}
+
+// The output takes one warp. Clean calls do not use up the long looks.
+static void looks_are_rationed(void) {
+    Placed output = place_vector(FORMAT_F32, 1, 0);
+    Placed inputs[] = {place_vector(FORMAT_F64, SCAN_SHORT_LOOK_BYTES / 8 + 64, 0),
+                       place_vector(FORMAT_F64, 100, 0)};
+    extras.inputs = inputs;
+    extras.input_count = 2;
+    for (int bad_call = 1; bad_call <= SCAN_LONG_LOOKS + 2; bad_call++) {
+        store(&output, 0, 0);
+        scan_arena(&output, 1, SCAN_EXACT, 2);
+        store(&output, 0, 0x7fffffff);
+        scan_arena(&output, 1, SCAN_EXACT, 2);
+        const ScanEvidence *evidence = &device.record->scan;
+        bool is_long = bad_call <= SCAN_LONG_LOOKS;
+        expect("whether the large input was read whole", evidence->whole_inputs & 1, is_long);
+        expect("how much of it was read", evidence->inputs[0].count,
+               is_long ? inputs[0].tensor.rows : SCAN_SHORT_LOOK_BYTES / 8);
+        compare_input(&inputs[1], 1);
+    }
+}
+
+static void compare_held(const Placed *placed, size_t region) {
+    RangeTally before = tally_of(arena_before, placed);
+    const Record *record = device.record;
+    expect("whether it held any", record->held_outputs >> region & 1, before.nonfinite > 0);
+    if (before.nonfinite > 0) {
+        expect("the kinds that it held", record->scan.held_values[region], before.values);
+        expect("where it held one", record->scan.held_addresses[region],
+               ~before.bad_address_inverted);
+    }
+}
+
+// The kernel hashes 16 aligned bytes at a time, so it may place a change that much too far.
+static void compare_changes(const Placed *placed, size_t region) {
+    size_t end = scalar_count(&placed->tensor) * scalar_size(placed->tensor.format);
+    const size_t start = placed->starts[0];
+    while (end > 0 && arena[start + end - 1] == arena_before[start + end - 1]) {
+        end--;
+    }
+    unsigned stretches = device.record->scan.changed_stretches[region];
+    expect("whether anything changed", stretches > 0, end > 0);
+    expect("whether the stretches reach the change", scan_stretch_start(stretches) >= end, true);
+    expect("whether the last of them is near it",
+           end == 0 || scan_stretch_start(stretches - 1) < end + SCAN_VECTOR_BYTES, true);
+}
+
+// A kernel that changes nothing, one that writes one value, or one that swaps two.
+static void change_a_little(const Placed *placed) {
+    uint64_t first = random_below(1 + random_below(scalar_count(&placed->tensor)));
+    uint64_t second = random_below(first + 1);
+    uint64_t old = load(arena, placed, first);
+    switch (random_below(3)) {
+    case 1:
+        store(placed, first, random_finite(placed->tensor.format));
+        break;
+    case 2:
+        store(placed, first, load(arena, placed, second));
+        store(placed, second, old);
+        break;
+    default:
+        break;
+    }
+}
+
+static void random_changes(void) {
+    for (int trial = 0; trial < 100; trial++) {
+        Placed placed[4];
+        size_t count = 1 + random_below(4);
+        arena_used = 0;
+        for (size_t i = 0; i < count; i++) {
+            FloatFormat format = random_below(FORMAT_COUNT);
+            placed[i] = place_vector(format, 1 + random_below(trial % 8 ? 300 : 10000),
+                                     random_below(2) * scalar_size(format));
+            write_randomly(&placed[i], 100);
+        }
+        memcpy(arena_before, arena, arena_used);
+        extras.measures = trial % 4 > 0;
+        scan_arena(placed, count, SCAN_BEFORE, 2);
+        for (size_t i = 0; i < count; i++) {
+            change_a_little(&placed[i]);
+        }
+        scan_arena(placed, count, SCAN_AFTER, 2);
+        for (size_t i = 0; i < count; i++) {
+            compare_held(&placed[i], i);
+            if (extras.measures) {
+                compare_changes(&placed[i], i);
+            }
+        }
+    }
 }
 
 // With a map of one word, a new NaN beside an equal old one shows only in the count.
@@ -354,6 +569,9 @@ int main(int argc, char **argv) {
                                          SCENARIO(every_bf16),
                                          SCENARIO(random_shapes),
                                          SCENARIO(coarse_places),
+                                         SCENARIO(random_inputs),
+                                         SCENARIO(looks_are_rationed),
+                                         SCENARIO(random_changes),
                                          SCENARIO(random_shapes_over_garbage),
                                          SCENARIO(stride_beyond_32_bits),
                                          SCENARIO(length_beyond_32_bits)};
@@ -368,6 +586,8 @@ int main(int argc, char **argv) {
     device.arena = zeroed(ARENA_BYTES);
     device.workspace = zeroed(sizeof(ScanWorkspace));
     device.place_map = zeroed(PLACE_MAP_WORDS * sizeof(uint32_t));
+    device.sums = zeroed(sizeof(uint32_t[SCAN_MAX_REGIONS][SCAN_STRETCHES]));
+    device.bad_calls = zeroed(sizeof(uint32_t));
     int status = RUN_SCENARIO(scenarios, argc, argv);
     printf("%" PRIu64 " scans agreed\n", device.sequence);
     return status;

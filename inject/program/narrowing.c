@@ -1,0 +1,153 @@
+#include "inject/program/narrowing.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "inject/program/arenas.h"
+#include "kernels/scan.h"
+
+enum {
+    SET_COUNT = 2048,
+    SET_SIZE = 8,
+    SCRATCH_RATIO = 4
+};
+
+// Launches of one kernel with the same outputs, threads and sizes. The layers of a model differ in
+// their outputs, though they share one call stack.
+typedef struct {
+    uint64_t key;
+    uint64_t last_use;
+    uint32_t launches, measured;
+    uint8_t stretches[OP_MAX_OPERANDS]; // the most that any of them changed
+} Kind;
+
+typedef struct {
+    uint64_t key;
+    uint64_t elements; // how many the launch seems to be about
+} Traits;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Kind sets[SET_COUNT][SET_SIZE];
+
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+// A number beyond every region's length is no size or position in one, but a seed or the like.
+static void add_value(Traits *traits, const Param *param, const char *bytes, uint64_t longest) {
+    for (size_t at = 0; at < param->size; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + at, MIN(param->size - at, sizeof word));
+        bool is_number = param->size <= sizeof word;
+        traits->key = mix(traits->key, is_number && word > longest ? UINT64_MAX : word);
+        if (is_number && word <= longest) {
+            traits->elements = MAX(traits->elements, word);
+        }
+    }
+}
+
+static Traits traits_of(const Op *op, const Kernel *kernel, Arguments arguments, uint64_t threads) {
+    Traits traits = {mix((uintptr_t)kernel, threads), threads};
+    uint64_t longest = 0;
+    for (const Tensor *output = op->outputs; output < op->outputs + op->output_count; output++) {
+        traits.key = mix(mix(traits.key, output->address), output->rows);
+        longest = MAX(longest, output->rows);
+    }
+    for (size_t i = 0; i < kernel->params.count; i++) {
+        const Param *param = &kernel->params.items[i];
+        const char *bytes = kernel_argument(kernel, arguments, i);
+        if (bytes && param->type.kind == PARAM_VALUE) {
+            add_value(&traits, param, bytes, longest);
+        }
+    }
+    traits.key |= UINT64_C(1) << 63;
+    return traits;
+}
+
+// The one with that key, else the one in its set that was used longest ago.
+static Kind *find_place(uint64_t key) {
+    Kind *set = sets[key % SET_COUNT];
+    Kind *oldest = set;
+    for (Kind *kind = set; kind < set + SET_SIZE; kind++) {
+        if (kind->key == key) {
+            return kind;
+        }
+        oldest = kind->last_use < oldest->last_use ? kind : oldest;
+    }
+    return oldest;
+}
+
+static Kind count_launch(uint64_t key) {
+    static uint64_t uses;
+    pthread_mutex_lock(&lock);
+    Kind *kind = find_place(key);
+    if (kind->key != key) {
+        *kind = (Kind){.key = key};
+    }
+    kind->last_use = ++uses;
+    kind->launches++;
+    Kind counted = *kind;
+    pthread_mutex_unlock(&lock);
+    return counted;
+}
+
+// A scatter moves and a store may change nothing, so a region runs on to the next tensor. Only
+// scratch, which other launches overwrite much farther, is cut closer.
+static uint64_t bytes_to_scan(const Tensor *output, unsigned stretches, uint64_t elements) {
+    uint64_t address = output->address;
+    if (stretches > SCAN_LAST_STRETCH) {
+        return UINT64_MAX;
+    }
+    if (stretches == 0) {
+        uint64_t guess = MIN(elements, output->rows) * tensor_element_bytes(output);
+        return arenas_next(address + MAX(guess, 1) - 1) - address;
+    }
+    uint64_t changed = scan_stretch_start(stretches);
+    uint64_t to_next = arenas_next(address + scan_stretch_start(stretches - 1)) - address;
+    bool is_scratch = MIN(to_next, arenas_reach(address)) > SCRATCH_RATIO * changed;
+    return is_scratch ? 2 * changed : MAX(changed, to_next);
+}
+
+static bool lies_in_an_arena(const Op *op) {
+    bool found = false;
+    for (size_t i = 0; !found && i < op->output_count; i++) {
+        found = arenas_next(op->outputs[i].address - 1) < tensor_extent(&op->outputs[i]).end;
+    }
+    return found;
+}
+
+void narrow_op(Op *op, const Kernel *kernel, Arguments arguments, uint64_t threads) {
+    if (!lies_in_an_arena(op)) {
+        return;
+    }
+    Traits traits = traits_of(op, kernel, arguments, threads);
+    Kind kind = count_launch(traits.key);
+    if (kind.measured < NARROWING_WARM_UP || kind.launches % NARROWING_PERIOD == 0) {
+        op->measure_key = traits.key;
+        return;
+    }
+    for (size_t i = 0; i < op->output_count; i++) {
+        Tensor *output = &op->outputs[i];
+        uint64_t bytes = bytes_to_scan(output, kind.stretches[i], traits.elements);
+        uint64_t rows = (bytes - 1) / tensor_element_bytes(output) + 1;
+        output->rows = output->leading = MIN(output->rows, rows);
+    }
+}
+
+void narrowing_learn(uint64_t measure_key, const Operand *outputs, const uint8_t *stretches,
+                     size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        arenas_note_reach(outputs[i].extent.begin, scan_stretch_start(stretches[i]));
+    }
+    pthread_mutex_lock(&lock);
+    Kind *kind = find_place(measure_key);
+    if (kind->key == measure_key) {
+        kind->measured++;
+        for (size_t i = 0; i < count; i++) {
+            kind->stretches[i] = MAX(kind->stretches[i], stretches[i]);
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}
