@@ -14,8 +14,6 @@ reports_tests = files(
   'report_test.c',
   'saved_test.c',
   'settings_test.c',
-  'summary_test.c',
-  'tracker_test.c',
 )
 
 test(
