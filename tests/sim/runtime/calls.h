@@ -37,5 +37,9 @@ cudaError_t entry_finish(Status status);
 
 // Finds a __device__, __constant__ or __managed__ variable by its host-side stand-in.
 Status registry_variable(const void *symbol, CUdeviceptr *address, size_t *size);
+// The host address of a kernel that the program has used, or NULL.
+const void *registry_host_of(CUfunction function);
+
+Status copy_describe_3d(CUDA_MEMCPY3D *copy, const struct cudaMemcpy3DParms *given);
 
 #endif

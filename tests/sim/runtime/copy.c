@@ -126,7 +126,7 @@ Status copy_2d_async(void *to, size_t to_pitch, const void *from, size_t from_pi
     return driver->cuMemcpy2DAsync(&copy, stream);
 }
 
-static Status describe_3d(CUDA_MEMCPY3D *copy, const struct cudaMemcpy3DParms *given) {
+Status copy_describe_3d(CUDA_MEMCPY3D *copy, const struct cudaMemcpy3DParms *given) {
     if (!given || given->srcArray || given->dstArray) {
         return cudaErrorInvalidValue; // no call here makes an array
     }
@@ -149,12 +149,12 @@ static Status describe_3d(CUDA_MEMCPY3D *copy, const struct cudaMemcpy3DParms *g
 
 Status copy_3d(const struct cudaMemcpy3DParms *given) {
     CUDA_MEMCPY3D copy;
-    TRY(describe_3d(&copy, given));
+    TRY(copy_describe_3d(&copy, given));
     return driver->cuMemcpy3D(&copy);
 }
 
 Status copy_3d_async(const struct cudaMemcpy3DParms *given, CUstream stream) {
     CUDA_MEMCPY3D copy;
-    TRY(describe_3d(&copy, given));
+    TRY(copy_describe_3d(&copy, given));
     return driver->cuMemcpy3DAsync(&copy, stream);
 }

@@ -91,6 +91,23 @@ Status registry_kernel(CUkernel *kernel, const void *host) {
     return status;
 }
 
+const void *registry_host_of(CUfunction function) {
+    const void *host = NULL;
+    pthread_mutex_lock(&mutex);
+    for (size_t i = 0; i < binaries.count; i++) {
+        for (size_t j = 0; !host && j < binaries.items[i]->symbols.count; j++) {
+            const Symbol *symbol = binaries.items[i]->symbols.items[j];
+            CUfunction own = NULL;
+            if (symbol->kernel && !driver->cuKernelGetFunction(&own, symbol->kernel) &&
+                own == function) {
+                host = symbol->host;
+            }
+        }
+    }
+    pthread_mutex_unlock(&mutex);
+    return host;
+}
+
 // A program names a managed variable by where it lives.
 static Symbol *find_managed(const void *address) {
     for (size_t i = 0; address && i < binaries.count; i++) {

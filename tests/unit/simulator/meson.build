@@ -48,6 +48,7 @@ simulator_tests = files(
   'cublaslt_test.c',
   'devices_test.c',
   'entry_test.c',
+  'graph_test.c',
   'instruments_test.c',
   'memory_test.c',
   'module_test.c',

@@ -1,6 +1,9 @@
 // Begins, ends and reports on stream captures.
 #include "tests/sim/driver/api/calls.h"
+#include "tests/sim/driver/api/nodes.h"
 #include "tests/sim/driver/work/stream.h"
+
+#include <stdlib.h>
 
 CUresult captures_exchange_mode(CUstreamCaptureMode *mode) {
     if (!mode || *mode > CU_STREAM_CAPTURE_MODE_RELAXED) {
@@ -35,6 +38,23 @@ CUresult captures_begin(CUstream handle, CUstreamCaptureMode mode) {
     return CUDA_SUCCESS;
 }
 
+CUresult captures_begin_into(CUstream handle, CUgraph graph, const CUgraphNode *after,
+                             const CUgraphEdgeData *data, size_t count, CUstreamCaptureMode mode) {
+    Stream *stream = NULL;
+    TRY(graphs_check_finished(graph));
+    TRY(stream_find(handle, &stream));
+    if (data) {
+        return gate_unsupported("edge data");
+    }
+    TRY(captures_begin(handle, mode));
+    graph_free(stream->capture->graph);
+    stream->capture->graph = graph;
+    stream->capture->is_borrowed = true;
+    stream->capture->first_node = graph->nodes.count;
+    graph_merge_nodes(&stream->frontier, &(Nodes){(Node **)after, count, count});
+    return CUDA_SUCCESS;
+}
+
 CUresult captures_begin_global(CUstream stream) {
     return captures_begin(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
 }
@@ -46,7 +66,7 @@ static CUresult check_complete(const Capture *capture) {
     if (capture->invalidated) {
         return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     }
-    return graph_ends_at(capture->graph, &capture->origin->frontier)
+    return graph_ends_at(capture->graph, capture->first_node, &capture->origin->frontier)
                ? CUDA_SUCCESS
                : CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
 }
@@ -62,12 +82,10 @@ CUresult captures_end(CUstream handle, CUgraph *captured) {
         return capture_invalidate(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
     }
     CUresult result = check_complete(stream->capture);
-    Graph *graph = stream_end_capture(stream->capture);
-    if (result == CUDA_SUCCESS && captured) {
-        *captured = graph;
-    } else {
-        graph_free(graph);
+    if (result == CUDA_SUCCESS) {
+        ANSWER_IF_ASKED(captured, stream->capture->graph);
     }
+    stream_end_capture(stream->capture, result == CUDA_SUCCESS && captured);
     return result;
 }
 
@@ -93,8 +111,15 @@ CUresult captures_info(CUstream handle, CUstreamCaptureStatus *status, cuuint64_
 CUresult captures_info_with_edges(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
                                   CUgraph *graph, const CUgraphNode **frontier,
                                   const CUgraphEdgeData **edges, size_t *frontier_count) {
-    return edges ? gate_unsupported("edge data")
-                 : captures_info(stream, status, id, graph, frontier, frontier_count);
+    static _Thread_local CUgraphEdgeData *plain;
+    size_t count = 0;
+    TRY(captures_info(stream, status, id, graph, frontier, &count));
+    if (edges) {
+        free(plain);
+        *edges = plain = sim_alloc(count * sizeof *plain);
+    }
+    ANSWER_IF_ASKED(frontier_count, count);
+    return CUDA_SUCCESS;
 }
 
 CUresult captures_id(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id) {

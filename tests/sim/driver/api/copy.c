@@ -69,3 +69,7 @@ CUresult copy_peer_async(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
 DEFINE_SHAPED_COPIES(copy_2d, CUDA_MEMCPY2D, PLANE)
 DEFINE_SHAPED_COPIES(copy_3d, CUDA_MEMCPY3D, VOLUME)
 DEFINE_SHAPED_COPIES(copy_3d_peer, CUDA_MEMCPY3D_PEER, VOLUME)
+
+Transfer transfer_of_volume(const CUDA_MEMCPY3D *copy) {
+    return VOLUME(copy);
+}

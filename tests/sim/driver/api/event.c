@@ -55,20 +55,30 @@ CUresult event_record(CUevent event, CUstream handle) {
     if (stream->context != event->context) {
         return CUDA_ERROR_INVALID_HANDLE;
     }
-    stream_forget_record(event);
     if (stream->capture) {
+        stream_forget_record(event);
         event->capture_id = stream->capture->handle.id;
         graph_merge_nodes(&event->frontier, &stream->frontier);
-        return CUDA_SUCCESS;
+    } else {
+        stream_record(stream, event);
     }
-    event->timestamp = sim_clone(&(Timestamp){.holders = 2}, sizeof(Timestamp));
-    event->marker =
-        stream_submit(stream, (Work){.kind = WORK_TIMESTAMP, .timestamp = event->timestamp});
     return CUDA_SUCCESS;
 }
 
-CUresult event_record_with_flags(CUevent event, CUstream stream, unsigned flags) {
-    return flags ? gate_unsupported("a graph's event node") : event_record(event, stream);
+static CUresult capture_node(Stream *stream, CUgraphNodeType type, Event *event) {
+    if (!stream->capture) {
+        return CUDA_ERROR_ILLEGAL_STATE;
+    }
+    stream_capture(stream, (Task){.type = type, .event = event});
+    return CUDA_SUCCESS;
+}
+
+CUresult event_record_with_flags(CUevent event, CUstream handle, unsigned flags) {
+    Stream *stream = NULL;
+    TRY(check_event(event));
+    TRY(stream_use(handle, &stream));
+    return flags ? capture_node(stream, CU_GRAPH_NODE_TYPE_EVENT_RECORD, event)
+                 : event_record(event, handle);
 }
 
 static CUresult join_capture(Stream *stream, const Event *event) {
@@ -93,7 +103,7 @@ CUresult event_make_stream_wait(CUstream handle, CUevent event, unsigned flags) 
     TRY(check_event(event));
     TRY(stream_use(handle, &stream));
     if (flags) {
-        return gate_unsupported("a graph's event node");
+        return capture_node(stream, CU_GRAPH_NODE_TYPE_WAIT_EVENT, event);
     }
     if (event->capture_id) {
         return join_capture(stream, event);

@@ -1,6 +1,7 @@
 // Checks a launch against the kernel's limits, takes its arguments and queues it.
 #include "tests/sim/driver/api/calls.h"
 #include "tests/sim/driver/api/loader.h"
+#include "tests/sim/driver/api/nodes.h"
 #include "tests/sim/driver/code/limits.h"
 #include "tests/sim/driver/core/hardware.h"
 #include "tests/sim/driver/core/settings.h"
@@ -79,26 +80,49 @@ static CUresult pack(const PtxKernelInfo *info, void **params, void **extra, cha
     return CUDA_SUCCESS;
 }
 
-static CUresult submit(CUfunction handle, PtxLaunch launch, CUstream stream_handle, void **params,
-                       void **extra) {
-    Stream *stream = NULL;
+CUresult launch_make_work(CUfunction handle, PtxLaunch launch, Context *context, void **params,
+                          void **extra, Work *work) {
     Function *function = NULL;
+    TRY(loader_resolve(handle, context, &function));
+    TRY(check_shape(function, &launch));
+    *work = (Work){.kind = WORK_KERNEL,
+                   .kernel = {function, function->handle.id, launch},
+                   .data = blob_new(function->info.param_bytes)};
+    CUresult result = pack(&function->info, params, extra, work->data.bytes);
+    if (result != CUDA_SUCCESS) {
+        work_free(work);
+    }
+    return result;
+}
+
+// Leave to overlap the kernel before becomes a programmatic edge.
+static void capture_launch(Stream *stream, Work work, bool may_overlap) {
+    Node *node = stream_capture(stream, task_of_work(work));
+    for (size_t i = 0; may_overlap && i < node->after.count; i++) {
+        Edge *edge = &node->after.items[i];
+        if (edge->from->task.type == CU_GRAPH_NODE_TYPE_KERNEL) {
+            edge->data = (CUgraphEdgeData){.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                           .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+        }
+    }
+}
+
+static CUresult submit(CUfunction handle, PtxLaunch launch, CUstream stream_handle, void **params,
+                       void **extra, bool may_overlap) {
+    Stream *stream = NULL;
+    Work work;
     TRY(stream_use(stream_handle, &stream));
     // Only a CUkernel takes its context from the stream.
     if (handle_find(handle, HANDLE_FUNCTION) && stream->context != context_current()) {
         return context_current() ? CUDA_ERROR_INVALID_HANDLE : CUDA_ERROR_INVALID_CONTEXT;
     }
-    TRY(loader_resolve(handle, stream->context, &function));
-    TRY(stream_use(stream_handle, &stream)); // loading may have dropped the lock
-    TRY(check_shape(function, &launch));
-
-    Work work = {.kind = WORK_KERNEL,
-                 .kernel = {function, function->handle.id, launch},
-                 .data = blob_new(function->info.param_bytes)};
-    CUresult result = pack(&function->info, params, extra, work.data.bytes);
+    TRY(launch_make_work(handle, launch, stream->context, params, extra, &work));
+    CUresult result = stream_use(stream_handle, &stream); // loading may have dropped the lock
     if (result != CUDA_SUCCESS) {
         work_free(&work);
-    } else if (settings.launch_blocking && !stream->capture) {
+    } else if (stream->capture) {
+        capture_launch(stream, work, may_overlap);
+    } else if (settings.launch_blocking) {
         result = stream_run(stream, work);
     } else {
         stream_submit(stream, work);
@@ -111,7 +135,7 @@ CUresult launch_kernel(CUfunction function, unsigned grid_x, unsigned grid_y, un
                        CUstream stream, void **params, void **extra) {
     PtxLaunch launch = {
         {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, .cooperative = false};
-    return submit(function, launch, stream, params, extra);
+    return submit(function, launch, stream, params, extra, false);
 }
 
 CUresult launch_cooperative(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -119,7 +143,7 @@ CUresult launch_cooperative(CUfunction function, unsigned grid_x, unsigned grid_
                             unsigned shared_bytes, CUstream stream, void **params) {
     PtxLaunch launch = {
         {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, .cooperative = true};
-    return submit(function, launch, stream, params, NULL);
+    return submit(function, launch, stream, params, NULL, false);
 }
 
 static CUresult apply_attribute(const CUlaunchAttribute *attribute, PtxLaunch *launch) {
@@ -149,10 +173,14 @@ CUresult launch_configured(const CUlaunchConfig *config, CUfunction function, vo
     PtxLaunch launch = {.grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
                         .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
                         .dynamic_shared_bytes = config->sharedMemBytes};
+    bool may_overlap = false;
     for (unsigned i = 0; i < config->numAttrs; i++) {
+        may_overlap |=
+            config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+            config->attrs[i].value.programmaticStreamSerializationAllowed;
         TRY(apply_attribute(&config->attrs[i], &launch));
     }
-    return submit(function, launch, config->hStream, params, extra);
+    return submit(function, launch, config->hStream, params, extra, may_overlap);
 }
 
 static CUresult submit_host(HostWork host) {

@@ -44,14 +44,6 @@ static CUresult check_pool(const Pool *pool) {
                                                               : CUDA_ERROR_INVALID_VALUE;
 }
 
-static CUresult use_stream(CUstream handle, Stream **stream) {
-    TRY(stream_use(handle, stream));
-    if ((*stream)->capture) {
-        return capture_invalidate((*stream)->capture, gate_unsupported("a graph's memory node"));
-    }
-    return CUDA_SUCCESS;
-}
-
 void pool_forget(const Region *region) {
     if (region->kind == REGION_POOLED) {
         ((Pool *)region->source)->used.now -= region->size;
@@ -61,7 +53,7 @@ void pool_forget(const Region *region) {
 CUresult pool_alloc(CUdeviceptr *address, size_t size, CUmemoryPool pool, CUstream handle) {
     Stream *stream = NULL;
     TRY(check_pool(pool));
-    TRY(use_stream(handle, &stream));
+    TRY(stream_use(handle, &stream));
     TRY(ANSWER(address, 0));
     if (!size) {
         return CUDA_SUCCESS;
@@ -86,7 +78,7 @@ CUresult pool_alloc_from_current(CUdeviceptr *address, size_t size, CUstream han
 
 CUresult pool_free(CUdeviceptr address, CUstream handle) {
     Stream *stream = NULL;
-    TRY(use_stream(handle, &stream));
+    TRY(stream_use(handle, &stream));
     if (!address) {
         return CUDA_SUCCESS;
     }
@@ -95,9 +87,12 @@ CUresult pool_free(CUdeviceptr address, CUstream handle) {
         (region->kind != REGION_POOLED && (region->kind != REGION_DEVICE || region->source))) {
         return CUDA_ERROR_INVALID_VALUE;
     }
-    pool_forget(region);
-    region_condemn(region);
-    stream_submit(stream, (Work){.kind = WORK_FREE, .region = {address, region->id}});
+    bool recurs = stream->capture;
+    if (!recurs) {
+        pool_forget(region);
+        region_condemn(region);
+    }
+    stream_submit(stream, (Work){.kind = WORK_FREE, .region = {address, region->id, recurs}});
     return CUDA_SUCCESS;
 }
 

@@ -90,21 +90,25 @@ CUresult transfer_copy(Transfer transfer, TransferMode mode, CUstream handle) {
     return submit(stream, work, waits);
 }
 
+CUresult transfer_check_set(const MemsetWork *set) {
+    if (!set->width || !set->height || (set->address | set->pitch) % set->element_bytes ||
+        set->width > INT64_MAX / set->element_bytes) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    CopyWork shape = {{set->address, set->pitch, 0, false},
+                      .width = set->width * set->element_bytes,
+                      .height = set->height,
+                      .depth = 1};
+    return check_end(&shape.to, CU_MEMORYTYPE_DEVICE, &shape);
+}
+
 CUresult transfer_set(MemsetWork set, TransferMode mode, CUstream handle) {
     Stream *stream = NULL;
     TRY(use_stream(handle, mode, &stream));
     if (!set.width || !set.height) {
         return CUDA_SUCCESS;
     }
-    if ((set.address | set.pitch) % set.element_bytes ||
-        set.width > INT64_MAX / set.element_bytes) {
-        return CUDA_ERROR_INVALID_VALUE;
-    }
-    CopyWork shape = {{set.address, set.pitch, 0, false},
-                      .width = set.width * set.element_bytes,
-                      .height = set.height,
-                      .depth = 1};
-    TRY(check_end(&shape.to, CU_MEMORYTYPE_DEVICE, &shape));
+    TRY(transfer_check_set(&set));
     return submit(stream, (Work){.kind = WORK_MEMSET, .memset = set},
                   mode == TRANSFER_SYNCHRONOUS && host_can_touch(set.address));
 }

@@ -18,7 +18,9 @@ typedef struct {
 
 Transfer transfer_linear(uint64_t to, CUmemorytype to_type, uint64_t from, CUmemorytype from_type,
                          size_t size);
+Transfer transfer_of_volume(const CUDA_MEMCPY3D *copy);
 
+CUresult transfer_check_set(const MemsetWork *set);
 // Finds out which ends are pageable too.
 CUresult transfer_check(Transfer *transfer);
 CUresult transfer_copy(Transfer transfer, TransferMode mode, CUstream handle);

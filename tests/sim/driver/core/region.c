@@ -189,7 +189,13 @@ Region *region_allocate_pooled(uint64_t size, CUdevice device, Access access) {
         REGION_ALIGNMENT);
 }
 
+void region_unback(Region *region) {
+    free(region->bytes);
+    region->bytes = NULL;
+}
+
 void region_back(Region *region) {
+    region_unback(region);
     region->bytes = sim_must(region_fresh_bytes(region->size));
 }
 

@@ -49,8 +49,9 @@ Region *region_allocate(RegionKind kind, uint64_t size, uint64_t alignment, Cont
 Region *region_allocate_pooled(uint64_t size, CUdevice device, Access access);
 // Adds a mapped or registered region, whose addresses and bytes the caller provides.
 Region *region_adopt(Region region);
-// Gives a pooled region its bytes.
+// Gives a pooled region its bytes, and takes them away.
 void region_back(Region *region);
+void region_unback(Region *region);
 // Stops counting a pooled region against the device, ahead of its stream's freeing it.
 void region_condemn(Region *region);
 // No device work may be running.

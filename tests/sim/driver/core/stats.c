@@ -70,6 +70,7 @@ static void print_stats(FILE *file) {
     print_count(file, "device_bytes_peak", stats.device_bytes.peak);
     print_count(file, "pinned_bytes_peak", stats.pinned_bytes.peak);
     print_count(file, "module_loads", stats.module_loads);
+    print_count(file, "graph_builds", stats.graph_builds);
     print_count(file, "copies", stats.copies);
     print_count(file, "memsets", stats.memsets);
     print_kernel(file, &total);

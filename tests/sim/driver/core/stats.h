@@ -19,6 +19,7 @@ typedef struct {
     uint64_t waits;
     uint64_t allocations;
     uint64_t module_loads;
+    uint64_t graph_builds;
     uint64_t copies;
     uint64_t memsets;
     Gauge device_bytes;

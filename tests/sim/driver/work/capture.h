@@ -8,6 +8,8 @@ typedef struct {
     Handle handle;
     Context *context;
     Graph *graph;
+    bool is_borrowed;  // the graph is the program's
+    size_t first_node; // the first that it added
     CUstream origin;
     CUstreamCaptureMode mode;
     uint64_t thread;

@@ -25,6 +25,12 @@ static const CUresult errors[] = {
     [PTX_UNSUPPORTED] = CUDA_ERROR_ILLEGAL_INSTRUCTION,
 };
 
+CUresult kernel_check_loaded(const KernelWork *kernel) {
+    const Function *function = handle_find(kernel->function, HANDLE_FUNCTION);
+    return function && function->handle.id == kernel->function_id ? CUDA_SUCCESS
+                                                                  : CUDA_ERROR_INVALID_HANDLE;
+}
+
 void kernel_count(KernelWork *kernel) {
     static uint64_t matching_launches;
     Function *function = kernel->function;

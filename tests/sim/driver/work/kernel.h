@@ -10,6 +10,9 @@ typedef struct {
     PtxLaunch launch;
 } KernelWork;
 
+// A graph may outlive its kernels.
+CUresult kernel_check_loaded(const KernelWork *kernel);
+
 // Counts the launch, and marks it if it is the one to plant a NaN in.
 void kernel_count(KernelWork *kernel);
 

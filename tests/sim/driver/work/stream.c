@@ -13,7 +13,7 @@ Stream *stream_new(Context *context, QueueRole role) {
 
 void stream_free(Stream *stream) {
     if (stream->capture && stream->capture->origin == stream) {
-        graph_free(stream_end_capture(stream->capture));
+        stream_end_capture(stream->capture, false);
     }
     free(stream->frontier.items);
     handle_free(stream);
@@ -87,13 +87,18 @@ CUresult stream_use(CUstream handle, Stream **found) {
     return invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
 }
 
+Node *stream_capture(Stream *stream, Task task) {
+    Node *node = graph_add(stream->capture->graph, task, &stream->frontier);
+    stream->frontier.count = 0;
+    LIST_PUSH(&stream->frontier, node);
+    return node;
+}
+
 Marker stream_submit(Stream *stream, Work work) {
     if (!stream->capture) {
         return scheduler_submit(stream->queue, work, (Marker){0});
     }
-    Node *node = graph_add(stream->capture->graph, work, &stream->frontier);
-    stream->frontier.count = 0;
-    LIST_PUSH(&stream->frontier, node);
+    stream_capture(stream, task_of_work(work));
     return (Marker){0};
 }
 
@@ -107,14 +112,22 @@ CUresult stream_run(Stream *stream, Work work) {
     return context->fault;
 }
 
-Graph *stream_end_capture(Capture *capture) {
+void stream_record(Stream *stream, Event *event) {
+    stream_forget_record(event);
+    event->timestamp = sim_clone(&(Timestamp){.holders = 2}, sizeof(Timestamp));
+    event->marker =
+        stream_submit(stream, (Work){.kind = WORK_TIMESTAMP, .timestamp = event->timestamp});
+}
+
+void stream_end_capture(Capture *capture, bool keeps_graph) {
     FOR_EACH_HANDLE(Stream, stream, HANDLE_STREAM) {
         if (stream->capture == capture) {
             stream->capture = NULL;
             stream->frontier.count = 0;
         }
     }
-    Graph *graph = capture->graph;
+    if (!keeps_graph && !capture->is_borrowed) {
+        graph_free(capture->graph);
+    }
     handle_free(capture);
-    return graph;
 }

@@ -41,12 +41,17 @@ CUresult stream_use(CUstream handle, Stream **found);
 // The capture that keeps this stream from being used, if it is a legacy stream.
 Capture *stream_blocking_capture(const Stream *stream);
 
+// Takes over the task, and adds it to the stream's capture.
+Node *stream_capture(Stream *stream, Task task);
 // Takes over the work. May drop the driver's lock, as a full queue makes the caller wait.
 Marker stream_submit(Stream *stream, Work work);
 // Submits the work and waits for it, which a capture forbids.
 CUresult stream_run(Stream *stream, Work work);
 
-// Returns the capture's streams to normal, and frees all of it but its graph.
-Graph *stream_end_capture(Capture *capture);
+// The stream is not capturing.
+void stream_record(Stream *stream, Event *event);
+
+// Returns the capture's streams to normal, and frees all of it but a graph that is to be kept.
+void stream_end_capture(Capture *capture, bool keeps_graph);
 
 #endif

@@ -132,6 +132,8 @@ static void run_allocation(const Work *work) {
     }
     if (work->kind == WORK_ALLOCATE) {
         region_back(region);
+    } else if (work->region.recurs) {
+        region_unback(region);
     } else {
         region_free(region);
     }

@@ -59,6 +59,7 @@ typedef struct {
         struct {
             uint64_t address;
             uint64_t id;
+            bool recurs; // a graph allocates it again, so its addresses stay
         } region;
     };
     Blob data; // a kernel's parameters, or the source of a copy as it was at the call
