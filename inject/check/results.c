@@ -138,8 +138,9 @@ static bool is_replaced(const QueuedOp *queued, const Record *record, size_t ind
     if (queued->calls > 1 || queued->method == METHOD_PROBE) {
         return false;
     }
+    uint32_t holding_older = record->bad_calls ? record->stale_outputs : record->nonfinite_outputs;
     return queued->method == METHOD_SCAN ? has_bit(queued->dense_outputs, index)
-                                         : !has_bit(record->nonfinite_outputs, index);
+                                         : !has_bit(holding_older, index);
 }
 
 static OutputResult read_output(const QueuedOp *queued, const Record *record, size_t index,

@@ -6,7 +6,7 @@ static void add_source(Sources *sources, Source source) {
         if (known->episode == source.episode) {
             known->values |= source.values;
             known->is_held &= source.is_held;
-            known->is_own &= source.is_own;
+            known->is_own |= source.is_own;
             return;
         }
     }
