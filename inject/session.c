@@ -7,6 +7,7 @@
 
 #include "inject/check/pending.h"
 #include "inject/check/settle.h"
+#include "inject/dump/selection.h"
 #include "inject/journal/report_file.h"
 #include "inject/probes/twins.h"
 #include "inject/system/clock.h"
@@ -64,6 +65,7 @@ __attribute__((destructor)) static void finish(void) {
     for (Context *context = contexts_first(); context; context = context->next) {
         settle_give_up(context, "the process ended before its checks had finished");
     }
+    dump_selection_close();
     if (blind_spot) {
         char problem[160];
         snprintf(problem, sizeof problem, "the program can call a form of %s that has no hook",
@@ -87,6 +89,7 @@ static void apply_settings(void) {
         journal_add_problem(error);
     }
     report_file_open(&settings);
+    dump_selection_open(&settings);
     settings.method = valid ? settings.method : CHOICE_SCAN; // it may be a misspelt "scan"
 }
 

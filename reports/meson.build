@@ -19,6 +19,7 @@ reports_core_sources = files(
   'diagnosis/steps.c',
   'diagnosis/tracker.c',
   'diagnosis/writers.c',
+  'dump_request.c',
   'file.c',
   'finding.c',
   'float_format.c',

@@ -12,6 +12,15 @@ static bool parse_output(Settings *settings, const char *value) {
     return true;
 }
 
+static bool parse_dump(Settings *settings, const char *value) {
+    return dump_request_parse(&settings->dump, value);
+}
+
+static bool parse_dump_folder(Settings *settings, const char *value) {
+    settings->dump_folder = value;
+    return true;
+}
+
 static bool parse_method(Settings *settings, const char *value) {
     settings->method = strcmp(value, "scan") == 0 ? CHOICE_SCAN : CHOICE_AUTO;
     return settings->method == CHOICE_SCAN || strcmp(value, "auto") == 0;
@@ -39,6 +48,8 @@ static const struct {
     const char *allowed;
 } table[SETTING_COUNT] = {
     [SETTING_OUTPUT] = {"FIRSTNAN_OUTPUT", parse_output, "a file's path"},
+    [SETTING_DUMP] = {"FIRSTNAN_DUMP", parse_dump, "an op's name and a call from 1, as in gelu:7"},
+    [SETTING_DUMP_FOLDER] = {"FIRSTNAN_DUMP_FOLDER", parse_dump_folder, "a folder's path"},
     [SETTING_METHOD] = {"FIRSTNAN_METHOD", parse_method, "auto or scan"},
     [SETTING_MIN_COVERAGE] = {"FIRSTNAN_MIN_COVERAGE", parse_min_coverage,
                               "a number from 0 to 100"},

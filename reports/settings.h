@@ -5,8 +5,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "reports/dump_request.h"
+
 typedef enum {
     SETTING_OUTPUT,
+    SETTING_DUMP,
+    SETTING_DUMP_FOLDER,
     SETTING_METHOD,
     SETTING_MIN_COVERAGE,
     SETTING_CACHE,
@@ -22,6 +26,8 @@ typedef enum {
 // The strings are borrowed from the text that they were parsed from.
 typedef struct {
     const char *output; // a pattern for `output_path_expand`
+    DumpRequest dump;
+    const char *dump_folder; // or NULL for the one beside the report
     MethodChoice method;
     double min_coverage; // in percent
     const char *cache;   // the folder for twins, "off", or NULL for the default

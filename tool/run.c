@@ -120,7 +120,20 @@ static int exit_status(const RunOptions *options, const Report *report, bool del
     return verdict == VERDICT_BAD ? options->error_exitcode : STATUS_INCOMPLETE;
 }
 
+// The command's processes may change folder, and would each expand the report's pattern anew.
+static void choose_dump_folder(const Run *run) {
+    const Settings *settings = &run->options.settings;
+    if (settings->dump.text && !settings->dump_folder) {
+        char *folder = allocated(dump_folder_beside(run->output));
+        if (setenv(setting_variable(SETTING_DUMP_FOLDER), folder, true) != 0) {
+            exit_out_of_memory();
+        }
+        free(folder);
+    }
+}
+
 static int run_command(Run *run) {
+    choose_dump_folder(run);
     if (!preload_library(run->parts)) {
         return STATUS_OWN_FAILURE;
     }

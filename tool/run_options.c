@@ -19,6 +19,7 @@ static const char help[] =
     "  -o, --output FILE       the JSON report (firstnan.json); %p, %h, %q{VAR} and\n"
     "                          %% give the process ID, the host, a variable and %\n"
     "  --method auto|scan      auto probes recompiled kernels; scan recompiles none\n"
+    "  --dump OP:CALL          save that call's inputs and outputs as .npy files\n"
     "  --min-coverage PERCENT  with fewer ops checked, the run is incomplete (100)\n"
     "  --error-exitcode N      the status for a bad run (66); 0 keeps the program's\n"
     "                          status, whatever the verdict\n"
@@ -39,6 +40,7 @@ enum {
     FLAG_HELP = 'h',
     FLAG_LACKS_VALUE = ':',
     FLAG_METHOD = 256,
+    FLAG_DUMP,
     FLAG_MIN_COVERAGE,
     FLAG_ERROR_EXITCODE,
     FLAG_VERSION
@@ -47,6 +49,7 @@ enum {
 static const struct option flags[] = {
     {"output", required_argument, NULL, FLAG_OUTPUT},
     {"method", required_argument, NULL, FLAG_METHOD},
+    {"dump", required_argument, NULL, FLAG_DUMP},
     {"min-coverage", required_argument, NULL, FLAG_MIN_COVERAGE},
     {"error-exitcode", required_argument, NULL, FLAG_ERROR_EXITCODE},
     {"help", no_argument, NULL, FLAG_HELP},
@@ -95,6 +98,8 @@ static OptionsResult take_flag(RunOptions *options, int flag, const char *word) 
         return take_setting(SETTING_OUTPUT, "--output", optarg);
     case FLAG_METHOD:
         return take_setting(SETTING_METHOD, "--method", optarg);
+    case FLAG_DUMP:
+        return take_setting(SETTING_DUMP, "--dump", optarg);
     case FLAG_MIN_COVERAGE:
         return take_setting(SETTING_MIN_COVERAGE, "--min-coverage", optarg);
     case FLAG_ERROR_EXITCODE:

@@ -2,6 +2,7 @@
 
 #include "inject/check/flush.h"
 #include "inject/check/scan_inputs.h"
+#include "inject/dump/dump.h"
 
 static void launch_scan(Check *check, ScanMode mode) {
     Context *context = check->stream.context;
@@ -61,6 +62,10 @@ void check_begin(Check *check) {
     check->id = (CallId){0};
     check->is_counted = op->exchange.role != EXCHANGE_WAY_IN && count_call(op, &check->id);
     check->pending = NULL;
+    if (check->is_counted && !check->stream.unusable) {
+        op->dump =
+            dump_begin(op, check->id.call, check->stream.context->handle, check->stream.handle);
+    }
     if (check->stream.unusable) {
         op->unchecked = check->stream.unusable;
     } else if (op->output_count > 0) {
@@ -104,7 +109,7 @@ static void end_scan(Check *check, const CallId *id) {
     launch_scan(check, check->op.method == METHOD_INFERRED ? SCAN_AFTER : SCAN_EXACT);
 }
 
-void check_end(Check *check, bool ran) {
+static void end_check(Check *check, bool ran) {
     const Op *op = &check->op;
     const CallId *counted = ran && check->is_counted ? &check->id : NULL;
     if (counted && (op->unchecked || op->fallback)) {
@@ -127,4 +132,18 @@ void check_end(Check *check, bool ran) {
         flush_lane(check->stream.context, lane);
     }
     pthread_mutex_unlock(&lane->queueing);
+}
+
+// A probed kernel's outputs are saved only once its result has told how far they reach.
+void check_end(Check *check, bool ran) {
+    end_check(check, ran);
+    Dump *dump = check->op.dump;
+    if (dump && ran) {
+        flush_stream(check->stream.handle);
+        dump_wait(dump);
+        pending_collect();
+        dump_end(dump, &check->op);
+    } else if (dump) {
+        dump_discard(dump);
+    }
 }

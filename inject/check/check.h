@@ -1,4 +1,5 @@
-// Queues the checks of one op on the op's own stream. It never waits and never allocates.
+// Queues the checks of one op on the op's own stream. It never waits and never allocates, but
+// for the call that --dump names.
 #ifndef FIRSTNAN_INJECT_CHECK_CHECK_H
 #define FIRSTNAN_INJECT_CHECK_CHECK_H
 

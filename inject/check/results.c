@@ -5,6 +5,7 @@
 
 #include "inject/check/exchanges.h"
 #include "inject/check/scan_results.h"
+#include "inject/dump/dump.h"
 #include "inject/program/allocations.h"
 #include "inject/program/narrowing.h"
 #include "inject/system/clock.h"
@@ -196,6 +197,9 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
         InputState unless_bad = saw_all_loads ? INPUT_FINITE : INPUT_UNKNOWN;
         inputs[i] = (InputResult){.operand = queued->inputs[i],
                                   .state = has_bit(record->bad_inputs, i) ? INPUT_BAD : unless_bad};
+    }
+    if (queued->dump) {
+        dump_share_evidence(queued->dump, inputs, input_count, outputs, queued->output_count);
     }
     bool bad = record->bad_calls > 0;
     CallResult result = {.operator_index = queued->id.operator_index,

@@ -115,6 +115,17 @@ bool journal_count_call(const char *name, const CallStack *stack, CallId *id) {
     return known;
 }
 
+uint64_t journal_next_call(const char *name, const CallStack *stack) {
+    size_t index;
+    begin_change();
+    forget_stale_addresses();
+    bool known = call_sites_find(&operator_sites, name, NULL, stack, &index) ||
+                 index_operator(name, stack, &index);
+    uint64_t call = known ? report->operators.items[index].calls + 1 : 0;
+    end_change(known);
+    return call;
+}
+
 void journal_cancel_call(CallId id) {
     begin_change();
     report->operators.items[id.operator_index].calls--;

@@ -17,6 +17,9 @@ void journal_open(double min_coverage);
 // False when memory runs out.
 bool journal_count_call(const char *name, const CallStack *stack, CallId *id);
 
+// The number that its next call will get, unless another thread comes first.
+uint64_t journal_next_call(const char *name, const CallStack *stack);
+
 // The call that was counted did not run after all.
 void journal_cancel_call(CallId id);
 

@@ -34,6 +34,11 @@ void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream
 bool observe_launch_refused(Launch *launch);
 void observe_launch_end(Launch *launch, bool ran);
 
+// Whether a library's op of that name should be described before it is queued too, as only --dump
+// asks; and that description.
+bool observe_previews(const char *name);
+void observe_op_preview(const Op *op, CUstream stream);
+
 // An op that has just been queued, and whose outputs are exact.
 void observe_op(const Op *op, CUstream stream);
 

@@ -1,0 +1,263 @@
+#include "inject/dump/dump.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "inject/dump/folder.h"
+#include "inject/dump/selection.h"
+#include "inject/dump/tensor_file.h"
+#include "inject/ranges.h"
+#include "inject/system/driver.h"
+
+// A kernel's operand may run on to the end of a huge arena.
+static const uint64_t MOST_GUESSED_BYTES = UINT64_C(4) << 30;
+
+typedef struct {
+    Tensor tensor;
+    char *path;   // NULL if it was not saved
+    Detail twins; // what a detailed twin found of it
+    RangeTally range;
+} Saved;
+
+struct Dump {
+    const char *op;
+    uint64_t call;
+    Method method;
+    CUcontext context;
+    CUstream stream;
+    char *folder;
+    size_t input_count;
+    Saved inputs[2 * OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
+};
+
+static _Thread_local Dump *previewed;
+
+static void complain(const Dump *dump, const char *side, const Tensor *tensor, const char *why) {
+    dprintf(STDERR_FILENO, "firstnan: --dump: %s lacks %s.%s: %s\n", dump->folder, side,
+            tensor->name, why);
+}
+
+static const char *copy_out(const Dump *dump, const char *path, Saved *saved) {
+    CUstreamCaptureMode mode;
+    CUresult status = driver_enter(dump->context, &mode);
+    if (status != CUDA_SUCCESS) {
+        unlink(path);
+        return driver_status_name(status);
+    }
+    const char *failure = tensor_file_save(path, &saved->tensor, dump->stream, &saved->range);
+    driver_leave(mode);
+    return failure;
+}
+
+static void save(const Dump *dump, const char *side, Saved *saved) {
+    if (saved->tensor.address == 0) {
+        complain(dump, side, &saved->tensor, "only the device knows its address");
+        return;
+    }
+    char *path = dump_folder_add(dump->folder, side, saved->tensor.name);
+    const char *failure = path ? copy_out(dump, path, saved) : strerror(errno);
+    if (failure) {
+        complain(dump, side, &saved->tensor, failure);
+        free(path);
+    } else {
+        saved->path = path;
+    }
+}
+
+static bool is_the_same(const Tensor *tensor, const char *name, uint64_t address) {
+    return tensor->address == address && strcmp(tensor->name, name) == 0;
+}
+
+// A library's operands are exact, and a kernel's are vectors that may be too long.
+static Tensor as_guessed(const Dump *dump, Tensor tensor) {
+    if (dump->method != METHOD_SCAN) {
+        tensor.rows = MIN(tensor.own_rows ? tensor.own_rows : tensor.rows,
+                          MOST_GUESSED_BYTES / tensor_element_bytes(&tensor));
+    }
+    return tensor;
+}
+
+// From the pointer on, so that indices are the kernel's own. Negative if no twin has told.
+static int64_t rows_touched(const Saved *saved) {
+    uint64_t end = MAX(saved->twins.touched.end, saved->tensor.address);
+    unsigned element = tensor_element_bytes(&saved->tensor);
+    return saved->twins.range.call
+               ? (int64_t)((end - saved->tensor.address + element - 1) / element)
+               : -1;
+}
+
+static void save_input(Dump *dump, const Tensor *tensor) {
+    Saved *saved = &dump->inputs[dump->input_count++];
+    saved->tensor = as_guessed(dump, *tensor);
+    save(dump, "in", saved);
+}
+
+static bool is_overwritten(const Op *op, const Tensor *input) {
+    bool found = false;
+    for (size_t i = 0; i < op->output_count; i++) {
+        found |= tensors_overlap(&op->outputs[i], input);
+    }
+    return found;
+}
+
+static bool may_read_output(const Op *op, size_t index) {
+    const Tensor *output = &op->outputs[index];
+    bool is_an_input = false;
+    for (size_t i = 0; i < op->input_count; i++) {
+        is_an_input |= is_the_same(&op->inputs[i], output->name, output->address);
+    }
+    return op->method == METHOD_INFERRED ||
+           (op->twin && op->twin->outputs.items[index].is_atomic && !is_an_input);
+}
+
+static void save_inputs(Dump *dump, const Op *op, bool is_queued) {
+    for (const Tensor *input = op->inputs; input < op->inputs + op->input_count; input++) {
+        if (is_queued && is_overwritten(op, input)) {
+            complain(dump, "in", input, "the call had already overwritten it");
+        } else {
+            save_input(dump, input);
+        }
+    }
+    for (size_t i = 0; i < op->output_count; i++) {
+        dump->outputs[i].tensor = as_guessed(dump, op->outputs[i]);
+        if (may_read_output(op, i)) {
+            save_input(dump, &op->outputs[i]);
+        }
+    }
+}
+
+static Dump *start(const Op *op, uint64_t call, CUcontext context, CUstream stream,
+                   bool is_queued) {
+    Dump *dump = calloc(1, sizeof *dump);
+    char *folder = dump ? dump_folder_make(dump_parent_folder(), op->name, call) : NULL;
+    if (!folder) {
+        dprintf(STDERR_FILENO, "firstnan: --dump cannot make a folder in %s: %m\n",
+                dump_parent_folder());
+        free(dump);
+        return NULL;
+    }
+    dump->op = op->name;
+    dump->call = call;
+    dump->method = op->method;
+    dump->context = context;
+    dump->stream = stream;
+    dump->folder = folder;
+    save_inputs(dump, op, is_queued);
+    return dump;
+}
+
+void dump_discard(Dump *dump) {
+    for (Saved *saved = dump->inputs; saved < dump->inputs + dump->input_count; saved++) {
+        if (saved->path) {
+            unlink(saved->path);
+            free(saved->path);
+        }
+    }
+    rmdir(dump->folder);
+    free(dump->folder);
+    free(dump);
+}
+
+void dump_preview(const Op *op, uint64_t call, CUcontext context, CUstream stream) {
+    if (previewed) { // the library refused that call
+        dump_discard(previewed);
+    }
+    previewed = dump_wants_call(call) ? start(op, call, context, stream, false) : NULL;
+}
+
+Dump *dump_begin(const Op *op, uint64_t call, CUcontext context, CUstream stream) {
+    if (!dump_names(op->name) || !dump_wants_call(call)) {
+        return NULL;
+    }
+    Dump *dump = previewed;
+    if (dump && dump->op == op->name) {
+        previewed = NULL;
+        return dump;
+    }
+    return start(op, call, context, stream, op->method == METHOD_SCAN);
+}
+
+void dump_wait(const Dump *dump) {
+    CUstreamCaptureMode mode;
+    if (driver_enter(dump->context, &mode) == CUDA_SUCCESS) {
+        driver.StreamSynchronize(dump->stream);
+        driver_leave(mode);
+    }
+}
+
+// Only a probe knows what a kernel loaded, so its word on the state stands.
+static void lend_range(const Dump *dump, const Saved *saved, InputResult *input) {
+    InputResult exact = {.operand = input->operand};
+    input_take_range(&exact, &saved->range, dump->call);
+    input->detail.range = exact.detail.range;
+    if (input->state == INPUT_UNKNOWN && dump->method == METHOD_SCAN) {
+        *input = exact;
+    }
+}
+
+static bool describes(const Operand *operand, const Saved *saved) {
+    const Tensor *tensor = &saved->tensor;
+    return operand->name == tensor->name && operand->dtype == tensor->format &&
+           operand->extent.begin == tensor_extent(tensor).begin;
+}
+
+void dump_share_evidence(Dump *dump, InputResult *inputs, size_t input_count,
+                         const OutputResult *outputs, size_t output_count) {
+    bool is_probed = dump->method == METHOD_PROBE;
+    for (size_t i = 0; is_probed && i < output_count; i++) {
+        dump->outputs[i].twins = outputs[i].detail;
+    }
+    for (Saved *saved = dump->inputs; saved < dump->inputs + dump->input_count; saved++) {
+        for (size_t i = 0; i < output_count; i++) { // what atomics update is read as it is written
+            if (describes(&outputs[i].operand, saved)) {
+                saved->twins = dump->outputs[i].twins;
+            }
+        }
+        for (InputResult *input = inputs; input < inputs + input_count; input++) {
+            if (!describes(&input->operand, saved)) {
+                continue;
+            }
+            if (is_probed) {
+                saved->twins = input->detail;
+            }
+            if (saved->path && input->detail.range.call == 0) {
+                lend_range(dump, saved, input);
+            }
+        }
+    }
+}
+
+static void trim_input(const Dump *dump, Saved *saved) {
+    int64_t rows = rows_touched(saved);
+    if (!saved->path || rows < 0) {
+        return;
+    }
+    const char *failure = "it is over 4 GiB, or runs on past its allocation";
+    if ((uint64_t)rows <= saved->tensor.rows) {
+        saved->tensor.rows = rows;
+        failure = tensor_file_shorten(saved->path, &saved->tensor);
+    }
+    if (failure) {
+        complain(dump, "the end of in", &saved->tensor, failure);
+    }
+}
+
+void dump_end(Dump *dump, const Op *op) {
+    for (size_t i = 0; i < dump->input_count; i++) {
+        trim_input(dump, &dump->inputs[i]);
+    }
+    bool is_bad = false;
+    for (Saved *saved = dump->outputs; saved < dump->outputs + op->output_count; saved++) {
+        int64_t rows = rows_touched(saved);
+        saved->tensor.rows = rows < 0 ? saved->tensor.rows : (uint64_t)rows;
+        save(dump, "out", saved);
+        is_bad |= saved->range.nonfinite > 0;
+    }
+    dprintf(STDERR_FILENO, "firstnan: --dump saved call %" PRIu64 " in %s%s\n", dump->call,
+            dump->folder, is_bad ? " (its outputs hold NaN or Inf)" : "");
+}

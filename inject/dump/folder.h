@@ -1,0 +1,16 @@
+// The folder of one dumped call, and the names of its files.
+#ifndef FIRSTNAN_INJECT_DUMP_FOLDER_H
+#define FIRSTNAN_INJECT_DUMP_FOLDER_H
+
+#include <stdint.h>
+
+// These give a path to be freed, or NULL and errno. Neither ever gives one that was in use: the
+// second of a name gets "-2", and so on.
+
+// Makes PARENT/OP.CALL, and the parent if need be.
+char *dump_folder_make(const char *parent, const char *op, uint64_t call);
+
+// Makes an empty FOLDER/SIDE.OPERAND.npy.
+char *dump_folder_add(const char *folder, const char *side, const char *operand);
+
+#endif
