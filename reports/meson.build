@@ -23,6 +23,9 @@ reports_core_sources = files(
   'file.c',
   'finding.c',
   'float_format.c',
+  'gate/identity.c',
+  'gate/suppressions.c',
+  'gate/suppressions_syntax.c',
   'history.c',
   'json/stream.c',
   'json/write.c',
@@ -57,6 +60,11 @@ subdir('render')
 
 # What only the command needs: reading, merging and the renderings.
 reports_full_sources = files(
+  'gate/changes.c',
+  'gate/figures.c',
+  'gate/gate.c',
+  'gate/pairing.c',
+  'gate/remarks.c',
   'json/node.c',
   'json/read.c',
   'json/read_finding.c',

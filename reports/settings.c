@@ -32,6 +32,11 @@ static bool parse_min_coverage(Settings *settings, const char *value) {
            settings->min_coverage <= 100;
 }
 
+static bool parse_suppressions(Settings *settings, const char *value) {
+    settings->suppressions = value;
+    return true;
+}
+
 static bool parse_cache(Settings *settings, const char *value) {
     settings->cache = value;
     return true;
@@ -53,6 +58,7 @@ static const struct {
     [SETTING_METHOD] = {"FIRSTNAN_METHOD", parse_method, "auto or scan"},
     [SETTING_MIN_COVERAGE] = {"FIRSTNAN_MIN_COVERAGE", parse_min_coverage,
                               "a number from 0 to 100"},
+    [SETTING_SUPPRESSIONS] = {"FIRSTNAN_SUPPRESSIONS", parse_suppressions, "a file's path"},
     [SETTING_CACHE] = {"FIRSTNAN_CACHE", parse_cache, "a folder's path, or off"},
     [SETTING_PARTS] = {"FIRSTNAN_PARTS", parse_parts, "a folder's path"},
 };

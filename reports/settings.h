@@ -13,6 +13,7 @@ typedef enum {
     SETTING_DUMP_FOLDER,
     SETTING_METHOD,
     SETTING_MIN_COVERAGE,
+    SETTING_SUPPRESSIONS,
     SETTING_CACHE,
     SETTING_PARTS,
     SETTING_COUNT
@@ -29,8 +30,9 @@ typedef struct {
     DumpRequest dump;
     const char *dump_folder; // or NULL for the one beside the report
     MethodChoice method;
-    double min_coverage; // in percent
-    const char *cache;   // the folder for twins, "off", or NULL for the default
+    double min_coverage;      // in percent
+    const char *suppressions; // a file's path, or NULL
+    const char *cache;        // the folder for twins, "off", or NULL for the default
 
     // The folder that `firstnan run` collects reports from, or NULL without it. There each process
     // that uses CUDA keeps one `*.json` of its own, and ignores `output`.

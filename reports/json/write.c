@@ -10,20 +10,6 @@
 #include "reports/json/write_operator.h"
 #include "reports/json/write_shared.h"
 
-static void write_findings(JsonStream *json, const Report *report) {
-    const Finding *first_bad = report_first_bad(report);
-    if (first_bad) {
-        write_finding(json, "first_bad", report, first_bad);
-    } else {
-        json_null(json, "first_bad");
-    }
-    json_begin_array(json, "findings", JSON_LINES);
-    for (size_t i = 0; i < report->findings.count; i++) {
-        write_finding(json, NULL, report, &report->findings.items[i]);
-    }
-    json_end_array(json);
-}
-
 static void write_warning(JsonStream *json, const Report *report, const Warning *warning) {
     const Operator *op = &report->operators.items[warning->operator_index];
     const Output *output = &op->outputs.items[warning->output_index];

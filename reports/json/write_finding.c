@@ -1,9 +1,13 @@
 // A finding, with its evidence and its path.
 #include "reports/json/write_finding.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "reports/explain.h"
 #include "reports/float_format.h"
+#include "reports/gate/suppressions.h"
 #include "reports/json/write_shared.h"
 
 static void write_source(JsonStream *json, const SourceLine *source) {
@@ -165,16 +169,55 @@ static void write_evidence(JsonStream *json, const Report *report, const Finding
     write_arguments(json, finding);
 }
 
-void write_finding(JsonStream *json, const char *key, const Report *report,
-                   const Finding *finding) {
+// Takes `text`, which is NULL if memory ran out.
+static void write_made_text(JsonStream *json, const char *key, char *text) {
+    json->text.failed |= !text;
+    json_string(json, key, text);
+    free(text);
+}
+
+static void write_advice(JsonStream *json, const Report *report, const Identity *identities,
+                         const Finding *finding) {
+    char fingerprint[16 + 1];
+    snprintf(fingerprint, sizeof fingerprint, "%016" PRIx64,
+             finding_fingerprint(report, identities, finding));
+    write_made_text(json, "explanation", finding_explanation(report, finding));
+    write_made_text(json, "suggestion", finding_suggestion(report, finding));
+    write_made_text(json, "suppression", suppression_line(report, identities, finding));
+    json_string(json, "fingerprint", fingerprint);
+}
+
+static void write_finding(JsonStream *json, const char *key, const Report *report,
+                          const Identity *identities, const Finding *finding) {
     json_begin_object(json, key, JSON_LINES);
     write_op_call(json, report, (OpCall){finding->operator_index, finding->call, finding->step});
     write_rank(json, report->operators.items[finding->operator_index].rank);
     json_string(json, "value", bad_value_name(finding->value));
     json_string(json, "dtype", format_name(finding->dtype));
     write_diagnosis(json, report, finding);
+    write_advice(json, report, identities, finding);
     write_occurrences(json, finding);
     write_evidence(json, report, finding);
     write_path(json, report, finding);
     json_end_object(json);
+}
+
+void write_findings(JsonStream *json, const Report *report) {
+    Identity *identities = report->findings.count > 0 ? identities_make(report) : NULL;
+    if (report->findings.count > 0 && !identities) {
+        json->text.failed = true;
+        return;
+    }
+    const Finding *first_bad = report_first_bad(report);
+    if (first_bad) {
+        write_finding(json, "first_bad", report, identities, first_bad);
+    } else {
+        json_null(json, "first_bad");
+    }
+    json_begin_array(json, "findings", JSON_LINES);
+    for (size_t i = 0; i < report->findings.count; i++) {
+        write_finding(json, NULL, report, identities, &report->findings.items[i]);
+    }
+    json_end_array(json);
+    free(identities);
 }

@@ -4,6 +4,7 @@
 #include "reports/json/stream.h"
 #include "reports/report.h"
 
-void write_finding(JsonStream *json, const char *key, const Report *report, const Finding *finding);
+// The members `first_bad` and `findings`.
+void write_findings(JsonStream *json, const Report *report);
 
 #endif

@@ -9,11 +9,13 @@ reports_tests = files(
   'file_test.c',
   'float_format_test.c',
   'history_test.c',
+  'gate_test.c',
   'json_test.c',
   'merge_test.c',
   'report_test.c',
   'saved_test.c',
   'settings_test.c',
+  'suppressions_test.c',
 )
 
 test(

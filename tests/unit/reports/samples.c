@@ -15,6 +15,18 @@ Operator *add_operator(Report *report, const char *name, uint64_t calls, uint64_
     return op;
 }
 
+size_t add_use(Report *report, const char *name, const char *caller, unsigned line) {
+    Operator *op = add_operator(report, name, 10, 10);
+    Frame *frame = LIST_APPEND(&op->stack);
+    *frame = (Frame){.module = strdup("/src/train"), .offset = UINT64_C(16) * line};
+    if (caller) {
+        frame->function = strdup(caller);
+        frame->file = strdup("/src/net.cu");
+        frame->line = line;
+    }
+    return report->operators.count - 1;
+}
+
 Finding *add_finding(Report *report, size_t operator_index, double time) {
     Finding *finding = LIST_APPEND(&report->findings);
     *finding = (Finding){

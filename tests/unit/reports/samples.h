@@ -5,6 +5,8 @@
 #include "reports/report.h"
 
 Operator *add_operator(Report *report, const char *name, uint64_t calls, uint64_t checked_calls);
+// Adds an operator with 10 checked calls from that line of net.cu, and gives its index.
+size_t add_use(Report *report, const char *name, const char *caller, unsigned line);
 Finding *add_finding(Report *report, size_t operator_index, double time);
 void add_device(Report *report, const char *name, int driver_version);
 

@@ -1,0 +1,66 @@
+// Uses pair up by fingerprint. Where that fails, the caller may have been renamed or inlined, or
+// may be unknown on one side, and the name alone decides if it can do so safely.
+#include "reports/gate/pairing.h"
+
+#include <stdlib.h>
+
+#include "reports/digest.h"
+#include "reports/gate/figures.h"
+
+static bool identify(PairedReport *side, const Report *report) {
+    *side = (PairedReport){report, identities_make(report),
+                           calloc(report->operators.count + 1, sizeof *side->keys)};
+    if (!side->identities || !side->keys) {
+        return false;
+    }
+    for (size_t i = 0; i < report->operators.count; i++) {
+        side->keys[i] = operator_fingerprint(&report->operators.items[i], &side->identities[i]);
+    }
+    return true;
+}
+
+// Two of these are equal only if the name has as many uses on both sides.
+static uint64_t key_by_name(const PairedReport *side, size_t index) {
+    Ordinal ordinal = side->identities[index].by_name;
+    uint64_t digest = digest_text(DIGEST_START, side->report->operators.items[index].name);
+    return digest_number(digest_number(digest, ordinal.nth), ordinal.count);
+}
+
+static Figures index_operators(const PairedReport *side, bool by_name) {
+    Figures indices = {0};
+    for (size_t i = 0; i < side->report->operators.count; i++) {
+        figures_add(&indices, by_name ? key_by_name(side, i) : side->keys[i], (double)i);
+    }
+    figures_sort(&indices);
+    return indices;
+}
+
+static bool pair_the_rest(PairedReport *run, const PairedReport *baseline) {
+    Figures in_run = index_operators(run, false);
+    Figures in_baseline = index_operators(baseline, false);
+    Figures namesakes = index_operators(baseline, true);
+    for (size_t i = 0; i < run->report->operators.count; i++) {
+        const Figure *namesake = figures_find(&namesakes, key_by_name(run, i));
+        if (namesake && !figures_find(&in_baseline, run->keys[i])) {
+            uint64_t key = baseline->keys[(size_t)namesake->value];
+            run->keys[i] = figures_find(&in_run, key) ? run->keys[i] : key;
+        }
+    }
+    bool was_whole = figures_free(&in_run);
+    was_whole &= figures_free(&in_baseline);
+    return figures_free(&namesakes) && was_whole;
+}
+
+bool pairing_make(Pairing *pairing, const Report *run, const Report *baseline) {
+    *pairing = (Pairing){0};
+    return identify(&pairing->run, run) && identify(&pairing->baseline, baseline) &&
+           pair_the_rest(&pairing->run, &pairing->baseline);
+}
+
+void pairing_free(Pairing *pairing) {
+    free(pairing->run.identities);
+    free(pairing->run.keys);
+    free(pairing->baseline.identities);
+    free(pairing->baseline.keys);
+    *pairing = (Pairing){0};
+}

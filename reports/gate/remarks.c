@@ -1,0 +1,128 @@
+#include "reports/gate/remarks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/float_format.h"
+#include "reports/gate/suppressions.h"
+#include "reports/terminal.h"
+
+static const struct {
+    const char *label;
+    Verdict verdict;
+} topics[TOPIC_COUNT] = {
+    [TOPIC_ERROR] = {"error", VERDICT_BAD},
+    [TOPIC_NEW_ERROR] = {"new error", VERDICT_BAD},
+    [TOPIC_MORE_OVERFLOW] = {"more overflow", VERDICT_BAD},
+    [TOPIC_LOST_HEADROOM] = {"lost headroom", VERDICT_BAD},
+    [TOPIC_LOST_COVERAGE] = {"lost coverage", VERDICT_BAD},
+    [TOPIC_INCOMPLETE] = {"incomplete", VERDICT_INCOMPLETE},
+    [TOPIC_KNOWN_ERROR] = {"known error", VERDICT_CLEAN},
+    [TOPIC_SUPPRESSED] = {"suppressed", VERDICT_CLEAN},
+    [TOPIC_UNUSED_SUPPRESSION] = {"unused suppression", VERDICT_CLEAN},
+    [TOPIC_BETTER] = {"better", VERDICT_CLEAN},
+    [TOPIC_NOTE] = {"note", VERDICT_CLEAN},
+};
+
+// `sentence` may hold a start already.
+static void add_remark(Remarks *remarks, Topic topic, Text *sentence, const char *format,
+                       va_list arguments) {
+    text_vprintf(sentence, format, arguments);
+    char *whole = text_finish(sentence);
+    remarks->failed |= !whole;
+    if (remarks->counts[topic]++ < REMARKS_SHOWN && whole) {
+        terminal_line(&remarks->lines[topic], "%s: %s", topics[topic].label, whole);
+    }
+    free(whole);
+}
+
+void remark(Remarks *remarks, Topic topic, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_remark(remarks, topic, &(Text){0}, format, arguments);
+    va_end(arguments);
+}
+
+void remark_on_operator(Remarks *remarks, Topic topic, const Operator *op, const char *format,
+                        ...) {
+    Text sentence = {0};
+    text_add(&sentence, op->name ? op->name : "an unnamed op");
+    const Frame *frame = op->stack.count > 0 ? &op->stack.items[0] : NULL;
+    if (frame && frame->function) {
+        text_printf(&sentence, " in %s", frame->function);
+    }
+    if (frame && frame->file) {
+        text_printf(&sentence, " (%s:%u)", basename(frame->file), frame->line);
+    }
+    if (op->rank.is_known) {
+        text_printf(&sentence, " on rank %u", op->rank.number);
+    }
+    text_add(&sentence, ": ");
+    va_list arguments;
+    va_start(arguments, format);
+    add_remark(remarks, topic, &sentence, format, arguments);
+    va_end(arguments);
+}
+
+static char *describe_finding(const Finding *finding) {
+    Text text = {0};
+    text_printf(&text, "%s (%s) in call %" PRIu64, bad_value_name(finding->value),
+                format_name(finding->dtype), finding->call);
+    if (finding->step > 0) {
+        text_printf(&text, ", step %" PRIu64, finding->step);
+    }
+    if (!finding->is_undiagnosed) {
+        text_printf(&text, "; %s, %s", cause_name(finding->cause), fate_name(finding->fate));
+    }
+    if (finding->suppressed) {
+        text_printf(&text, "; reason: %s", finding->suppressed);
+    }
+    return text_finish(&text);
+}
+
+static void offer_suppression(Remarks *remarks, Topic topic, const Report *report,
+                              const Finding *finding) {
+    char *line = suppression_for(report, finding);
+    remarks->failed |= !line;
+    if (line) {
+        terminal_line(&remarks->lines[topic], "  to suppress it: %s", line);
+    }
+    free(line);
+}
+
+void remark_on_finding(Remarks *remarks, Topic topic, const Report *report,
+                       const Finding *finding) {
+    char *description = describe_finding(finding);
+    remarks->failed |= !description;
+    if (description) {
+        remark_on_operator(remarks, topic, &report->operators.items[finding->operator_index],
+                           "%s%s", topic == TOPIC_BETTER ? "no more " : "", description);
+    }
+    if (topics[topic].verdict == VERDICT_BAD && remarks->counts[topic] <= REMARKS_SHOWN) {
+        offer_suppression(remarks, topic, report, finding);
+    }
+    free(description);
+}
+
+Verdict remarks_verdict(const Remarks *remarks) {
+    for (Topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        if (remarks->counts[topic] > 0) {
+            return topics[topic].verdict; // the gravest come first
+        }
+    }
+    return VERDICT_CLEAN;
+}
+
+void remarks_finish(Remarks *remarks, Text *text) {
+    for (Topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        char *lines = text_finish(&remarks->lines[topic]);
+        text->failed |= !lines || remarks->failed;
+        text_add(text, lines ? lines : "");
+        free(lines);
+        if (remarks->counts[topic] > REMARKS_SHOWN) {
+            terminal_line(text, "%s: and %zu more", topics[topic].label,
+                          remarks->counts[topic] - REMARKS_SHOWN);
+        }
+    }
+}

@@ -1,0 +1,189 @@
+// The gate's rules, and what lets it recognise an operator in another build.
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/gate/gate.h"
+#include "reports/gate/identity.h"
+#include "tests/unit/reports/samples.h"
+#include "tests/unit/support/scratch.h"
+
+static void expect_gate(const Report *run, GateRules rules, Verdict expected, const char *says) {
+    Verdict verdict;
+    const char *text = gate_judge(run, &rules, &verdict);
+    cr_assert_eq(verdict, expected, "%s", text);
+    assert_contains(text, says);
+}
+
+static GateRules against(const Report *baseline) {
+    return (GateRules){.baseline = baseline, .headroom_tolerance = 2};
+}
+
+// Two GEMMs in `caller`, from line `line` on, and a kernel. `bad` is the origin's index, or -1.
+static Report build(const char *caller, unsigned line, int bad) {
+    Report report = report_empty();
+    report.process.finished = true;
+    add_use(&report, "cublasSgemm", caller, line);
+    add_use(&report, "cublasSgemm", caller, line + 5);
+    add_use(&report, "softmax", caller, line + 9);
+    if (bad >= 0) {
+        add_finding(&report, (size_t)bad, 1);
+    }
+    return report;
+}
+
+static uint64_t fingerprint(Report report) {
+    return finding_fingerprint(&report, identities_make(&report), &report.findings.items[0]);
+}
+
+Test(gate, alone_it_fails_on_errors_lost_checks_and_low_coverage) {
+    Report report = build("forward", 10, 2);
+    expect_gate(&report, (GateRules){0}, VERDICT_BAD,
+                "error: softmax in forward (net.cu:19): nan (f64) in call 1; computed, spread\n"
+                "firstnan:   to suppress it: nan:softmax cause=computed fate=spread  #");
+    report.findings.items[0].fate = FATE_RECOVERED;
+    expect_gate(&report, (GateRules){0}, VERDICT_CLEAN, "gate passed: no error; 30 of 30 ops");
+
+    add_operator(&report, "opaque", 1, 0);
+    report.min_coverage = 50;
+    expect_gate(&report, (GateRules){0}, VERDICT_INCOMPLETE, "--min-coverage 96.77 accepts that");
+    GateRules lenient = {.has_min_coverage = true, .min_coverage = 96.77};
+    expect_gate(&report, lenient, VERDICT_CLEAN, "30 of 31 ops");
+    report_add_problem(&report, "records were lost");
+    expect_gate(&report, lenient, VERDICT_INCOMPLETE, "incomplete: records were lost");
+}
+
+Test(gate, a_run_that_shows_nothing_never_passes) {
+    Report killed = build("forward", 10, -1);
+    killed.process.finished = false;
+    expect_gate(&killed, against(&killed), VERDICT_INCOMPLETE, "was killed");
+    Report stopped = build("forward", 10, 0);
+    stopped.process.was_stopped = true;
+    expect_gate(&stopped, against(&stopped), VERDICT_INCOMPLETE, "--stop ended");
+    Report empty = report_empty();
+    empty.process.finished = true;
+    expect_gate(&empty, against(&empty), VERDICT_INCOMPLETE, "no op was checked");
+}
+
+Test(gate, fingerprints_survive_moved_lines_and_tell_uses_apart) {
+    uint64_t original = fingerprint(build("forward", 10, 1));
+    cr_assert_eq(original, fingerprint(build("forward", 300, 1)));
+    cr_assert_neq(original, fingerprint(build("forward", 10, 0)));
+    cr_assert_neq(original, fingerprint(build("backward", 10, 1)));
+
+    Report unrolled = report_empty();
+    add_use(&unrolled, "cublasSgemm", "other", 1);
+    add_use(&unrolled, "cublasSgemm", "forward", 10);
+    add_use(&unrolled, "cublasSgemm", "forward", 10);
+    unrolled.operators.items[2].stack.items[0].offset++;
+    add_finding(&unrolled, add_use(&unrolled, "cublasSgemm", "forward", 15), 1);
+    cr_assert_eq(original, fingerprint(unrolled));
+}
+
+Test(gate, only_a_new_error_is_worse) {
+    Report baseline = build("forward", 10, 1);
+    Report moved = build("forward", 77, 1);
+    expect_gate(&moved, against(&baseline), VERDICT_CLEAN, "known error: cublasSgemm in forward");
+    Report elsewhere = build("forward", 10, 0);
+    expect_gate(&elsewhere, against(&baseline), VERDICT_BAD, "new error: cublasSgemm in forward");
+    expect_gate(&elsewhere, against(&baseline), VERDICT_BAD, "better: cublasSgemm in forward");
+
+    moved.findings.items[0].cause = CAUSE_UNINITIALIZED;
+    expect_gate(&moved, against(&baseline), VERDICT_BAD, "new error");
+    baseline.findings.items[0].is_undiagnosed = true;
+    expect_gate(&moved, against(&baseline), VERDICT_CLEAN, "known error");
+    baseline.findings.items[0].fate = FATE_CONTAINED;
+    expect_gate(&moved, against(&baseline), VERDICT_BAD, "new error");
+}
+
+Test(gate, an_operator_is_known_again_under_a_renamed_or_unknown_caller) {
+    Report baseline = build("forward", 10, 1);
+    Report renamed = build("model_forward", 10, 1);
+    expect_gate(&renamed, against(&baseline), VERDICT_CLEAN, "known error");
+    Report stripped = build(NULL, 10, 1);
+    expect_gate(&stripped, against(&baseline), VERDICT_CLEAN, "known error");
+    stripped.findings.items[0].operator_index = 0;
+    expect_gate(&stripped, against(&baseline), VERDICT_BAD, "new error");
+
+    Report one_more = build("forward", 10, -1);
+    add_finding(&one_more, add_use(&one_more, "cublasSgemm", "backward", 50), 1);
+    expect_gate(&one_more, against(&baseline), VERDICT_BAD, "new error: cublasSgemm in backward");
+}
+
+static Report overflowing(uint64_t overflows, uint64_t steps) {
+    Report report = build("forward", 10, 0);
+    Finding *finding = &report.findings.items[0];
+    finding->fate = FATE_RECOVERED;
+    finding->is_overflow = true;
+    finding->step_count = overflows;
+    report.steps = (Steps){STEPS_SEQUENCE, steps};
+    return report;
+}
+
+Test(gate, more_overflow_steps_are_worse_unless_the_run_is_as_much_longer) {
+    Report baseline = overflowing(3, 100);
+    Report runs[] = {overflowing(4, 100), overflowing(6, 200), overflowing(3, 50),
+                     overflowing(2, 100)};
+    expect_gate(&runs[0], against(&baseline), VERDICT_BAD, "overflowed: 4, against 3");
+    expect_gate(&runs[1], against(&baseline), VERDICT_CLEAN, "no worse");
+    expect_gate(&runs[2], against(&baseline), VERDICT_CLEAN, "no worse");
+    expect_gate(&runs[3], against(&baseline), VERDICT_CLEAN, "better: steps that overflowed: 2");
+}
+
+static Report reaching(double absmax) {
+    Report report = build("forward", 10, -1);
+    *LIST_APPEND(&report.operators.items[1].outputs) =
+        (Output){.name = strdup("C"), .dtype = FORMAT_F16, .absmax = absmax};
+    return report;
+}
+
+Test(gate, headroom_may_shrink_by_the_tolerance) {
+    Report baseline = reaching(100);
+    Report runs[] = {reaching(400), reaching(401), reaching(0)};
+    expect_gate(&runs[0], against(&baseline), VERDICT_CLEAN, "no worse");
+    expect_gate(&runs[1], against(&baseline), VERDICT_BAD,
+                "(net.cu:15): C (f16) reached 401, leaving 7.4 bits against 9.4");
+    expect_gate(&runs[2], against(&baseline), VERDICT_CLEAN, "no worse");
+    expect_gate(&runs[1], against(&runs[2]), VERDICT_CLEAN, "no worse");
+}
+
+Test(gate, coverage_may_not_fall_below_the_baselines_unless_a_minimum_is_given) {
+    Report baseline = clean_report();
+    add_operator(&baseline, "opaque", 2, 0);
+    expect_gate(&baseline, against(&baseline), VERDICT_CLEAN, "no worse");
+    Report lower = clean_report();
+    add_operator(&lower, "opaque", 3, 0);
+    expect_gate(&lower, against(&baseline), VERDICT_BAD, "lost coverage: 10 of 13 ops");
+    Report swapped = clean_report();
+    add_operator(&swapped, "other", 1, 0);
+    expect_gate(&swapped, against(&baseline), VERDICT_BAD, "lost coverage: other: 1 of its calls");
+
+    GateRules rules = against(&baseline);
+    rules.has_min_coverage = true;
+    rules.min_coverage = 75;
+    expect_gate(&lower, rules, VERDICT_CLEAN, "note: 10 of 13 ops");
+    rules.min_coverage = 80;
+    expect_gate(&lower, rules, VERDICT_INCOMPLETE, "under 80%");
+}
+
+Test(gate, says_at_most_twenty_things_of_a_kind) {
+    Report report = clean_report();
+    for (unsigned i = 0; i < 50; i++) {
+        add_finding(&report, add_use(&report, "softmax", "forward", 1 + i), i);
+    }
+    expect_gate(&report, (GateRules){0}, VERDICT_BAD,
+                "nth=20  # TODO: say why\nfirstnan: error: and 30 more\n");
+}
+
+Test(gate, no_report_is_worse_than_itself_and_no_name_steers_the_terminal) {
+    seed_random(12);
+    for (int round = 0; round < 300; round++) {
+        Report report = random_report(4);
+        GateRules rules = {.baseline = &report};
+        Verdict verdict;
+        char *text = gate_judge(&report, &rules, &verdict);
+        cr_assert_neq(verdict, VERDICT_BAD, "%s", text);
+        cr_assert_null(strchr(text, '\x1b'));
+        free(text);
+        report_free(&report);
+    }
+}

@@ -1,0 +1,174 @@
+// The syntax of suppressions, what they match, and the line that a report offers.
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/file.h"
+#include "reports/gate/suppressions.h"
+#include "tests/unit/reports/samples.h"
+#include "tests/unit/support/scratch.h"
+
+TestSuite(suppressions, .init = scratch_enter, .fini = scratch_leave);
+
+static Suppressions parsed(const char *text) {
+    Suppressions suppressions;
+    ReadError error;
+    cr_assert(suppressions_parse(text, &suppressions, &error), "%s in\n%s", error.message, text);
+    return suppressions;
+}
+
+// An x for each finding that is suppressed, and a dot for each other.
+static const char *matched(Report *report, Suppressions suppressions) {
+    suppressions_lift(report);
+    cr_assert(suppressions_apply(&suppressions, report));
+    suppressions_free(&suppressions);
+    Text marks = {0};
+    for (size_t i = 0; i < report->findings.count; i++) {
+        text_add(&marks, report->findings.items[i].suppressed ? "x" : ".");
+    }
+    return text_finish(&marks);
+}
+
+// Three uses of one GEMM, and a kernel. Each is an origin, and the first reaches the second.
+static Report four_origins(void) {
+    Report report = report_empty();
+    add_finding(&report, add_use(&report, "cublasSgemm", "forward", 10), 1);
+    add_finding(&report, add_use(&report, "cublasSgemm", "forward", 20), 2);
+    add_finding(&report, add_use(&report, "cublasSgemm", "backward", 30), 3);
+    Finding *last = add_finding(&report, add_use(&report, "net::scale<float*, 2>", "step", 40), 4);
+    last->value = VALUE_POS_INF;
+    last->cause = CAUSE_UPLOADED;
+    last->fate = FATE_UNREAD;
+    last->output.name = strdup("arg1[]");
+    *LIST_APPEND(&report.findings.items[0].path) = (PathStep){.operator_index = 1, .call = 1};
+    report.process.finished = true;
+    return report;
+}
+
+Test(suppressions, each_field_narrows_an_entry) {
+    const char *cases[][2] = {
+        {"*:*", "xxxx"},
+        {"nan:*", "xxx."},
+        {"-inf:*", "...."},
+        {"*:cublas", "...."},
+        {"*:cublas*", "xxx."},
+        {"+inf:net::scale<float*, 2>", "...x"},
+        {"*:* cause=uploaded", "...x"},
+        {"*:* fate=spread", "xxx."},
+        {"*:* output=arg1[]", "...x"},
+        {"*:* caller=forward", "xx.."},
+        {"*:* nth=2 caller=forward", ".x.."},
+        {"*:cublasSgemm caller=backward nth=1", "..x."},
+        {"*:cublasSgemm nth=3", "..x."},
+    };
+    Report report = four_origins();
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const char *marks = matched(&report, parsed(text_format("%s # why", cases[i][0])));
+        cr_assert_str_eq(marks, cases[i][1], "%s matched %s", cases[i][0], marks);
+    }
+}
+
+Test(suppressions, the_offered_line_leaves_an_origin_downstream_an_error) {
+    Report report = four_origins();
+    const char *lines[][2] = {
+        {"nan:cublasSgemm cause=computed fate=spread caller=forward nth=1", "x..."},
+        {"nan:cublasSgemm cause=computed fate=spread caller=forward nth=2", ".x.."},
+        {"nan:cublasSgemm cause=computed fate=spread caller=backward", "..x."},
+        {"+inf:net::scale<float\\*, 2> cause=uploaded fate=unread", "...x"},
+    };
+    for (size_t i = 0; i < report.findings.count; i++) {
+        const char *line = suppression_for(&report, &report.findings.items[i]);
+        assert_equal(line, text_format("%s  # TODO: say why", lines[i][0]));
+        assert_equal(matched(&report, parsed(line)), lines[i][1]);
+        cr_assert_eq(report_first_bad(&report), &report.findings.items[i == 0]);
+    }
+}
+
+Test(suppressions, the_offered_line_is_printable_and_matches_whatever_the_names) {
+    seed_random(11);
+    size_t tried = 0;
+    for (int round = 0; round < 300; round++) {
+        Report report = random_report(4);
+        for (size_t i = 0; i < report.findings.count; i++, tried++) {
+            const char *line = suppression_for(&report, &report.findings.items[i]);
+            for (const char *cursor = line; *cursor; cursor++) {
+                cr_assert(*cursor >= ' ' && *cursor < 0x7f, "%s", line);
+            }
+            cr_assert_eq(matched(&report, parsed(line))[i], 'x', "%s", line);
+        }
+        report_free(&report);
+    }
+    cr_assert_gt(tried, 100);
+}
+
+Test(suppressions, names_that_look_like_syntax_are_matched_exactly) {
+    const char *names[] = {
+        "f<{lambda(int)#1}>", "a #b", "a cause=x", "a", "a?", "ab", "[a]", "a\\"};
+    size_t count = sizeof names / sizeof *names;
+    Report report = report_empty();
+    for (size_t i = 0; i < count; i++) {
+        add_finding(&report, add_use(&report, names[i], "main", 1), 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *marks =
+            matched(&report, parsed(suppression_for(&report, &report.findings.items[i])));
+        cr_assert(strchr(marks, 'x') == marks + i && strrchr(marks, 'x') == marks + i, "%s: %s",
+                  names[i], marks);
+    }
+}
+
+Test(suppressions, reasons_and_unused_entries_reach_the_report) {
+    Report report = four_origins();
+    matched(&report, parsed("nan:gone  # old\nnan:* # see #12\n*:*\t#the rest\nnan:cu* # again"));
+    assert_equal(report.findings.items[0].suppressed, "see #12");
+    assert_equal(report.findings.items[3].suppressed, "the rest");
+    cr_assert_eq(report.unused_suppressions.count, 1);
+    assert_equal(report.unused_suppressions.items[0], "nan:gone");
+    cr_assert_eq(report_verdict(&report), VERDICT_CLEAN);
+}
+
+Test(suppressions, a_running_program_gives_an_entry_the_benefit_of_the_doubt) {
+    Report report = four_origins();
+    Suppressions entry = parsed("nan:cublasSgemm fate=erased caller=elsewhere # why");
+    cr_assert(suppressions_may_match(&entry, &report, &report.findings.items[0]));
+    cr_assert_not(suppressions_may_match(&entry, &report, &report.findings.items[3]));
+}
+
+Test(suppressions, how_a_file_was_saved_does_not_matter) {
+    const char *forms[] = {
+        "\xef\xbb\xbf*:* caller=backward # why\r\n+inf:* # so\r\n",
+        "\n\n  # a comment\n\t*:*   caller=backward  \t# why  \n \t\n+inf: * # so",
+        "*:* caller=backward # why\r+inf:* # so\r",
+    };
+    Report report = four_origins();
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+        cr_assert(file_replace("file", forms[i]));
+        Suppressions suppressions;
+        ReadError error;
+        cr_assert(suppressions_load("file", &suppressions, &error), "%s", error.message);
+        assert_equal(matched(&report, suppressions), "..xx");
+        assert_equal(report.findings.items[2].suppressed, "why");
+    }
+}
+
+Test(suppressions, a_wrong_entry_is_refused_with_its_line) {
+    const char *cases[][2] = {
+        {"nan:softmax", "the entry has no reason"},
+        {"nan:softmax #  ", "the entry has no reason"},
+        {"softmax # why", "an entry is VALUE:OP"},
+        {"inf:softmax # why", "the value must be nan, +inf, -inf, or *, not 'inf'"},
+        {"net::softmax # why", "the value must be"},
+        {"nan: cause=computed # why", "the op is empty"},
+        {"nan:a fate=gone # why", "the fate must be spread, recurring,"},
+        {"nan:a calller=main # why", "the keys are cause, fate, output, caller and nth, not 'call"},
+        {"nan:a nth=0 # why", "nth must be a whole number from 1"},
+        {"nan:a nth=1 nth=2 # why", "the nth is given twice"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        Suppressions suppressions;
+        ReadError error;
+        const char *text = text_format("*:a # fine\r\n\r\n%s\r\n", cases[i][0]);
+        cr_assert_not(suppressions_parse(text, &suppressions, &error), "%s", text);
+        assert_contains(error.message, text_format("line 3: %s", cases[i][1]));
+        cr_assert_eq(suppressions.count, 0);
+    }
+}
