@@ -18,6 +18,15 @@ need_linters() {
     local clang
     read -ra clang < <(clang_packages)
     need_packages "${clang[@]}" shellcheck
+    [[ -x $toolkit_folder/biome/bin/biome ]] || ! conda_client >/dev/null ||
+        conda_run create "$toolkit_folder/biome" biome=2.4 || die "Biome could not be installed"
+}
+
+# Ubuntu's Chromium is a snap, which is of no use to a test.
+want_browser() {
+    has_command chromium || has_command google-chrome ||
+        (grep -qs '^ID=debian' /etc/os-release && need_packages chromium-headless-shell) ||
+        say "without Chromium, the HTML report is not tested in a browser"
 }
 
 has_disassembler() {

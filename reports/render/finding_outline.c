@@ -7,6 +7,7 @@
 #include "reports/clues.h"
 #include "reports/explain.h"
 #include "reports/float_format.h"
+#include "reports/gate/suppressions.h"
 #include "reports/render/places.h"
 
 const char *severity_word(const Report *report, const Finding *finding) {
@@ -227,11 +228,22 @@ static void outline_made_text(Outline *outline, Role role, char *text) {
     free(text);
 }
 
+static char *line_to_suppress(Outline *outline, const Finding *finding) {
+    if (!outline->identities) {
+        outline->identities = identities_make(outline->report);
+    }
+    return outline->identities ? suppression_line(outline->report, outline->identities, finding)
+                               : NULL;
+}
+
 static void outline_next(Outline *outline, const Finding *finding) {
     outline_made_text(outline, (Role){"suggestion", PRIORITY_HIGH, STYLE_ADVICE},
                       finding_suggestion(outline->report, finding));
     if (finding->suppressed) {
         outline_add(outline, fact("accepted", PRIORITY_HIGH), "%s", finding->suppressed);
+    } else if (!outline->is_brief && finding_is_error(outline->report, finding)) {
+        outline_made_text(outline, (Role){"suppress", PRIORITY_EXTRA, STYLE_CODE},
+                          line_to_suppress(outline, finding));
     }
 }
 

@@ -91,5 +91,6 @@ char *render_junit(const Report *report, const RenderOptions *options) {
     }
     add_coverage(&xml, &outline, is_incomplete);
     text_add(&xml, "  </testsuite>\n</testsuites>\n");
+    outline_free(&outline);
     return text_finish(&xml);
 }

@@ -13,23 +13,35 @@
 
 enum {
     BLOCK_COLUMNS = 100,
-    ROWS_PER_LINE = 8,
     TABLE_ROWS = 30 // hosts limit a comment's size
 };
 
-// The fence is longer than any run of backticks within it.
+// It is longer than any run of backticks in `lines`.
+static void add_fence(Text *markdown, const char *lines) {
+    size_t longest = 2;
+    while ((lines = strchr(lines, '`'))) {
+        size_t run = strspn(lines, "`");
+        longest = run > longest ? run : longest;
+        lines += run;
+    }
+    for (size_t i = 0; i <= longest; i++) {
+        text_add(markdown, "`");
+    }
+}
+
 static void add_block(Text *markdown, Outline *outline) {
     Text text = {0};
-    layout_outline(&text, &(Layout){.columns = BLOCK_COLUMNS, .max_rows = ROWS_PER_LINE}, outline);
+    layout_outline(&text, &(Layout){.columns = BLOCK_COLUMNS}, outline);
     char *lines = text_finish(&text);
-    markdown->failed |= !lines;
-    if (lines && *lines) {
-        char fence[BLOCK_COLUMNS + 2] = "```";
-        while (strstr(lines, fence)) {
-            fence[strlen(fence)] = '`';
-        }
-        text_printf(markdown, "\n%stext\n%s%s\n", fence, lines, fence);
+    if (!lines) {
+        markdown->failed = true;
+        return;
     }
+    text_add(markdown, "\n");
+    add_fence(markdown, lines);
+    text_printf(markdown, "text\n%s", lines);
+    add_fence(markdown, lines);
+    text_add(markdown, "\n");
     free(lines);
 }
 
@@ -97,5 +109,6 @@ char *render_markdown(const Report *report, const RenderOptions *options) {
     outline_ending(&outline);
     outline_coverage(&outline);
     add_block(&markdown, &outline);
+    outline_free(&outline);
     return text_finish(&markdown);
 }

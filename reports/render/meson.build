@@ -2,6 +2,9 @@ render_sources = files(
   'coverage_outline.c',
   'excerpt.c',
   'finding_outline.c',
+  'html/data.c',
+  'html/operator_data.c',
+  'html/page.c',
   'junit.c',
   'layout.c',
   'markdown.c',
@@ -11,4 +14,22 @@ render_sources = files(
   'plain_text.c',
   'run_outline.c',
   'summary.c',
+)
+
+render_sources += custom_target(
+  'html_page.c',
+  input: [
+    'html/page.html',
+    'html/page.css',
+    'html/dom.js',
+    'html/model.js',
+    'html/chart.js',
+    'html/findings.js',
+    'html/map.js',
+    'html/table.js',
+    'html/main.js',
+  ],
+  output: 'html_page.c',
+  capture: true,
+  command: [find_program('html/embed'), '@INPUT@'],
 )

@@ -41,6 +41,11 @@ void outline_clear(Outline *outline) {
     memset(&outline->lines, 0, sizeof outline->lines);
 }
 
+void outline_free(Outline *outline) {
+    outline_clear(outline);
+    free(outline->identities);
+}
+
 size_t outline_shown(const Outline *outline, size_t count) {
     return outline->is_brief ? shown_of(count) : count;
 }

@@ -3,6 +3,7 @@
 #ifndef FIRSTNAN_REPORTS_RENDER_OUTLINE_H
 #define FIRSTNAN_REPORTS_RENDER_OUTLINE_H
 
+#include "reports/gate/identity.h"
 #include "reports/render/render.h"
 #include "reports/text.h"
 
@@ -52,6 +53,7 @@ typedef struct {
     bool is_brief; // lists are cut to a few items
     bool failed;   // memory ran out
     LIST(Line) lines;
+    Identity *identities; // made when first needed
 } Outline;
 
 void outline_add(Outline *outline, Role role, const char *format, ...) PRINTF_LIKE(3, 4);
@@ -61,6 +63,7 @@ void outline_take(Outline *outline, Role role, Text *pieces);
 
 // Removes the lines. The outline can then be used again.
 void outline_clear(Outline *outline);
+void outline_free(Outline *outline);
 
 // How many items of a list this outline shows, and a line for those that it does not.
 size_t outline_shown(const Outline *outline, size_t count);

@@ -38,5 +38,6 @@ char *render_text(const Report *report, const RenderOptions *options) {
         .columns = options->columns, .colour = options->colour, .spaces_headings = true};
     Text text = {0};
     layout_outline(&text, &layout, &outline);
+    outline_free(&outline);
     return text_finish(&text);
 }

@@ -98,5 +98,6 @@ char *render_summary(const Report *report, const RenderOptions *options) {
     apply_cut(&outline, find_cut(&outline, &layout, SUMMARY_ROWS));
     Text text = {0};
     layout_outline(&text, &layout, &outline);
+    outline_free(&outline);
     return text_finish(&text);
 }

@@ -55,6 +55,7 @@ Test(formats, text_has_every_finding_and_the_whole_path) {
         "\n\nerror: all_reduce received NaN (f16) in call 21, step 21 on rank 1\n",
         "\n\nsuppressed: all_reduce received NaN",
         "  accepted   a known fault\n",
+        "  suppress   +inf:matmul ",
         "\n\nnote: mask wrote -Inf",
         "  -> norm (call 21, step 21)\n",
         "  -> the host, by cuMemcpyDtoH at main (net.cu:14)\n",

@@ -7,9 +7,10 @@ test(
   'render',
   executable(
     'render_test',
-    files('formats_test.c', 'summary_test.c'),
+    files('formats_test.c', 'page_test.c', 'summary_test.c'),
+    c_args: '-DTESTS_FOLDER="@0@"'.format(meson.project_source_root() / 'tests'),
     dependencies: [render_scenes, report_samples, test_scratch],
   ),
   suite: 'unit',
-  timeout: 120,
+  timeout: 300,
 )

@@ -1,0 +1,191 @@
+// An output's magnitude over the run, on a logarithmic scale, against its format's limit.
+import { formatMagnitude, svg } from "./dom.js";
+import { pointsOf, report } from "./model.js";
+
+const CHART = { width: 460, height: 220, left: 52, right: 26, top: 24, bottom: 26 };
+const BITS_TO_SCALE = 24; // a limit further above the data than this is drawn after a break
+
+function linear([from, to], [start, end]) {
+  return (value) => start + ((value - from) / (to - from || 1)) * (end - start);
+}
+
+function bitRange(points) {
+  const bits = points.filter((p) => p.magnitude > 0).map((p) => Math.log2(p.magnitude));
+  return bits.length > 0 ? [Math.min(...bits), Math.max(...bits)] : [0, 0];
+}
+
+// The line has a gap wherever no call was checked. Zeros lie on the floor.
+function lineThrough(points, x, y) {
+  return points
+    .map((point, i) => {
+      const command = points[i - 1]?.magnitude >= 0 ? "L" : "M";
+      return point.magnitude < 0
+        ? ""
+        : `${command}${x(i).toFixed(1)} ${y(point.magnitude).toFixed(1)}h0`;
+    })
+    .join("");
+}
+
+function verticalScale(output, points) {
+  const [least, most] = bitRange(points);
+  const limit = Math.log2(output.limit);
+  const isBroken = limit - most > BITS_TO_SCALE;
+  const range = [least - 1, isBroken ? most + 1 : limit];
+  const place = linear(range, [CHART.height - CHART.bottom, CHART.top + (isBroken ? 24 : 0)]);
+  return { range, isBroken, y: (value) => place(Math.max(Math.log2(value), range[0])) };
+}
+
+function rule(y, className) {
+  return svg("line", {
+    class: className,
+    x1: CHART.left,
+    x2: CHART.width - CHART.right,
+    y1: y,
+    y2: y,
+  });
+}
+
+function chartLabel(x, y, anchor, text, className = "tick") {
+  return svg("text", { class: className, x, y, "text-anchor": anchor }, text);
+}
+
+// Powers of ten where the range has room for them, and else powers of two.
+function magnitudeTicks({ range, y }) {
+  const base = range[1] - range[0] > 7 ? 10 : 2;
+  const [low, high] = range.map((bits) => bits / Math.log2(base));
+  const ticks = [];
+  for (let power = Math.ceil(low); power <= high; power += Math.ceil((high - low) / 6) || 1) {
+    const value = base ** power;
+    ticks.push(
+      rule(y(value), "grid"),
+      chartLabel(CHART.left - 7, y(value) + 4, "end", formatMagnitude(value)),
+    );
+  }
+  return ticks;
+}
+
+function momentOf(point, hasSteps) {
+  return hasSteps ? `step ${point.step}` : `call ${point.call}`;
+}
+
+function momentTicks(points, x, span, hasSteps) {
+  const stride = Math.ceil((span + 1) / 5);
+  let previous = null;
+  return points.map((point, i) => {
+    const text = momentOf(point, hasSteps);
+    if (i % stride !== 0 || text === previous || (hasSteps && point.step === 0)) {
+      return null;
+    }
+    previous = text;
+    return chartLabel(x(i), CHART.height - 7, "middle", text);
+  });
+}
+
+function limitMarks(output, scale) {
+  const far = scale.isBroken && Number.isFinite(output.headroom);
+  const text = `${output.format} limit ${formatMagnitude(output.limit)}`;
+  const half = report.limits.f16;
+  const showsHalf =
+    output.format === "f32" && Math.log2(half) > scale.range[0] && output.absmax > half;
+  return [
+    rule(CHART.top, "limit"),
+    chartLabel(
+      CHART.left,
+      CHART.top - 8,
+      "start",
+      far ? `${text}, ${Math.floor(output.headroom)} bits above` : text,
+      "limit-label",
+    ),
+    scale.isBroken &&
+      svg("path", {
+        class: "break",
+        d: `M${CHART.left - 16} ${CHART.top + 12}l12 -5m-12 10l12 -5`,
+      }),
+    showsHalf && rule(scale.y(half), "limit"),
+    showsHalf && chartLabel(CHART.left + 4, scale.y(half) - 5, "start", "f16 limit", "limit-label"),
+  ];
+}
+
+function pointMarks(points, x, y, hasSteps) {
+  return points.map((point, i) => [
+    point.magnitude >= 0 &&
+      svg(
+        "circle",
+        { class: "dot", cx: x(i), cy: y(point.magnitude), r: 2.5 },
+        svg("title", {}, `${momentOf(point, hasSteps)}: ${formatMagnitude(point.magnitude)}`),
+      ),
+    point.isBad &&
+      svg(
+        "path",
+        { class: "cross", d: `M${x(i) - 4} ${CHART.top - 4}l8 8m0 -8l-8 8` },
+        svg("title", {}, `${momentOf(point, hasSteps)}: NaN or Inf`),
+      ),
+  ]);
+}
+
+// Where steady growth leads, in points from the last: to the limit, or as far again as the run went.
+function forecastOf(output, points, warning) {
+  const last = points.findLastIndex((point) => point.magnitude > 0);
+  if (!warning || last < 1) {
+    return null;
+  }
+  const perPoint = warning.countsInCalls
+    ? output.callsPerPoint
+    : (points[last].step - points[0].step) / last;
+  const bitsPerPoint = perPoint / warning.doublesIn;
+  const from = points[last].magnitude;
+  const length = Math.min(Math.log2(output.limit / from) / bitsPerPoint, 2 * points.length);
+  return length > 0
+    ? { start: last, from, end: last + length, to: from * 2 ** (length * bitsPerPoint) }
+    : null;
+}
+
+// `warning`, if given, adds where the growth leads.
+export function magnitudeChart(output, warning) {
+  const points = pointsOf(output);
+  const hasSteps = points.some((point) => point.step > 0);
+  const forecast = forecastOf(output, points, warning);
+  const span = Math.max(points.length - 1, forecast?.end ?? 0);
+  const x = linear([0, span], [CHART.left + 8, CHART.width - CHART.right - 6]);
+  const scale = verticalScale(output, forecast ? [...points, { magnitude: forecast.to }] : points);
+  const description = `Magnitude of ${output.name}: at most ${formatMagnitude(output.absmax)}, with a limit of ${formatMagnitude(output.limit)}`;
+  return svg(
+    "svg",
+    {
+      class: "chart",
+      viewBox: `0 0 ${CHART.width} ${CHART.height}`,
+      role: "img",
+      "aria-label": description,
+    },
+    magnitudeTicks(scale),
+    momentTicks(points, x, span, hasSteps),
+    limitMarks(output, scale),
+    svg("path", { class: "line", d: lineThrough(points, x, scale.y) }),
+    forecast &&
+      svg("path", {
+        class: "line forecast",
+        d: `M${x(forecast.start)} ${scale.y(forecast.from)}L${x(forecast.end)} ${scale.y(forecast.to)}`,
+      }),
+    pointMarks(points, x, scale.y, hasSteps),
+  );
+}
+
+// At least four doublings high, so that a steady output looks flat.
+export function sparkline(output) {
+  const points = pointsOf(output);
+  const [least, most] = bitRange(points);
+  const middle = (least + most) / 2;
+  const range = [Math.min(least, middle - 2), Math.max(most, middle + 2)];
+  const place = linear(range, [21, 7]);
+  const x = linear([0, points.length - 1], [2, 98]);
+  const y = (value) => place(Math.max(Math.log2(value), range[0]));
+  return svg(
+    "svg",
+    { class: "spark", viewBox: "0 0 100 24", "aria-hidden": "true" },
+    svg("path", { class: "line", d: lineThrough(points, x, y) }),
+    svg("path", {
+      class: "cross",
+      d: points.map((p, i) => (p.isBad ? `M${x(i)} 1v3` : "")).join(""),
+    }),
+  );
+}

@@ -1,0 +1,133 @@
+// Operators are most of a page, so each is an array, and its strings are indices into one table.
+// Series are strings of numbers, which the script parses only for what it draws.
+#include "reports/render/html/data.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/float_format.h"
+#include "reports/phrases.h"
+#include "reports/render/places.h"
+
+typedef struct {
+    char *text;
+    size_t index;
+} Entry;
+
+typedef struct {
+    JsonStream *json;
+    const Outline *outline;
+    void *tree; // of the entries, by text
+    LIST(Entry *) entries;
+} Table;
+
+static int compare_entries(const void *a, const void *b) {
+    return strcmp(((const Entry *)a)->text, ((const Entry *)b)->text);
+}
+
+static Entry *new_entry(Table *table, const char *text) {
+    Entry **slot = LIST_APPEND(&table->entries);
+    if (!slot || !(*slot = malloc(sizeof(Entry)))) {
+        return NULL;
+    }
+    **slot = (Entry){strdup(text), table->entries.count - 1};
+    return (*slot)->text && tsearch(*slot, &table->tree, compare_entries) ? *slot : NULL;
+}
+
+static void add_shared(Table *table, const char *text) {
+    text = text ? text : "";
+    Entry **found = tfind(&(Entry){.text = (char *)text}, &table->tree, compare_entries);
+    const Entry *entry = found ? *found : new_entry(table, text);
+    table->json->text.failed |= !entry;
+    json_count(table->json, NULL, entry ? entry->index : 0);
+}
+
+static void take_shared(Table *table, Text *text) {
+    table->json->text.failed |= text->failed;
+    add_shared(table, text->bytes);
+    free(text->bytes);
+}
+
+static void add_counts(Table *table, const uint32_t *counts, size_t count) {
+    Text text = {0};
+    for (size_t i = 0; i < count; i++) {
+        text_add(&text, words_of("%s%" PRIu32, i == 0 ? "" : " ", counts[i]).text);
+    }
+    take_shared(table, &text);
+}
+
+static void add_output(Table *table, const Output *output) {
+    const History *history = &output->history;
+    json_begin_array(table->json, NULL, JSON_ONE_LINE);
+    add_shared(table, operand_words(output->name, output->tensor).text);
+    add_shared(table, format_name(output->dtype));
+    json_double(table->json, NULL, output->absmax);
+    json_count(table->json, NULL, history->calls_per_point);
+    Text magnitudes = {0};
+    for (size_t i = 0; i < history->count; i++) {
+        text_printf(&magnitudes, "%s" MAGNITUDE, i == 0 ? "" : " ", history->absmax[i]);
+    }
+    page_add_text(table->json, NULL, &magnitudes);
+    add_counts(table, history->steps, history->count);
+    add_counts(table, history->bad_calls, history->count);
+    json_end_array(table->json);
+}
+
+static void add_operator(Table *table, const Operator *op) {
+    JsonStream *json = table->json;
+    json_begin_array(json, NULL, JSON_ONE_LINE);
+    const char *texts[] = {op->name ? op->name : "?", op->label, method_name(op->method),
+                           op->unchecked_reason, op->fallback_reason};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        add_shared(table, texts[i]);
+    }
+    json_count_or_null(json, NULL, op->rank.is_known, op->rank.number);
+    uint64_t counts[] = {op->calls, op->calls - op->checked_calls - op->excluded_calls,
+                         op->bad_calls, op->last_step};
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
+        json_count(json, NULL, counts[i]);
+    }
+    json_double(json, NULL, op->gpu_seconds);
+    json_begin_array(json, NULL, JSON_ONE_LINE);
+    for (size_t i = 0; i < op->stack.count; i++) {
+        Text frame = {0};
+        phrase_frame(&frame, table->outline, &op->stack.items[i]);
+        take_shared(table, &frame);
+    }
+    json_end_array(json);
+    json_begin_array(json, NULL, JSON_ONE_LINE);
+    for (size_t i = 0; i < op->outputs.count; i++) {
+        add_output(table, &op->outputs.items[i]);
+    }
+    json_end_array(json);
+    json_end_array(json);
+}
+
+static void keep_entry(void *entry) {
+    (void)entry;
+}
+
+// Frees the table.
+static void add_texts(Table *table) {
+    tdestroy(table->tree, keep_entry);
+    json_begin_array(table->json, "texts", JSON_LINES);
+    for (size_t i = 0; i < table->entries.count; i++) {
+        Entry *entry = table->entries.items[i];
+        page_add_text(table->json, NULL, &(Text){.bytes = entry ? entry->text : NULL});
+        free(entry);
+    }
+    json_end_array(table->json);
+    free(table->entries.items);
+}
+
+void page_add_operators(JsonStream *json, const Outline *outline) {
+    Table table = {.json = json, .outline = outline};
+    json_begin_array(json, "operators", JSON_LINES);
+    for (size_t i = 0; i < outline->report->operators.count; i++) {
+        add_operator(&table, &outline->report->operators.items[i]);
+    }
+    json_end_array(json);
+    add_texts(&table);
+}

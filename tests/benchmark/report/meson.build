@@ -1,0 +1,1 @@
+executable('large_report', 'large_report.c', dependencies: render_scenes)
