@@ -50,6 +50,7 @@ typedef struct {
     const char *fallback;   // why a kernel is not probed, or NULL; lives as long
     const Twin *twin;       // of a probed kernel; lives as long
     bool has_unseen_inputs; // it may read floats beyond its inputs
+    bool only_looks;        // the program asked for a check of its one output, and wrote nothing
     const CallStack *stack; // where the program called it, or NULL for here
     Exchange exchange;
     uint64_t measure_key;   // set when its scans should measure what it changes; see narrowing.h

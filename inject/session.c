@@ -5,10 +5,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "inject/annotations/step_marks.h"
 #include "inject/check/pending.h"
 #include "inject/check/settle.h"
+#include "inject/controls/alerts.h"
+#include "inject/controls/selection.h"
 #include "inject/dump/selection.h"
 #include "inject/journal/report_file.h"
+#include "inject/journal/trace.h"
 #include "inject/probes/twins.h"
 #include "inject/system/clock.h"
 #include "inject/system/driver.h"
@@ -31,6 +35,8 @@ static void *read_records(void *unused) {
         clock_sleep_microseconds(READER_PERIOD_MICROSECONDS);
         pending_collect();
         report_file_save_when_due();
+        trace_flush();
+        alerts_review();
     }
     return NULL;
 }
@@ -74,6 +80,7 @@ __attribute__((destructor)) static void finish(void) {
     }
     journal_finish(exit_code);
     report_file_save_last();
+    trace_flush();
 }
 
 static void stand_down(void) {
@@ -88,6 +95,12 @@ static void apply_settings(void) {
         dprintf(STDERR_FILENO, "firstnan: %s\n", error);
         journal_add_problem(error);
     }
+    if (!selection_open(&settings)) {
+        journal_add_problem("firstnan ran out of host memory for its settings");
+    }
+    alerts_open(&settings);
+    trace_open(settings.trace);
+    step_marks_attach();
     report_file_open(&settings);
     dump_selection_open(&settings);
     settings.method = valid ? settings.method : CHOICE_SCAN; // it may be a misspelt "scan"
@@ -125,6 +138,10 @@ bool session_start(void) {
     pthread_once(&once, start);
     find_driver();
     return true;
+}
+
+bool session_is_running(void) {
+    return running && !forked;
 }
 
 static void register_exit_handler(void) {

@@ -7,6 +7,9 @@
 // Starts the session if need be. False in a child forked from it, where CUDA cannot be used.
 bool session_start(void);
 
+// Whether it has started, and this is no forked child.
+bool session_is_running(void);
+
 // Call it for each op. The CUDA runtime has registered its exit handler by the first, so
 // firstnan's runs before that one, while the contexts still exist.
 void session_watch_exit(void);

@@ -41,6 +41,7 @@ reports_core_sources = files(
   'stack.c',
   'string_list.c',
   'suggest.c',
+  'terminal.c',
   'text.c',
   'text_file.c',
 )
@@ -72,7 +73,6 @@ reports_full_sources = files(
   'json/read_shared.c',
   'json/syntax.c',
   'merge.c',
-  'terminal.c',
 )
 reports_full = declare_dependency(
   link_with: static_library(

@@ -22,7 +22,7 @@ static void operator_free(Operator *op) {
     free(op->outputs.items);
 }
 
-static void api_error_free(ApiError *error) {
+void api_error_free(ApiError *error) {
     free(error->call);
     free(error->status);
     stack_free(&error->stack);

@@ -166,6 +166,7 @@ typedef struct {
 
 Report report_empty(void);
 void report_free(Report *report);
+void api_error_free(ApiError *error);
 
 // Adds a copy of `text` unless it is already there. False when memory runs out.
 bool report_add_problem(Report *report, const char *text);

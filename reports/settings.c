@@ -37,6 +37,57 @@ static bool parse_suppressions(Settings *settings, const char *value) {
     return true;
 }
 
+static bool parse_stop(Settings *settings, const char *value) {
+    settings->stops = strcmp(value, "1") == 0;
+    return settings->stops || strcmp(value, "0") == 0;
+}
+
+static bool parse_fail_on(Settings *settings, const char *value) {
+    settings->fails_on_notes = strcmp(value, "any") == 0;
+    return settings->fails_on_notes || strcmp(value, "error") == 0;
+}
+
+static bool has_no_empty_pattern(const char *list) {
+    return list[0] != PATTERN_SEPARATOR[0] && list[strlen(list) - 1] != PATTERN_SEPARATOR[0] &&
+           !strstr(list, PATTERN_SEPARATOR PATTERN_SEPARATOR);
+}
+
+static bool parse_include(Settings *settings, const char *value) {
+    settings->include = value;
+    return has_no_empty_pattern(value);
+}
+
+static bool parse_exclude(Settings *settings, const char *value) {
+    settings->exclude = value;
+    return has_no_empty_pattern(value);
+}
+
+// Gives what follows the digits. Without any, `*step` is left as it is; with too many, it is 0.
+static const char *read_step(const char *text, uint64_t *step) {
+    size_t digits = strspn(text, "0123456789");
+    if (digits > 0) {
+        *step = digits <= 18 ? strtoull(text, NULL, 10) : 0;
+    }
+    return text + digits;
+}
+
+static bool parse_steps(Settings *settings, const char *value) {
+    StepRange *steps = &settings->steps;
+    *steps = settings_default().steps;
+    const char *rest = read_step(value, &steps->first);
+    if (*rest == ':') {
+        rest = read_step(rest + 1, &steps->last);
+    } else {
+        steps->last = steps->first;
+    }
+    return *rest == '\0' && steps->first >= 1 && steps->first <= steps->last;
+}
+
+static bool parse_trace(Settings *settings, const char *value) {
+    settings->trace = value;
+    return true;
+}
+
 static bool parse_cache(Settings *settings, const char *value) {
     settings->cache = value;
     return true;
@@ -46,6 +97,9 @@ static bool parse_parts(Settings *settings, const char *value) {
     settings->parts = value;
     return true;
 }
+
+static const char PATTERNS[] =
+    "a pattern, or several with one '" PATTERN_SEPARATOR "' between them";
 
 static const struct {
     const char *variable;
@@ -59,12 +113,22 @@ static const struct {
     [SETTING_MIN_COVERAGE] = {"FIRSTNAN_MIN_COVERAGE", parse_min_coverage,
                               "a number from 0 to 100"},
     [SETTING_SUPPRESSIONS] = {"FIRSTNAN_SUPPRESSIONS", parse_suppressions, "a file's path"},
+    [SETTING_STOP] = {"FIRSTNAN_STOP", parse_stop, "0 or 1"},
+    [SETTING_FAIL_ON] = {"FIRSTNAN_FAIL_ON", parse_fail_on, "error or any"},
+    [SETTING_INCLUDE] = {"FIRSTNAN_INCLUDE", parse_include, PATTERNS},
+    [SETTING_EXCLUDE] = {"FIRSTNAN_EXCLUDE", parse_exclude, PATTERNS},
+    [SETTING_STEPS] = {"FIRSTNAN_STEPS", parse_steps,
+                       "FIRST:LAST with 1 <= FIRST <= LAST, as in 5:9, 5: or :9"},
+    [SETTING_TRACE] = {"FIRSTNAN_TRACE", parse_trace, "a file's path"},
     [SETTING_CACHE] = {"FIRSTNAN_CACHE", parse_cache, "a folder's path, or off"},
     [SETTING_PARTS] = {"FIRSTNAN_PARTS", parse_parts, "a folder's path"},
 };
 
 Settings settings_default(void) {
-    return (Settings){.output = "firstnan.json", .method = CHOICE_AUTO, .min_coverage = 100};
+    return (Settings){.output = "firstnan.json",
+                      .method = CHOICE_AUTO,
+                      .min_coverage = 100,
+                      .steps = {1, UINT64_MAX}};
 }
 
 const char *setting_variable(Setting setting) {

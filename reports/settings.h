@@ -4,6 +4,14 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+// Between the patterns in one variable. The names of templates have commas and colons.
+#define PATTERN_SEPARATOR ";"
+
+enum {
+    STOPPED_STATUS = 66 // of a process that --stop ended
+};
 
 #include "reports/dump_request.h"
 
@@ -14,6 +22,12 @@ typedef enum {
     SETTING_METHOD,
     SETTING_MIN_COVERAGE,
     SETTING_SUPPRESSIONS,
+    SETTING_STOP,
+    SETTING_FAIL_ON,
+    SETTING_INCLUDE,
+    SETTING_EXCLUDE,
+    SETTING_STEPS,
+    SETTING_TRACE,
     SETTING_CACHE,
     SETTING_PARTS,
     SETTING_COUNT
@@ -24,6 +38,11 @@ typedef enum {
     CHOICE_SCAN  // never run a rewritten kernel
 } MethodChoice;
 
+// Steps count from 1, and both ends are included.
+typedef struct {
+    uint64_t first, last;
+} StepRange;
+
 // The strings are borrowed from the text that they were parsed from.
 typedef struct {
     const char *output; // a pattern for `output_path_expand`
@@ -32,7 +51,12 @@ typedef struct {
     MethodChoice method;
     double min_coverage;      // in percent
     const char *suppressions; // a file's path, or NULL
-    const char *cache;        // the folder for twins, "off", or NULL for the default
+    bool stops;
+    bool fails_on_notes;
+    const char *include, *exclude; // lists of patterns, or NULL
+    StepRange steps;
+    const char *trace; // like `output`, or NULL
+    const char *cache; // the folder for twins, "off", or NULL for the default
 
     // The folder that `firstnan run` collects reports from, or NULL without it. There each process
     // that uses CUDA keeps one `*.json` of its own, and ignores `output`.

@@ -1,5 +1,6 @@
 criterion = dependency('criterion', required: false, disabler: true)
 has_curand = cc.has_header('curand.h', dependencies: cuda_headers)
+has_nvtx = cc.has_header('nvtx3/nvToolsExt.h', dependencies: cuda_headers)
 
 subdir('sim')
 subdir('tools')

@@ -11,6 +11,7 @@ tool_library = declare_dependency(
     'preload.c',
     'run.c',
     'run_options.c',
+    'trace_file.c',
     'symbols/module.c',
     'symbols/resolve.c',
     'symbols/source_frames.c',

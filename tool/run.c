@@ -19,6 +19,7 @@
 #include "tool/run_options.h"
 #include "tool/status.h"
 #include "tool/symbols/resolve.h"
+#include "tool/trace_file.h"
 
 typedef struct {
     RunOptions options;
@@ -45,6 +46,7 @@ static char *writable_output(const char *pattern) {
 static Report unfinished_report(const Run *run) {
     Report report = report_empty();
     report.min_coverage = run->options.settings.min_coverage;
+    report.fails_on_notes = run->options.settings.fails_on_notes;
     report.process.pid = run->child.pid;
     for (char **word = run->options.command; *word; word++) {
         if (!strings_add(&report.process.command, *word)) {
@@ -107,8 +109,10 @@ static bool deliver(Run *run, const Report *report) {
 }
 
 static int exit_status(const RunOptions *options, const Report *report, bool delivered) {
-    if (report->process.exit_code > 0) {
-        return report->process.exit_code;
+    const Process *process = &report->process;
+    bool is_status_of_stop = process->was_stopped && process->exit_code == STOPPED_STATUS;
+    if (process->exit_code > 0 && !(is_status_of_stop && options->error_exitcode != 0)) {
+        return process->exit_code;
     }
     if (!delivered) {
         return STATUS_OWN_FAILURE;
@@ -134,7 +138,8 @@ static void choose_dump_folder(const Run *run) {
 
 static int run_command(Run *run) {
     choose_dump_folder(run);
-    if (!preload_library(run->parts)) {
+    if (!preload_library(run->parts) ||
+        !trace_file_prepare(run->options.settings.trace, run->output)) {
         return STATUS_OWN_FAILURE;
     }
     int status = child_start(&run->child, run->options.command);

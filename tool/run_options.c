@@ -23,9 +23,15 @@ static const char help[] =
     "  --min-coverage PERCENT  with fewer ops checked, the run is incomplete (100)\n"
     "  --error-exitcode N      the status for a bad run (66); 0 keeps the program's\n"
     "                          status, whatever the verdict\n"
+    "  --stop                  end the program once an error is certain\n"
+    "  --fail-on error|any     any makes errors of notes too\n"
+    "  --include GLOB          check only these operators or NVTX ranges; repeatable\n"
+    "  --exclude GLOB          do not check these; repeatable\n"
+    "  --steps A:B             check only these steps, from 1; either end may be open\n"
+    "  --trace FILE            write one JSON line for each op\n"
     "  -h, --help              show this help\n"
     "  --version               show the version\n"
-    "FIRSTNAN_OUTPUT, FIRSTNAN_METHOD and FIRSTNAN_MIN_COVERAGE set the defaults.\n"
+    "FIRSTNAN_OUTPUT, FIRSTNAN_METHOD, FIRSTNAN_STOP=1 and so on set the defaults.\n"
     "\n"
     "Exit status: the program's if it failed; else 0 clean, 66 bad, 67 incomplete.\n"
     "125: firstnan failed; 126: COMMAND cannot be run; 127: COMMAND was not found.\n"
@@ -43,6 +49,12 @@ enum {
     FLAG_DUMP,
     FLAG_MIN_COVERAGE,
     FLAG_ERROR_EXITCODE,
+    FLAG_STOP,
+    FLAG_FAIL_ON,
+    FLAG_INCLUDE,
+    FLAG_EXCLUDE,
+    FLAG_STEPS,
+    FLAG_TRACE,
     FLAG_VERSION
 };
 
@@ -52,6 +64,12 @@ static const struct option flags[] = {
     {"dump", required_argument, NULL, FLAG_DUMP},
     {"min-coverage", required_argument, NULL, FLAG_MIN_COVERAGE},
     {"error-exitcode", required_argument, NULL, FLAG_ERROR_EXITCODE},
+    {"stop", no_argument, NULL, FLAG_STOP},
+    {"fail-on", required_argument, NULL, FLAG_FAIL_ON},
+    {"include", required_argument, NULL, FLAG_INCLUDE},
+    {"exclude", required_argument, NULL, FLAG_EXCLUDE},
+    {"steps", required_argument, NULL, FLAG_STEPS},
+    {"trace", required_argument, NULL, FLAG_TRACE},
     {"help", no_argument, NULL, FLAG_HELP},
     {"version", no_argument, NULL, FLAG_VERSION},
     {0},
@@ -72,6 +90,20 @@ static OptionsResult take_setting(Setting setting, const char *flag, const char 
         exit_out_of_memory();
     }
     return OPTIONS_RUN;
+}
+
+// The first such flag replaces the variable, and later ones add to it.
+static OptionsResult take_pattern(Setting setting, const char *flag, const char *value) {
+    static char *lists[SETTING_COUNT];
+    OptionsResult result = take_setting(setting, flag, value);
+    if (result != OPTIONS_RUN) {
+        return result;
+    }
+    char *earlier = lists[setting];
+    lists[setting] = allocated(
+        text_format("%s%s%s", earlier ? earlier : "", earlier ? PATTERN_SEPARATOR : "", value));
+    free(earlier);
+    return take_setting(setting, flag, lists[setting]);
 }
 
 static OptionsResult take_error_exitcode(RunOptions *options, const char *value) {
@@ -104,6 +136,18 @@ static OptionsResult take_flag(RunOptions *options, int flag, const char *word) 
         return take_setting(SETTING_MIN_COVERAGE, "--min-coverage", optarg);
     case FLAG_ERROR_EXITCODE:
         return take_error_exitcode(options, optarg);
+    case FLAG_STOP:
+        return take_setting(SETTING_STOP, "--stop", "1");
+    case FLAG_FAIL_ON:
+        return take_setting(SETTING_FAIL_ON, "--fail-on", optarg);
+    case FLAG_INCLUDE:
+        return take_pattern(SETTING_INCLUDE, "--include", optarg);
+    case FLAG_EXCLUDE:
+        return take_pattern(SETTING_EXCLUDE, "--exclude", optarg);
+    case FLAG_STEPS:
+        return take_setting(SETTING_STEPS, "--steps", optarg);
+    case FLAG_TRACE:
+        return take_setting(SETTING_TRACE, "--trace", optarg);
     case FLAG_HELP:
         return answer(help);
     case FLAG_VERSION:

@@ -10,6 +10,7 @@ readonly build_packages=(
 )
 readonly toolkit_packages=(
     'cuda-version>=12.4,<13.2' cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev libcublas-dev
+    cuda-nvtx-dev
 )
 readonly toolkit_folder=$PWD/.toolkit
 

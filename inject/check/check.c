@@ -1,7 +1,10 @@
 #include "inject/check/check.h"
 
+#include "inject/annotations/labels.h"
 #include "inject/check/flush.h"
 #include "inject/check/scan_inputs.h"
+#include "inject/check/skipped.h"
+#include "inject/controls/selection.h"
 #include "inject/dump/dump.h"
 
 static void launch_scan(Check *check, ScanMode mode) {
@@ -66,6 +69,15 @@ void check_begin(Check *check) {
         op->dump =
             dump_begin(op, check->id.call, check->stream.context->handle, check->stream.handle);
     }
+    check->is_described = !op->unchecked;
+    check->is_excluded =
+        !selection_includes(op->name, check->is_counted ? check->id.moment.step : journal_step());
+    if (check->is_counted) {
+        labels_note_call(&check->id);
+    }
+    if (check->is_excluded) {
+        return;
+    }
     if (check->stream.unusable) {
         op->unchecked = check->stream.unusable;
     } else if (op->output_count > 0) {
@@ -112,10 +124,13 @@ static void end_scan(Check *check, const CallId *id) {
 static void end_check(Check *check, bool ran) {
     const Op *op = &check->op;
     const CallId *counted = ran && check->is_counted ? &check->id : NULL;
-    if (counted && (op->unchecked || op->fallback)) {
+    if (counted && !check->is_excluded && (op->unchecked || op->fallback)) {
         journal_note_reasons(counted->operator_index, op->unchecked, op->fallback);
     } else if (!ran && check->is_counted) {
         journal_cancel_call(check->id);
+    }
+    if (counted && (check->is_excluded || op->unchecked)) {
+        skipped_note(check);
     }
     if (!check->pending) {
         return;

@@ -15,6 +15,8 @@ typedef struct {
     ScanPlan plan;
     CallId id; // known from check_begin on, if `is_counted`
     bool is_counted;
+    bool is_excluded;  // by the user
+    bool is_described; // its outputs are all that it may write
 } Check;
 
 // The caller fills in `stream` and `op`. A kernel is queued between these two calls; any other op

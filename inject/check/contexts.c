@@ -69,6 +69,7 @@ static CUresult make_lanes(Context *context) {
         (status = driver.MemsetD8Async(context->spare_memory, 0, bytes, context->own_stream))) {
         return status;
     }
+    context->device_bytes += bytes;
     lanes_init(&context->lanes, context->spare_memory + SPARE_DEVICE_BYTES);
     context->bad_call_counters = context->spare_memory + bytes - COUNTER_BYTES;
     return driver.StreamSynchronize(context->own_stream);

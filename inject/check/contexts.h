@@ -35,6 +35,7 @@ typedef struct Context {
     CUdeviceptr records_on_device;
     Lanes lanes;
     CUdeviceptr spare_memory;
+    _Atomic uint64_t device_bytes; // all that firstnan has allocated here
     CUdeviceptr bad_call_counters;
     SelfTest self_test;
     _Atomic(const char *) failure; // why nothing more can be checked here, or NULL

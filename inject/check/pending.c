@@ -284,6 +284,20 @@ size_t pending_count(const Context *context) {
     return count;
 }
 
+size_t pending_in_flight(const Context *context, CallId *calls, size_t capacity) {
+    size_t count = 0;
+    pthread_mutex_lock(&lock);
+    mark_arrivals();
+    for (const Pending *entry = queue; entry && count < capacity; entry = entry->next) {
+        if (entry->context == context && entry->kind == ENTRY_CHECK && !entry->has_arrived &&
+            entry->op.id.call > 0) {
+            calls[count++] = entry->op.id;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
 // Of merged calls that moved, the host does not know every address.
 bool pending_may_overrun(const Context *context, Extent extent) {
     bool found = false;

@@ -29,6 +29,9 @@ void pending_collect(void);
 
 size_t pending_count(const Context *context);
 
+// The earliest of the context's calls whose records have not arrived. Gives how many.
+size_t pending_in_flight(const Context *context, CallId *calls, size_t capacity);
+
 // Whether an unfinished scan may read `extent`, though its op perhaps never touched that.
 bool pending_may_overrun(const Context *context, Extent extent);
 

@@ -35,6 +35,7 @@ void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence
     queued->exchange = op->exchange;
     queued->collectives = exchanges_collectives();
     queued->complete = !op->unchecked;
+    queued->only_looks = op->only_looks;
     queued->has_unseen_inputs = op->has_unseen_inputs;
     queued->has_moved = queued->inputs_have_moved = false;
     queued->last_moment = id.moment;
@@ -220,6 +221,7 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
                          .arguments = queued->arguments,
                          .argument_count = queued->argument_count,
                          .complete = queued->complete,
+                         .only_looks = queued->only_looks,
                          .has_unseen_inputs = queued->has_unseen_inputs,
                          .collectives = queued->collectives};
     if (queued->exchange.role) {

@@ -67,9 +67,13 @@ void settle_scans_of(Extent extent) {
     }
 }
 
+bool settle_has_faulted(Context *context) {
+    return !context->destroyed && context->own_stream && !check_health(context);
+}
+
 void settle_faulted(void) {
     for (Context *context = contexts_first(); context; context = context->next) {
-        if (!context->destroyed && pending_count(context) > 0 && !check_health(context)) {
+        if (pending_count(context) > 0 && settle_has_faulted(context)) {
             settle_give_up(context, NULL);
         }
     }

@@ -14,6 +14,9 @@ void settle_everywhere(void);
 // Waits, however long it takes, for the scans that would fault if `extent` went away.
 void settle_scans_of(Extent extent);
 
+// Asks the driver, and never waits.
+bool settle_has_faulted(Context *context);
+
 // Gives up at once in each context that has faulted, and so reads its alarms.
 void settle_faulted(void);
 

@@ -3,21 +3,23 @@
 #include "inject/hooks/driver_hook.h"
 #include "inject/system/driver.h"
 
-static void allocated(CUdeviceptr address, size_t bytes, CUstream stream) {
-    observe_device_allocation(extent_at(address, bytes), stream, NULL);
+static void allocated(const Call *call, MemoryKind kind, CUdeviceptr address, size_t bytes,
+                      CUstream stream) {
+    observe_allocation(call->hook->name, kind, extent_at(address, bytes),
+                       call_stream(call, stream));
 }
 
 DRIVER_HOOK(cuMemAlloc, _v2, 3020, (CUdeviceptr * address, size_t bytes), (address, bytes), NOTHING,
-            allocated(*address, bytes, CU_STREAM_LEGACY));
+            allocated(&call, MEMORY_DEVICE, *address, bytes, NULL));
 
 DRIVER_HOOK(cuMemAllocPitch, _v2, 3020,
             (CUdeviceptr * address, size_t *pitch, size_t width, size_t height, unsigned element),
             (address, pitch, width, height, element), NOTHING,
-            allocated(*address, *pitch *height, CU_STREAM_LEGACY));
+            allocated(&call, MEMORY_DEVICE, *address, height *(*pitch), NULL));
 
 DRIVER_HOOK(cuMemAllocManaged, , 6000, (CUdeviceptr * address, size_t bytes, unsigned flags),
             (address, bytes, flags), NOTHING,
-            observe_shared_allocation(extent_at(*address, bytes)));
+            allocated(&call, MEMORY_MANAGED, *address, bytes, NULL));
 
 DRIVER_HOOK(cuMemFree, _v2, 3020, (CUdeviceptr address), (address),
             (observe_context_mark(NULL), observe_release(address)), observe_wait());
@@ -26,12 +28,12 @@ DRIVER_HOOK(cuMemFree, _v2, 3020, (CUdeviceptr address), (address),
 
 STREAM_HOOKS(cuMemAllocAsync, , 11020, _ptsz, 11020,
              (CUdeviceptr * address, size_t bytes, CUstream stream), (address, bytes, stream),
-             NOTHING, allocated(*address, bytes, call_stream(&call, stream)));
+             NOTHING, allocated(&call, MEMORY_DEVICE, *address, bytes, stream));
 
 STREAM_HOOKS(cuMemAllocFromPoolAsync, , 11020, _ptsz, 11020,
              (CUdeviceptr * address, size_t bytes, CUmemoryPool pool, CUstream stream),
              (address, bytes, pool, stream), NOTHING,
-             allocated(*address, bytes, call_stream(&call, stream)));
+             allocated(&call, MEMORY_DEVICE, *address, bytes, stream));
 
 STREAM_HOOKS(cuMemFreeAsync, , 11020, _ptsz, 11020, (CUdeviceptr address, CUstream stream),
              (address, stream), (QUEUEING(stream), observe_release(address)), NOTHING);
@@ -45,21 +47,21 @@ static CUdeviceptr device_address(void *host) {
     return mapped ? address : 0;
 }
 
-static void pinned(void *host, size_t bytes) {
+static void pinned(const Call *call, void *host, size_t bytes) {
     CUdeviceptr address = device_address(host);
     if (address) {
-        observe_shared_allocation(extent_at(address, bytes));
+        allocated(call, MEMORY_PINNED, address, bytes, NULL);
     }
 }
 
 DRIVER_HOOK(cuMemAllocHost, _v2, 3020, (void **host, size_t bytes), (host, bytes), NOTHING,
-            pinned(*host, bytes));
+            pinned(&call, *host, bytes));
 
 DRIVER_HOOK(cuMemHostAlloc, , 2020, (void **host, size_t bytes, unsigned flags),
-            (host, bytes, flags), NOTHING, pinned(*host, bytes));
+            (host, bytes, flags), NOTHING, pinned(&call, *host, bytes));
 
 DRIVER_HOOK(cuMemHostRegister, _v2, 6050, (void *host, size_t bytes, unsigned flags),
-            (host, bytes, flags), NOTHING, pinned(host, bytes));
+            (host, bytes, flags), NOTHING, pinned(&call, host, bytes));
 
 // Without a current context there is no device address to be had; it is nearly always the host's.
 static void unpinning(void *host) {
@@ -94,17 +96,17 @@ DRIVER_HOOK(cuMemUnmap, , 10020, (CUdeviceptr address, size_t bytes), (address, 
 
 // Memory of other processes and APIs
 
-static void imported(CUdeviceptr address) {
+static void imported(const Call *call, CUdeviceptr address) {
     CUdeviceptr base;
     size_t bytes;
     if (driver.complete && driver.MemGetAddressRange(&base, &bytes, address) == CUDA_SUCCESS) {
-        allocated(address, base + bytes - address, CU_STREAM_LEGACY);
+        allocated(call, MEMORY_IMPORTED, address, base + bytes - address, NULL);
     }
 }
 
 DRIVER_HOOK(cuIpcOpenMemHandle, _v2, 11000,
             (CUdeviceptr * address, CUipcMemHandle handle, unsigned flags),
-            (address, handle, flags), NOTHING, imported(*address));
+            (address, handle, flags), NOTHING, imported(&call, *address));
 
 DRIVER_HOOK(cuIpcCloseMemHandle, , 4010, (CUdeviceptr address), (address), observe_release(address),
             NOTHING);
@@ -113,4 +115,4 @@ DRIVER_HOOK(cuExternalMemoryGetMappedBuffer, , 10000,
             (CUdeviceptr * address, CUexternalMemory memory,
              const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *buffer),
             (address, memory, buffer), NOTHING,
-            allocated(*address, buffer->size, CU_STREAM_LEGACY));
+            allocated(&call, MEMORY_IMPORTED, *address, buffer->size, NULL));

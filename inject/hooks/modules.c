@@ -80,7 +80,7 @@ DRIVER_HOOK(cuFuncLoad, , 12040, (CUfunction function), (function), NOTHING,
         CUdeviceptr address;                                                                       \
         size_t bytes;                                                                              \
         if (((PFN_##name##_v##version)call->target)(&address, &bytes, owner, variable) == 0) {     \
-            observe_device_allocation(extent_at(address, bytes), CU_STREAM_LEGACY, owner);         \
+            observe_variable(extent_at(address, bytes), owner);                                    \
         }                                                                                          \
     }                                                                                              \
     DRIVER_ROW(hook_##name, PFN_##name##_v##version, #name #suffix, #name, version, false,         \

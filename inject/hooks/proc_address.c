@@ -9,7 +9,8 @@
 
 static const char *driver_error_name(int status) {
     bool routine = status == CUDA_ERROR_NOT_READY || status == CUDA_ERROR_NOT_FOUND ||
-                   status == CUDA_ERROR_DEINITIALIZED;
+                   status == CUDA_ERROR_DEINITIALIZED ||
+                   status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
     return routine ? NULL : driver_status_name(status);
 }
 

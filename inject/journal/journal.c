@@ -7,13 +7,14 @@
 #include <unistd.h>
 
 #include "inject/journal/call_sites.h"
+#include "inject/journal/trace.h"
 #include "reports/diagnosis/tracker.h"
 #include "reports/json/write.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Tracker tracker;
 static Report *const report = &tracker.report;
-static CallSites operator_sites, error_sites, transfer_sites;
+static CallSites operator_sites, transfer_sites;
 static size_t unindexed_operators;
 static uint64_t changes, discoveries;
 static bool ran_out_of_memory;
@@ -200,40 +201,13 @@ void journal_note_reasons(size_t operator_index, const char *unchecked, const ch
 
 void journal_add_result(const CallResult *result) {
     begin_change();
+    trace_add_result(report, result);
     end_change(tracker_add(&tracker, result));
 }
 
 void journal_add_transfer(Transfer transfer, uint64_t sequence) {
     pthread_mutex_lock(&lock);
     end_change(tracker_transfer(&tracker, transfer, sequence));
-}
-
-static bool add_api_error(const char *call, const char *status, const CallStack *stack,
-                          size_t *index) {
-    ApiError added = {.call = strdup(call), .status = strdup(status)};
-    ApiError *place = NULL;
-    if (!added.call || !added.status || !call_stack_describe(stack, &added.stack) ||
-        !(place = LIST_APPEND(&report->api_errors))) {
-        free(added.call);
-        free(added.status);
-        stack_free(&added.stack);
-        return false;
-    }
-    *place = added;
-    *index = report->api_errors.count - 1;
-    discoveries++;
-    return call_sites_add(&error_sites, call, status, stack, *index);
-}
-
-void journal_add_api_error(const char *call, const char *status, const CallStack *stack) {
-    begin_change();
-    size_t index;
-    bool known = call_sites_find(&error_sites, call, status, stack, &index) ||
-                 add_api_error(call, status, stack, &index);
-    if (known) {
-        report->api_errors.items[index].count++;
-    }
-    end_change(known);
 }
 
 static bool add_device(const char *name, int driver_version) {

@@ -43,7 +43,6 @@ void journal_note_reasons(size_t operator_index, const char *unchecked, const ch
 
 void journal_add_result(const CallResult *result);
 void journal_add_transfer(Transfer transfer, uint64_t sequence);
-void journal_add_api_error(const char *call, const char *status, const CallStack *stack);
 void journal_add_device(const char *name, int driver_version);
 void journal_add_problem(const char *problem);
 

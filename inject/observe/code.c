@@ -1,6 +1,7 @@
 // The program's modules and kernels, as far as twins need them.
 #include "inject/observe/observe.h"
 
+#include "inject/controls/selection.h"
 #include "inject/probes/jit.h"
 #include "inject/probes/sources.h"
 
@@ -30,7 +31,7 @@ void observe_kernel_loaded(CUfunction handle) {
     const void *module;
     if (twins_are_enabled() && !sources_refusal(handle, &module)) {
         Stream stream = stream_identify(CU_STREAM_PER_THREAD);
-        if (!stream.unusable) {
+        if (!stream.unusable && !selection_rules_out(kernels_find(handle)->name)) {
             twins_prepare(stream.context, handle);
         }
     }
@@ -47,7 +48,7 @@ void observe_attribute_change(void) {
 }
 
 void observe_unloading(const void *module) {
-    allocations_remove_owned(module);
+    observe_release_owned(module);
     kernels_forget_handles();
     twins_forget(module);
     sources_remove(module);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "inject/controls/selection.h"
 #include "inject/program/inferred.h"
 #include "inject/program/narrowing.h"
 #include "inject/session.h"
@@ -65,7 +66,8 @@ void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream
     launch->kernel = kernels_find(launch->function);
     // Both ways of passing arguments at once is an error, which the driver should get to see.
     bool may_probe = twins_are_enabled() && !launch->check.stream.unusable &&
-                     !(launch->arguments.each && launch->arguments.extra);
+                     !(launch->arguments.each && launch->arguments.extra) &&
+                     !selection_rules_out(launch->kernel->name);
     if (may_probe) {
         begin_probed_if_possible(launch);
     } else {

@@ -6,52 +6,90 @@
 
 // This also sets the context up. Loading the scan kernel can wait for the whole device, and at a
 // program's first allocation nothing is running yet.
-void observe_device_allocation(Extent extent, CUstream stream, const void *module) {
+static bool find_owner(Allocation *allocation, CUstream stream) {
     const Context *context = stream_identify(stream).context;
-    CUcontext handle;
     CUdevice device;
     if (context) {
-        handle = context->handle;
+        allocation->context = context->handle;
         device = context->device;
-    } else if (!driver.complete || driver.CtxGetCurrent(&handle) || driver.CtxGetDevice(&device)) {
-        return;
+    } else if (!driver.complete || driver.CtxGetCurrent(&allocation->context) ||
+               driver.CtxGetDevice(&device)) {
+        return false;
     }
-    allocations_add((Allocation){
-        .extent = extent, .devices = device_bit(device), .context = handle, .module = module});
+    allocation->devices = device_bit(device);
+    return true;
 }
 
-void observe_shared_allocation(Extent extent) {
-    CUcontext handle = NULL;
-    if (driver.complete && driver.CtxGetCurrent(&handle) == CUDA_SUCCESS) {
-        stream_identify(CU_STREAM_LEGACY); // so that the context's end is noticed
-        allocations_add((Allocation){.extent = extent, .devices = EVERY_DEVICE, .context = handle});
+static void report_allocation(const Allocation *allocation, bool host_writes) {
+    pending_add_transfer((Transfer){.kind = TRANSFER_ALLOCATION,
+                                    .to = allocation->extent,
+                                    .dense = true,
+                                    .host_writes = host_writes,
+                                    .site = allocation->site});
+}
+
+static void report_release(Extent extent) {
+    if (extent.begin < extent.end) {
+        pending_add_transfer((Transfer){.kind = TRANSFER_RELEASE, .to = extent, .dense = true});
+    }
+}
+
+void observe_allocation(const char *call, MemoryKind kind, Extent extent, CUstream stream) {
+    Allocation allocation = {.extent = extent, .is_pinned = kind == MEMORY_PINNED};
+    bool is_shared = kind == MEMORY_MANAGED || kind == MEMORY_PINNED;
+    if (find_owner(&allocation, stream) || is_shared) {
+        allocation.devices = is_shared ? EVERY_DEVICE : allocation.devices;
+        allocation.site = observe_site(call);
+        allocations_add(allocation);
+        report_allocation(&allocation, kind != MEMORY_DEVICE);
+    }
+}
+
+// It began with its initial value when its module was loaded, and may be looked up many times.
+void observe_variable(Extent extent, const void *module) {
+    Allocation allocation = {.extent = extent, .module = module};
+    if (find_owner(&allocation, CU_STREAM_LEGACY)) {
+        allocations_add(allocation);
     }
 }
 
 // Another device's access is carried over only when it spans the whole range.
 void observe_access_change(Extent extent, CUdevice device, bool readable) {
     Allocation old;
-    bool spans = allocations_find(extent.begin, &old) && old.extent.end >= extent.end;
-    uint64_t others = spans && old.is_mapping ? old.devices & ~device_bit(device) : 0;
-    allocations_add((Allocation){.extent = extent,
-                                 .devices = others | (readable ? device_bit(device) : 0),
-                                 .is_mapping = true});
+    bool is_new = !allocations_find(extent.begin, &old);
+    bool spans = !is_new && old.is_mapping && old.extent.end >= extent.end;
+    uint64_t others = spans ? old.devices & ~device_bit(device) : 0;
+    Allocation mapping = {.extent = extent,
+                          .devices = others | (readable ? device_bit(device) : 0),
+                          .site = is_new ? observe_site("cuMemSetAccess") : old.site,
+                          .is_mapping = true};
+    allocations_add(mapping);
+    if (is_new) {
+        report_allocation(&mapping, false);
+    }
     if (!readable) {
         settle_scans_of(extent);
+    }
+}
+
+void observe_release_owned(const void *owner) {
+    Allocation allocation;
+    while (allocations_take_owned(owner, &allocation)) {
+        report_release(allocation.extent);
     }
 }
 
 // A scan that reads this allocation sits right behind an op that was given it, so whatever orders
 // the release after that op orders it after the scan.
 void observe_release(uint64_t address) {
-    observe_overwrite(allocations_remove(address));
+    report_release(allocations_remove(address));
 }
 
 // Not so here: a scan may have run on into a mapping that its op had nothing to do with.
 void observe_unmapping(Extent extent) {
     allocations_remove_range(extent);
     settle_scans_of(extent);
-    observe_overwrite(extent);
+    report_release(extent);
 }
 
 void observe_context_ending(CUcontext handle) {

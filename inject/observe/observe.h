@@ -6,6 +6,7 @@
 #include "inject/probes/probed_op.h"
 #include "inject/program/allocations.h"
 #include "inject/program/kernels.h"
+#include "inject/program/transfers.h"
 
 // The hook's own parameters, which are changed to launch a twin.
 typedef struct {
@@ -47,8 +48,11 @@ void observe_unchecked(const char *name, const char *reason, CUstream stream);
 
 // Before a copy to that address, which is 0 if it is not known; and after it.
 void observe_copy_begin(uint64_t to, CUstream stream);
-void observe_copy(Transfer transfer);
-void observe_overwrite(Extent extent);
+void observe_copy(const char *call, Transfer transfer, CUstream stream);
+// After a fill. Here and below, `call` names a call site and lives as long as the process.
+void observe_transfer(const char *call, Transfer transfer, CUstream stream);
+// The number of the place that the calling thread has reached, for a Transfer's `site`.
+size_t observe_site(const char *call);
 
 // The program is about to queue work on a stream; to mark a point in one, or wait for it; or to
 // wait for a whole context, which is the current one if NULL.
@@ -58,18 +62,27 @@ void observe_context_mark(CUcontext handle);
 
 // The program has waited, and is about to act on what the device did.
 void observe_wait(void);
+// The same, though it may not have waited.
+void observe_results(void);
 
 void observe_failure(const char *call, const char *status);
 
-// Device memory of the stream's context, or of the current one for a default stream.
-void observe_device_allocation(Extent extent, CUstream stream, const void *module);
-// Host or managed memory, which every device can read.
-void observe_shared_allocation(Extent extent);
+typedef enum {
+    MEMORY_DEVICE,
+    MEMORY_IMPORTED, // device memory that another process or API writes too
+    MEMORY_MANAGED,
+    MEMORY_PINNED
+} MemoryKind;
+
+// It belongs to the stream's context, or to the current one for a default stream.
+void observe_allocation(const char *call, MemoryKind kind, Extent extent, CUstream stream);
+void observe_variable(Extent extent, const void *module);
 void observe_access_change(Extent extent, CUdevice device, bool readable);
 
 // These come before the real call, after which another thread could be given the same address.
 void observe_release(uint64_t address);
 void observe_unmapping(Extent extent);
+void observe_release_owned(const void *owner); // a context, a module or a library
 
 typedef struct {
     const void *image; // or else

@@ -2,8 +2,10 @@
 #include "inject/observe/observe.h"
 
 #include "inject/check/flush.h"
-#include "inject/check/settle.h"
+#include "inject/check/skipped.h"
+#include "inject/controls/alerts.h"
 #include "inject/journal/report_file.h"
+#include "inject/journal/trace.h"
 #include "inject/session.h"
 #include "inject/system/driver.h"
 
@@ -28,27 +30,6 @@ void observe_unchecked(const char *name, const char *reason, CUstream stream) {
     observe_op(&op, stream);
 }
 
-static bool is_on_host(uint64_t address) {
-    Allocation allocation;
-    return !allocations_find(address, &allocation) || allocation.devices == EVERY_DEVICE;
-}
-
-void observe_copy_begin(uint64_t to, CUstream stream) {
-    (is_on_host(to) ? observe_mark : observe_queueing)(stream);
-}
-
-// Even an asynchronous copy waits if it ends in pageable memory.
-void observe_copy(Transfer transfer) {
-    pending_add_transfer(transfer);
-    if (is_on_host(transfer.to.begin)) {
-        observe_wait();
-    }
-}
-
-void observe_overwrite(Extent extent) {
-    pending_add_transfer((Transfer){.to = extent, .dense = true});
-}
-
 void observe_queueing(CUstream stream) {
     flush_partners_of(stream);
 }
@@ -68,15 +49,14 @@ void observe_context_mark(CUcontext handle) {
 }
 
 // The program may abort on what it sees next, so findings reach the disk first.
-void observe_wait(void) {
+void observe_results(void) {
     pending_collect();
     report_file_save_discoveries();
+    trace_flush();
+    alerts_review();
 }
 
-void observe_failure(const char *call, const char *status) {
-    CallStack stack;
-    call_stack_capture(&stack);
-    journal_add_api_error(call, status, &stack);
-    settle_faulted();
-    observe_wait();
+void observe_wait(void) {
+    skipped_note_wait();
+    observe_results();
 }

@@ -2,6 +2,7 @@
 #include "inject/program/allocations.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -74,16 +75,19 @@ void allocations_remove_range(Extent extent) {
     pthread_mutex_unlock(&lock);
 }
 
-void allocations_remove_owned(const void *owner) {
+// From the top down, which leaves little to move.
+bool allocations_take_owned(const void *owner, Allocation *taken) {
+    bool found = false;
     pthread_mutex_lock(&lock);
-    size_t kept = 0;
-    for (size_t i = 0; i < all.count; i++) {
-        if (!owner || (all.items[i].context != owner && all.items[i].module != owner)) {
-            all.items[kept++] = all.items[i];
+    for (size_t i = all.count; owner && !found && i-- > 0;) {
+        found = all.items[i].context == owner || all.items[i].module == owner;
+        if (found) {
+            *taken = all.items[i];
+            remove_range(taken->extent);
         }
     }
-    all.count = kept;
     pthread_mutex_unlock(&lock);
+    return found;
 }
 
 static bool continues(const Allocation *first, const Allocation *next) {
@@ -103,4 +107,39 @@ bool allocations_find(uint64_t address, Allocation *found) {
     }
     pthread_mutex_unlock(&lock);
     return holds;
+}
+
+static int compare_bytes(const void *a, const void *b) {
+    uint64_t first = ((const SiteTotal *)a)->bytes;
+    uint64_t second = ((const SiteTotal *)b)->bytes;
+    return (first < second) - (first > second);
+}
+
+// Sites are numbered from 1 without gaps, so their totals make an array.
+size_t allocations_largest(CUdevice device, SiteTotal *largest, size_t capacity) {
+    pthread_mutex_lock(&lock);
+    size_t sites = 1;
+    for (size_t i = 0; i < all.count; i++) {
+        sites = all.items[i].site < sites ? sites : all.items[i].site + 1;
+    }
+    SiteTotal *totals = calloc(sites, sizeof *totals);
+    for (size_t i = 0; totals && i < all.count; i++) {
+        const Allocation *held = &all.items[i];
+        if (held->site && !held->is_pinned && held->devices & device_bit(device)) {
+            totals[held->site].site = held->site;
+            totals[held->site].bytes += held->extent.end - held->extent.begin;
+            totals[held->site].count++;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    if (!totals) {
+        return 0;
+    }
+    qsort(totals, sites, sizeof *totals, compare_bytes);
+    size_t count = 0;
+    for (; count < capacity && count < sites && totals[count].count > 0; count++) {
+        largest[count] = totals[count];
+    }
+    free(totals);
+    return count;
 }

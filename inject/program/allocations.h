@@ -14,6 +14,8 @@ typedef struct {
     uint64_t devices;   // a bit for each device that can read it
     CUcontext context;  // whose destruction ends it, if any
     const void *module; // for a variable, the module or library whose unloading ends it
+    size_t site;        // of the call that made it, as journal_add_site gave it
+    bool is_pinned;     // host memory
     bool is_mapping;    // a piece of virtual memory: a tensor may run on into the next
 } Allocation;
 
@@ -28,11 +30,19 @@ void allocations_add(Allocation allocation);
 Extent allocations_remove(uint64_t address);
 void allocations_remove_range(Extent extent);
 
-// Removes all that belongs to a context, a module or a library.
-void allocations_remove_owned(const void *owner);
+// Removes one that belongs to a context, a module or a library. False when none is left.
+bool allocations_take_owned(const void *owner, Allocation *taken);
 
 // The allocation that holds `address`. For a mapping, the extent runs on through those that
 // follow it without a gap and are readable from the same devices.
 bool allocations_find(uint64_t address, Allocation *found);
+
+typedef struct {
+    size_t site;
+    uint64_t bytes, count;
+} SiteTotal;
+
+// The call sites that hold most of the device's memory, largest first. Gives how many.
+size_t allocations_largest(CUdevice device, SiteTotal *largest, size_t capacity);
 
 #endif

@@ -33,6 +33,7 @@
     X(LaunchKernel, , 4000)                                                                        \
     X(MemAlloc, _v2, 3020)                                                                         \
     X(MemGetAddressRange, _v2, 3020)                                                               \
+    X(MemGetInfo, _v2, 3020)                                                                       \
     X(MemHostGetDevicePointer, _v2, 3020)                                                          \
     X(MemHostRegister, _v2, 6050)                                                                  \
     X(MemcpyAsync, , 4000)                                                                         \

@@ -1,5 +1,6 @@
 # One executable holds the end-to-end tests, and runs once for each target.
 e2e_tests = files(
+  'failed_calls_test.c',
   'gemm_test.c',
   'interception_test.c',
   'kernel_outputs_test.c',
@@ -9,6 +10,9 @@ e2e_tests = files(
   'scan_kernel_test.c',
   'trainer_test.c',
 )
+if has_nvtx
+  e2e_tests += files('annotations_test.c', 'controls_test.c')
+endif
 if has_curand
   e2e_tests += files('curand_test.c')
 endif

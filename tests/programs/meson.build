@@ -3,8 +3,10 @@
 # Each becomes NAME and NAME-static, as the trainer does. cuBLAS, cuBLASLt and the driver are
 # linked if used.
 programs = {
+  'failed_calls': {'source': 'failed_calls.c'},
   'full_launches': {'source': 'full_launches.cu'},
   'gemm_forms': {'source': 'gemm_forms.cu', 'flags': ['-Xcompiler=-Wno-missing-field-initializers']},
+  'header_user': {'source': 'header_user.c', 'flags': ['-Xcompiler=-fno-pie'], 'link': ['-Xcompiler=-no-pie', '-ldl']},
   'kernel_outputs': {'source': 'kernel_outputs.cu'},
   'launch_routes': {'source': 'launch_routes.c'},
   'lifetimes': {'source': 'lifetimes.cu'},
@@ -18,8 +20,19 @@ programs = {
 if has_curand
   programs += {'random_numbers': {'source': 'random_numbers.c', 'link': ['-lcurand']}}
 endif
+if has_nvtx
+  programs += {'annotated': {'source': 'annotated.cu'}}
+endif
 
 subdir('mocks')
+
+shared_library(
+  'header_user',
+  'header_user.c',
+  c_args: ['-DAS_LIBRARY', '-Wpedantic'],
+  include_directories: root,
+  override_options: 'c_std=c99',
+)
 
 # The same code under two names, so that the second is loaded where the first was.
 plugin_object = custom_target(

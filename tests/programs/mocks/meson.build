@@ -5,3 +5,4 @@ shared_library(
   dependencies: libdl,
 )
 shared_library('user_preload', 'user_preload.c', dependencies: [cuda_headers, libdl])
+shared_library('nvtx_tool', 'nvtx_tool.c')

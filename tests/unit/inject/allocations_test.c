@@ -36,8 +36,10 @@ Test(allocations, end_with_their_owner) {
     int module;
     allocations_add((Allocation){.extent = {100, 200}, .module = &module});
     allocations_add((Allocation){.extent = {200, 300}});
-    allocations_remove_owned(NULL);
-    allocations_remove_owned(&module);
+    Allocation taken;
+    cr_assert_not(allocations_take_owned(NULL, &taken));
+    cr_assert(allocations_take_owned(&module, &taken) && taken.extent.begin == 100);
+    cr_assert_not(allocations_take_owned(&module, &taken));
     cr_assert_eq(end_of(100), 0);
     cr_assert_eq(end_of(200), 300);
 }

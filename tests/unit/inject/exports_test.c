@@ -16,10 +16,10 @@ static void list_symbols(void) {
 TestSuite(exports, .init = list_symbols, .fini = scratch_leave);
 
 // A misspelt hook would simply never be called. Two are newer than the oldest toolkit.
-Test(exports, are_only_dlsym_and_functions_that_nvidia_has) {
+Test(exports, are_only_two_entry_points_and_functions_that_nvidia_has) {
     assert_equal(
         shell("comm -23 hooks nvidia | grep -v 'cuCtxSynchronize_v2\\|GroupedBatchedEx'").out,
-        "dlsym\n");
+        "InitializeInjectionNvtx2\ndlsym\n");
 }
 
 Test(exports, include_every_launch_and_every_gemm) {

@@ -6,10 +6,12 @@ test(
     'inject_test',
     files(
       'allocations_test.c',
+      'annotations_test.c',
       'exports_test.c',
       'machine_code_test.c',
       'scan_plan_test.c',
       'signature_test.c',
+      'transfers_test.c',
     ),
     link_with: inject_core,
     dependencies: [test_scratch, cuda_headers],

@@ -1,0 +1,91 @@
+#include "inject/annotations/ranges.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    STARTED_SLOTS = 1024,
+    STARTED_PER_THREAD = 8 // so that ranges which never end cannot crowd out the pushed ones
+};
+
+static _Thread_local Ranges own;
+
+// A started range is open for as long as slot `id % STARTED_SLOTS` holds its ID.
+static _Atomic uint64_t started[STARTED_SLOTS];
+
+static void remove_at(size_t index) {
+    own.count--;
+    memmove(&own.items[index], &own.items[index + 1], (own.count - index) * sizeof(Range));
+    own.revision++;
+}
+
+static void drop_ended(void) {
+    size_t still_open = 0;
+    for (size_t i = own.count; i-- > 0;) {
+        uint64_t id = own.items[i].id;
+        if (id && (started[id % STARTED_SLOTS] != id || ++still_open > STARTED_PER_THREAD)) {
+            remove_at(i);
+        }
+    }
+}
+
+static bool append(const void *domain, uint64_t id, const char *name) {
+    drop_ended();
+    if (own.count == RANGES_DEPTH || own.too_deep > 0) {
+        return false;
+    }
+    Range *range = &own.items[own.count++];
+    range->domain = domain;
+    range->id = id;
+    name_copy(range->name, name);
+    own.revision++;
+    return true;
+}
+
+void ranges_push(const void *domain, const char *name) {
+    bool is_kept = append(domain, 0, name);
+    own.too_deep += !is_kept;
+}
+
+void ranges_pop(const void *domain) {
+    if (own.too_deep > 0) {
+        own.too_deep--;
+        return;
+    }
+    for (size_t i = own.count; i-- > 0;) {
+        if (own.items[i].id == 0 && own.items[i].domain == domain) {
+            remove_at(i);
+            return;
+        }
+    }
+}
+
+// With every slot taken, one range is ended early.
+uint64_t ranges_start(const char *name) {
+    static _Atomic uint64_t last_id;
+    uint64_t id = ++last_id;
+    for (size_t tries = 0; started[id % STARTED_SLOTS] && tries < STARTED_SLOTS; tries++) {
+        id = ++last_id;
+    }
+    started[id % STARTED_SLOTS] = id;
+    append(NULL, id, name);
+    return id;
+}
+
+void ranges_end(uint64_t id) {
+    atomic_compare_exchange_strong(&started[id % STARTED_SLOTS], &id, 0);
+}
+
+const Ranges *ranges_open(void) {
+    drop_ended();
+    return &own;
+}
+
+void ranges_label(const Ranges *ranges, size_t count, char label[LABEL_BYTES]) {
+    char *end = label;
+    *end = '\0';
+    for (size_t i = 0; i < count; i++) {
+        const char *name = ranges->items[i].name;
+        end = stpcpy(stpcpy(end, end > label && *name ? "/" : ""), name);
+    }
+}

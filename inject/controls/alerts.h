@@ -1,0 +1,13 @@
+// What happens as soon as an error is certain: a line on standard error, and with --stop the end.
+#ifndef FIRSTNAN_INJECT_CONTROLS_ALERTS_H
+#define FIRSTNAN_INJECT_CONTROLS_ALERTS_H
+
+#include "reports/settings.h"
+
+// Call it once, when the journal is open.
+void alerts_open(const Settings *settings);
+
+// Call it, with no lock held, after results have been collected. It may not return.
+void alerts_review(void);
+
+#endif
