@@ -125,7 +125,7 @@ static void expect_runtime_gets_hooks(const char *program) {
     for (size_t i = 0; i < sizeof hooked / sizeof *hooked; i++) {
         expect_contains(run.out, text("\n%s libfirstnan.so\n", hooked[i]));
     }
-    expect_contains(run.out, "\ncuDeviceGet 2000 0 libcuda.so.1\n");
+    expect_contains(run.out, "\ncuDeviceGetCount 2000 0 libcuda.so.1\n");
     cr_assert_null(run.report);
 }
 
