@@ -1,3 +1,4 @@
+subdir('hooks')
 subdir('images')
 subdir('ptx')
 
@@ -36,6 +37,7 @@ inject_core = static_library(
     'journal/trace.c',
     'observe/code.c',
     'observe/failures.c',
+    'observe/host_results.c',
     'observe/launches.c',
     'observe/lifetimes.c',
     'observe/preview.c',
@@ -77,14 +79,10 @@ libfirstnan = shared_library(
   files(
     'hooks/contexts.c',
     'hooks/copies.c',
-    'hooks/cublas.c',
-    'hooks/cublaslt.c',
     'hooks/curand.c',
-    'hooks/data_types.c',
     'hooks/dlsym.c',
     'hooks/failures.c',
     'hooks/fills.c',
-    'hooks/gemm.c',
     'hooks/header.c',
     'hooks/hook.c',
     'hooks/launches.c',
@@ -97,6 +95,7 @@ libfirstnan = shared_library(
   ),
   c_args: '-Wno-missing-field-initializers',
   dependencies: [reports_core, cuda_headers],
+  link_whole: library_hooks,
   link_with: inject_core,
   # It exports its hooks alone, and its own references to them mean its own.
   link_args: [

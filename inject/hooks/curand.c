@@ -65,13 +65,21 @@ static Generator look_up(const void *handle) {
     return generator;
 }
 
+typedef struct {
+    double mean, deviation;
+} Normal;
+
 static void generated(const Call *call, const void *handle, FloatFormat format, const void *out,
-                      size_t count) {
+                      size_t count, const Normal *normal) {
     Generator generator = look_up(handle);
     if (generator.handle) {
         Op op;
         op_init(&op, call->hook->name, METHOD_SCAN);
         op_add_output(&op, tensor_vector("outputPtr", format, (uintptr_t)out, count));
+        if (normal) {
+            op_add_number(&op, "mean", normal->mean);
+            op_add_number(&op, "stddev", normal->deviation);
+        }
         observe_op(&op, call_stream(call, generator.stream));
     }
 }
@@ -91,15 +99,17 @@ CURAND_HOOK(curandSetStream, (void *handle, CUstream stream), (handle, stream), 
 #define FLOAT_HOOKS(suffix, Real, format)                                                          \
     CURAND_HOOK(curandGenerateUniform##suffix, (void *handle, void *out, size_t count),            \
                 (handle, out, count), GENERATING,                                                  \
-                OUTERMOST(generated(&call, handle, format, out, count)));                          \
-    CURAND_HOOK(curandGenerateNormal##suffix,                                                      \
-                (void *handle, void *out, size_t count, Real mean, Real deviation),                \
-                (handle, out, count, mean, deviation), GENERATING,                                 \
-                OUTERMOST(generated(&call, handle, format, out, count)));                          \
-    CURAND_HOOK(curandGenerateLogNormal##suffix,                                                   \
-                (void *handle, void *out, size_t count, Real mean, Real deviation),                \
-                (handle, out, count, mean, deviation), GENERATING,                                 \
-                OUTERMOST(generated(&call, handle, format, out, count)))
+                OUTERMOST(generated(&call, handle, format, out, count, NULL)));                    \
+    CURAND_HOOK(                                                                                   \
+        curandGenerateNormal##suffix,                                                              \
+        (void *handle, void *out, size_t count, Real mean, Real deviation),                        \
+        (handle, out, count, mean, deviation), GENERATING,                                         \
+        OUTERMOST(generated(&call, handle, format, out, count, &(Normal){mean, deviation})));      \
+    CURAND_HOOK(                                                                                   \
+        curandGenerateLogNormal##suffix,                                                           \
+        (void *handle, void *out, size_t count, Real mean, Real deviation),                        \
+        (handle, out, count, mean, deviation), GENERATING,                                         \
+        OUTERMOST(generated(&call, handle, format, out, count, &(Normal){mean, deviation})))
 
 FLOAT_HOOKS(, float, FORMAT_F32);
 FLOAT_HOOKS(Double, double, FORMAT_F64);
@@ -112,3 +122,6 @@ CURAND_HOOK(curandGenerateLongLong, (void *handle, void *out, size_t count), (ha
             GENERATING, NOTHING);
 CURAND_HOOK(curandGeneratePoisson, (void *handle, void *out, size_t count, double lambda),
             (handle, out, count, lambda), GENERATING, NOTHING);
+CURAND_HOOK(curandGeneratePoissonMethod,
+            (void *handle, void *out, size_t count, double lambda, int method),
+            (handle, out, count, lambda, method), GENERATING, NOTHING);

@@ -34,9 +34,16 @@ bool data_type_is_integer(cudaDataType type) {
            (type >= CUDA_R_4I && type <= CUDA_C_64U);
 }
 
+size_t data_type_bytes(cudaDataType type) {
+    Tensor one = {.rows = 1};
+    return set_format(&one, type) ? one.rows * format_element_bytes(one.format) : 0;
+}
+
 void op_add_typed_input(Op *op, cudaDataType type, Tensor tensor) {
     if (set_format(&tensor, type)) {
         op_add_input(op, tensor);
+    } else if (!data_type_is_integer(type)) {
+        op->has_unseen_inputs = true;
     }
 }
 
@@ -48,14 +55,43 @@ void op_add_typed_output(Op *op, cudaDataType type, Tensor tensor) {
     }
 }
 
-bool scalar_is_zero(cudaDataType type, const void *scalar) {
-    Tensor tensor = {.rows = 1};
-    bool is_zero = scalar && set_format(&tensor, type);
-    size_t bytes = format_scalar_bytes(tensor.format);
-    for (size_t part = 0; is_zero && part < tensor.rows * format_parts(tensor.format); part++) {
-        uint64_t bits = 0;
-        memcpy(&bits, (const char *)scalar + part * bytes, bytes);
-        is_zero = format_decode(tensor.format, bits) == 0;
+// Gives its real and imaginary parts.
+static bool read_scalar(Scalar scalar, double parts[2]) {
+    Tensor one = {.rows = 1};
+    if (!scalar.on_host || !scalar.address || !set_format(&one, scalar.type)) {
+        return false;
     }
-    return is_zero;
+    size_t bytes = format_scalar_bytes(one.format);
+    parts[0] = parts[1] = 0;
+    for (size_t part = 0; part < one.rows * format_parts(one.format); part++) {
+        uint64_t bits = 0;
+        memcpy(&bits, (const char *)scalar.address + part * bytes, bytes);
+        parts[part] = format_decode(one.format, bits);
+    }
+    return true;
+}
+
+bool scalar_is_zero(Scalar scalar) {
+    double parts[2];
+    return read_scalar(scalar, parts) && parts[0] == 0 && parts[1] == 0;
+}
+
+static const char *imaginary_name(const char *name) {
+    if (strcmp(name, "alpha") == 0) {
+        return "alpha_imaginary";
+    }
+    return strcmp(name, "beta") == 0 ? "beta_imaginary" : "imaginary";
+}
+
+void op_add_scalar(Op *op, Scalar scalar) {
+    double parts[2];
+    if (!scalar.on_host) {
+        op_add_typed_input(op, scalar.type,
+                           tensor_vector(scalar.name, 0, (uintptr_t)scalar.address, 1));
+    } else if (read_scalar(scalar, parts)) {
+        op_add_number(op, scalar.name, parts[0]);
+        if (parts[1] != 0) {
+            op_add_number(op, imaginary_name(scalar.name), parts[1]);
+        }
+    }
 }

@@ -1,10 +1,12 @@
-// Adds a library's operands to an op, by the cudaDataType that the libraries share.
+// Adds a library's operands and scalars to an op, by the cudaDataType that the libraries share.
 #ifndef FIRSTNAN_INJECT_HOOKS_DATA_TYPES_H
 #define FIRSTNAN_INJECT_HOOKS_DATA_TYPES_H
 
 #include <library_types.h>
 
 #include "inject/op.h"
+
+#define UNKNOWN_DATA_TYPE ((cudaDataType)-1)
 
 // Each sets the tensor's format. Integer operands are left out, and an output of a type that
 // firstnan does not know makes the op unchecked.
@@ -13,7 +15,21 @@ void op_add_typed_output(Op *op, cudaDataType type, Tensor tensor);
 
 bool data_type_is_integer(cudaDataType type);
 
-// For a scalar in host memory, such as beta. False for any type but a float.
-bool scalar_is_zero(cudaDataType type, const void *scalar);
+// 0 for any type but a float.
+size_t data_type_bytes(cudaDataType type);
+
+// A factor such as alpha, which a library may take from either memory.
+typedef struct {
+    const char *name;
+    const void *address;
+    cudaDataType type;
+    bool on_host;
+} Scalar;
+
+// False for one on the device, where the host cannot look, and for any type but a float.
+bool scalar_is_zero(Scalar scalar);
+
+// One on the host is evidence, and one on the device an input.
+void op_add_scalar(Op *op, Scalar scalar);
 
 #endif

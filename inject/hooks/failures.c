@@ -2,8 +2,8 @@
 // merely counts the devices is left alone.
 //
 // Queries are not here, since the runtime and the libraries probe with them and expect errors.
+#include "inject/hooks/blas/call.h"
 #include "inject/hooks/driver_hook.h"
-#include "inject/hooks/gemm.h"
 
 static void note_failure(Hook *hook, int wrapper, int status) {
     Call call;

@@ -2,9 +2,14 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdlib.h>
 
 #include "inject/session.h"
 #include "inject/system/loader.h"
+
+struct Companions {
+    _Atomic(void *) found[HOOK_WRAPPERS][HOOK_COMPANIONS];
+};
 
 static _Thread_local unsigned depth;
 
@@ -74,8 +79,20 @@ CUstream call_stream(const Call *call, CUstream stream) {
     return call->hook->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
+// Most hooks are never called, and their size is paid for at each process's start.
+static struct Companions *companions_of(Hook *hook) {
+    struct Companions *none = NULL;
+    struct Companions *made = hook->companions ? NULL : calloc(1, sizeof *made);
+    if (made && !atomic_compare_exchange_strong(&hook->companions, &none, made)) {
+        free(made);
+    }
+    return hook->companions;
+}
+
 void *call_companion(const Call *call, int slot, const char *symbol) {
-    _Atomic(void *) *cached = &call->hook->companions[call->wrapper][slot];
+    struct Companions *companions = companions_of(call->hook);
+    _Atomic(void *) uncached = NULL;
+    _Atomic(void *) *cached = companions ? &companions->found[call->wrapper][slot] : &uncached;
     void *found = *cached;
     if (!found) {
         found = loader_find_beside(call->target, symbol);

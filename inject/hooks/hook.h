@@ -10,11 +10,12 @@
 // versions of a library in one process, never get each other's calls.
 enum {
     HOOK_EXPORTED = 0,
-    HOOK_WRAPPERS = 4
+    HOOK_WRAPPERS = 4,
+    HOOK_COMPANIONS = 4
 };
 
 typedef struct {
-    const char *sonames[4]; // newest first
+    const char *sonames[8]; // newest first
     int missing_status;     // what a hook returns if the library is not there
     // The name of an error worth reporting, or NULL for a routine status.
     const char *(*error_name)(int status);
@@ -28,7 +29,7 @@ typedef struct {
     bool per_thread;    // stream 0 is the thread's own default stream
     void *wrappers[HOOK_WRAPPERS];
     _Atomic(void *) targets[HOOK_WRAPPERS];
-    _Atomic(void *) companions[HOOK_WRAPPERS][2];
+    _Atomic(struct Companions *) companions; // allocated at the first use
 } Hook;
 
 // One call through a hook.
@@ -49,13 +50,15 @@ void hook_leave(Call *call, int status);
 // The stream that the call's 0 stands for, or any other stream unchanged.
 CUstream call_stream(const Call *call, CUstream stream);
 
-// Another function of the library that the call goes to, cached in one of the hook's two slots.
+// Another function of the library that the call goes to, cached in one of the hook's slots.
 void *call_companion(const Call *call, int slot, const char *symbol);
 
 // The linker gathers a pointer to every hook between these two.
 extern Hook *const __start_firstnan_hooks[] __attribute__((visibility("hidden")));
 extern Hook *const __stop_firstnan_hooks[] __attribute__((visibility("hidden")));
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
+#define HOOK_LIST(entry, hook)                                                                     \
+    __attribute__((used, section("firstnan_hooks"))) static Hook *const entry = &(hook)
 #define FOR_EACH_HOOK(hook)                                                                        \
     for (Hook *const *hook = __start_firstnan_hooks; hook < __stop_firstnan_hooks; hook++)
 // NOLINTEND(bugprone-macro-parentheses)
@@ -92,7 +95,7 @@ void *library_find(const Library *library, const char *symbol);
     static Hook id = {.library = &(library_), .symbol = (symbol_), .name = (name_),                \
                       .version = (version_), .per_thread = (per_thread_),                          \
                       .wrappers = {id##_0, id##_1, id##_2, id##_3}};                               \
-    __attribute__((used, section("firstnan_hooks"))) static Hook *const id##_listed = &(id)
+    HOOK_LIST(id##_listed, id)
 
 // `before` and `after` are expressions that see the parameters and `call`. `after` is evaluated
 // only if the real function succeeds.

@@ -37,6 +37,7 @@
     X(MemHostGetDevicePointer, _v2, 3020)                                                          \
     X(MemHostRegister, _v2, 6050)                                                                  \
     X(MemcpyAsync, , 4000)                                                                         \
+    X(MemsetD32Async, , 3020)                                                                      \
     X(MemsetD8Async, , 3020)                                                                       \
     X(ModuleGetFunction, , 2000)                                                                   \
     X(ModuleGetGlobal, _v2, 3020)                                                                  \

@@ -14,6 +14,7 @@ Test(curand, floats_are_scanned_and_integers_are_no_op) {
     Run run = run_checked(&(Job){.program = "random_numbers"});
     expect_first_bad(&run, "curandGenerateLogNormal", 1);
     expect_number(&run, "first_bad.output.pos_inf", 100);
+    expect_number(&run, "first_bad.arguments.mean", 1000);
     expect_number(&run, "coverage.ops", 3);
     expect_number(&run, "coverage.checked", 3);
     expect_text(&run, "operators.1.outputs.0.dtype", "f64");

@@ -1,6 +1,7 @@
 # One executable holds the end-to-end tests, and runs once for each target.
 e2e_tests = files(
   'failed_calls_test.c',
+  'blas_test.c',
   'gemm_test.c',
   'interception_test.c',
   'kernel_outputs_test.c',

@@ -6,6 +6,7 @@
 #include <cublas_v2.h>
 #include <vector>
 
+#include "inject/hooks/blas/signatures.h" // checks the hooks that only C++ has declarations for
 #include "tests/programs/support.h"
 
 constexpr int M = 24, N = 8, K = 16, LDC = 32, BATCHES = 3;
@@ -217,10 +218,14 @@ static void bias_gradient() {
                          nullptr, 0, nullptr));
 }
 
+// From the old cublas.h, which cannot be included beside the new.
+#undef cublasSscal
+extern "C" cublasStatus_t cublasInit();
+extern "C" void cublasSscal(int n, float alpha, float *x, int incx);
+
 static void call_without_hook() {
-    const float two = 2;
-    CHECK(cublasCreate(&handle));
-    CHECK(cublasSscal(handle, M, &two, device_array<float>(M), 1));
+    CHECK(cublasInit());
+    cublasSscal(M, 2, device_array<float>(M), 1);
 }
 
 static void wrong_leading_dimension() {

@@ -4,6 +4,7 @@
 # linked if used.
 programs = {
   'failed_calls': {'source': 'failed_calls.c'},
+  'blas_calls': {'source': 'blas_calls.c', 'link': ['-ldl']},
   'full_launches': {'source': 'full_launches.cu'},
   'gemm_forms': {'source': 'gemm_forms.cu', 'flags': ['-Xcompiler=-Wno-missing-field-initializers']},
   'header_user': {'source': 'header_user.c', 'flags': ['-Xcompiler=-fno-pie'], 'link': ['-Xcompiler=-no-pie', '-ldl']},

@@ -29,6 +29,20 @@ Test(exports, include_every_launch_and_every_gemm) {
     assert_equal(shell("%s | comm -23 - hooks", wanted).out, "");
 }
 
+// The names that end in _v2 have namesakes without, which belong to the old cublas.h.
+Test(exports, leave_out_only_known_parts_of_cublas) {
+    Outcome left = shell("grep '^cublas[A-Z]' nvidia | grep -v ^cublasLt | comm -23 - hooks >left\n"
+                         "sed -n 's/_v2$//p' nvidia | sort | comm -13 - left | grep -vE "
+                         "'^cublas(Xt|Get|Set|Logger|Create|Destroy|Migrate|Init|Shutdown|Alloc|"
+                         "Free|Xerbla|.bdmm)'");
+    assert_equal(left.out, "cublasDrotmg_v2\ncublasRotgEx\ncublasRotmgEx\ncublasSrotmg_v2\n"
+                           "cublasUint8gemmBias\n");
+}
+
+Test(exports, include_every_generator_of_curand) {
+    assert_equal(shell("grep ^curandGenerate nvidia | comm -23 - hooks").out, "");
+}
+
 Test(exports, need_no_library_but_the_c_library) {
     assert_equal(shell("readelf -d \"$LIBFIRSTNAN\" | grep -o 'library: .*' | "
                        "grep -vE 'lib(m|dl|pthread)[.]|ld-linux'")

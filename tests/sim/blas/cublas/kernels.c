@@ -11,6 +11,29 @@ static void run_groups(NativeDevice *device, const void *params) {
     }
 }
 
+static Matrix block_of(Matrix matrix, int64_t row, int64_t column, int64_t rows, int64_t columns) {
+    matrix.address +=
+        (row * matrix.row_step + column * matrix.column_step) * element_bytes(matrix.type);
+    matrix.rows = rows;
+    matrix.columns = columns;
+    return matrix;
+}
+
+// A column at a time, so that the other triangle is neither read nor written.
+static void run_syrk(NativeDevice *device, const void *params) {
+    const TriangleUpdate *update = params;
+    const Gemm *whole = &update->gemm;
+    for (int64_t column = 0; column < whole->d.columns; column++) {
+        int64_t first = update->is_lower ? column : 0;
+        int64_t rows = update->is_lower ? whole->d.rows - column : column + 1;
+        Gemm part = *whole;
+        part.a = block_of(whole->a, first, 0, rows, whole->a.columns);
+        part.b = block_of(whole->b, 0, column, whole->b.rows, 1);
+        part.c = part.d = block_of(whole->d, first, column, rows, 1);
+        gemm_run(device, &part);
+    }
+}
+
 static void run_combination(NativeDevice *device, const void *params) {
     const Combination *sum = params;
     Dense result = dense_new(sum->result.rows, sum->result.columns);
@@ -47,6 +70,7 @@ static const NativeKernel kernels[] = {
     [KERNEL_GEMV] = {"sim_cublas_gemv", sizeof(Gemm), gemm_run},
     [KERNEL_DOT] = {"sim_cublas_dot", sizeof(Gemm), gemm_run},
     [KERNEL_GROUPED_GEMM] = {"sim_cublas_grouped_gemm", sizeof(GroupedGemm), run_groups},
+    [KERNEL_SYRK] = {"sim_cublas_syrk", sizeof(TriangleUpdate), run_syrk},
     [KERNEL_GEAM] = {"sim_cublas_geam", sizeof(Combination), run_combination},
     [KERNEL_AXPY] = {"sim_cublas_axpy", sizeof(Combination), run_combination},
     [KERNEL_SCAL] = {"sim_cublas_scal", sizeof(Combination), run_combination},

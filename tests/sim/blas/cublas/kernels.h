@@ -11,6 +11,7 @@ typedef enum {
     KERNEL_GEMV,
     KERNEL_DOT,
     KERNEL_GROUPED_GEMM,
+    KERNEL_SYRK,
     KERNEL_GEAM, // these four take a Combination
     KERNEL_AXPY,
     KERNEL_SCAL,
@@ -28,6 +29,11 @@ typedef struct {
     int64_t count;
     Gemm groups[MAX_GROUPS];
 } GroupedGemm;
+
+typedef struct {
+    Gemm gemm;
+    bool is_lower;
+} TriangleUpdate;
 
 // result = alpha a + beta b
 typedef struct {

@@ -88,6 +88,27 @@ static cublasStatus_t geam(const Handle *handle, Request request) {
     return kernels_launch(handle, KERNEL_GEAM, &sum);
 }
 
+static cublasStatus_t syrk(const Handle *handle, cublasFillMode_t uplo, cublasOperation_t operation,
+                           int64_t n, int64_t k, const void *alpha, Operand a, const void *beta,
+                           Operand c) {
+    TriangleUpdate update = {.is_lower = uplo == CUBLAS_FILL_MODE_LOWER};
+    Request request = {operation,
+                       operation == CUBLAS_OP_N ? CUBLAS_OP_T : CUBLAS_OP_N,
+                       n,
+                       n,
+                       k,
+                       alpha,
+                       a,
+                       a,
+                       beta,
+                       c,
+                       a.type == CUDA_R_64F ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
+                       .batches = 1};
+    TRY(request_describe(handle, &request, &update.gemm));
+    TRY(status_require(uplo <= CUBLAS_FILL_MODE_UPPER));
+    return kernels_launch(handle, KERNEL_SYRK, &update);
+}
+
 #define DEFINE_CALLS(letter, suffix, Int, T, type)                                                 \
     EXPORT cublasStatus_t cublas##letter##scal_v2##suffix(cublasHandle_t handle, Int n,            \
                                                           const T *alpha, T x[], Int incx) {       \
@@ -112,6 +133,12 @@ static cublasStatus_t geam(const Handle *handle, Request request) {
     EXPORT cublasStatus_t cublas##letter##asum_v2##suffix(cublasHandle_t handle, Int n,            \
                                                           const T *x, Int incx, T result[]) {      \
         return reduce(handle, KERNEL_ASUM, forward_vector(x, type, n, incx), result);              \
+    }                                                                                              \
+    EXPORT cublasStatus_t cublas##letter##syrk_v2##suffix(                                         \
+        cublasHandle_t handle, cublasFillMode_t uplo, cublasOperation_t trans, Int n, Int k,       \
+        const T *alpha, const T *A, Int lda, const T *beta, T C[], Int ldc) {                      \
+        return syrk(handle, uplo, trans, n, k, alpha, (Operand){A, type, lda, 0}, beta,            \
+                    (Operand){C, type, ldc, 0});                                                   \
     }                                                                                              \
     EXPORT cublasStatus_t cublas##letter##gemv_v2##suffix(                                         \
         cublasHandle_t handle, cublasOperation_t trans, Int m, Int n, const T *alpha, const T *A,  \
@@ -139,4 +166,16 @@ DEFINE_CALLS(S, , int, float, CUDA_R_32F)
 DEFINE_CALLS(D, , int, double, CUDA_R_64F)
 DEFINE_CALLS(S, _64, int64_t, float, CUDA_R_32F)
 DEFINE_CALLS(D, _64, int64_t, double, CUDA_R_64F)
+
+// Just enough of the old cublas.h, which has no handles, to have a call that firstnan does not
+// know.
+#undef cublasSscal
+
+EXPORT cublasStatus_t cublasInit(void) {
+    return link_enter_context() ? CUBLAS_STATUS_NOT_INITIALIZED : CUBLAS_STATUS_SUCCESS;
+}
+
+EXPORT void cublasSscal(int n, float alpha, float *x, int incx) {
+    scal(&(Handle){0}, &alpha, forward_vector(x, CUDA_R_32F, n, incx));
+}
 // NOLINTEND(readability-non-const-parameter)

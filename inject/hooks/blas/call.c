@@ -1,0 +1,176 @@
+// What the hooks of all cuBLAS routines do: read the arguments by their roles, and make an op.
+#include "inject/hooks/blas/call.h"
+
+#include "inject/hooks/blas/names.h"
+#include "inject/hooks/blas/shapes.h"
+
+enum {
+    GET_STREAM,
+    GET_POINTER_MODE,
+    GET_MATH_MODE
+};
+
+enum {
+    ROLE_BITS = BLAS_OF_REALS - 1,
+    MATH_MODE_BITS = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION - 1
+};
+
+static const struct {
+    cudaDataType element, real;
+    cublasComputeType_t compute;
+} letters[] = {
+    [BLAS_S] = {CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F},
+    [BLAS_D] = {CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F},
+    [BLAS_C] = {CUDA_C_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F},
+    [BLAS_Z] = {CUDA_C_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F},
+    [BLAS_H] = {CUDA_R_16F, CUDA_R_32F, CUBLAS_COMPUTE_16F},
+    [BLAS_T] = {CUDA_R_16BF, CUDA_R_32F, CUBLAS_COMPUTE_32F},
+};
+
+static const char *cublas_error_name(int status) {
+    __typeof__(cublasGetStatusName) *name_of = library_find(&cublas_library, "cublasGetStatusName");
+    return name_of ? name_of(status) : "an unknown cuBLAS error";
+}
+
+const Library cublas_library = {{"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"},
+                                CUBLAS_STATUS_NOT_INITIALIZED,
+                                cublas_error_name};
+
+static cublasHandle_t handle_of(const Argument *arguments) {
+    return (cublasHandle_t)arguments[0].pointer;
+}
+
+// To cuBLAS, stream 0 is always the legacy stream.
+static CUstream stream_of(const Call *call, const Routine *routine, const Argument *arguments) {
+    (void)routine;
+    cublasHandle_t handle = handle_of(arguments);
+    __typeof__(cublasGetStream) *get = call_companion(call, GET_STREAM, "cublasGetStream_v2");
+    cudaStream_t stream;
+    return get && get(handle, &stream) == CUBLAS_STATUS_SUCCESS ? call_stream(call, stream) : NULL;
+}
+
+// -1 if cuBLAS does not tell.
+static int pointer_mode_of(const Call *call, cublasHandle_t handle) {
+    __typeof__(cublasGetPointerMode) *get =
+        call_companion(call, GET_POINTER_MODE, "cublasGetPointerMode_v2");
+    cublasPointerMode_t mode;
+    return get && get(handle, &mode) == CUBLAS_STATUS_SUCCESS ? (int)mode : -1;
+}
+
+static bool allows_tf32(const Call *call, cublasHandle_t handle) {
+    __typeof__(cublasGetMathMode) *get = call_companion(call, GET_MATH_MODE, "cublasGetMathMode");
+    cublasMath_t mode;
+    return get && get(handle, &mode) == CUBLAS_STATUS_SUCCESS &&
+           (mode & MATH_MODE_BITS) == CUBLAS_TF32_TENSOR_OP_MATH;
+}
+
+// The type of alpha and beta in the GEMMs that take a compute type.
+static cudaDataType factor_type(int64_t compute, cudaDataType c_type) {
+    if (c_type == CUDA_R_64F || c_type == CUDA_C_64F || c_type == CUDA_C_32F) {
+        return c_type;
+    }
+    if (compute == CUBLAS_COMPUTE_32I || compute == CUBLAS_COMPUTE_32I_PEDANTIC) {
+        return CUDA_R_32I;
+    }
+    bool is_half = compute == CUBLAS_COMPUTE_16F || compute == CUBLAS_COMPUTE_16F_PEDANTIC;
+    return is_half ? CUDA_R_16F : CUDA_R_32F;
+}
+
+static void read_array(BlasArray *array, const Parameter *parameter, Argument argument,
+                       unsigned letter) {
+    array->name = parameter->name;
+    array->data = argument.pointer;
+    array->type = parameter->role & BLAS_OF_REALS ? letters[letter].real : letters[letter].element;
+    array->is_indirect = parameter->role & BLAS_INDIRECT;
+}
+
+static void read_argument(BlasCall *blas, const Parameter *parameter, Argument argument,
+                          unsigned letter) {
+    void *member = (char *)blas + parameter->place;
+    switch (parameter->role & ROLE_BITS) {
+    case BLAS_OTHER:
+        break;
+    case BLAS_ARRAY:
+        read_array(member, parameter, argument, letter);
+        break;
+    case BLAS_TYPE:
+        ((BlasArray *)member)->type = (int)argument.word;
+        break;
+    case BLAS_GROUPS:
+        *(const void **)member = argument.pointer;
+        break;
+    case BLAS_COMPUTE:
+        blas->compute_type = (int)argument.word;
+        blas->alpha.type = blas->beta.type = factor_type(blas->compute_type, blas->C.type);
+        break;
+    default: {
+        bool is_long =
+            parameter->role == BLAS_STRIDE || (parameter->role == BLAS_SIZE && blas->is_wide);
+        *(int64_t *)member = is_long ? (int64_t)argument.word : (int)argument.word;
+    }
+    }
+}
+
+static void add_evidence(Op *op, const BlasCall *blas, const Parameter *parameter) {
+    const void *member = (const char *)blas + parameter->place;
+    const int64_t *value = member;
+    if (parameter->role & BLAS_SCALAR) {
+        op_add_scalar(op, blas_scalar(blas, member));
+    } else if (parameter->role == BLAS_SIZE || parameter->role == BLAS_STRIDE) {
+        op_add_integer(op, parameter->name, *value);
+    } else if (parameter->role == BLAS_OPERATION) {
+        op_add_text(op, parameter->name, blas_operation_name(*value));
+    } else if (parameter->role == BLAS_FILL) {
+        op_add_text(op, parameter->name, blas_fill_name(*value));
+    } else if (parameter->role == BLAS_SIDE) {
+        op_add_text(op, parameter->name, *value == CUBLAS_SIDE_LEFT ? "left" : "right");
+    } else if (parameter->role == BLAS_DIAGONAL) {
+        op_add_text(op, parameter->name, *value == CUBLAS_DIAG_UNIT ? "unit" : "non-unit");
+    }
+}
+
+// Only GEMMs have one. Where it is no argument, the routine's letter implies it.
+static void add_compute_type(Op *op, const Call *call, cublasHandle_t handle, const BlasCall *blas,
+                             unsigned letter) {
+    int64_t compute = blas->compute_type ? blas->compute_type : letters[letter].compute;
+    if (compute == CUBLAS_COMPUTE_32F && blas->A.type == CUDA_R_32F && allows_tf32(call, handle)) {
+        compute = CUBLAS_COMPUTE_32F_FAST_TF32;
+    }
+    op_add_text(op, "compute_type", blas_compute_name(compute));
+}
+
+static void describe(Op *op, const Call *call, const Routine *routine, const Argument *arguments) {
+    const BlasForm *form = (const BlasForm *)routine->form;
+    int mode = pointer_mode_of(call, handle_of(arguments));
+    if (!form->add_operands) {
+        return;
+    }
+    if (mode == -1) {
+        op_mark_unchecked(op, "cuBLAS did not give the handle's pointer mode");
+        return;
+    }
+    unsigned letter = routine->variant & ~BLAS_WIDE;
+    BlasCall blas = {.is_wide = routine->variant & BLAS_WIDE,
+                     .scalars_on_host = mode == CUBLAS_POINTER_MODE_HOST,
+                     .batches = 1};
+    for (size_t i = 0; i < form->form.count; i++) {
+        read_argument(&blas, &form->form.parameters[i], arguments[i], letter);
+    }
+    form->add_operands(op, &blas);
+    if (form->add_operands == shapes_gemm || form->add_operands == shapes_grouped_gemm) {
+        add_compute_type(op, call, handle_of(arguments), &blas, letter);
+    }
+    for (size_t i = 0; i < form->form.count; i++) {
+        add_evidence(op, &blas, &form->form.parameters[i]);
+    }
+}
+
+static bool returns_to_host(const Call *call, const Routine *routine, const Argument *arguments) {
+    bool has_result = false;
+    for (size_t i = 0; i < routine->form->count; i++) {
+        has_result |= routine->form->parameters[i].role & BLAS_RESULT;
+    }
+    return has_result && pointer_mode_of(call, handle_of(arguments)) == CUBLAS_POINTER_MODE_HOST;
+}
+
+const Family blas_family = {stream_of, returns_to_host, describe};

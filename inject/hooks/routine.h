@@ -1,0 +1,86 @@
+// A hook that is data alone, for libraries with hundreds of calls. A routine lists its parameters
+// and what each one means, and one function serves all the routines of a library. As C functions,
+// their wrappers would take longer to compile than all the rest of firstnan.
+#ifndef FIRSTNAN_INJECT_HOOKS_ROUTINE_H
+#define FIRSTNAN_INJECT_HOOKS_ROUTINE_H
+
+#include "inject/hooks/hook.h"
+
+enum {
+    ROUTINE_MAX_PARAMETERS = 34,
+    ROUTINE_MAX_REALS = 2, // parameters that are a float or a double
+    ROUTINE_STUB_BYTES = 32
+};
+
+typedef struct {
+    char name[28];
+    bool is_real;
+    uint8_t role; // this and `place` are for the library's Family to interpret
+    uint16_t place;
+} Parameter;
+
+// Only the low half of `word` is set for an int, and of `real` for a float.
+typedef union {
+    uint64_t word;
+    const void *pointer;
+    double real;
+} Argument;
+
+typedef struct Routine Routine;
+
+// How to make sense of one library's calls.
+typedef struct {
+    // NULL if the library does not tell.
+    CUstream (*stream_of)(const Call *call, const Routine *routine, const Argument *arguments);
+    // Whether the call waits, to return a scalar in host memory. It may be NULL if none does.
+    bool (*returns_to_host)(const Call *call, const Routine *routine, const Argument *arguments);
+    void (*describe)(Op *op, const Call *call, const Routine *routine, const Argument *arguments);
+} Family;
+
+// What the routines with one list of parameters share.
+typedef struct {
+    const Family *family;
+    const Parameter *parameters;
+    size_t count;
+} Form;
+
+struct Routine {
+    Hook hook;
+    const Form *form;
+    unsigned variant; // for the Family too
+};
+
+#define IS_REAL(Type) _Generic((Type *)0, float * : true, double * : true, default : false)
+
+// clang-format off
+
+// Defines and lists the hook of a function that returns a status.
+#define ROUTINE_HOOK(library_, symbol_, name_, form_, variant_)                                    \
+    __asm__(".pushsection .text\n"                                                                 \
+            ".balign 32\n"                                                                         \
+            ".globl " #symbol_ ", stubs_" #symbol_ "\n"                                            \
+            ".hidden stubs_" #symbol_ "\n"                                                         \
+            ".type " #symbol_ ", @function\n"                                                      \
+            #symbol_ ": stubs_" #symbol_ ": .cfi_startproc\n"                                      \
+            ".irp wrapper, 0, 1, 2, 3\n"                                                           \
+            "    .balign 32\n"                                                                     \
+            "    endbr64\n"                                                                        \
+            "    lea routine_" #symbol_ "(%rip), %r10\n"                                           \
+            "    mov $\\wrapper, %r11d\n"                                                          \
+            "    jmp firstnan_routine_entry\n"                                                     \
+            ".endr\n"                                                                              \
+            ".cfi_endproc\n"                                                                       \
+            ".size " #symbol_ ", . - stubs_" #symbol_ "\n"                                         \
+            ".popsection\n");                                                                      \
+    extern char stubs_##symbol_[HOOK_WRAPPERS][ROUTINE_STUB_BYTES]                                 \
+        __attribute__((visibility("hidden")));                                                     \
+    __attribute__((used)) static Routine routine_##symbol_ = {                                     \
+        {.library = &(library_), .symbol = #symbol_, .name = (name_),                              \
+         .wrappers = {stubs_##symbol_[0], stubs_##symbol_[1], stubs_##symbol_[2],                  \
+                      stubs_##symbol_[3]}},                                                        \
+        (form_), (variant_)};                                                                      \
+    HOOK_LIST(routine_##symbol_##_listed, routine_##symbol_.hook)
+
+// clang-format on
+
+#endif

@@ -1,0 +1,85 @@
+// The scalar goes back to a word of the stream's lane, and is then an output like any other: its
+// inputs are looked at if it is bad, and its result is read in order with the rest.
+#include "inject/observe/host_results.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "inject/observe/observe.h"
+#include "inject/system/driver.h"
+#include "reports/float_format.h"
+
+typedef union {
+    unsigned char bytes[16];
+    uint32_t words[4];
+} Value;
+
+_Static_assert(sizeof(Value) == sizeof(((ScanWorkspace *)0)->host_result), "a complex double");
+
+static bool is_finite(const Value *value, size_t size, FloatFormat format) {
+    bool finite = true;
+    for (size_t at = 0; at < size; at += format_scalar_bytes(format)) {
+        uint64_t bits = 0;
+        memcpy(&bits, value->bytes + at, format_scalar_bytes(format));
+        finite &= isfinite(format_decode(format, bits));
+    }
+    return finite;
+}
+
+// A memset carries its value with it, where a copy from pageable memory may wait.
+static bool send(const Value *value, size_t size, CUdeviceptr to, CUstream stream) {
+    bool sent = true;
+    for (size_t at = 0; sent && at < size; at += sizeof(uint32_t)) {
+        sent = !driver.MemsetD32Async(to + at, value->words[at / sizeof(uint32_t)], 1, stream);
+    }
+    return sent;
+}
+
+// True if the value is bad, and its check is queued.
+static bool check_in_lane(Op *op, const Lane *lane, CUstream stream) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // two threads may share a stream
+    Tensor *result = &op->outputs[0];
+    size_t size = result->rows * format_element_bytes(result->format);
+    Value value = {0};
+    memcpy(value.bytes, (const void *)result->address, size);
+    result->address = lane->workspace + offsetof(ScanWorkspace, host_result);
+    pthread_mutex_lock(&lock);
+    bool sent = send(&value, size, result->address, stream);
+    if (sent) {
+        observe_op(op, stream);
+        pending_add_transfer((Transfer){.kind = TRANSFER_DOWNLOAD,
+                                        .from = tensor_extent(result),
+                                        .dense = true,
+                                        .site = observe_site(op->name)});
+        pending_add_transfer(
+            (Transfer){.kind = TRANSFER_RELEASE, .to = tensor_extent(result), .dense = true});
+    } else {
+        observe_unchecked(op->name, "its result could not be passed to the device", stream);
+    }
+    pthread_mutex_unlock(&lock);
+    return sent && !is_finite(&value, size, result->format);
+}
+
+static void check_result(Op *op, CUstream handle) {
+    Stream stream = stream_identify(handle);
+    bool is_usable = stream.context && !stream.unusable && !stream.capturing;
+    Lane *lane = is_usable ? lanes_acquire(&stream.context->lanes, stream.key) : NULL;
+    if (!lane) {
+        observe_unchecked(op->name, "there was no device memory to check its result in", handle);
+        return;
+    }
+    // The program may abort on a bad value. Its call has just emptied the stream.
+    if (check_in_lane(op, lane, handle)) {
+        driver.StreamSynchronize(handle);
+    }
+    lane_release(lane);
+}
+
+void observe_host_result(Op *op, CUstream stream) {
+    if (op->output_count > 0) {
+        check_result(op, stream);
+    } else {
+        observe_op(op, stream);
+    }
+    observe_wait();
+}
