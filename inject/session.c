@@ -1,16 +1,19 @@
 #include "inject/session.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "inject/annotations/step_marks.h"
+#include "inject/check/exchanges.h"
 #include "inject/check/pending.h"
 #include "inject/check/settle.h"
 #include "inject/controls/alerts.h"
 #include "inject/controls/selection.h"
 #include "inject/dump/selection.h"
+#include "inject/journal/own_rank.h"
 #include "inject/journal/report_file.h"
 #include "inject/journal/trace.h"
 #include "inject/probes/twins.h"
@@ -18,13 +21,19 @@
 #include "inject/system/driver.h"
 
 enum {
-    READER_PERIOD_MICROSECONDS = 20000
+    READER_PERIOD_MICROSECONDS = 20000,
+    ERRAND_POLL_MICROSECONDS = 1000,
+    ERRAND_PATIENCE_SECONDS = 5
 };
+
+typedef void Errand(void);
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static atomic_bool running, forked;
 static _Atomic(const char *) blind_spot;
-static int exit_code = -1;
+static _Atomic(Errand *) errand; // for the reader
+static pid_t own_pid;
+static atomic_int exit_code = -1;
 static Settings settings;
 
 // It makes no CUDA call, since one from this thread could break the program's stream capture.
@@ -37,6 +46,11 @@ static void *read_records(void *unused) {
         report_file_save_when_due();
         trace_flush();
         alerts_review();
+        Errand *asked = errand;
+        if (asked) {
+            asked();
+            atomic_compare_exchange_strong(&errand, &asked, NULL);
+        }
     }
     return NULL;
 }
@@ -62,12 +76,8 @@ static void settle_at_exit(int status, void *unused) {
     }
 }
 
-// The program's own exit handlers may have queued more work since.
-__attribute__((destructor)) static void finish(void) {
-    if (!running || forked) {
-        return;
-    }
-    settle_everywhere();
+// It makes no CUDA call.
+static void write_last_report(void) {
     for (Context *context = contexts_first(); context; context = context->next) {
         settle_give_up(context, "the process ended before its checks had finished");
     }
@@ -78,9 +88,77 @@ __attribute__((destructor)) static void finish(void) {
                  blind_spot);
         journal_add_problem(problem);
     }
+    if (exchanges_in_progress()) {
+        journal_add_problem("the process ended with an NCCL call that was never seen to be queued");
+    }
     journal_finish(exit_code);
     report_file_save_last();
     trace_flush();
+}
+
+// The program's own exit handlers may have queued more work since.
+__attribute__((destructor)) static void finish(void) {
+    if (running && !forked) {
+        settle_everywhere();
+        write_last_report();
+    }
+}
+
+// A signal handler may have interrupted the holder of any lock, so its own thread takes none, and
+// does not wait for ever. The child of a vfork shares this memory, but has another ID.
+static void ask_reader(Errand *work) {
+    if (!running || getpid() != own_pid) {
+        return;
+    }
+    int saved_errno = errno;
+    double deadline = clock_seconds(CLOCK_MONOTONIC) + ERRAND_PATIENCE_SECONDS;
+    errand = work;
+    while (errand && clock_seconds(CLOCK_MONOTONIC) < deadline) {
+        clock_sleep_microseconds(ERRAND_POLL_MICROSECONDS);
+    }
+    errno = saved_errno;
+}
+
+void session_exit_abruptly(int status) {
+    if (getpid() == own_pid) {
+        exit_code = status;
+        ask_reader(write_last_report);
+    }
+}
+
+static void exit_quickly(void) {
+    session_exit_abruptly(-1);
+}
+
+// An exec may fail, so no check is given up for it.
+static void finish_if_idle(void) {
+    pending_collect();
+    for (Context *context = contexts_first(); context; context = context->next) {
+        if (pending_count(context) > 0) {
+            report_file_save_last();
+            return;
+        }
+    }
+    write_last_report();
+}
+
+void session_exec_begins(void) {
+    ask_reader(finish_if_idle);
+}
+
+static bool mark_unfinished(Report *report, void *unused) {
+    (void)unused;
+    report->process.finished = false;
+    return true;
+}
+
+static void resume(void) {
+    journal_edit(mark_unfinished, NULL);
+    report_file_save_last();
+}
+
+void session_exec_failed(void) {
+    ask_reader(resume);
 }
 
 static void stand_down(void) {
@@ -101,13 +179,16 @@ static void apply_settings(void) {
     alerts_open(&settings);
     trace_open(settings.trace);
     step_marks_attach();
+    own_rank_record();
     report_file_open(&settings);
     dump_selection_open(&settings);
     settings.method = valid ? settings.method : CHOICE_SCAN; // it may be a misspelt "scan"
 }
 
 static void start(void) {
+    own_pid = getpid();
     call_stack_init();
+    at_quick_exit(exit_quickly);
     pthread_atfork(NULL, NULL, stand_down);
     apply_settings();
     start_reader();

@@ -14,6 +14,11 @@ bool session_is_running(void);
 // firstnan's runs before that one, while the contexts still exist.
 void session_watch_exit(void);
 
+// For ends that run no exit handler. They are safe in a signal handler, and keep errno.
+void session_exit_abruptly(int status);
+void session_exec_begins(void);
+void session_exec_failed(void);
+
 // Notes that the program got a launch function that has no hook. It starts no session.
 void session_note_blind_spot(const char *function);
 

@@ -20,6 +20,7 @@ reports_core_sources = files(
   'diagnosis/tracker.c',
   'diagnosis/writers.c',
   'dump_request.c',
+  'excerpt.c',
   'file.c',
   'finding.c',
   'float_format.c',
@@ -32,7 +33,9 @@ reports_core_sources = files(
   'json/write_finding.c',
   'json/write_operator.c',
   'json/write_shared.c',
+  'launcher.c',
   'list.c',
+  'notice.c',
   'output_path.c',
   'phrases.c',
   'references.c',
@@ -73,6 +76,7 @@ reports_full_sources = files(
   'json/read_shared.c',
   'json/syntax.c',
   'merge.c',
+  'ranks.c',
 )
 reports_full = declare_dependency(
   link_with: static_library(

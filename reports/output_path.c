@@ -1,11 +1,14 @@
 // Each step adds to the path and gives NULL, or else gives what is wrong.
 #include "reports/output_path.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "reports/file.h"
+#include "reports/launcher.h"
 #include "reports/text.h"
 
 static const char out_of_memory[] = "out of memory";
@@ -107,4 +110,54 @@ char *output_path_expand(const char *pattern, const char **error) {
     *error = add_absolute(&path, expanded);
     free(expanded);
     return finish(&path, error);
+}
+
+static size_t length_without_extension(const char *path) {
+    const char *name = basename(path);
+    const char *dot = strrchr(name, '.');
+    return dot && dot != name ? (size_t)(dot - path) : strlen(path);
+}
+
+char *output_path_with_rank(const char *path, unsigned rank) {
+    size_t stem = length_without_extension(path);
+    return text_format("%.*s.%u%s", (int)stem, path, rank, path + stem);
+}
+
+static bool pattern_tells_apart(const char *pattern, const char *rank_variable) {
+    char escape[64];
+    int length = snprintf(escape, sizeof escape, "%%q{%s}", rank_variable);
+    for (const char *at = strchr(pattern, '%'); at; at = strchr(at + 2, '%')) {
+        if (at[1] == 'p' || strncmp(at, escape, (size_t)length) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// As in out.2.json or rank2.json, which a wrapper has named. In gpt2.json the 2 is no rank.
+static bool ends_with_rank(const char *path, unsigned rank) {
+    static const char *const leads[] = {"/", ".", "rank", "rank-", "rank_"};
+    size_t stem = length_without_extension(path);
+    for (size_t i = 0; i < sizeof leads / sizeof *leads; i++) {
+        char ending[32];
+        size_t length = (size_t)snprintf(ending, sizeof ending, "%s%u", leads[i], rank);
+        if (stem >= length && strncmp(path + stem - length, ending, length) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+char *output_path_of_process(const char *pattern, const char **error) {
+    char *path = output_path_expand(pattern, error);
+    Placement placement = launcher_placement();
+    if (!path || !placement_has_peers(placement) || file_is_stream(path) ||
+        pattern_tells_apart(pattern, placement.variable) ||
+        ends_with_rank(path, placement.rank.number)) {
+        return path;
+    }
+    char *ranked = output_path_with_rank(path, placement.rank.number);
+    free(path);
+    *error = ranked ? NULL : out_of_memory;
+    return ranked;
 }

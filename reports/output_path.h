@@ -7,4 +7,11 @@
 // `*error` is a constant phrase that says why.
 char *output_path_expand(const char *pattern, const char **error);
 
+// The same for this process's own report. A rank that has peers gets `.RANK` before the extension,
+// unless the pattern already tells ranks apart or the path is a stream.
+char *output_path_of_process(const char *pattern, const char **error);
+
+// `path` with `.RANK` before its extension, to be freed. NULL when memory runs out.
+char *output_path_with_rank(const char *path, unsigned rank);
+
 #endif

@@ -1,6 +1,7 @@
 criterion = dependency('criterion', required: false, disabler: true)
 has_curand = cc.has_header('curand.h', dependencies: cuda_headers)
 has_nvtx = cc.has_header('nvtx3/nvToolsExt.h', dependencies: cuda_headers)
+has_nccl = cc.has_header_symbol('nccl.h', 'ncclAlltoAll', dependencies: cuda_headers)
 
 subdir('sim')
 subdir('tools')

@@ -3,11 +3,11 @@
 #include "tool/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,7 +15,8 @@
 #include "tool/status.h"
 
 static sigset_t held_signals(void) {
-    static const int numbers[] = {SIGINT, SIGQUIT, SIGHUP, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD};
+    static const int numbers[] = {SIGINT,  SIGQUIT, SIGHUP,  SIGTERM, SIGUSR1,
+                                  SIGUSR2, SIGALRM, SIGXCPU, SIGCHLD};
     sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
@@ -24,19 +25,35 @@ static sigset_t held_signals(void) {
     return signals;
 }
 
-// If the exec fails, its errno goes down `error_pipe`; if it works, the pipe closes.
-_Noreturn static void become_command(char **command, int error_pipe) {
-    execvp(command[0], command);
-    int error = errno;
-    _exit(write(error_pipe, &error, sizeof error) < 0 ? STATUS_OWN_FAILURE : STATUS_CANNOT_RUN);
+// SIGKILL cannot be relayed, and whoever sends it to firstnan means the command.
+static void die_with(pid_t parent) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) {
+        raise(SIGKILL);
+    }
 }
 
-static int await_exec(const Child *child, const char *program, int error_pipe) {
+// It waits for the witness, which must get every signal that the command can handle. If the exec
+// fails, its errno goes down `line`; if it works, the line closes.
+_Noreturn static void become_command(char **command, int line) {
+    char none;
+    if (TEMP_FAILURE_RETRY(read(line, &none, 1)) == 0) {
+        execvp(command[0], command);
+    }
+    int error = errno;
+    _exit(write(line, &error, sizeof error) < 0 ? STATUS_OWN_FAILURE : STATUS_CANNOT_RUN);
+}
+
+static int await_exec(Child *child, char **command, int line) {
+    const char *program = command[0];
+    child->witness = witness_start(command);
+    shutdown(line, SHUT_WR);
     int error = 0;
-    if (TEMP_FAILURE_RETRY(read(error_pipe, &error, sizeof error)) <= 0) {
+    if (TEMP_FAILURE_RETRY(read(line, &error, sizeof error)) <= 0) {
         return 0;
     }
     waitpid(child->pid, NULL, 0);
+    witness_stop(&child->witness);
     print_message("cannot run '%s': %s", program, strerror(error));
     if (error == ENOENT && !strchr(program, '/') && access(program, X_OK) == 0) {
         print_message("it is not on the PATH; did you mean './%s'?", program);
@@ -50,38 +67,36 @@ static int refuse_to_start(const char *program) {
 }
 
 int child_start(Child *child, char **command) {
-    int error_pipe[2];
-    if (pipe2(error_pipe, O_CLOEXEC) != 0) {
+    int line[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) != 0) {
         return refuse_to_start(command[0]);
     }
     sigset_t held = held_signals();
     sigprocmask(SIG_BLOCK, &held, &child->original_mask);
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL); // ignoring it would discard the status
+    pid_t self = getpid();
     child->pid = fork();
     if (child->pid == 0) {
+        die_with(self);
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
-        become_command(command, error_pipe[1]);
+        become_command(command, line[1]);
     }
     signal(SIGPIPE, SIG_IGN); // a closed standard error must not change the exit status
-    close(error_pipe[1]);
-    int status =
-        child->pid < 0 ? refuse_to_start(command[0]) : await_exec(child, command[0], error_pipe[0]);
-    close(error_pipe[0]);
+    close(line[1]);
+    int status = child->pid < 0 ? refuse_to_start(command[0]) : await_exec(child, command, line[0]);
+    close(line[0]);
     return status;
 }
 
-// A terminal signals its whole foreground group, except that a hangup goes to the session's
-// leader alone. A signal from the command itself was for its group, or for its parent.
+// A signal from the command itself was for its group, or for its parent. One that the witness got
+// too has reached the command, unless that has left the group.
 static bool needs_relay(const Child *child, const siginfo_t *info) {
-    if (info->si_code != SI_KERNEL) {
-        return info->si_pid != child->pid;
-    }
-    bool leader_alone = info->si_signo == SIGHUP && getsid(0) == getpid();
-    return leader_alone || getpgid(child->pid) != getpgrp();
+    bool was_for_all = witness_got(&child->witness, info);
+    return info->si_pid != child->pid && (!was_for_all || getpgid(child->pid) != getpgrp());
 }
 
-int child_wait(const Child *child) {
+int child_wait(Child *child) {
     sigset_t held = held_signals();
     int status = W_EXITCODE(STATUS_OWN_FAILURE, 0);
     while (waitpid(child->pid, &status, WNOHANG) == 0) {
@@ -91,6 +106,7 @@ int child_wait(const Child *child) {
             kill(child->pid, number);
         }
     }
+    witness_stop(&child->witness);
     return status;
 }
 

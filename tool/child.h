@@ -5,9 +5,12 @@
 #include <signal.h>
 #include <sys/types.h>
 
+#include "tool/witness.h"
+
 typedef struct {
     pid_t pid;
     sigset_t original_mask;
+    Witness witness;
 } Child;
 
 // Gives 0 once the command runs; else tells the user why not, and gives the exit status for that.
@@ -15,7 +18,7 @@ typedef struct {
 int child_start(Child *child, char **command);
 
 // Relays signals until the command ends, and gives its status as `waitpid` does.
-int child_wait(const Child *child);
+int child_wait(Child *child);
 
 // Lets signals end firstnan again. Those that came meanwhile were meant for the command.
 void child_release_signals(const Child *child);

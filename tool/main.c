@@ -1,6 +1,7 @@
 // The firstnan command: chooses a subcommand, `run` unless another is named.
 #include <string.h>
 
+#include "tool/merge.h"
 #include "tool/messages.h"
 #include "tool/run.h"
 #include "tool/status.h"
@@ -18,11 +19,8 @@ static const struct {
     const char *name;
     int (*main)(int argc, char **argv);
 } subcommands[] = {
-    {"run", run_main},
-    {"report", refuse_reserved_word},
-    {"gate", refuse_reserved_word},
-    {"merge", refuse_reserved_word},
-    {"doctor", refuse_reserved_word},
+    {"run", run_main},     {"report", refuse_reserved_word}, {"gate", refuse_reserved_word},
+    {"merge", merge_main}, {"doctor", refuse_reserved_word},
 };
 
 int main(int argc, char **argv) {

@@ -6,6 +6,9 @@ tool_library = declare_dependency(
   link_with: static_library(
     'tool',
     'child.c',
+    'first_screen.c',
+    'interim.c',
+    'merge.c',
     'messages.c',
     'parts.c',
     'preload.c',
@@ -17,7 +20,8 @@ tool_library = declare_dependency(
     'symbols/source_frames.c',
     'symbols/tail_calls.c',
     'symbols/trim.c',
-    dependencies: [reports_full, libdw, demangler],
+    'witness.c',
+    dependencies: [reports_full, libdw, demangler, threads],
   ),
   dependencies: reports_full,
 )

@@ -54,12 +54,20 @@ static int is_part(const struct dirent *entry) {
     return fnmatch("*.json", entry->d_name, 0) == 0;
 }
 
-void parts_collect(const char *folder, Report *report) {
+static void collect_unsaved(const char *folder, const Notice *notice, Report *report) {
+    char *path = allocated(text_format("%s/%s", folder, notice->name));
+    if (access(path, F_OK) != 0 && !notice_merge_into(report, notice)) {
+        exit_out_of_memory();
+    }
+    free(path);
+}
+
+void parts_collect(const char *folder, const Notices *notices, Report *report) {
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_part, versionsort);
     if (count < 0) {
         add_problem(report, "the processes' reports in %s cannot be read: %m", folder);
-    } else if (count == 0) {
+    } else if (count == 0 && notices->count == 0) {
         add_problem(report, "no CUDA was seen: the command used none, found no driver, or ignores "
                             "LD_PRELOAD as a statically linked or setuid program does");
     }
@@ -68,6 +76,9 @@ void parts_collect(const char *folder, Report *report) {
         free(entries[i]);
     }
     free(entries);
+    for (size_t i = 0; i < notices->count; i++) {
+        collect_unsaved(folder, &notices->items[i], report);
+    }
 }
 
 void parts_remove(const char *folder) {

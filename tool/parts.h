@@ -2,14 +2,15 @@
 #ifndef FIRSTNAN_TOOL_PARTS_H
 #define FIRSTNAN_TOOL_PARTS_H
 
-#include "reports/report.h"
+#include "tool/interim.h"
 
 // Makes the folder and names it in the environment. Its path, to be freed, or NULL after telling
 // the user why not.
 char *parts_create(void);
 
-// Merges every part into `report`. An unreadable part is a problem, and so is having none.
-void parts_collect(const char *folder, Report *report);
+// Merges every part into `report`, or a process's notice if it could save no part. An unreadable
+// part is a problem, and so is having none.
+void parts_collect(const char *folder, const Notices *notices, Report *report);
 
 void parts_remove(const char *folder);
 

@@ -2,17 +2,16 @@
 // and a summary printed, however it ends.
 #include "tool/run.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "reports/file.h"
 #include "reports/json/write.h"
+#include "reports/launcher.h"
 #include "reports/output_path.h"
-#include "reports/render/render.h"
-#include "reports/terminal.h"
+#include "reports/ranks.h"
 #include "tool/child.h"
+#include "tool/first_screen.h"
 #include "tool/messages.h"
 #include "tool/parts.h"
 #include "tool/preload.h"
@@ -26,13 +25,15 @@ typedef struct {
     char *output;
     char *parts;
     bool keep_parts;
+    Placement placement;
     Child child;
+    Interim interim;
     int fatal_signal; // the one that ended the command, or 0
 } Run;
 
 static char *writable_output(const char *pattern) {
     const char *error = NULL;
-    char *path = output_path_expand(pattern, &error);
+    char *path = output_path_of_process(pattern, &error);
     if (!path) {
         print_message("cannot use '%s' as the report's path: %s", pattern, error);
     } else if (!file_can_replace(path)) {
@@ -57,16 +58,33 @@ static Report unfinished_report(const Run *run) {
 }
 
 // If firstnan is killed, an earlier run's `clean` must not pass for this run's verdict.
-static void supersede_old_report(const Run *run) {
-    Report report = unfinished_report(run);
+static void start_interim(Run *run, const char *path) {
+    Report outline = unfinished_report(run);
     char *problem = text_format("firstnan is still running, or was killed; the reports of the "
                                 "command's processes are in %s",
                                 run->parts);
-    if (!problem || !report_add_problem(&report, problem) || !report_save(&report, run->output)) {
-        print_message("cannot write the report to %s: %m; trying again at the end", run->output);
+    if (!problem || !report_add_problem(&outline, problem)) {
+        exit_out_of_memory();
+    }
+    if (!interim_serve(&run->interim, &outline, path)) {
+        print_message("cannot write the report to %s: %m; trying again at the end", path);
     }
     free(problem);
-    report_free(&report);
+    report_free(&outline);
+}
+
+// Its CUDA processes may all have finished, but not the work that it had yet to start.
+static bool note_signal(Report *report) {
+    return !report->process.signal || report->problems.count > 0 ||
+           report_add_problem(report, "a signal ended the command before it had finished");
+}
+
+// A rank answers for itself alone, and a command that starts ranks for all of them.
+static bool settle_ranks(const Run *run, Report *report) {
+    if (report->ranks.present.count == 0 && !placement_to_ranks(run->placement, &report->ranks)) {
+        return false;
+    }
+    return placement_has_peers(run->placement) || ranks_conclude(report);
 }
 
 static Report final_report(const Run *run, int wait_status) {
@@ -77,33 +95,41 @@ static Report final_report(const Run *run, int wait_status) {
     } else {
         report.process.exit_code = WEXITSTATUS(wait_status);
     }
-    parts_collect(run->parts, &report);
+    parts_collect(run->parts, &run->interim.notices, &report);
+    if (!note_signal(&report) || !settle_ranks(run, &report)) {
+        exit_out_of_memory();
+    }
+    if (placement_has_peers(run->placement) && !file_is_stream(run->output)) {
+        report_save(&report, run->output); // mpirun soon kills the rest once one rank has failed
+    }
     resolve_stacks(&report);
     return report;
 }
 
-static void print_summary(const Report *report, const char *path) {
-    char *folder = getcwd(NULL, 0);
-    RenderOptions options = {.report_path = path,
-                             .folder = folder,
-                             .colour = terminal_wants_colour(STDERR_FILENO),
-                             .columns = terminal_columns(STDERR_FILENO)};
-    char *summary = allocated(render_summary(report, &options));
-    fputs(summary, stderr);
-    free(summary);
-    free(folder);
+// Another host's firstnan may hold the other ranks, and share this one's path.
+static void keep_copy_for_merging(const Run *run, const Report *report) {
+    if (placement_has_peers(run->placement) || ranks_are_complete(&report->ranks) ||
+        file_is_stream(run->output)) {
+        return;
+    }
+    char *path = allocated(output_path_with_rank(run->output, report->ranks.present.items[0]));
+    if (report_save(report, path)) {
+        print_message("only some ranks ran here; a copy for 'firstnan merge' is in %s", path);
+    }
+    free(path);
 }
 
 // A run can take days, so a report that its own path refuses goes into the temporary folder.
 static bool deliver(Run *run, const Report *report) {
     if (report_save(report, run->output)) {
-        print_summary(report, run->output);
+        keep_copy_for_merging(run, report);
+        print_first_screen(report, run->output);
         return true;
     }
     print_message("cannot write the report to %s: %m", run->output);
     run->keep_parts = true;
     char *rescue = allocated(text_format("%s/merged.json", run->parts));
-    print_summary(report, report_save(report, rescue) ? rescue : NULL);
+    print_first_screen(report, report_save(report, rescue) ? rescue : NULL);
     free(rescue);
     return false;
 }
@@ -142,15 +168,18 @@ static int run_command(Run *run) {
         !trace_file_prepare(run->options.settings.trace, run->output)) {
         return STATUS_OWN_FAILURE;
     }
+    interim_open(&run->interim, run->parts);
     int status = child_start(&run->child, run->options.command);
     if (status != 0) {
+        interim_free(&run->interim);
         return status;
     }
     bool to_stream = file_is_stream(run->output);
-    if (!to_stream) {
-        supersede_old_report(run);
-    }
-    Report report = final_report(run, child_wait(&run->child));
+    start_interim(run, to_stream ? NULL : run->output);
+    int wait_status = child_wait(&run->child);
+    interim_stop(&run->interim);
+    Report report = final_report(run, wait_status);
+    interim_free(&run->interim);
     if (to_stream) {
         child_release_signals(&run->child); // a FIFO may wait for its reader for ever
     }
@@ -161,7 +190,7 @@ static int run_command(Run *run) {
 }
 
 int run_main(int argc, char **argv) {
-    Run run = {0};
+    Run run = {.placement = launcher_placement()};
     OptionsResult parsed = run_options_parse(argc, argv, &run.options);
     if (parsed != OPTIONS_RUN) {
         return parsed == OPTIONS_ANSWERED ? EXIT_SUCCESS : STATUS_OWN_FAILURE;

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "inject/journal/journal.h"
 
@@ -13,12 +14,25 @@ typedef struct {
 
 const char EXCHANGE_SENT[] = "sendbuff";
 
-static _Atomic uint64_t collectives;
+static _Atomic uint64_t collectives, in_progress;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST(WayIn) waiting; // for their way out
 
-void exchanges_count_collective(void) {
-    collectives++;
+void exchanges_begin_call(void) {
+    in_progress++;
+}
+
+void exchanges_end_call(bool counts_as_collective) {
+    collectives += counts_as_collective;
+    in_progress--;
+}
+
+bool exchanges_in_progress(void) {
+    return in_progress > 0;
+}
+
+bool exchanges_own_kernel(const char *name) {
+    return in_progress > 0 && strncmp(name, "nccl", strlen("nccl")) == 0;
 }
 
 uint64_t exchanges_collectives(void) {

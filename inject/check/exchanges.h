@@ -11,8 +11,15 @@ extern const char EXCHANGE_SENT[];
 // Stands in for journal_add_result. A way in must be reported before its way out.
 void exchange_report(Exchange exchange, const CallResult *result);
 
-// The collectives that this process has queued, which order the findings of different ranks.
-void exchanges_count_collective(void);
+// A call is in progress from when the program makes it until its checks are queued or given up.
+void exchanges_begin_call(void);
+void exchanges_end_call(bool counts_as_collective);
+bool exchanges_in_progress(void);
+
+// Whether a launch belongs to such a call. A nonblocking one launches from a thread of its own.
+bool exchanges_own_kernel(const char *name);
+
+// How many this process has queued, which orders the findings of different ranks.
 uint64_t exchanges_collectives(void);
 
 #endif

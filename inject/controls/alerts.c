@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "inject/journal/journal.h"
@@ -88,7 +89,7 @@ static void stop(void) {
     if (ftrylockfile(stdout) == 0) {
         fflush_unlocked(stdout);
     }
-    _exit(STOPPED_STATUS);
+    syscall(SYS_exit_group, STOPPED_STATUS); // _exit has a hook, which would wait for this thread
 }
 
 // A thread that comes while another is stopping the program goes no further.

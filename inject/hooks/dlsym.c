@@ -11,7 +11,7 @@
 
 // Sanitizers call dlsym before their strcmp works, so other names are turned away without it.
 static Hook *find_hook(const char *symbol) {
-    if (symbol[0] == 'c' && symbol[1] == 'u') {
+    if ((symbol[0] == 'c' && symbol[1] == 'u') || (symbol[0] == 'n' && symbol[1] == 'c')) {
         FOR_EACH_HOOK (hook) {
             if (strcmp((*hook)->symbol, symbol) == 0) {
                 return *hook;

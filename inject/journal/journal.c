@@ -9,7 +9,9 @@
 #include "inject/journal/call_sites.h"
 #include "inject/journal/trace.h"
 #include "reports/diagnosis/tracker.h"
+#include "reports/excerpt.h"
 #include "reports/json/write.h"
+#include "reports/launcher.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Tracker tracker;
@@ -81,7 +83,10 @@ static bool find_or_add_operator(const char *name, Stack *stack, size_t *index) 
         free(copy);
         return false;
     }
-    *op = (Operator){.name = copy, .pid = report->process.pid, .stack = *stack};
+    *op = (Operator){.name = copy,
+                     .pid = report->process.pid,
+                     .rank = ranks_lowest(&report->ranks),
+                     .stack = *stack};
     *stack = (Stack){0};
     *index = report->operators.count - 1;
     return true;
@@ -299,13 +304,24 @@ Revision journal_revision(void) {
     return revision;
 }
 
-char *journal_to_json(Revision *revision) {
+static char *render(const char *excerpt_problem, Revision *revision) {
     pthread_mutex_lock(&lock);
     conclude();
     bool honest = !ran_out_of_memory ||
                   report_add_problem(report, "firstnan ran out of host memory, and lost results");
-    char *json = honest ? report_to_json(report) : NULL;
+    char *json = NULL;
+    if (honest) {
+        json = excerpt_problem ? excerpt_to_json(report, excerpt_problem) : report_to_json(report);
+    }
     *revision = current_revision();
     pthread_mutex_unlock(&lock);
     return json;
+}
+
+char *journal_to_json(Revision *revision) {
+    return render(NULL, revision);
+}
+
+char *journal_to_excerpt(const char *problem, Revision *revision) {
+    return render(problem, revision);
 }

@@ -64,4 +64,7 @@ Revision journal_revision(void);
 // The JSON, to be freed, and the revision that it shows. NULL when memory runs out.
 char *journal_to_json(Revision *revision);
 
+// The same for an excerpt, as in reports/excerpt.h.
+char *journal_to_excerpt(const char *problem, Revision *revision);
+
 #endif

@@ -1,7 +1,8 @@
+// A whole report costs time in proportion to its operators, and the program's threads wait for
+// that. So the time is rationed, and a finding that cannot wait goes out in an excerpt.
 #include "inject/journal/report_file.h"
 
 #include <errno.h>
-#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -10,19 +11,21 @@
 #include <unistd.h>
 
 #include "inject/journal/journal.h"
+#include "inject/journal/save_budget.h"
 #include "inject/system/clock.h"
 #include "reports/file.h"
+#include "reports/notice.h"
 #include "reports/output_path.h"
 #include "reports/text.h"
 
-static const double SECONDS_BETWEEN_SAVES = 2;
-static const double SHARE_OF_TIME_SAVING = 0.01; // so a large report is saved less often
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *path;
+static char *parts; // the command's folder, or NULL without the command
 static bool is_stream;
-static bool has_complained;
-static _Atomic uint64_t saved_changes, saved_discoveries;
+static bool has_complained, has_saved, command_is_silent;
+static SaveBudget budget;
+static uint64_t saved_changes;
+static _Atomic uint64_t saved_discoveries = UINT64_MAX; // so that the first save tells the command
 
 // Without the command there is nobody else to tell the user.
 static void complain(const char *subject, const char *cause) {
@@ -39,51 +42,123 @@ static char *choose_path(const Settings *settings) {
                            clock_seconds(CLOCK_REALTIME));
     }
     const char *error = NULL;
-    char *expanded = output_path_expand(settings->output, &error);
+    char *expanded = output_path_of_process(settings->output, &error);
     if (!expanded) {
         complain("no report will be written, since FIRSTNAN_OUTPUT is wrong", error);
     }
     return expanded;
 }
 
-static void save(void) {
-    pthread_mutex_lock(&lock);
-    Revision revision;
-    char *json = journal_to_json(&revision);
-    if (path && (!json || !file_replace(path, json))) {
-        complain(path, strerror(json ? errno : ENOMEM));
+// Gives 0, or the error.
+static int write_json(const char *json) {
+    if (json && file_replace(path, json)) {
+        has_saved = true;
+        return 0;
     }
+    int error = json ? errno : ENOMEM;
+    complain(path, strerror(error));
+    return error;
+}
+
+static int write_whole(Revision *revision) {
+    double start = clock_seconds(CLOCK_MONOTONIC);
+    char *json = journal_to_json(revision);
+    int error = write_json(json);
     free(json);
-    saved_changes = revision.changes;
+    save_budget_spend(&budget, start, clock_seconds(CLOCK_MONOTONIC));
+    saved_changes = error ? saved_changes : revision->changes;
+    return error;
+}
+
+static char *make_excerpt(int error, Revision *revision) {
+    char problem[160] = "only the operators that findings name are listed";
+    if (error) {
+        snprintf(problem, sizeof problem, "a process could not save its whole report: %s",
+                 strerror(error));
+    }
+    return journal_to_excerpt(problem, revision);
+}
+
+static bool tell_command(const char *excerpt) {
+    if (!parts || !excerpt || command_is_silent) {
+        return false;
+    }
+    bool taken = notice_send(parts, basename(path), excerpt);
+    command_is_silent = !taken && errno == EAGAIN;
+    return taken;
+}
+
+// The command prefers the file to a notice, and an earlier run's report is not this run's.
+static void withdraw_stale_file(bool command_has_excerpt) {
+    if (command_has_excerpt) {
+        unlink(path);
+    } else if (!has_saved && truncate(path, 0) == 0) {
+        complain(path, "emptied");
+    }
+}
+
+// The caller holds the lock.
+static void save(bool whole) {
+    Revision revision = {0}, later;
+    int error = whole ? write_whole(&revision) : 0;
+    bool is_written = whole && !error;
+    if (!is_written || (parts && revision.discoveries != saved_discoveries)) {
+        char *excerpt = make_excerpt(error, is_written ? &later : &revision);
+        is_written = is_written || write_json(excerpt) == 0;
+        bool is_told = tell_command(excerpt);
+        if (!is_written) {
+            withdraw_stale_file(is_told);
+        }
+        free(excerpt);
+    }
     saved_discoveries = revision.discoveries;
-    pthread_mutex_unlock(&lock);
+}
+
+static bool has_file(void) {
+    return path && !is_stream;
 }
 
 void report_file_open(const Settings *settings) {
     path = choose_path(settings);
+    parts = settings->parts ? strdup(settings->parts) : NULL;
     is_stream = path && file_is_stream(path);
-    if (!is_stream) {
-        save();
+    budget = save_budget_start(clock_seconds(CLOCK_MONOTONIC));
+    if (has_file()) {
+        report_file_save_last();
     }
 }
 
+static bool has_news(void) {
+    return journal_revision().discoveries != saved_discoveries;
+}
+
 void report_file_save_discoveries(void) {
-    if (!is_stream && journal_revision().discoveries != saved_discoveries) {
-        save();
+    if (has_file() && has_news()) {
+        pthread_mutex_lock(&lock);
+        if (has_news()) {
+            save(save_budget_allows_extra(&budget, clock_seconds(CLOCK_MONOTONIC)));
+        }
+        pthread_mutex_unlock(&lock);
     }
 }
 
 void report_file_save_when_due(void) {
-    static double due;
     report_file_save_discoveries();
-    double start = clock_seconds(CLOCK_MONOTONIC);
-    if (!is_stream && start >= due && journal_revision().changes != saved_changes) {
-        save();
-        double spent = clock_seconds(CLOCK_MONOTONIC) - start;
-        due = start + fmax(SECONDS_BETWEEN_SAVES, spent / SHARE_OF_TIME_SAVING);
+    pthread_mutex_lock(&lock);
+    if (has_file() && save_budget_is_due(&budget, clock_seconds(CLOCK_MONOTONIC)) &&
+        journal_revision().changes != saved_changes) {
+        save(true);
     }
+    pthread_mutex_unlock(&lock);
 }
 
 void report_file_save_last(void) {
-    save();
+    Revision revision;
+    pthread_mutex_lock(&lock);
+    if (has_file()) {
+        save(true);
+    } else if (path) {
+        write_whole(&revision);
+    }
+    pthread_mutex_unlock(&lock);
 }

@@ -8,6 +8,7 @@
 #include "inject/check/skipped.h"
 #include "inject/journal/call_sites.h"
 #include "inject/system/driver.h"
+#include "reports/launcher.h"
 
 enum {
     LARGEST_GROUPS = 5,
@@ -108,6 +109,7 @@ static bool add_to_report(Report *report, void *data) {
     ApiError *place = addition->is_whole ? LIST_APPEND(&report->api_errors) : NULL;
     if (place) {
         *place = addition->error;
+        place->rank = ranks_lowest(&report->ranks);
         addition->index = report->api_errors.count - 1;
     }
     return place != NULL;

@@ -2,6 +2,7 @@
 e2e_tests = files(
   'failed_calls_test.c',
   'blas_test.c',
+  'endings_test.c',
   'gemm_test.c',
   'interception_test.c',
   'kernel_outputs_test.c',
@@ -16,6 +17,22 @@ if has_nvtx
 endif
 if has_curand
   e2e_tests += files('curand_test.c')
+endif
+if has_nccl
+  e2e_tests += files('ranks_test.c')
+endif
+
+# It is kept out of tests/programs, so that the hardware suite does not pack the sanitizer.
+if cc.links('int main(void) { return 0; }', args: '-fsanitize=address', name: 'AddressSanitizer')
+  executable(
+    'endings-asan',
+    '../programs/endings.c',
+    c_args: '-fsanitize=address',
+    link_args: '-fsanitize=address',
+    link_with: sim_libraries[0],
+    include_directories: root,
+    dependencies: [cuda_headers, threads],
+  )
 endif
 
 # The line that a report on the trainer's bug must name. A packed suite has no source to look at.

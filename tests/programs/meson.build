@@ -5,6 +5,7 @@
 programs = {
   'failed_calls': {'source': 'failed_calls.c'},
   'blas_calls': {'source': 'blas_calls.c', 'link': ['-ldl']},
+  'endings': {'source': 'endings.c', 'link': ['-Xlinker=--export-dynamic']},
   'full_launches': {'source': 'full_launches.cu'},
   'gemm_forms': {'source': 'gemm_forms.cu', 'flags': ['-Xcompiler=-Wno-missing-field-initializers']},
   'header_user': {'source': 'header_user.c', 'flags': ['-Xcompiler=-fno-pie'], 'link': ['-Xcompiler=-no-pie', '-ldl']},
@@ -23,6 +24,14 @@ if has_curand
 endif
 if has_nvtx
   programs += {'annotated': {'source': 'annotated.cu'}}
+endif
+if has_nccl
+  programs += {
+    'ranks': {
+      'source': 'ranks.cu',
+      'link': [stand_in_nccl, '-Xlinker=-rpath,' + sim_dir, '-ldl'],
+    },
+  }
 endif
 
 subdir('mocks')

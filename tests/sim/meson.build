@@ -131,6 +131,22 @@ if has_curand
     },
   }
 endif
+if has_nccl
+  sim_parts += {
+    'nccl': {
+      'version': '2',
+      'exports': 'nccl[A-Z]',
+      'refusal': 5,
+      'sources': sim_launcher + files(
+        'blas/math/element.c',
+        'nccl/calls.c',
+        'nccl/communicator.c',
+        'nccl/kernel.c',
+        'nccl/mail.c',
+      ),
+    },
+  }
+endif
 
 sim_libraries = []
 foreach name, part : sim_parts
@@ -150,11 +166,20 @@ foreach name, part : sim_parts
       '-DUNSUPPORTED_STATUS=@0@'.format(part['refusal']),
     ],
     # -Bsymbolic keeps a preload's hooks out of the library's own calls and of cuGetProcAddress.
-    link_args: ['-Wl,-Bsymbolic,-z,nodelete,--exclude-libs=ALL'] + (is_driver ? [] : ['-Wl,--default-symver']),
+    link_args: ['-Wl,-Bsymbolic,-z,nodelete,--exclude-libs=ALL'] + (name in ['cuda', 'nccl'] ? [] : ['-Wl,--default-symver']),
     build_rpath: '$ORIGIN',
     gnu_symbol_visibility: 'hidden',
     include_directories: root,
     dependencies: [cuda_headers, threads, libm, libdl] + part.get('dependencies', []),
   )
+  # The real NCCL opens sockets. Tests link this copy, whose name can never lead a loader to it.
+  if name == 'nccl'
+    stand_in_nccl = shared_library(
+      'stand_in_nccl',
+      objects: sim_libraries[-1].extract_all_objects(recursive: false),
+      link_args: '-Wl,-Bsymbolic,-z,nodelete',
+      dependencies: [threads, libm, libdl],
+    )
+  endif
 endforeach
 alias_target('simulator', sim_libraries)

@@ -6,3 +6,4 @@ shared_library(
 )
 shared_library('user_preload', 'user_preload.c', dependencies: [cuda_headers, libdl])
 shared_library('nvtx_tool', 'nvtx_tool.c')
+shared_library('scarce_memory', 'scarce_memory.c', dependencies: libdl)

@@ -8,18 +8,21 @@ static void list_symbols(void) {
               "\"\", $3); print $3 }' | sort -u; }\n"
               "names \"$LIBFIRSTNAN\" >hooks\n"
               "(cd \"$CUDA_LIB\" && names stubs/libcuda.so libcublas.so libcublasLt.so "
-              "$(find . -name libcurand.so)) >nvidia\n"
-              "grep -q ^curand nvidia || sed -i /^curand/d hooks");
+              "$(find . -name libcurand.so -o -name libnccl.so)) >nvidia\n"
+              "grep -q ^curand nvidia || sed -i /^curand/d hooks\n"
+              "grep -q ^ncclAlltoAll nvidia || sed -i /^nccl/d hooks nvidia");
     cr_assert_str_empty(listed.err);
 }
 
 TestSuite(exports, .init = list_symbols, .fini = scratch_leave);
 
 // A misspelt hook would simply never be called. Two are newer than the oldest toolkit.
-Test(exports, are_only_two_entry_points_and_functions_that_nvidia_has) {
+Test(exports, are_only_entry_points_endings_and_functions_that_nvidia_has) {
     assert_equal(
         shell("comm -23 hooks nvidia | grep -v 'cuCtxSynchronize_v2\\|GroupedBatchedEx'").out,
-        "InitializeInjectionNvtx2\ndlsym\n");
+        "InitializeInjectionNvtx2\n_Exit\n__asan_default_options\n_"
+        "exit\ndlsym\nexecl\nexecle\nexeclp\n"
+        "execv\nexecve\nexecvp\nexecvpe\nfexecve\n");
 }
 
 Test(exports, include_every_launch_and_every_gemm) {
@@ -41,6 +44,12 @@ Test(exports, leave_out_only_known_parts_of_cublas) {
 
 Test(exports, include_every_generator_of_curand) {
     assert_equal(shell("grep ^curandGenerate nvidia | comm -23 - hooks").out, "");
+}
+
+Test(exports, include_every_call_of_nccl_that_moves_data) {
+    assert_equal(
+        shell("grep -E '^nccl(All|B|Gather|Group|Re[cd][uv]|S[ce])' nvidia | comm -23 - hooks").out,
+        "");
 }
 
 Test(exports, need_no_library_but_the_c_library) {

@@ -9,6 +9,7 @@ test(
       'annotations_test.c',
       'exports_test.c',
       'machine_code_test.c',
+      'save_budget_test.c',
       'scan_plan_test.c',
       'signature_test.c',
       'transfers_test.c',

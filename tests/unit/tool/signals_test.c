@@ -51,6 +51,10 @@ static int await_status(const Session *session) {
     return WEXITSTATUS(status);
 }
 
+static void await_no_pending_signal(pid_t process) {
+    shell("until grep -q 'ShdPnd:.0*$' /proc/%d/status; do sleep 0.01; done", process);
+}
+
 Test(signals, sent_to_firstnan_are_relayed) {
     Session session = start_listener();
     const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGUSR1};
@@ -76,6 +80,33 @@ Test(signals, from_the_terminal_arrive_once) {
     await_output(&session, "got-USR2");
     cr_assert_null(strstr(strstr(session.output, "got-INT") + 1, "got-INT"), "%s", session.output);
     cr_assert_eq(await_status(&session), 67);
+}
+
+// The same for a scheduler, which signals the whole group or each process of the job.
+Test(signals, sent_to_the_whole_job_arrive_once) {
+    const char *senders[] = {"kill -TERM -%d",
+                             "p=%d; kill -TERM $p $(cat /proc/$p/task/$p/children)"};
+    for (size_t i = 0; i < sizeof senders / sizeof *senders; i++) {
+        Session session = start_listener();
+        kill(session.firstnan, SIGUSR1); // once that is relayed, firstnan has settled down
+        await_output(&session, "got-USR1");
+        kill(session.firstnan, SIGSTOP);
+        waitpid(session.firstnan, NULL, WUNTRACED);
+        assert_status(shell(senders[i], session.firstnan), 0);
+        await_output(&session, "got-TERM");
+        kill(session.firstnan, SIGCONT);
+        await_no_pending_signal(session.firstnan);
+        kill(session.firstnan, SIGUSR2);
+        await_output(&session, "got-USR2");
+        await_status(&session);
+        cr_assert_null(strstr(strstr(session.output, "got-TERM") + 1, "got-TERM"), "%s",
+                       session.output);
+    }
+}
+
+Test(signals, sigkill_for_firstnan_ends_the_program_too) {
+    Outcome outcome = shell("firstnan sh -c 'kill -KILL $PPID; sleep 1; echo survived' | cat");
+    assert_equal(outcome.out, "");
 }
 
 Test(signals, a_hangup_that_only_firstnan_gets_is_relayed) {

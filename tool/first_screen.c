@@ -1,0 +1,21 @@
+#include "tool/first_screen.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "reports/render/render.h"
+#include "reports/terminal.h"
+#include "tool/messages.h"
+
+void print_first_screen(const Report *report, const char *path) {
+    char *folder = getcwd(NULL, 0);
+    RenderOptions options = {.report_path = path,
+                             .folder = folder,
+                             .colour = terminal_wants_colour(STDERR_FILENO),
+                             .columns = terminal_columns(STDERR_FILENO)};
+    char *summary = allocated(render_summary(report, &options));
+    fputs(summary, stderr);
+    free(summary);
+    free(folder);
+}

@@ -1,0 +1,10 @@
+// The summary with which `run` and `merge` end, on standard error.
+#ifndef FIRSTNAN_TOOL_FIRST_SCREEN_H
+#define FIRSTNAN_TOOL_FIRST_SCREEN_H
+
+#include "reports/report.h"
+
+// `path` is where the report was saved, or NULL.
+void print_first_screen(const Report *report, const char *path);
+
+#endif

@@ -1,0 +1,164 @@
+// Every report is read and compared before anything is written.
+#include "tool/merge.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "reports/json/read.h"
+#include "reports/json/write.h"
+#include "reports/merge.h"
+#include "reports/ranks.h"
+#include "tool/first_screen.h"
+#include "tool/messages.h"
+#include "tool/status.h"
+
+static const char help[] =
+    "Usage: firstnan merge REPORT... -o FILE\n"
+    "\n"
+    "Joins the reports of a job's ranks, orders their findings by collectives, and\n"
+    "names the rank and op where the value began. A missing rank makes the result\n"
+    "incomplete.\n"
+    "\n"
+    "Options:\n"
+    "  -o, --output FILE  where the merged report goes\n"
+    "  -h, --help         show this help\n"
+    "\n"
+    "Exit status: 0 once FILE is written, whatever its verdict; else 125.\n"
+    "\n"
+    "Example:\n"
+    "  mpirun -n 4 firstnan ./train\n"
+    "  firstnan merge firstnan.*.json -o job.json && firstnan gate job.json\n";
+
+typedef struct {
+    const char *path;
+    Report report;
+} Source;
+
+// Without ranks, only the processes can show that two reports hold the same work.
+static bool share_a_process(const Report *a, const Report *b) {
+    return a->ranks.present.count == 0 && a->process.pid != 0 && a->process.pid == b->process.pid &&
+           report_coverage(a).ops == report_coverage(b).ops;
+}
+
+static bool can_join(const Source *a, const Source *b) {
+    const char *mismatch = ranks_mismatch(&a->report.ranks, &b->report.ranks);
+    Rank shared = ranks_overlap(&a->report.ranks, &b->report.ranks);
+    if (mismatch) {
+        print_message("%s and %s are from different runs: %s", a->path, b->path, mismatch);
+    } else if (shared.is_known) {
+        print_message("%s and %s both hold rank %u; give each rank's report once", a->path, b->path,
+                      shared.number);
+    } else if (share_a_process(&a->report, &b->report)) {
+        print_message("%s and %s both hold process %d; give each report once", a->path, b->path,
+                      a->report.process.pid);
+    } else {
+        return true;
+    }
+    return false;
+}
+
+static bool load_all(Source *sources, char **paths, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        ReadError error;
+        sources[i].path = paths[i];
+        if (!report_load(paths[i], &sources[i].report, &error)) {
+            print_message("cannot read %s: %s", paths[i], error.message);
+            return false;
+        }
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (!can_join(&sources[earlier], &sources[i])) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static int compare_lowest_ranks(const void *a, const void *b) {
+    const Ranks *first = &((const Source *)a)->report.ranks;
+    const Ranks *second = &((const Source *)b)->report.ranks;
+    return first->present.items[0] < second->present.items[0] ? -1 : 1;
+}
+
+// The job has the first report's command, and ended as the first that failed did.
+static void take_process(Process *job, Process *process, bool is_first) {
+    if (is_first) {
+        job->command = process->command;
+        process->command = (Strings){0};
+    }
+    if (is_first || (job->exit_code <= 0 && job->signal == 0 &&
+                     (process->exit_code != 0 || process->signal != 0))) {
+        job->exit_code = process->exit_code;
+        job->signal = process->signal;
+    }
+}
+
+static Report join(Source *sources, size_t count) {
+    if (sources[0].report.ranks.present.count > 0) {
+        qsort(sources, count, sizeof *sources, compare_lowest_ranks);
+    }
+    Report job = report_empty();
+    job.min_coverage = 0;
+    job.process.finished = true;
+    for (size_t i = 0; i < count; i++) {
+        Report *report = &sources[i].report;
+        job.min_coverage = MAX(job.min_coverage, report->min_coverage);
+        take_process(&job.process, &report->process, i == 0);
+        if (!report_merge(&job, report)) {
+            exit_out_of_memory();
+        }
+    }
+    if (!ranks_conclude(&job)) {
+        exit_out_of_memory();
+    }
+    return job;
+}
+
+static bool deliver(Report job, const char *output) {
+    bool saved = report_save(&job, output);
+    if (saved) {
+        print_first_screen(&job, output);
+    } else {
+        print_message("cannot write the report to %s: %m", output);
+    }
+    report_free(&job);
+    return saved;
+}
+
+static int merge_files(char **paths, size_t count, const char *output) {
+    Source *sources = allocated(calloc(count, sizeof *sources));
+    bool merged = load_all(sources, paths, count) && deliver(join(sources, count), output);
+    for (size_t i = 0; i < count; i++) {
+        report_free(&sources[i].report);
+    }
+    free(sources);
+    return merged ? EXIT_SUCCESS : STATUS_OWN_FAILURE;
+}
+
+static int refuse(const char *complaint, const char *word) {
+    print_message("%s%s; see 'firstnan merge --help'", complaint, word);
+    return STATUS_OWN_FAILURE;
+}
+
+int merge_main(int argc, char **argv) {
+    static const struct option flags[] = {
+        {"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, {0}};
+    const char *output = NULL;
+    for (int flag; (flag = getopt_long(argc, argv, ":o:h", flags, NULL)) != -1;) {
+        if (flag == 'h') {
+            return fputs(help, stdout) == EOF ? STATUS_OWN_FAILURE : EXIT_SUCCESS;
+        }
+        if (flag != 'o') {
+            return refuse(flag == ':' ? "a value must follow " : "unknown option ",
+                          argv[optind - 1]);
+        }
+        output = optarg;
+    }
+    if (optind == argc || !output) {
+        return refuse("merge needs a report or more and -o FILE",
+                      " (to check a program named merge, use 'firstnan -- merge')");
+    }
+    return merge_files(argv + optind, (size_t)(argc - optind), output);
+}
