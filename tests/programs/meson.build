@@ -17,6 +17,7 @@ programs = {
   'probed_kernels': {'source': 'probed_kernels.cu', 'flags': ['-lineinfo']},
   'probed_kernels_debug': {'source': 'probed_kernels.cu', 'flags': ['-G']},
   'scale': {'source': 'scale.cu'},
+  'scanned': {'source': 'scanned.cu'},
   'scan_reference': {'source': 'scan_reference.c', 'link': [inject_core]},
 }
 if has_curand

@@ -7,9 +7,12 @@ test(
     files(
       'allocations_test.c',
       'annotations_test.c',
+      'backlog_test.c',
       'exports_test.c',
       'machine_code_test.c',
       'save_budget_test.c',
+      'narrowing_test.c',
+      'ranges_test.c',
       'scan_plan_test.c',
       'signature_test.c',
       'transfers_test.c',
