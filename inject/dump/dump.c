@@ -19,8 +19,8 @@ static const uint64_t MOST_GUESSED_BYTES = UINT64_C(4) << 30;
 
 typedef struct {
     Tensor tensor;
-    char *path;   // NULL if it was not saved
-    Detail twins; // what a detailed twin found of it
+    char *path;    // NULL if it was not saved
+    Detail detail; // what a twin found of it
     RangeTally range;
 } Saved;
 
@@ -84,9 +84,9 @@ static Tensor as_guessed(const Dump *dump, Tensor tensor) {
 
 // From the pointer on, so that indices are the kernel's own. Negative if no twin has told.
 static int64_t rows_touched(const Saved *saved) {
-    uint64_t end = MAX(saved->twins.touched.end, saved->tensor.address);
+    uint64_t end = MAX(saved->detail.touched.end, saved->tensor.address);
     unsigned element = tensor_element_bytes(&saved->tensor);
-    return saved->twins.range.call
+    return saved->detail.range.call
                ? (int64_t)((end - saved->tensor.address + element - 1) / element)
                : -1;
 }
@@ -174,6 +174,11 @@ Dump *dump_begin(const Op *op, uint64_t call, CUcontext context, CUstream stream
     if (!dump_names(op->name) || !dump_wants_call(call)) {
         return NULL;
     }
+    if (op->input_count == 0 && op->output_count == 0) {
+        dprintf(STDERR_FILENO, "firstnan: --dump knows no operand of that call: %s\n",
+                op->unchecked ? op->unchecked : "it has none");
+        return NULL;
+    }
     Dump *dump = previewed;
     if (dump && dump->op == op->name) {
         previewed = NULL;
@@ -210,12 +215,12 @@ void dump_share_evidence(Dump *dump, InputResult *inputs, size_t input_count,
                          const OutputResult *outputs, size_t output_count) {
     bool is_probed = dump->method == METHOD_PROBE;
     for (size_t i = 0; is_probed && i < output_count; i++) {
-        dump->outputs[i].twins = outputs[i].detail;
+        dump->outputs[i].detail = outputs[i].detail;
     }
     for (Saved *saved = dump->inputs; saved < dump->inputs + dump->input_count; saved++) {
         for (size_t i = 0; i < output_count; i++) { // what atomics update is read as it is written
             if (describes(&outputs[i].operand, saved)) {
-                saved->twins = dump->outputs[i].twins;
+                saved->detail = dump->outputs[i].detail;
             }
         }
         for (InputResult *input = inputs; input < inputs + input_count; input++) {
@@ -223,7 +228,7 @@ void dump_share_evidence(Dump *dump, InputResult *inputs, size_t input_count,
                 continue;
             }
             if (is_probed) {
-                saved->twins = input->detail;
+                saved->detail = input->detail;
             }
             if (saved->path && input->detail.range.call == 0) {
                 lend_range(dump, saved, input);

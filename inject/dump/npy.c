@@ -1,8 +1,8 @@
 #include "inject/dump/npy.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-#include "inject/ranges.h"
 #include "reports/float_format.h"
 
 enum {
@@ -42,14 +42,36 @@ void npy_write_header(FILE *file, const Tensor *tensor) {
 }
 
 // A bf16 is the top half of an f32, which keeps even a NaN's bits.
-void npy_write_scalar(FILE *file, const Tensor *tensor, uint64_t bits) {
+static uint32_t widen(FloatFormat format, const char *scalar) {
+    uint32_t bits = 0;
+    if (format == FORMAT_BF16) {
+        memcpy(&bits, scalar, sizeof(uint16_t));
+        return bits << 16;
+    }
+    float value = (float)format_decode(format, (unsigned char)*scalar);
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+void npy_write_scalars(FILE *file, const Tensor *tensor, const char *bytes, size_t size) {
     if (!is_widened(tensor)) {
-        fwrite_unlocked(&bits, scalar_bytes(tensor->format, tensor->integer), 1, file);
-    } else if (tensor->format == FORMAT_BF16) {
-        fwrite_unlocked(&(uint32_t){bits << 16}, sizeof(uint32_t), 1, file);
-    } else {
-        fwrite_unlocked(&(float){(float)format_decode(tensor->format, bits)}, sizeof(float), 1,
-                        file);
+        fwrite(bytes, 1, size, file);
+        return;
+    }
+    uint32_t wide[1024];
+    for (const char *end = bytes + size; bytes < end;) {
+        size_t count = 0;
+        for (; count < sizeof wide / sizeof *wide && bytes < end; count++) {
+            wide[count] = widen(tensor->format, bytes);
+            bytes += format_scalar_bytes(tensor->format);
+        }
+        fwrite(wide, sizeof *wide, count, file);
+    }
+}
+
+void npy_write_zeros(FILE *file, const Tensor *tensor, uint64_t elements) {
+    for (uint64_t left = elements * item_bytes(tensor); left > 0; left--) {
+        fputc_unlocked(0, file);
     }
 }
 

@@ -11,7 +11,8 @@
 void npy_write_header(FILE *file, const Tensor *tensor);
 
 // bf16 and FP8, which NumPy lacks, become the f32 of the same value.
-void npy_write_scalar(FILE *file, const Tensor *tensor, uint64_t bits);
+void npy_write_scalars(FILE *file, const Tensor *tensor, const char *bytes, size_t size);
+void npy_write_zeros(FILE *file, const Tensor *tensor, uint64_t elements);
 
 // Of a whole file.
 uint64_t npy_bytes(const Tensor *tensor);

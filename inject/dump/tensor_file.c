@@ -36,53 +36,73 @@ static void move_window(Reader *reader, Extent window) {
     reader->window = window;
 }
 
-// Nothing from `limit` on is touched.
-static uint64_t read_bits(Reader *reader, uint64_t address, unsigned size, uint64_t limit) {
-    if (!reader->failure &&
-        (address < reader->window.begin || address + size > reader->window.end)) {
+// The bytes from `address` to the window's end, or NULL. Nothing from `limit` on is touched.
+static const char *read_from(Reader *reader, uint64_t address, uint64_t limit) {
+    if (!reader->failure && (address < reader->window.begin || address >= reader->window.end)) {
         move_window(reader, (Extent){address, MIN(address + WINDOW_BYTES, limit)});
     }
-    uint64_t bits = 0;
-    if (!reader->failure) {
-        memcpy(&bits, reader->bytes + (address - reader->window.begin), size);
-    }
-    return bits;
+    return reader->failure ? NULL : reader->bytes + (address - reader->window.begin);
 }
 
 static Tensor matrix_of(Reader *reader, const Tensor *tensor, uint64_t batch) {
     Tensor matrix = *tensor;
     matrix.batches = 1;
     matrix.indirect = false;
-    uint64_t slot = tensor->address + batch * sizeof(uint64_t);
-    matrix.address = tensor->indirect ? read_bits(reader, slot, sizeof slot, slot + sizeof slot)
-                                      : tensor->address + batch * tensor->batch_stride *
-                                                              tensor_element_bytes(tensor);
+    reader->window = (Extent){0}; // so that a new one starts on one of this matrix's scalars
+    if (!tensor->indirect) {
+        matrix.address += batch * tensor->batch_stride * tensor_element_bytes(tensor);
+        return matrix;
+    }
+    uint64_t slot = tensor->address + batch * sizeof matrix.address;
+    const char *pointer = read_from(reader, slot, slot + sizeof matrix.address);
+    if (pointer) {
+        memcpy(&matrix.address, pointer, sizeof matrix.address);
+    }
     return matrix;
 }
 
-static bool is_in_band(const Tensor *matrix, uint64_t row, uint64_t column) {
-    int64_t depth = (int64_t)(row - column);
-    return !matrix->is_banded || (-matrix->above <= depth && depth <= matrix->below);
+static void add_to_range(RangeTally *range, const Tensor *matrix, const char *bytes,
+                         Extent extent) {
+    unsigned size = scalar_bytes(matrix->format, matrix->integer);
+    RangeRules rules = range_rules(range_kind(matrix->integer), matrix->format, size);
+    for (uint64_t address = extent.begin; address < extent.end; address += size, bytes += size) {
+        uint64_t bits = 0;
+        for (unsigned i = 0; i < size; i++) {
+            bits |= (uint64_t)(unsigned char)bytes[i] << 8 * i;
+        }
+        range_add(range, rules, bits, address);
+    }
+}
+
+static void write_run(FILE *file, Reader *reader, const Tensor *matrix, Extent run,
+                      RangeTally *range) {
+    const char *bytes;
+    while (run.begin < run.end && !ferror(file) &&
+           (bytes = read_from(reader, run.begin, tensor_extent(matrix).end))) {
+        Extent part = {run.begin, MIN(run.end, reader->window.end)};
+        add_to_range(range, matrix, bytes, part);
+        npy_write_scalars(file, matrix, bytes, part.end - part.begin);
+        run.begin = part.end;
+    }
+}
+
+static uint64_t clamp(int64_t value, uint64_t lowest, uint64_t highest) {
+    return value < (int64_t)lowest ? lowest : MIN((uint64_t)value, highest);
 }
 
 static void write_matrix(FILE *file, Reader *reader, const Tensor *matrix, RangeTally *range) {
     unsigned element = tensor_element_bytes(matrix);
-    unsigned scalar = scalar_bytes(matrix->format, matrix->integer);
-    RangeRules rules = range_rules(range_kind(matrix->integer), matrix->format, scalar);
-    uint64_t limit = tensor_extent(matrix).end;
-    for (uint64_t column = 0; column < matrix->columns; column++) {
-        uint64_t start = matrix->address + column * matrix->leading * element;
-        for (uint64_t at = 0; at < matrix->rows * element; at += scalar) {
-            if (reader->failure || ferror_unlocked(file)) {
-                return;
-            }
-            uint64_t bits = 0;
-            if (is_in_band(matrix, at / element, column)) {
-                bits = read_bits(reader, start + at, scalar, limit);
-                range_add(range, rules, bits, start + at);
-            }
-            npy_write_scalar(file, matrix, bits);
+    for (uint64_t column = 0; column < matrix->columns && !reader->failure; column++) {
+        uint64_t first = 0, end = matrix->rows;
+        if (matrix->is_banded) {
+            first = clamp((int64_t)column - matrix->above, 0, end);
+            end = clamp((int64_t)column + matrix->below + 1, first, end);
         }
+        uint64_t start = matrix->address + column * matrix->leading * element;
+        npy_write_zeros(file, matrix, first);
+        write_run(file, reader, matrix, (Extent){start + first * element, start + end * element},
+                  range);
+        npy_write_zeros(file, matrix, matrix->rows - end);
     }
 }
 

@@ -4,11 +4,14 @@
 #include "tests/e2e/harness.h"
 
 static const char PYTHON[] = "/usr/bin/python3";
+// Of a long array, it gives the length and the steps between neighbours.
 static const char LISTING[] = "import numpy, pathlib, sys\n"
                               "top = pathlib.Path(sys.argv[1])\n"
                               "for path in sorted(top.glob(\"*/*\")):\n"
                               "    array = numpy.load(path)\n"
-                              "    print(path.relative_to(top), array.dtype, array.tolist())\n";
+                              "    shown = array.tolist() if array.size < 20 else (array.size, "
+                              "set(numpy.diff(array).tolist()))\n"
+                              "    print(path.relative_to(top), array.dtype, shown)\n";
 
 static Run run_dumped(const char *scenario, const char *options) {
     return run_checked(&(Job){.program = "scanned", .args = scenario, .options = options});
@@ -59,6 +62,13 @@ Test(dump, narrow_formats_are_widened) {
                   "narrow.1/in.arg2.npy float32 [-1.5, 0.001953125, 448.0]\n"
                   "narrow.1/out.arg0.npy float32 [-1.5, 0.001953125, 448.0]\n"
                   "narrow.1/out.arg1.npy float32 [-1.5, 0.001953125, 448.0]\n");
+}
+
+Test(dump, long_vector_is_whole) {
+    Run run = run_dumped("long_vector", "--method scan --dump spread:1");
+    expect_arrays(&run, "firstnan.dump",
+                  "spread.1/in.arg0.npy float32 (1049600, {0.0})\n"
+                  "spread.1/out.arg0.npy float32 (1049600, {1.0})\n");
 }
 
 Test(dump, probed_kernel_gives_what_it_touched_and_its_integers) {

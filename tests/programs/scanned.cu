@@ -127,6 +127,11 @@ static void gather_from_the_front() {
                      uploaded({2, 1, 3}));
 }
 
+// More than one copy to the host takes. Element i is i + 1.
+static void long_vector() {
+    spread<<<1025, 1024>>>(device_array<float>(size_t{1025} * 1024), 1);
+}
+
 static void two_call_sites() {
     float *out = device_array<float>(2);
     spread<<<1, 2>>>(out, 1);
@@ -200,14 +205,21 @@ static void far_ahead() {
 }
 
 int main(int argc, char **argv) {
-    static const Scenario scenarios[] = {
-        SCENARIO(gemm_overflows),        SCENARIO(gemm_reads_nan),
-        SCENARIO(gemm_in_place),         SCENARIO(batches_through_pointers),
-        SCENARIO(negative_variance),     SCENARIO(negative_in_place),
-        SCENARIO(erased_in_place),       SCENARIO(narrow_formats),
-        SCENARIO(gather_from_the_front), SCENARIO(two_call_sites),
-        SCENARIO(arena_model),           SCENARIO(scatter_moves),
-        SCENARIO(steady_steps),          SCENARIO(far_ahead)};
+    static const Scenario scenarios[] = {SCENARIO(gemm_overflows),
+                                         SCENARIO(gemm_reads_nan),
+                                         SCENARIO(gemm_in_place),
+                                         SCENARIO(batches_through_pointers),
+                                         SCENARIO(negative_variance),
+                                         SCENARIO(negative_in_place),
+                                         SCENARIO(erased_in_place),
+                                         SCENARIO(narrow_formats),
+                                         SCENARIO(gather_from_the_front),
+                                         SCENARIO(long_vector),
+                                         SCENARIO(two_call_sites),
+                                         SCENARIO(arena_model),
+                                         SCENARIO(scatter_moves),
+                                         SCENARIO(steady_steps),
+                                         SCENARIO(far_ahead)};
     int status = RUN_SCENARIO(scenarios, argc, argv);
     CHECK(cudaDeviceSynchronize());
     return status;
