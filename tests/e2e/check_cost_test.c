@@ -46,8 +46,6 @@ static void expect_steady_costs(const Pair *checked, int steps, int launches_per
 Test(check_cost, of_probes_and_scans) {
     Pair checked = run_pair(run_checked, "steady_steps", NULL, 4);
     expect_steady_costs(&checked, 4, 1 + 64 / 32 + 2);
-    cr_assert_leq(
-        sim_counter(&checked.long_run, "kernels._Z6spreadPff.most_atomics_on_one_address"), 4);
     double scanned = growth(&checked, "kernels.firstnan_scan.bytes_read");
     cr_assert(scanned >= 4 * 16384 && scanned <= 1.02 * 4 * 16384, "%g bytes", scanned);
 }

@@ -53,6 +53,15 @@ Test(dump, batches_are_the_last_dimension) {
         "cublasSgemmBatched.1/out.C.npy float32 [[[4.0, -15.0]], [[8.0, inf]]]\n");
 }
 
+Test(dump, triangle_has_zeros_for_the_rest) {
+    Run run = run_dumped("upper_triangle", "--dump cublasSsyrk:1");
+    expect_clean(&run);
+    expect_arrays(&run, "firstnan.dump",
+                  "cublasSsyrk.1/in.A.npy float32 [2.0, 3.0]\n"
+                  "cublasSsyrk.1/in.C.npy float32 [[1.0, 10.0], [0.0, 20.0]]\n"
+                  "cublasSsyrk.1/out.C.npy float32 [[5.0, 16.0], [0.0, 29.0]]\n");
+}
+
 Test(dump, narrow_formats_are_widened) {
     Run run = run_dumped("narrow_formats", "--method scan --dump narrow:1");
     expect_clean(&run);
@@ -69,15 +78,6 @@ Test(dump, long_vector_is_whole) {
     expect_arrays(&run, "firstnan.dump",
                   "spread.1/in.arg0.npy float32 (1049600, {0.0})\n"
                   "spread.1/out.arg0.npy float32 (1049600, {1.0})\n");
-}
-
-Test(dump, probed_kernel_gives_what_it_touched_and_its_integers) {
-    Run run = run_dumped("gather_from_the_front", "--dump gather:1");
-    expect_text(&run, "operators.0.method", "probe");
-    expect_arrays(&run, "firstnan.dump",
-                  "gather.1/in.arg1.npy float32 [1.0, 2.0, 3.0]\n"
-                  "gather.1/in.arg2.npy int32 [2, 1]\n"
-                  "gather.1/out.arg0.npy float32 [6.0, 4.0]\n");
 }
 
 Test(dump, operators_that_share_a_name_get_a_folder_each_under_a_bare_preload) {

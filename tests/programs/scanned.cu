@@ -94,6 +94,13 @@ static void batches_through_pointers() {
                              &beta, c, 2, 2));
 }
 
+// The lower triangle of C is neither read nor written.
+static void upper_triangle() {
+    const float alpha = 1, beta = 1;
+    CHECK(cublasSsyrk(new_handle(), CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, 2, 1, &alpha,
+                      uploaded({2.0F, 3.0F}), 2, &beta, uploaded({1.0F, NAN, 10.0F, 20.0F}), 2));
+}
+
 // The last pointer is never used, and leads nowhere.
 static void negative_variance() {
     float *freed = device_array<float>(4), *in = uploaded({4.0F, -0.25F, 0.0F, 16.0F});
@@ -147,7 +154,7 @@ static void arena_model() {
     float *scratch = arena + size_t{LAYERS + 1} * WIDTH;
     for (int step = 1; step <= setting("STEPS", 1); step++) {
         auto shift = static_cast<float>(step);
-        for (size_t i = 0; i < static_cast<size_t>(setting("LAYERS", LAYERS)); i++) {
+        for (size_t i = 0; i < LAYERS; i++) {
             layer<<<BLOCKS, WIDTH / BLOCKS>>>(arena + (i + 1) * WIDTH, arena + i * WIDTH,
                                               weights + i * WIDTH, shift,
                                               0x9e3779b9U * step | 1U << 31);
@@ -205,21 +212,15 @@ static void far_ahead() {
 }
 
 int main(int argc, char **argv) {
-    static const Scenario scenarios[] = {SCENARIO(gemm_overflows),
-                                         SCENARIO(gemm_reads_nan),
-                                         SCENARIO(gemm_in_place),
-                                         SCENARIO(batches_through_pointers),
-                                         SCENARIO(negative_variance),
-                                         SCENARIO(negative_in_place),
-                                         SCENARIO(erased_in_place),
-                                         SCENARIO(narrow_formats),
-                                         SCENARIO(gather_from_the_front),
-                                         SCENARIO(long_vector),
-                                         SCENARIO(two_call_sites),
-                                         SCENARIO(arena_model),
-                                         SCENARIO(scatter_moves),
-                                         SCENARIO(steady_steps),
-                                         SCENARIO(far_ahead)};
+    static const Scenario scenarios[] = {
+        SCENARIO(gemm_overflows),        SCENARIO(gemm_reads_nan),
+        SCENARIO(gemm_in_place),         SCENARIO(batches_through_pointers),
+        SCENARIO(negative_variance),     SCENARIO(negative_in_place),
+        SCENARIO(erased_in_place),       SCENARIO(narrow_formats),
+        SCENARIO(gather_from_the_front), SCENARIO(upper_triangle),
+        SCENARIO(long_vector),           SCENARIO(two_call_sites),
+        SCENARIO(arena_model),           SCENARIO(scatter_moves),
+        SCENARIO(steady_steps),          SCENARIO(far_ahead)};
     int status = RUN_SCENARIO(scenarios, argc, argv);
     CHECK(cudaDeviceSynchronize());
     return status;
