@@ -119,6 +119,22 @@ Test(controls, stop_leaves_a_healthy_run_alone) {
     cr_assert(cJSON_IsFalse(report_find(&run, "process.stopped")));
 }
 
+Test(controls, a_note_fails_and_stops_only_on_request) {
+    Run run = run_with("--stop", "masked");
+    expect_status(&run, 0);
+    expect_text(&run, "findings.0.severity", "note");
+    cr_assert_str_eq(run.out, "finished\n");
+
+    run = run_with("--fail-on any", "masked");
+    expect_status(&run, STATUS_BAD);
+    expect_first_bad(&run, "update", 1);
+    cr_assert_str_eq(run.out, "finished\n");
+
+    run = run_with("--stop --fail-on any", "masked");
+    expect_status(&run, STATUS_BAD);
+    cr_assert_str_empty(run.out);
+}
+
 static const cJSON *read_trace(const Run *run, const char *name) {
     FILE *file = fopen(text("%s/%s", run->directory, name), "re");
     cr_assert_not_null(file, "%s", run_describe(run));

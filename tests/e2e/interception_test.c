@@ -126,7 +126,7 @@ static void expect_runtime_gets_hooks(const char *program) {
         expect_contains(run.out, text("\n%s libfirstnan.so\n", hooked[i]));
     }
     expect_contains(run.out, "\ncuDeviceGetCount 2000 0 libcuda.so.1\n");
-    cr_assert_null(run.report);
+    expect_text(&run, "api_errors.0.call", "cuInit");
 }
 
 Test(interception, nvidias_static_runtime_gets_the_hooks) {

@@ -143,6 +143,15 @@ static void never_waits(void) {
     }
 }
 
+static void masked(void) {
+    float host[COUNT] = {0, 0, -INFINITY, -INFINITY};
+    float *mask = device_array<float>(COUNT);
+    CHECK(cudaMemcpy(mask, host, sizeof host, cudaMemcpyHostToDevice));
+    update<<<1, COUNT>>>(device_array<float>(COUNT), mask);
+    CHECK(cudaDeviceSynchronize());
+    puts("finished");
+}
+
 static void check_upload(void) {
     float host[COUNT] = {1, 2, NAN, 4};
     float *batch = device_array<float>(COUNT);
@@ -175,10 +184,10 @@ static void without_cuda(void) {
 
 int main(int argc, char **argv) {
     static const Scenario scenarios[] = {
-        SCENARIO(header),        SCENARIO(pushed),          SCENARIO(wide),
-        SCENARIO(marked),        SCENARIO(ended_elsewhere), SCENARIO(registered),
-        SCENARIO(nested_steps),  SCENARIO(never_waits),     SCENARIO(check_upload),
-        SCENARIO(check_wrongly), SCENARIO(without_cuda)};
+        SCENARIO(header),       SCENARIO(pushed),          SCENARIO(wide),
+        SCENARIO(marked),       SCENARIO(ended_elsewhere), SCENARIO(registered),
+        SCENARIO(nested_steps), SCENARIO(never_waits),     SCENARIO(masked),
+        SCENARIO(check_upload), SCENARIO(check_wrongly),   SCENARIO(without_cuda)};
     bad_step = argc > 2 ? (int)strtol(argv[2], nullptr, 10) : 0;
     steps = argc > 3 ? (int)strtol(argv[3], nullptr, 10) : steps;
     return RUN_SCENARIO(scenarios, argc, argv);

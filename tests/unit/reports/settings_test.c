@@ -49,6 +49,34 @@ Test(settings, a_wrong_value_changes_nothing) {
     cr_assert(settings.method == CHOICE_SCAN && settings.min_coverage == 0);
 }
 
+Test(settings, steps_are_a_range_from_one) {
+    const struct {
+        const char *text;
+        StepRange steps;
+    } right[] = {
+        {"5:9", {5, 9}}, {"5:", {5, UINT64_MAX}}, {":9", {1, 9}}, {"7", {7, 7}}, {"3:3", {3, 3}}};
+    Settings settings = settings_default();
+    for (size_t i = 0; i < sizeof right / sizeof *right; i++) {
+        cr_assert_null(settings_parse(&settings, SETTING_STEPS, right[i].text));
+        cr_assert_arr_eq(&settings.steps, &right[i].steps, sizeof(StepRange), "%s", right[i].text);
+    }
+    const char *wrong[] = {"0:5",
+                           "9:5",
+                           "5-9",
+                           "-1:",
+                           "1:2:3",
+                           "a",
+                           " 5",
+                           "5: ",
+                           "1.5",
+                           ":0",
+                           "1:99999999999999999999"};
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
+        cr_assert(settings_parse(&settings, SETTING_STEPS, wrong[i]), "'%s'", wrong[i]);
+    }
+    cr_assert(settings.steps.first == 3 && settings.steps.last == 3);
+}
+
 static const char *expanded(const char *pattern) {
     const char *error = NULL;
     const char *path = output_path_expand(pattern, &error);

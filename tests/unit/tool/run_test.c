@@ -214,3 +214,20 @@ Test(run, the_library_loads_from_a_path_that_ld_preload_cannot_hold) {
     }
     assert_refused("TMPDIR='a b' 'a b/bin/firstnan'", "move firstnan or change TMPDIR");
 }
+
+Test(run, wrong_controls_are_refused) {
+    assert_refused("firstnan --steps 9:5", "--steps must be FIRST:LAST");
+    assert_refused("firstnan --fail-on warning", "--fail-on must be error or any, not 'warning'");
+    assert_refused("firstnan --include a --include ''", "--include must be a pattern");
+    assert_refused("firstnan --exclude 'a;;b'", "--exclude must be a pattern");
+    assert_refused("FIRSTNAN_STOP=yes firstnan", "FIRSTNAN_STOP must be 0 or 1");
+    assert_refused("firstnan --trace absent/ops", "cannot write the trace to");
+    assert_refused("firstnan --trace /dev/stderr", "it is no regular file");
+    assert_refused("firstnan --trace firstnan.json", "the report goes there");
+}
+
+Test(run, a_trace_is_emptied_unless_another_run_is_using_it) {
+    shell("echo old >ops; firstnan --trace ops sh -c "
+          "'echo first >>ops; firstnan -o inner.json --trace ops true'");
+    assert_equal(contents_of("ops"), "first\n");
+}
