@@ -58,6 +58,7 @@ want_curand() {
 
 build_everything() {
     need_packages "${build_packages[@]}" libcriterion-dev python3-numpy cmark-gfm libxml2-utils
+    need_packages openmpi-bin iproute2
     need_toolkit
     want_curand
     want_disassembler
