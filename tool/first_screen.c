@@ -8,9 +8,10 @@
 #include "reports/terminal.h"
 #include "tool/messages.h"
 
-void print_first_screen(const Report *report, const char *path) {
+void print_first_screen(const Report *report, const char *path, const char *html_path) {
     char *folder = getcwd(NULL, 0);
     RenderOptions options = {.report_path = path,
+                             .html_path = html_path,
                              .folder = folder,
                              .colour = terminal_wants_colour(STDERR_FILENO),
                              .columns = terminal_columns(STDERR_FILENO)};

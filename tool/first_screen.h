@@ -4,7 +4,7 @@
 
 #include "reports/report.h"
 
-// `path` is where the report was saved, or NULL.
-void print_first_screen(const Report *report, const char *path);
+// The paths are where the report and its page were saved, or NULL.
+void print_first_screen(const Report *report, const char *path, const char *html_path);
 
 #endif

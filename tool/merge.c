@@ -119,7 +119,7 @@ static Report join(Source *sources, size_t count) {
 static bool deliver(Report job, const char *output) {
     bool saved = report_save(&job, output);
     if (saved) {
-        print_first_screen(&job, output);
+        print_first_screen(&job, output, NULL);
     } else {
         print_message("cannot write the report to %s: %m", output);
     }

@@ -7,6 +7,7 @@ tool_library = declare_dependency(
     'tool',
     'child.c',
     'first_screen.c',
+    'html_file.c',
     'interim.c',
     'merge.c',
     'messages.c',

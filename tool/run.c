@@ -12,6 +12,7 @@
 #include "reports/ranks.h"
 #include "tool/child.h"
 #include "tool/first_screen.h"
+#include "tool/html_file.h"
 #include "tool/messages.h"
 #include "tool/parts.h"
 #include "tool/preload.h"
@@ -23,6 +24,7 @@
 typedef struct {
     RunOptions options;
     char *output;
+    char *html; // or NULL
     char *parts;
     bool keep_parts;
     Placement placement;
@@ -42,6 +44,15 @@ static char *writable_output(const char *pattern) {
         path = NULL;
     }
     return path;
+}
+
+static bool choose_paths(Run *run) {
+    run->output = writable_output(run->options.settings.output);
+    if (!run->output || !run->options.html) {
+        return run->output != NULL;
+    }
+    run->html = writable_output(run->options.html);
+    return run->html && html_file_spares_report(run->html, run->output);
 }
 
 static Report unfinished_report(const Run *run) {
@@ -68,6 +79,9 @@ static void start_interim(Run *run, const char *path) {
     }
     if (!interim_serve(&run->interim, &outline, path)) {
         print_message("cannot write the report to %s: %m; trying again at the end", path);
+    }
+    if (run->html && !file_is_stream(run->html)) {
+        html_file_save(&outline, run->html);
     }
     free(problem);
     report_free(&outline);
@@ -121,17 +135,21 @@ static void keep_copy_for_merging(const Run *run, const Report *report) {
 
 // A run can take days, so a report that its own path refuses goes into the temporary folder.
 static bool deliver(Run *run, const Report *report) {
-    if (report_save(report, run->output)) {
+    bool is_saved = report_save(report, run->output);
+    const char *path = run->output;
+    char *rescue = NULL;
+    if (is_saved) {
         keep_copy_for_merging(run, report);
-        print_first_screen(report, run->output);
-        return true;
+    } else {
+        print_message("cannot write the report to %s: %m", run->output);
+        run->keep_parts = true;
+        rescue = allocated(text_format("%s/merged.json", run->parts));
+        path = report_save(report, rescue) ? rescue : NULL;
     }
-    print_message("cannot write the report to %s: %m", run->output);
-    run->keep_parts = true;
-    char *rescue = allocated(text_format("%s/merged.json", run->parts));
-    print_first_screen(report, report_save(report, rescue) ? rescue : NULL);
+    bool has_page = run->html && html_file_save(report, run->html);
+    print_first_screen(report, path, has_page ? run->html : NULL);
     free(rescue);
-    return false;
+    return is_saved && (has_page || !run->html);
 }
 
 static int exit_status(const RunOptions *options, const Report *report, bool delivered) {
@@ -180,7 +198,7 @@ static int run_command(Run *run) {
     interim_stop(&run->interim);
     Report report = final_report(run, wait_status);
     interim_free(&run->interim);
-    if (to_stream) {
+    if (to_stream || (run->html && file_is_stream(run->html))) {
         child_release_signals(&run->child); // a FIFO may wait for its reader for ever
     }
     status = exit_status(&run->options, &report, deliver(run, &report));
@@ -195,14 +213,14 @@ int run_main(int argc, char **argv) {
     if (parsed != OPTIONS_RUN) {
         return parsed == OPTIONS_ANSWERED ? EXIT_SUCCESS : STATUS_OWN_FAILURE;
     }
-    run.output = writable_output(run.options.settings.output);
-    run.parts = run.output ? parts_create() : NULL;
+    run.parts = choose_paths(&run) ? parts_create() : NULL;
     int status = run.parts ? run_command(&run) : STATUS_OWN_FAILURE;
     if (run.parts && !run.keep_parts) {
         parts_remove(run.parts);
     }
     free(run.parts);
     free(run.output);
+    free(run.html);
     if (run.fatal_signal) {
         child_die_alike(run.fatal_signal);
     }

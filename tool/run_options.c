@@ -18,6 +18,7 @@ static const char help[] =
     "Options:\n"
     "  -o, --output FILE       the JSON report (firstnan.json); %p, %h, %q{VAR} and\n"
     "                          %% give the process ID, the host, a variable and %\n"
+    "  --html FILE             also write the report as one offline page\n"
     "  --method auto|scan      auto probes recompiled kernels; scan recompiles none\n"
     "  --dump OP:CALL          save that call's inputs and outputs as .npy files\n"
     "  --min-coverage PERCENT  with fewer ops checked, the run is incomplete (100)\n"
@@ -46,6 +47,7 @@ enum {
     FLAG_HELP = 'h',
     FLAG_LACKS_VALUE = ':',
     FLAG_METHOD = 256,
+    FLAG_HTML,
     FLAG_DUMP,
     FLAG_MIN_COVERAGE,
     FLAG_ERROR_EXITCODE,
@@ -60,6 +62,7 @@ enum {
 
 static const struct option flags[] = {
     {"output", required_argument, NULL, FLAG_OUTPUT},
+    {"html", required_argument, NULL, FLAG_HTML},
     {"method", required_argument, NULL, FLAG_METHOD},
     {"dump", required_argument, NULL, FLAG_DUMP},
     {"min-coverage", required_argument, NULL, FLAG_MIN_COVERAGE},
@@ -128,6 +131,9 @@ static OptionsResult take_flag(RunOptions *options, int flag, const char *word) 
     switch (flag) {
     case FLAG_OUTPUT:
         return take_setting(SETTING_OUTPUT, "--output", optarg);
+    case FLAG_HTML:
+        options->html = optarg;
+        return *optarg ? OPTIONS_RUN : refuse_value("--html", "a file's path", optarg);
     case FLAG_METHOD:
         return take_setting(SETTING_METHOD, "--method", optarg);
     case FLAG_DUMP:

@@ -7,7 +7,8 @@
 typedef struct {
     Settings settings;
     int error_exitcode;
-    char **command; // ends with NULL
+    const char *html; // a pattern like that of `settings.output`, or NULL
+    char **command;   // ends with NULL
 } RunOptions;
 
 typedef enum {

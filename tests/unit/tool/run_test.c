@@ -231,3 +231,29 @@ Test(run, a_trace_is_emptied_unless_another_run_is_using_it) {
           "'echo first >>ops; firstnan -o inner.json --trace ops true'");
     assert_equal(contents_of("ops"), "first\n");
 }
+
+Test(run, html_is_written_beside_the_json) {
+    Outcome outcome = shell("NAME=page firstnan --html '%%q{NAME}.html' ./leave bad");
+    assert_status(outcome, 66);
+    assert_contains(outcome.err, "firstnan: report: firstnan.json and page.html\n");
+    assert_contains(contents_of("page.html"), "<title>firstnan: bad, NaN in softmax</title>");
+    assert_no_litter();
+}
+
+Test(run, an_old_page_does_not_outlive_the_start_of_a_run) {
+    shell("firstnan --html page.html ./leave clean");
+    assert_status(
+        shell("firstnan --error-exitcode 0 --html page.html timeout 60 sh -c "
+              "'until grep -q \"<title>firstnan: incomplete\" page.html; do sleep .1; done'"),
+        0);
+}
+
+Test(run, html_that_cannot_be_written_is_an_error) {
+    assert_refused("firstnan --html ''", "--html must be a file's path");
+    assert_refused("firstnan --html absent/page.html", "cannot write the report to");
+    assert_refused("firstnan --html ../work/firstnan.json", "the JSON goes there");
+    Outcome outcome = shell("firstnan --html /dev/full ./leave clean");
+    assert_status(outcome, 125);
+    assert_contains(outcome.err, "cannot write the HTML report to /dev/full: No space");
+    assert_contains(outcome.err, "firstnan: report: firstnan.json\n");
+}
