@@ -1,6 +1,7 @@
 // The firstnan command: chooses a subcommand, `run` unless another is named.
 #include <string.h>
 
+#include "tool/doctor/doctor.h"
 #include "tool/merge.h"
 #include "tool/messages.h"
 #include "tool/run.h"
@@ -20,7 +21,7 @@ static const struct {
     int (*main)(int argc, char **argv);
 } subcommands[] = {
     {"run", run_main},     {"report", refuse_reserved_word}, {"gate", refuse_reserved_word},
-    {"merge", merge_main}, {"doctor", refuse_reserved_word},
+    {"merge", merge_main}, {"doctor", doctor_main},
 };
 
 int main(int argc, char **argv) {

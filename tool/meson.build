@@ -6,6 +6,9 @@ tool_library = declare_dependency(
   link_with: static_library(
     'tool',
     'child.c',
+    'doctor/doctor.c',
+    'doctor/machine.c',
+    'doctor/program.c',
     'first_screen.c',
     'html_file.c',
     'interim.c',
@@ -29,4 +32,5 @@ tool_library = declare_dependency(
 
 firstnan = executable('firstnan', 'main.c', dependencies: tool_library)
 
+subdir('doctor')
 subdir('example')

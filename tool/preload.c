@@ -24,7 +24,7 @@ static char *find_library_near(const char *own_folder) {
     return NULL;
 }
 
-static char *find_library(void) {
+char *preload_find_library(void) {
     char *own_path = realpath("/proc/self/exe", NULL);
     if (!own_path) {
         print_message("cannot find " LIBRARY " without /proc/self/exe: %m");
@@ -70,7 +70,7 @@ static bool append_through_link(const char *library, const char *scratch_folder)
 }
 
 bool preload_library(const char *scratch_folder) {
-    char *library = find_library();
+    char *library = preload_find_library();
     if (!library) {
         return false;
     }

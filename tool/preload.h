@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+// The library's real path, to be freed, or NULL after telling the user why not.
+char *preload_find_library(void);
+
 // Adds the library to LD_PRELOAD, through a link in `scratch_folder` if its own path will not do.
 // False after telling the user why not.
 bool preload_library(const char *scratch_folder);

@@ -5,6 +5,7 @@ e2e_tests = files(
   'endings_test.c',
   'check_cost_test.c',
   'dump_test.c',
+  'doctor_test.c',
   'gemm_test.c',
   'interception_test.c',
   'kernel_outputs_test.c',

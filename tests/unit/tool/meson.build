@@ -36,7 +36,7 @@ test(
   'tool',
   executable(
     'tool_test',
-    files('command.c', 'merge_command_test.c', 'run_test.c', 'signals_test.c', 'symbols_test.c'),
+    files('command.c', 'doctor_test.c', 'merge_command_test.c', 'run_test.c', 'signals_test.c', 'symbols_test.c'),
     dependencies: [tool_library, report_samples, test_scratch, cc.find_library('util')],
   ),
   depends: [firstnan, empty_library, launches],

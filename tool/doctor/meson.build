@@ -1,0 +1,6 @@
+checkup = executable(
+  'firstnan-checkup',
+  'checkup.c',
+  include_directories: root,
+  dependencies: [cuda_headers, libdl],
+)

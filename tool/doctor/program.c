@@ -1,0 +1,202 @@
+#include "tool/doctor/program.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "tool/messages.h"
+#include "tool/status.h"
+
+enum {
+    MAX_INTERPRETERS = 4, // as in Linux, like the next
+    FIRST_LINE_BYTES = 256
+};
+
+typedef struct {
+    Outline *outline;
+    unsigned obstacles;
+} Examination;
+
+static void add_obstacle(Examination *examination, const char *what, const char *remedy) {
+    outline_add(examination->outline, (Role){"obstacle", PRIORITY_HIGH, STYLE_WARNING}, "%s", what);
+    outline_add(examination->outline, (Role){"remedy", PRIORITY_HIGH, STYLE_ADVICE}, "%s", remedy);
+    examination->obstacles++;
+}
+
+static bool is_program(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+// As execvp would, or NULL.
+static char *find_program(const char *name) {
+    if (strchr(name, '/')) {
+        return is_program(name) ? allocated(strdup(name)) : NULL;
+    }
+    const char *folder = getenv("PATH");
+    for (folder = folder ? folder : "/bin:/usr/bin";; folder++) {
+        int length = (int)strcspn(folder, ":");
+        char *path = allocated(text_format("%.*s%s%s", length, folder, length ? "/" : "", name));
+        if (is_program(path)) {
+            return path;
+        }
+        free(path);
+        folder += length;
+        if (*folder == '\0') {
+            return NULL;
+        }
+    }
+}
+
+// What runs a script, to be freed, or NULL if it is none. It looks through `env` and its options.
+static char *interpreter_of(int file) {
+    char line[FIRST_LINE_BYTES + 1] = "";
+    if (pread(file, line, FIRST_LINE_BYTES, 0) < 2 || strncmp(line, "#!", 2) != 0) {
+        return NULL;
+    }
+    line[strcspn(line, "\n")] = '\0';
+    char *rest = NULL;
+    const char *first = strtok_r(line + 2, " \t", &rest);
+    const char *word = first && strcmp(basename(first), "env") == 0 ? "-" : first;
+    while (word && (word[0] == '-' || strchr(word, '='))) {
+        word = strtok_r(NULL, " \t", &rest);
+    }
+    return first ? allocated(strdup(word ? word : first)) : NULL;
+}
+
+// The kernel asks the loader for its secure mode only when the program would gain something.
+static void examine_privileges(Examination *examination, int file) {
+    static const char remedy[] = "run a copy of it, which has no such privilege";
+    struct stat status;
+    struct statvfs volume;
+    if (fstat(file, &status) != 0 || (fstatvfs(file, &volume) == 0 && volume.f_flag & ST_NOSUID)) {
+        return;
+    }
+    bool sets_user = status.st_mode & S_ISUID;
+    bool sets_group = (status.st_mode & S_ISGID) && (status.st_mode & S_IXGRP);
+    if ((sets_user && status.st_uid != getuid()) || (sets_group && status.st_gid != getgid())) {
+        add_obstacle(examination, "it is setuid or setgid, so the loader ignores LD_PRELOAD",
+                     remedy);
+    } else if (getuid() != 0 && fgetxattr(file, "security.capability", NULL, 0) > 0) {
+        add_obstacle(examination, "it has file capabilities, so the loader ignores LD_PRELOAD",
+                     remedy);
+    } else if (sets_user || sets_group) {
+        outline_add(examination->outline, fact("note", PRIORITY_HIGH),
+                    "it is setuid or setgid to you; for other users the loader ignores LD_PRELOAD");
+    }
+}
+
+static bool needs_library(Elf *elf, const char *prefix) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        bool is_dynamic = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNAMIC;
+        Elf_Data *data = is_dynamic ? elf_getdata(section, NULL) : NULL;
+        GElf_Dyn entry;
+        for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+            const char *name =
+                entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
+            if (name && strncmp(name, prefix, strlen(prefix)) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// False if it names none.
+static bool read_loader(Elf *elf, int file, char loader[FIRST_LINE_BYTES + 1]) {
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_INTERP) {
+            return pread(file, loader, FIRST_LINE_BYTES, (off_t)segment.p_offset) > 0;
+        }
+    }
+    return false;
+}
+
+static void examine_elf(Examination *examination, Elf *elf, int file) {
+    GElf_Ehdr header;
+    char loader[FIRST_LINE_BYTES + 1] = "";
+    const char *preload = getenv("LD_PRELOAD");
+    if (!gelf_getehdr(elf, &header) || gelf_getclass(elf) != ELFCLASS64 ||
+        header.e_machine != EM_X86_64) {
+        add_obstacle(examination, "it is not a 64-bit x86 program", "build it for x86-64");
+    } else if (!read_loader(elf, file, loader)) {
+        add_obstacle(examination, "it is statically linked, so no loader reads LD_PRELOAD",
+                     "link it without -static; nvcc's static CUDA runtime is no obstacle");
+    } else if (strstr(loader, "ld-musl")) {
+        add_obstacle(examination, "it uses musl, and the library needs glibc",
+                     "build it against glibc");
+    } else if (needs_library(elf, "libasan.so") && !(preload && strstr(preload, "libasan.so"))) {
+        add_obstacle(examination, "it uses AddressSanitizer, whose runtime must be loaded first",
+                     "set LD_PRELOAD=$(cc -print-file-name=libasan.so) for firstnan");
+    }
+    examine_privileges(examination, file);
+}
+
+// False if it is no program of a known kind.
+static bool examine_binary(Examination *examination, int file) {
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
+    GElf_Phdr segment;
+    bool is_elf = elf && elf_kind(elf) == ELF_K_ELF && gelf_getphdr(elf, 0, &segment);
+    if (is_elf) {
+        examine_elf(examination, elf, file);
+    }
+    elf_end(elf);
+    return is_elf;
+}
+
+// Gives 0 once it has been examined, or else the exit status.
+static int examine_file(Examination *examination, const char *name, unsigned depth) {
+    char *path = find_program(name);
+    if (!path) {
+        print_message("cannot find an executable file '%s'", name);
+        return STATUS_NOT_FOUND;
+    }
+    outline_add(examination->outline,
+                depth == 0 ? heading(PRIORITY_HIGH, STYLE_PLAIN) : fact("run by", PRIORITY_HIGH),
+                "%s", path);
+    int status = STATUS_CANNOT_RUN;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    char *interpreter = file >= 0 && depth < MAX_INTERPRETERS ? interpreter_of(file) : NULL;
+    if (file < 0) {
+        print_message("cannot read %s: %m", path);
+    } else if (interpreter) {
+        status = examine_file(examination, interpreter, depth + 1);
+    } else if (examine_binary(examination, file)) {
+        status = 0;
+    } else {
+        print_message("%s is neither an ELF program nor a script that leads to one", path);
+    }
+    if (file >= 0) {
+        close(file);
+    }
+    free(interpreter);
+    free(path);
+    return status;
+}
+
+int examine_program(Outline *outline, const char *name) {
+    Examination examination = {.outline = outline};
+    int status = examine_file(&examination, name, 0);
+    if (status != 0) {
+        outline_clear(outline);
+        return status;
+    }
+    if (examination.obstacles > 0) {
+        outline_add(outline, heading(PRIORITY_HIGH, STYLE_BAD),
+                    "firstnan cannot check it as it is");
+        return STATUS_BAD;
+    }
+    outline_add(outline, heading(PRIORITY_HIGH, STYLE_GOOD), "nothing in it stops the preload");
+    outline_add(outline, fact("note", PRIORITY_HIGH),
+                "what it starts is checked too, unless sudo, ssh, a container or the like drops "
+                "LD_PRELOAD on the way; then put firstnan inside that");
+    return STATUS_CLEAN;
+}
