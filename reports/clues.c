@@ -16,6 +16,15 @@ double input_magnitude(const Input *input) {
     return fmax(fabs(input->range.min), fabs(input->range.max));
 }
 
+static bool exp_overflows(const Input *input, FloatFormat format) {
+    return input->range.max > log(format_limit(format));
+}
+
+FloatFormat exponent_format(const Input *input) {
+    bool is_narrow = format_scalar_bytes(input->dtype) < format_scalar_bytes(FORMAT_F32);
+    return is_narrow && exp_overflows(input, FORMAT_F32) ? FORMAT_F32 : input->dtype;
+}
+
 const Output *finding_output(const Report *report, const Finding *finding) {
     const Operator *op = &report->operators.items[finding->operator_index];
     for (size_t i = 0; i < op->outputs.count && finding->output.name; i++) {
@@ -77,6 +86,9 @@ static void weigh_float_input(Clues *clues, const Input *input) {
         (!clues->zeros || (clues->zeros->range.min < 0 && input->range.min >= 0))) {
         clues->zeros = input;
     }
+    if (!clues->exponent && exp_overflows(input, input->dtype)) {
+        clues->exponent = input;
+    }
     if (!clues->saturated && input->range.max == 1 && input->range.min > 0) {
         clues->saturated = input;
     }
@@ -131,6 +143,8 @@ Clues finding_clues(const Report *report, const Finding *finding) {
     }
     // A root or a logarithm of a negative number is NaN, never Inf.
     clues.negative = finding->value == VALUE_NAN ? clues.negative : NULL;
+    // Large values are common, and zeros that are never negative are the better lead.
+    clues.exponent = clues.zeros && clues.zeros->range.min >= 0 ? NULL : clues.exponent;
     clues.rules_out_overflow = rules_out_overflow(op, finding, &clues);
     return clues;
 }

@@ -20,6 +20,7 @@ typedef struct {
     const Input *negative;   // of those below zero, the one that is the least so for its size
     const Input *zeros;      // it holds zeros; one that is never negative is preferred
     const Input *saturated;  // its largest value is exactly 1
+    const Input *exponent;   // exp() of its largest value overflows its own format, or f32
     const Input *largest;    // the float input of the greatest magnitude
     bool rules_out_overflow; // the output's format was not outgrown, nor nearly so
     bool lacks_ranges;       // of the failing call, for some input
@@ -34,5 +35,8 @@ const Output *finding_output(const Report *report, const Finding *finding);
 // Whether its range is known, and has a finite value in it.
 bool input_has_range(const Input *input);
 double input_magnitude(const Input *input);
+
+// The format that exp() of its largest value overflows: f32 if it does, else the input's own.
+FloatFormat exponent_format(const Input *input);
 
 #endif

@@ -44,6 +44,11 @@ static void state_ranges(Text *text, const Finding *finding, const Clues *clues)
                     shorten(clues->tiny->name).text, clues->tiny->number,
                     format_name(finding->dtype));
     }
+    if (clues->exponent) {
+        begin_range(text, finding, clues->exponent);
+        text_printf(text, " reaches " MAGNITUDE ", whose exp() overflows %s.",
+                    clues->exponent->range.max, format_name(exponent_format(clues->exponent)));
+    }
     if (clues->negative) {
         begin_range(text, finding, clues->negative);
         text_printf(text, " has a negative minimum, " MAGNITUDE ".", clues->negative->range.min);

@@ -89,21 +89,24 @@ static void suggest_for_mask(Advice *advice) {
 // Which of these is the culprit depends on arithmetic that the report does not hold.
 static void suggest_for_domain(Advice *advice) {
     const Clues *clues = &advice->clues;
-    const char *lead = "Look for";
-    if (clues->negative) {
-        text_printf(&advice->text, "%s a root or a log of %s where it is negative", lead,
-                    input_words(clues->negative).text);
-        lead = ", or for";
+    const struct {
+        const Input *input;
+        const char *before, *after;
+    } leads[] = {
+        {clues->exponent, "an exp of ", " without its maximum subtracted"},
+        {clues->negative, "a root or a log of ", " where it is negative"},
+        {clues->zeros, "a division by ", " or a log of it where it is 0"},
+        {clues->zeros ? NULL : clues->saturated, "a division by or a log of 1 - ", ""},
+    };
+    const char *opening = "Look for ";
+    for (size_t i = 0; i < sizeof leads / sizeof *leads; i++) {
+        if (leads[i].input) {
+            text_printf(&advice->text, "%s%s%s%s", opening, leads[i].before,
+                        input_words(leads[i].input).text, leads[i].after);
+            opening = ", or for ";
+        }
     }
-    if (clues->zeros) {
-        text_printf(&advice->text, "%s a division by %s or a log of it where it is 0", lead,
-                    input_words(clues->zeros).text);
-    } else if (clues->saturated) {
-        text_printf(&advice->text, "%s a division by or a log of 1 - %s", lead,
-                    input_words(clues->saturated).text);
-    }
-    text_printf(&advice->text, ", and guard it with a margin that %s can hold.",
-                format_name(advice->finding->dtype));
+    text_add(&advice->text, ", and guard it.");
 }
 
 // False when no clue points anywhere.
@@ -119,7 +122,7 @@ static bool suggest_from_clues(Advice *advice) {
         text_printf(&advice->text,
                     "If %s is an epsilon, add it in f32 or raise it until %s can hold it.",
                     shorten(clues->tiny->name).text, format_name(advice->finding->dtype));
-    } else if (clues->negative || clues->zeros || clues->saturated) {
+    } else if (clues->exponent || clues->negative || clues->zeros || clues->saturated) {
         suggest_for_domain(advice);
     } else {
         return false;

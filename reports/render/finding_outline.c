@@ -174,8 +174,10 @@ static void outline_output(Outline *outline, const Finding *finding) {
 
 static void add_path_step(Text *text, const Outline *outline, const PathStep *step) {
     if (step->effect == EFFECT_HOST_READ) {
-        text_add(text, "the host, by ");
-        phrase_site(text, &step->site);
+        text_add(text, outline->is_brief ? "the host" : "the host, by ");
+        if (!outline->is_brief) {
+            phrase_site(text, &step->site);
+        }
         return;
     }
     text_add(text, operator_words(outline->report, step->operator_index).text);

@@ -154,6 +154,16 @@ Test(explain, zeros_and_an_epsilon_that_rounds_away) {
     assert_contains(suggestion(), "If arg4 is an epsilon");
 }
 
+Test(explain, an_input_too_large_for_exp) {
+    Input *logits = add_input("arg1", 2, 11);
+    assert_lacks(explanation(), "exp()");
+    logits->range.max = 11.25;
+    assert_contains(explanation(), "Input arg1 reaches 11.25, whose exp() overflows f16.");
+    assert_contains(suggestion(), "an exp of arg1 without its maximum subtracted");
+    logits->range.max = 89;
+    assert_contains(explanation(), "whose exp() overflows f32.");
+}
+
 Test(explain, a_probability_of_exactly_one) {
     finding->value = VALUE_NEG_INF;
     add_input("arg1", 0.25, 1);
