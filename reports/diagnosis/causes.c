@@ -37,7 +37,8 @@ ValueSet values_made(const CallResult *result) {
 static bool mask_fits(const CallResult *result, uint64_t mask_count) {
     for (size_t i = 0; result->method != METHOD_PROBE && mask_count && i < result->output_count;
          i++) {
-        if (result->outputs[i].neg_inf % mask_count != 0) {
+        const OutputResult *output = &result->outputs[i];
+        if (output->neg_inf && (output->neg_inf + output->older_neg_inf) % mask_count != 0) {
             return false;
         }
     }

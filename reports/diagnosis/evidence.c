@@ -91,8 +91,9 @@ static bool add_candidate(Strings *candidates, const char *name) {
 static bool list_candidates(Strings *candidates, const Scene *scene, const Blame *blame) {
     const Writers *writers = &scene->memory->writers;
     const Provenance *provenance = &blame->provenance;
-    const char *copy = provenance->is_upload ? "a copy from the host" : NULL;
-    bool kept = (!copy || add_candidate(candidates, copy)) &&
+    const char *opaque = memory_site(scene->memory, provenance->opaque_site)->call;
+    bool kept = (!opaque || add_candidate(candidates, opaque)) &&
+                (!provenance->is_upload || add_candidate(candidates, "a copy from the host")) &&
                 (!provenance->host_writes ||
                  add_candidate(candidates, "the host, through managed or pinned memory")) &&
                 (!provenance->lost_track ||

@@ -57,6 +57,9 @@ bool memory_transfer(Memory *memory, Transfer transfer, uint64_t sequence) {
     case TRANSFER_UNCHECKED:
         live_values_doubt(&memory->live, transfer.to, 0, sequence);
         break;
+    case TRANSFER_OPAQUE:
+        live_values_doubt(&memory->live, (Extent){0}, transfer.to.begin, sequence);
+        break;
     case TRANSFER_RELEASE:
         extent_tree_remove(&memory->names, transfer.to);
         // fall through

@@ -78,6 +78,7 @@ typedef struct {
 
     // What the result's bad call wrote here. The counts are 0 when that was all finite.
     uint64_t nan, pos_inf, neg_inf;
+    uint64_t older_neg_inf; // those in an inferred output that were there before, and still are
     uint64_t first_index, last_index; // or UNKNOWN_INDEX
     uint64_t elements;
     uint64_t row_length; // of a library's matrix: the elements that are adjacent in memory
@@ -133,6 +134,7 @@ typedef enum {
     TRANSFER_ALLOCATION, // of `to`
     TRANSFER_RELEASE,    // of `to`
     TRANSFER_UNCHECKED,  // a call of `operator_index` went unchecked; `to` is empty if not known
+    TRANSFER_OPAQUE,     // a kernel that stores no floats, named by `site`, may have written `to`
     TRANSFER_LOST        // some transfers before this one were dropped
 } TransferKind;
 

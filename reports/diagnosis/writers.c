@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-// The table of writes forgets, so an allocation also keeps one extent around all its uploads.
+// The table of writes forgets, so an allocation also keeps one extent around all its uploads,
+// and one around what kernels may have written as integers.
 typedef struct {
     uint64_t sequence;
     size_t site;
     bool host_writes;
-    Write uploads;
+    Write uploads, opaque_writes;
 } Allocation;
 
 static Allocation *allocation_at(const Writers *writers, uint64_t address) {
@@ -48,14 +49,25 @@ void writers_note(Writers *writers, Write write) {
     }
 }
 
+static void widen(Write *all, Write latest) {
+    latest.extent = all->sequence ? hull(all->extent, latest.extent) : latest.extent;
+    *all = latest;
+}
+
 static void note_upload(Writers *writers, Extent extent, size_t site, uint64_t sequence) {
     Write write = {.extent = extent, .sequence = sequence, .site = site, .is_upload = true};
     writers_note(writers, write);
     Allocation *allocation = allocation_at(writers, extent.begin);
     if (allocation) {
-        const Write *earlier = &allocation->uploads;
-        write.extent = earlier->sequence ? hull(earlier->extent, extent) : extent;
-        allocation->uploads = write;
+        widen(&allocation->uploads, write);
+    }
+}
+
+static void note_opaque(Writers *writers, Transfer transfer, uint64_t sequence) {
+    Allocation *allocation = allocation_at(writers, transfer.to.begin);
+    if (allocation) {
+        widen(&allocation->opaque_writes,
+              (Write){.extent = transfer.to, .sequence = sequence, .site = transfer.site});
     }
 }
 
@@ -101,6 +113,9 @@ bool writers_transfer(Writers *writers, Transfer transfer, uint64_t sequence) {
         break;
     case TRANSFER_COPY:
         note_copy(writers, transfer, sequence);
+        break;
+    case TRANSFER_OPAQUE:
+        note_opaque(writers, transfer, sequence);
         break;
     case TRANSFER_CLEAR:
         writers_note(writers,
@@ -172,7 +187,11 @@ Provenance writers_trace(const Writers *writers, Extent extent, uint64_t sequenc
                              .host_writes = allocation->host_writes};
     }
     found.lost_track = writers->lost_at > found.since;
-    bool is_in_doubt = found.host_writes || found.lost_track;
+    if (allocation && allocation->opaque_writes.sequence > found.since &&
+        extents_overlap(allocation->opaque_writes.extent, extent)) {
+        found.opaque_site = allocation->opaque_writes.site;
+    }
+    bool is_in_doubt = found.host_writes || found.lost_track || found.opaque_site;
     for (size_t i = 0; !is_in_doubt && i < writers->unchecked.count; i++) {
         is_in_doubt = writers_suspect(writers, i, extent, found.since);
     }

@@ -35,9 +35,10 @@ typedef struct {
 
 // Where NaN or Inf that no checked op stored must have come from.
 typedef struct {
-    Cause cause;    // uploaded, uninitialized or unknown
-    size_t site;    // of the copy, or else of the allocation
-    uint64_t since; // the sequence of that copy or allocation
+    Cause cause;        // uploaded, uninitialized or unknown
+    size_t site;        // of the copy, or else of the allocation
+    uint64_t since;     // the sequence of that copy or allocation
+    size_t opaque_site; // a kernel that may have put the bits there as integers
     bool is_upload, host_writes, lost_track;
 } Provenance;
 

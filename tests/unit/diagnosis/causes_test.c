@@ -109,6 +109,15 @@ Test(causes, unchecked_op_and_host_are_candidates) {
     cr_assert_eq(finding_of("c")->cause, CAUSE_UNINITIALIZED);
 }
 
+Test(causes, kernel_that_moves_floats_as_integers_is_a_candidate) {
+    play_transfer(
+        (Transfer){.kind = TRANSFER_OPAQUE, .to = buffer(HIDDEN), .site = site_named("move")});
+    hold(HIDDEN, HAS_NAN);
+    play((RecordedOp){"reader", HIDDEN, .to = SCORES});
+    cr_assert_eq(finding_of("reader")->cause, CAUSE_UNKNOWN);
+    cr_assert_str_eq(finding_of("reader")->candidates.items[0], "move");
+}
+
 Test(causes, lost_transfers_rule_out_uninitialized) {
     play_transfer((Transfer){.kind = TRANSFER_LOST});
     hold(HIDDEN, HAS_NAN);

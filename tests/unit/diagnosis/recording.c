@@ -123,7 +123,7 @@ void play_transfer(Transfer transfer) {
     tracker_kept_all &= tracker_transfer(&tracker, transfer, ++sequence);
 }
 
-static size_t add_site(const char *call) {
+size_t site_named(const char *call) {
     CallSite *site = LIST_APPEND(&tracker.memory.sites);
     cr_assert(site && string_copy(&site->call, call));
     return tracker.memory.sites.count;
@@ -132,14 +132,14 @@ static size_t add_site(const char *call) {
 void play_allocation(int to, const char *site, bool host_writes) {
     play_transfer((Transfer){.kind = TRANSFER_ALLOCATION,
                              .to = buffer(to),
-                             .site = add_site(site),
+                             .site = site_named(site),
                              .host_writes = host_writes});
 }
 
 void play_upload(int to, ValueSet values, const char *site) {
     held[to] = values;
     play_transfer((Transfer){
-        .kind = TRANSFER_UPLOAD, .to = buffer(to), .dense = true, .site = add_site(site)});
+        .kind = TRANSFER_UPLOAD, .to = buffer(to), .dense = true, .site = site_named(site)});
 }
 
 void play_copy(int to, int from) {

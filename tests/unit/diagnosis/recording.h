@@ -56,6 +56,7 @@ void play_transfer(Transfer transfer);
 void hold(int index, ValueSet values);
 
 size_t operator_named(const char *name);
+size_t site_named(const char *call);
 
 // These end the run, and conclude.
 const Report *finish(void);
