@@ -7,7 +7,7 @@
 
 typedef struct {
     char *name;       // of the process's own file in the folder; freeing it frees `json` too
-    const char *json; // it may be cut short, if the sender was killed
+    const char *json; // it may be empty, or cut short if the sender was killed
 } Notice;
 
 // Returns once the command has dealt with it. False with errno set if there is no command, and

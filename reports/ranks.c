@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/diagnosis/episode.h"
 #include "reports/text.h"
 
 enum {
@@ -151,6 +152,17 @@ static bool no_rank_sent(const Report *report, const Finding *received) {
     return is_sure;
 }
 
+// Alone, a rank had to take a -Inf that stayed one for a mask.
+static Fate fate_of_overflow(const Report *report, const Finding *finding) {
+    if (finding->step_count >= RECURRENCE_ROUNDS) {
+        return FATE_RECURRING;
+    }
+    if (!finding->persists && finding->last_step > 0 && finding->last_step < report->steps.count) {
+        return FATE_RECOVERED;
+    }
+    return finding->path.count > 0 ? FATE_SPREAD : FATE_UNREAD;
+}
+
 // The first rank's finding becomes the origin, and so explains those of the others.
 static void blame_reductions(Report *report) {
     for (size_t i = 0; i < report->findings.count; i++) {
@@ -159,6 +171,9 @@ static void blame_reductions(Report *report) {
             (every_rank_received(report, finding) || no_rank_sent(report, finding))) {
             finding->cause = CAUSE_COMPUTED;
             finding->is_overflow = true;
+            if (finding->fate == FATE_CONTAINED) {
+                finding->fate = fate_of_overflow(report, finding);
+            }
         }
     }
 }

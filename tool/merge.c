@@ -4,10 +4,12 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "reports/json/read.h"
 #include "reports/json/write.h"
+#include "reports/launcher.h"
 #include "reports/merge.h"
 #include "reports/ranks.h"
 #include "tool/first_screen.h"
@@ -42,7 +44,16 @@ static bool share_a_process(const Report *a, const Report *b) {
            report_coverage(a).ops == report_coverage(b).ops;
 }
 
+// What a firstnan leaves that is killed before the first CUDA call. It knows of no rank yet.
+static bool is_blank(const Report *report) {
+    return !report->process.finished && report->operators.count == 0 &&
+           report->ranks.present.count == 0;
+}
+
 static bool can_join(const Source *a, const Source *b) {
+    if (is_blank(&a->report) || is_blank(&b->report)) {
+        return true;
+    }
     const char *mismatch = ranks_mismatch(&a->report.ranks, &b->report.ranks);
     Rank shared = ranks_overlap(&a->report.ranks, &b->report.ranks);
     if (mismatch) {
@@ -77,9 +88,12 @@ static bool load_all(Source *sources, char **paths, size_t count) {
 }
 
 static int compare_lowest_ranks(const void *a, const void *b) {
-    const Ranks *first = &((const Source *)a)->report.ranks;
-    const Ranks *second = &((const Source *)b)->report.ranks;
-    return first->present.items[0] < second->present.items[0] ? -1 : 1;
+    const Source *first = a, *second = b;
+    unsigned first_rank = ranks_lowest(&first->report.ranks).number;
+    unsigned second_rank = ranks_lowest(&second->report.ranks).number;
+    return first_rank == second_rank  ? strcmp(first->path, second->path)
+           : first_rank < second_rank ? -1
+                                      : 1;
 }
 
 // The job has the first report's command, and ended as the first that failed did.
@@ -96,9 +110,7 @@ static void take_process(Process *job, Process *process, bool is_first) {
 }
 
 static Report join(Source *sources, size_t count) {
-    if (sources[0].report.ranks.present.count > 0) {
-        qsort(sources, count, sizeof *sources, compare_lowest_ranks);
-    }
+    qsort(sources, count, sizeof *sources, compare_lowest_ranks);
     Report job = report_empty();
     job.min_coverage = 0;
     job.process.finished = true;

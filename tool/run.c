@@ -126,7 +126,7 @@ static void keep_copy_for_merging(const Run *run, const Report *report) {
         file_is_stream(run->output)) {
         return;
     }
-    char *path = allocated(output_path_with_rank(run->output, report->ranks.present.items[0]));
+    char *path = allocated(output_path_with_rank(run->output, ranks_lowest(&report->ranks).number));
     if (report_save(report, path)) {
         print_message("only some ranks ran here; a copy for 'firstnan merge' is in %s", path);
     }

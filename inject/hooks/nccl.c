@@ -7,6 +7,7 @@
 enum {
     STATUS_INTERNAL_ERROR = 3,
     STATUS_IN_PROGRESS = 7,
+    LAST_BYTE_TYPE = 1,
     FIRST_FLOAT_TYPE = 6,
     NO_REDUCTION = -1,
     NO_PARTNER = -1
@@ -80,29 +81,41 @@ static Extent buffer(const void *address, Share share, uint64_t bytes, int ranks
     return (Extent){(uintptr_t)address, (uintptr_t)address + bytes};
 }
 
+static bool find_buffers(const Call *call, const Request *request, size_t element_bytes,
+                         Collective *collective) {
+    int rank;
+    if (!ask(call, 0, "ncclCommCount", request->comm, &collective->ranks) ||
+        !ask(call, 1, "ncclCommUserRank", request->comm, &rank)) {
+        return false;
+    }
+    uint64_t bytes = request->count * element_bytes;
+    bool is_root = rank == request->partner;
+    collective->sent = buffer(request->sendbuff, request->sends, bytes, collective->ranks, is_root);
+    collective->received =
+        buffer(request->recvbuff, request->receives, bytes, collective->ranks, is_root);
+    return true;
+}
+
 // Gives why they cannot be checked, or NULL.
-static const char *find_buffers(const Call *call, const Request *request, Collective *collective) {
+static const char *find_floats(const Call *call, const Request *request, Collective *collective) {
     static const FloatFormat formats[] = {FORMAT_F16,  FORMAT_F32,  FORMAT_F64,
                                           FORMAT_BF16, FORMAT_E4M3, FORMAT_E5M2};
     size_t format_index = (size_t)request->type - FIRST_FLOAT_TYPE;
-    int rank;
     if (format_index >= sizeof formats / sizeof *formats) {
         return "it has a data type that firstnan does not know";
-    }
-    if (!ask(call, 0, "ncclCommCount", request->comm, &collective->ranks) ||
-        !ask(call, 1, "ncclCommUserRank", request->comm, &rank)) {
-        return "NCCL did not describe its communicator";
     }
     if (!can_reach_stream(call, collective, request->comm)) {
         return "it runs on the default stream of another device than the current one";
     }
     collective->format = formats[format_index];
-    uint64_t bytes = request->count * format_element_bytes(collective->format);
-    bool is_root = rank == request->partner;
-    collective->sent = buffer(request->sendbuff, request->sends, bytes, collective->ranks, is_root);
-    collective->received =
-        buffer(request->recvbuff, request->receives, bytes, collective->ranks, is_root);
-    return NULL;
+    bool found = find_buffers(call, request, format_element_bytes(collective->format), collective);
+    return found ? NULL : "NCCL did not describe its communicator";
+}
+
+static Extent find_received_bytes(const Call *call, const Request *request) {
+    Collective bytes = {0};
+    find_buffers(call, request, 1, &bytes);
+    return bytes.received;
 }
 
 static void open_call(const Call *call, Request request) {
@@ -117,7 +130,9 @@ static void open_call(const Call *call, Request request) {
         collective.partner_name = is_point_to_point ? "peer" : "root";
     }
     if (request.type >= FIRST_FLOAT_TYPE && request.count > 0) {
-        collective.unchecked = find_buffers(call, &request, &collective);
+        collective.unchecked = find_floats(call, &request, &collective);
+    } else if (request.type <= LAST_BYTE_TYPE) {
+        collective.received_bytes = find_received_bytes(call, &request);
     }
     observe_group_start();
     observe_collective(&collective);

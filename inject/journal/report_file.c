@@ -14,6 +14,7 @@
 #include "inject/journal/save_budget.h"
 #include "inject/system/clock.h"
 #include "reports/file.h"
+#include "reports/launcher.h"
 #include "reports/notice.h"
 #include "reports/output_path.h"
 #include "reports/text.h"
@@ -25,7 +26,7 @@ static bool is_stream;
 static bool has_complained, has_saved, command_is_silent;
 static SaveBudget budget;
 static uint64_t saved_changes;
-static _Atomic uint64_t saved_discoveries = UINT64_MAX; // so that the first save tells the command
+static _Atomic uint64_t saved_discoveries;
 
 // Without the command there is nobody else to tell the user.
 static void complain(const char *subject, const char *cause) {
@@ -118,6 +119,17 @@ static bool has_file(void) {
     return path && !is_stream;
 }
 
+// The answer shows that the command has replaced any earlier run's report. Only a rank has anything
+// to tell yet, and a command may start thousands of other processes.
+static void greet_command(void) {
+    Revision revision;
+    char *excerpt = parts && has_saved && launcher_placement().rank.is_known
+                        ? make_excerpt(0, &revision)
+                        : NULL;
+    tell_command(excerpt ? excerpt : "");
+    free(excerpt);
+}
+
 void report_file_open(const Settings *settings) {
     path = choose_path(settings);
     parts = settings->parts ? strdup(settings->parts) : NULL;
@@ -125,6 +137,7 @@ void report_file_open(const Settings *settings) {
     budget = save_budget_start(clock_seconds(CLOCK_MONOTONIC));
     if (has_file()) {
         report_file_save_last();
+        greet_command();
     }
 }
 

@@ -89,6 +89,18 @@ static void leave_progress(const Held *held) {
     exchanges_end_call(!held->call.is_point_to_point);
 }
 
+// It is no op, but a value found there later is not uninitialized, and may have come from it.
+static void note_received_bytes(const Held *held) {
+    CallId id;
+    if (!is_empty(held->call.received_bytes) &&
+        journal_count_call(held->call.name, &held->stack, &id)) {
+        journal_cancel_call(id);
+        pending_add_transfer((Transfer){.kind = TRANSFER_UNCHECKED,
+                                        .to = held->call.received_bytes,
+                                        .operator_index = id.operator_index});
+    }
+}
+
 // An input that the call leaves alone is scanned now, in the same launch as the output.
 static void check_way_out(const Held *held) {
     const Collective *call = &held->call;
@@ -103,6 +115,7 @@ static void check_way_out(const Held *held) {
         add_buffer(&op, EXCHANGE_SENT, call, call->sent);
     }
     observe_op(&op, call->stream);
+    note_received_bytes(held);
     leave_progress(held);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     CUstream stream;
     FloatFormat format;
     Extent sent, received; // each is empty if this rank has none, or if they are integers
+    Extent received_bytes; // of a type that may hide floats
     const char *unchecked;
     bool is_point_to_point;
     int ranks;

@@ -152,11 +152,20 @@ Test(ranks, every_call_is_scanned_exactly) {
 }
 
 Test(ranks, a_sum_that_overflows_is_the_collectives_own) {
-    Run run = run_and_merge(2, "sum_overflows", "");
-    expect_first_bad(&run, "ncclAllReduce", 3);
-    expect_text(&run, "first_bad.cause", "computed");
-    expect_text(&run, "first_bad.value", "+inf");
-    cr_assert_eq(count_findings(&run, "ncclAllReduce", "received"), 1);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        Run run = run_and_merge(2, "sum_overflows", text("SIGN=%d", sign));
+        expect_first_bad(&run, "ncclAllReduce", 3);
+        expect_text(&run, "first_bad.cause", "computed");
+        expect_text(&run, "first_bad.value", sign < 0 ? "-inf" : "+inf");
+        cr_assert_eq(count_findings(&run, "ncclAllReduce", "received"), 1);
+    }
+}
+
+Test(ranks, floats_that_come_as_bytes_are_not_called_uninitialized) {
+    Run run = run_and_merge(2, "as_bytes", "FAULTY=1");
+    expect_text(&run, "findings.0.op", "mean_gradient");
+    expect_text(&run, "findings.1.cause", "unknown");
+    expect_text(&run, "findings.1.candidates.1", "ncclBroadcast");
 }
 
 Test(ranks, a_loss_scale_that_warms_up_is_clean) {

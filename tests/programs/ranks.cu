@@ -167,6 +167,12 @@ static void ring() {
     });
 }
 
+static void as_bytes() {
+    train(false, [](float *in, float *out) {
+        await(ncclBroadcast(in, out, WIDTH * sizeof *in, ncclInt8, 1, comm, stream));
+    });
+}
+
 // As Python's bindings reach NCCL. The path is absolute, so it is the stand-in's.
 static void looked_up() {
     void *library = dlopen(getenv("STAND_IN"), RTLD_NOW | RTLD_LOCAL);
@@ -225,7 +231,7 @@ static void every_call() {
 
 // Each rank's part fits in half, and in the last step their sum does not.
 static void sum_overflows() {
-    float *ones = filled(WIDTH, 1);
+    float *ones = filled(WIDTH, static_cast<float>(variable("SIGN", "", 1)));
     half *gradient = reinterpret_cast<half *>(garbage(WIDTH));
     for (int step = 1, steps = variable("STEPS", "", 3); step <= steps; step++) {
         scale_to_half<<<1, WIDTH, 0, stream>>>(gradient, ones, step == steps ? 40000 : 100);
@@ -299,13 +305,12 @@ static void other_device() {
 }
 
 int main(int argc, char **argv) {
-    static const Scenario scenarios[] = {SCENARIO(in_place),         SCENARIO(apart),
-                                         SCENARIO(grouped),          SCENARIO(ring),
-                                         SCENARIO(looked_up),        SCENARIO(graph),
-                                         SCENARIO(every_call),       SCENARIO(sum_overflows),
-                                         SCENARIO(scale_warms_up),   SCENARIO(scale_collapses),
-                                         SCENARIO(polled_elsewhere), SCENARIO(refused),
-                                         SCENARIO(other_device)};
+    static const Scenario scenarios[] = {
+        SCENARIO(in_place),       SCENARIO(apart),           SCENARIO(grouped),
+        SCENARIO(ring),           SCENARIO(as_bytes),        SCENARIO(looked_up),
+        SCENARIO(graph),          SCENARIO(every_call),      SCENARIO(sum_overflows),
+        SCENARIO(scale_warms_up), SCENARIO(scale_collapses), SCENARIO(polled_elsewhere),
+        SCENARIO(refused),        SCENARIO(other_device)};
     join();
     return RUN_SCENARIO(scenarios, argc, argv);
 }

@@ -55,6 +55,14 @@ Test(merge_command, refuses_what_is_not_one_run_and_keeps_the_old_output) {
     assert_contains(shell("firstnan merge r0.json").err, "-o FILE");
 }
 
+Test(merge_command, a_rank_that_was_killed_before_it_used_cuda_is_missing) {
+    save_two_ranks();
+    save(report_empty(), "blank.json");
+    assert_status(shell("firstnan merge blank.json r0.json -o job.json"), 0);
+    Report job = load("job.json");
+    assert_contains(job.problems.items[job.problems.count - 1], "no report covers rank 1 of 2");
+}
+
 Test(merge_command, a_rank_that_used_no_cuda_is_still_that_rank) {
     assert_status(shell("PMI_RANK=3 PMI_SIZE=4 firstnan true"), 67);
     Ranks ranks = load("firstnan.3.json").ranks;
