@@ -35,6 +35,7 @@ inject_core = static_library(
     'journal/journal.c',
     'journal/own_rank.c',
     'journal/report_file.c',
+    'journal/suppressing.c',
     'journal/save_budget.c',
     'journal/trace.c',
     'observe/code.c',
@@ -110,5 +111,7 @@ libfirstnan = shared_library(
     '-Wl,-z,nodelete',
   ],
   link_depends: 'exports.map',
+  install: true,
+  install_dir: library_dir,
   gnu_symbol_visibility: 'hidden',
 )

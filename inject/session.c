@@ -15,6 +15,7 @@
 #include "inject/dump/selection.h"
 #include "inject/journal/own_rank.h"
 #include "inject/journal/report_file.h"
+#include "inject/journal/suppressing.h"
 #include "inject/journal/trace.h"
 #include "inject/probes/twins.h"
 #include "inject/system/clock.h"
@@ -165,13 +166,21 @@ static void stand_down(void) {
     forked = true;
 }
 
+static void complain(const char *problem) {
+    dprintf(STDERR_FILENO, "firstnan: %s\n", problem);
+    journal_add_problem(problem);
+}
+
 static void apply_settings(void) {
     char error[256];
     bool valid = settings_from_environment(&settings, error, sizeof error);
     journal_open(settings.min_coverage);
     if (!valid) {
-        dprintf(STDERR_FILENO, "firstnan: %s\n", error);
-        journal_add_problem(error);
+        complain(error);
+    }
+    ReadError unread;
+    if (!suppressing_open(&settings, &unread)) {
+        complain(unread.message);
     }
     if (!selection_open(&settings)) {
         journal_add_problem("firstnan ran out of host memory for its settings");

@@ -1,7 +1,7 @@
 # A cubin for each generation that this nvcc knows, since a driver refuses PTX newer than itself.
 known_gpus = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
 scan_targets = ['-gencode=arch=compute_90,code=compute_90']
-foreach sm : ['70', '75', '80', '90', '100', '110', '120']
+foreach sm : get_option('gpu_architectures')
   if 'sm_' + sm in known_gpus
     scan_targets += '-gencode=arch=compute_@0@,code=sm_@0@'.format(sm)
   endif

@@ -8,7 +8,7 @@
 #include "reports/text.h"
 
 typedef struct {
-    char message[256]; // the place and the cause, without the file's name
+    char message[512]; // the place and the cause, without the file's name
 } ReadError;
 
 // Sets the message, and gives false.

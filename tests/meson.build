@@ -3,6 +3,7 @@ has_curand = cc.has_header('curand.h', dependencies: cuda_headers)
 has_nvtx = cc.has_header('nvtx3/nvToolsExt.h', dependencies: cuda_headers)
 has_nccl = cc.has_header_symbol('nccl.h', 'ncclAlltoAll', dependencies: cuda_headers)
 
+subdir('schema')
 subdir('sim')
 subdir('tools')
 subdir('unit')

@@ -17,9 +17,11 @@ clang_packages() {
 need_linters() {
     local clang
     read -ra clang < <(clang_packages)
-    need_packages "${clang[@]}" shellcheck
+    need_packages "${clang[@]}" shellcheck mypy
     [[ -x $toolkit_folder/biome/bin/biome ]] || ! conda_client >/dev/null ||
         conda_run create "$toolkit_folder/biome" biome=2.4 || die "Biome could not be installed"
+    [[ -x $toolkit_folder/ruff/bin/ruff ]] || ! conda_client >/dev/null ||
+        conda_run create "$toolkit_folder/ruff" ruff=0.14 || die "Ruff could not be installed"
 }
 
 # Ubuntu's Chromium is a snap, which is of no use to a test.
@@ -59,10 +61,11 @@ want_curand() {
 build_everything() {
     need_packages "${build_packages[@]}" libcriterion-dev python3-numpy cmark-gfm libxml2-utils
     need_packages openmpi-bin iproute2
+    need_packages python3-fastjsonschema git
     need_toolkit
     want_curand
     want_disassembler
     say "building in $test_build"
-    configure "$test_build" -Dwerror=true
+    configure "$test_build" -Dwerror=true -Dcuda=enabled
     ninja -C "$test_build" || die "the build failed"
 }

@@ -2,25 +2,17 @@
 #include <string.h>
 
 #include "tool/doctor/doctor.h"
+#include "tool/gate.h"
 #include "tool/merge.h"
-#include "tool/messages.h"
+#include "tool/report.h"
 #include "tool/run.h"
-#include "tool/status.h"
-
-static int refuse_reserved_word(int argc, char **argv) {
-    (void)argc;
-    print_message("this version has no '%s' subcommand; to check a program of that name, "
-                  "use 'firstnan -- %s'",
-                  argv[0], argv[0]);
-    return STATUS_OWN_FAILURE;
-}
 
 // Each is called with its own name as argv[0].
 static const struct {
     const char *name;
     int (*main)(int argc, char **argv);
 } subcommands[] = {
-    {"run", run_main},     {"report", refuse_reserved_word}, {"gate", refuse_reserved_word},
+    {"run", run_main},     {"report", report_main}, {"gate", gate_main},
     {"merge", merge_main}, {"doctor", doctor_main},
 };
 

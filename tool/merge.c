@@ -1,18 +1,17 @@
 // Every report is read and compared before anything is written.
 #include "tool/merge.h"
 
-#include <getopt.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "reports/json/read.h"
 #include "reports/json/write.h"
 #include "reports/launcher.h"
 #include "reports/merge.h"
 #include "reports/ranks.h"
+#include "tool/arguments.h"
 #include "tool/first_screen.h"
+#include "tool/inputs.h"
 #include "tool/messages.h"
 #include "tool/status.h"
 
@@ -26,10 +25,11 @@ static const char help[] =
     "Options:\n"
     "  -o, --output FILE  where the merged report goes\n"
     "  -h, --help         show this help\n"
+    "  --version          show the version\n"
     "\n"
     "Exit status: 0 once FILE is written, whatever its verdict; else 125.\n"
     "\n"
-    "Example:\n"
+    "Examples:\n"
     "  mpirun -n 4 firstnan ./train\n"
     "  firstnan merge firstnan.*.json -o job.json && firstnan gate job.json\n";
 
@@ -70,12 +70,10 @@ static bool can_join(const Source *a, const Source *b) {
     return false;
 }
 
-static bool load_all(Source *sources, char **paths, size_t count) {
+static bool load_all(Source *sources, const char **paths, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        ReadError error;
         sources[i].path = paths[i];
-        if (!report_load(paths[i], &sources[i].report, &error)) {
-            print_message("cannot read %s: %s", paths[i], error.message);
+        if (!load_report(paths[i], &sources[i].report)) {
             return false;
         }
         for (size_t earlier = 0; earlier < i; earlier++) {
@@ -139,7 +137,7 @@ static bool deliver(Report job, const char *output) {
     return saved;
 }
 
-static int merge_files(char **paths, size_t count, const char *output) {
+static int merge_files(const char **paths, size_t count, const char *output) {
     Source *sources = allocated(calloc(count, sizeof *sources));
     bool merged = load_all(sources, paths, count) && deliver(join(sources, count), output);
     for (size_t i = 0; i < count; i++) {
@@ -149,28 +147,30 @@ static int merge_files(char **paths, size_t count, const char *output) {
     return merged ? EXIT_SUCCESS : STATUS_OWN_FAILURE;
 }
 
-static int refuse(const char *complaint, const char *word) {
-    print_message("%s%s; see 'firstnan merge --help'", complaint, word);
-    return STATUS_OWN_FAILURE;
+typedef struct {
+    LIST(const char *) reports;
+    const char *output;
+} MergeOptions;
+
+static bool take(void *data, int flag, const char *value) {
+    MergeOptions *options = data;
+    if (flag == ARGUMENT_OPERAND) {
+        *(const char **)allocated(LIST_APPEND(&options->reports)) = value;
+    } else {
+        options->output = value;
+    }
+    return true;
 }
 
 int merge_main(int argc, char **argv) {
-    static const struct option flags[] = {
-        {"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, {0}};
-    const char *output = NULL;
-    for (int flag; (flag = getopt_long(argc, argv, ":o:h", flags, NULL)) != -1;) {
-        if (flag == 'h') {
-            return fputs(help, stdout) == EOF ? STATUS_OWN_FAILURE : EXIT_SUCCESS;
-        }
-        if (flag != 'o') {
-            return refuse(flag == ':' ? "a value must follow " : "unknown option ",
-                          argv[optind - 1]);
-        }
-        output = optarg;
+    static const struct option flags[] = {{"output", required_argument, NULL, 'o'}, COMMON_FLAGS};
+    MergeOptions options = {0};
+    int status = arguments_parse(&(Syntax){help, flags, take}, argc, argv, &options);
+    if (status == ARGUMENTS_GO_ON) {
+        status = options.reports.count > 0 && options.output
+                     ? merge_files(options.reports.items, options.reports.count, options.output)
+                     : arguments_lack("merge", "a report or more and -o FILE");
     }
-    if (optind == argc || !output) {
-        return refuse("merge needs a report or more and -o FILE",
-                      " (to check a program named merge, use 'firstnan -- merge')");
-    }
-    return merge_files(argv + optind, (size_t)(argc - optind), output);
+    free(options.reports.items);
+    return status;
 }

@@ -5,17 +5,21 @@ demangler = cc.find_library('iberty', has_headers: 'libiberty/demangle.h')
 tool_library = declare_dependency(
   link_with: static_library(
     'tool',
+    'arguments.c',
     'child.c',
     'doctor/doctor.c',
     'doctor/machine.c',
     'doctor/program.c',
     'first_screen.c',
+    'gate.c',
     'html_file.c',
+    'inputs.c',
     'interim.c',
     'merge.c',
     'messages.c',
     'parts.c',
     'preload.c',
+    'report.c',
     'run.c',
     'run_options.c',
     'trace_file.c',
@@ -30,7 +34,8 @@ tool_library = declare_dependency(
   dependencies: reports_full,
 )
 
-firstnan = executable('firstnan', 'main.c', dependencies: tool_library)
+firstnan = executable('firstnan', 'main.c', dependencies: tool_library, install: true)
 
-subdir('doctor')
-subdir('example')
+if nvcc.found()
+  subdir('doctor')
+endif

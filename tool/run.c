@@ -13,6 +13,7 @@
 #include "tool/child.h"
 #include "tool/first_screen.h"
 #include "tool/html_file.h"
+#include "tool/inputs.h"
 #include "tool/messages.h"
 #include "tool/parts.h"
 #include "tool/preload.h"
@@ -23,6 +24,7 @@
 
 typedef struct {
     RunOptions options;
+    Suppressions suppressions;
     char *output;
     char *html; // or NULL
     char *parts;
@@ -117,6 +119,10 @@ static Report final_report(const Run *run, int wait_status) {
         report_save(&report, run->output); // mpirun soon kills the rest once one rank has failed
     }
     resolve_stacks(&report);
+    if (run->suppressions.count > 0) {
+        suppressions_lift(&report); // the library knew no caller's name, and only its own process
+        apply_suppressions(&run->suppressions, &report);
+    }
     return report;
 }
 
@@ -182,7 +188,8 @@ static void choose_dump_folder(const Run *run) {
 
 static int run_command(Run *run) {
     choose_dump_folder(run);
-    if (!preload_library(run->parts) ||
+    if (!load_and_share_suppressions(run->options.settings.suppressions, &run->suppressions) ||
+        !preload_library(run->parts) ||
         !trace_file_prepare(run->options.settings.trace, run->output)) {
         return STATUS_OWN_FAILURE;
     }
@@ -218,6 +225,7 @@ int run_main(int argc, char **argv) {
     if (run.parts && !run.keep_parts) {
         parts_remove(run.parts);
     }
+    suppressions_free(&run.suppressions);
     free(run.parts);
     free(run.output);
     free(run.html);

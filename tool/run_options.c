@@ -6,11 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tool/arguments.h"
 #include "tool/messages.h"
 #include "tool/status.h"
 
 static const char help[] =
     "Usage: firstnan [run] [options] [--] COMMAND [ARG...]\n"
+    "       firstnan report|gate|merge|doctor ...   (each has its own --help)\n"
     "\n"
     "Runs a CUDA program, checks what each kernel and cuBLAS call writes for NaN and\n"
     "Inf, and names the first op that went bad.\n"
@@ -29,6 +31,7 @@ static const char help[] =
     "  --include GLOB          check only these operators or NVTX ranges; repeatable\n"
     "  --exclude GLOB          do not check these; repeatable\n"
     "  --steps A:B             check only these steps, from 1; either end may be open\n"
+    "  --suppressions FILE     findings to accept, each with a reason\n"
     "  --trace FILE            write one JSON line for each op\n"
     "  -h, --help              show this help\n"
     "  --version               show the version\n"
@@ -56,6 +59,7 @@ enum {
     FLAG_INCLUDE,
     FLAG_EXCLUDE,
     FLAG_STEPS,
+    FLAG_SUPPRESSIONS,
     FLAG_TRACE,
     FLAG_VERSION
 };
@@ -72,6 +76,7 @@ static const struct option flags[] = {
     {"include", required_argument, NULL, FLAG_INCLUDE},
     {"exclude", required_argument, NULL, FLAG_EXCLUDE},
     {"steps", required_argument, NULL, FLAG_STEPS},
+    {"suppressions", required_argument, NULL, FLAG_SUPPRESSIONS},
     {"trace", required_argument, NULL, FLAG_TRACE},
     {"help", no_argument, NULL, FLAG_HELP},
     {"version", no_argument, NULL, FLAG_VERSION},
@@ -119,11 +124,7 @@ static OptionsResult take_error_exitcode(RunOptions *options, const char *value)
 }
 
 static OptionsResult answer(const char *text) {
-    if (fputs(text, stdout) == EOF || fflush(stdout) == EOF) {
-        print_message("cannot write to standard output: %m");
-        return OPTIONS_WRONG;
-    }
-    return OPTIONS_ANSWERED;
+    return print_to_stdout(text) ? OPTIONS_ANSWERED : OPTIONS_WRONG;
 }
 
 // `word` is the argument that the flag came from.
@@ -152,6 +153,8 @@ static OptionsResult take_flag(RunOptions *options, int flag, const char *word) 
         return take_pattern(SETTING_EXCLUDE, "--exclude", optarg);
     case FLAG_STEPS:
         return take_setting(SETTING_STEPS, "--steps", optarg);
+    case FLAG_SUPPRESSIONS:
+        return take_setting(SETTING_SUPPRESSIONS, "--suppressions", optarg);
     case FLAG_TRACE:
         return take_setting(SETTING_TRACE, "--trace", optarg);
     case FLAG_HELP:

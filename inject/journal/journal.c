@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "inject/journal/call_sites.h"
+#include "inject/journal/suppressing.h"
 #include "inject/journal/trace.h"
 #include "reports/diagnosis/tracker.h"
 #include "reports/excerpt.h"
@@ -254,13 +255,15 @@ void journal_note_discovery(void) {
 
 static void conclude(void) {
     ran_out_of_memory |= !tracker_conclude(&tracker);
+    ran_out_of_memory |= !suppressing_apply(report);
 }
 
 static const Finding *find_certain_error(uint64_t after_sequence) {
     for (size_t i = 0; i < report->findings.count; i++) {
         const Finding *finding = &report->findings.items[i];
         if (finding->sequence > after_sequence && finding_is_error(report, finding) &&
-            (finding->is_certain || report->fails_on_notes)) {
+            (finding->is_certain || report->fails_on_notes) &&
+            !suppressing_may_accept(report, finding)) {
             return finding;
         }
     }

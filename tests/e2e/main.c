@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "tests/e2e/target.h"
+#include "tests/schema/keep.h"
 
 enum {
     EXIT_SKIPPED = 77 // as Meson reads it
@@ -43,6 +44,7 @@ static void disable_all(struct criterion_test_set *tests) {
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
     (void)status, (void)type, (void)walk;
+    keep_for_schema(path);
     return remove(path);
 }
 

@@ -14,6 +14,7 @@ e2e_tests = files(
   'scale_test.c',
   'scan_evidence_test.c',
   'scan_kernel_test.c',
+  'suppressions_test.c',
   'trainer_test.c',
 )
 if has_nvtx
@@ -49,7 +50,7 @@ e2e = executable(
   files('expect.c', 'harness.c', 'main.c', 'target.c'),
   c_args: '-DSOFTMAX_LAUNCH_LINE=@0@'.format(softmax_launch_line),
   include_directories: root,
-  dependencies: [criterion, cjson, cuda_headers, libdl, libm],
+  dependencies: [criterion, cjson, cuda_headers, libdl, libm, report_keeper],
 )
 
 foreach target : ['simulator', 'gpu', 'gpu-static']

@@ -19,6 +19,7 @@ programs = {
   'scale': {'source': 'scale.cu'},
   'scanned': {'source': 'scanned.cu'},
   'scan_reference': {'source': 'scan_reference.c', 'link': [inject_core]},
+  'two_origins': {'source': 'two_origins.cu'},
 }
 if has_curand
   programs += {'random_numbers': {'source': 'random_numbers.c', 'link': ['-lcurand']}}

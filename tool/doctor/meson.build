@@ -3,4 +3,6 @@ checkup = executable(
   'checkup.c',
   include_directories: root,
   dependencies: [cuda_headers, libdl],
+  install: true,
+  install_dir: library_dir,
 )

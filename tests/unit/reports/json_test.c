@@ -12,6 +12,7 @@
 #include "reports/json/stream.h"
 #include "reports/json/write.h"
 #include "reports/settings.h"
+#include "tests/schema/keep.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"
 
@@ -252,6 +253,8 @@ Test(json, writing_reading_and_writing_again_changes_nothing) {
         Report report = random_report(4);
         char *text = report_to_json(&report);
         assert_reads_as(text, text);
+        cr_assert(file_replace("random.json", text));
+        keep_for_schema("random.json");
         free(text);
         report_free(&report);
     }

@@ -1,7 +1,7 @@
 # Helpers that several suites share.
 test_scratch = declare_dependency(
   link_with: static_library('test_scratch', 'scratch.c', dependencies: [reports_core, criterion]),
-  dependencies: [reports_core, criterion],
+  dependencies: [reports_core, criterion, report_keeper],
 )
 
 wrapped_allocators = []

@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/schema/keep.h"
+
 static char root[] = "/tmp/firstnan-test-XXXXXX";
 
 void scratch_enter(void) {
@@ -64,6 +66,7 @@ Outcome shell(const char *format, ...) {
     free(text_finish(&script));
     int status = 0;
     cr_assert_eq(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)), child);
+    keep_for_schema("firstnan.json");
     return (Outcome){
         .status = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
         .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,

@@ -8,6 +8,7 @@
 #include "reports/json/read.h"
 #include "reports/json/write.h"
 #include "reports/settings.h"
+#include "tests/schema/keep.h"
 #include "tests/unit/reports/samples.h"
 
 const char *built(const char *name) {
@@ -27,6 +28,7 @@ Report load(const char *path) {
     Report report;
     ReadError error;
     cr_assert(report_load(path, &report, &error), "%s: %s", path, error.message);
+    keep_for_schema(path);
     return report;
 }
 

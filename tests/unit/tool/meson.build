@@ -37,6 +37,14 @@ test(
   executable(
     'tool_test',
     files('command.c', 'doctor_test.c', 'merge_command_test.c', 'run_test.c', 'signals_test.c', 'symbols_test.c'),
+    files(
+      'command.c',
+      'merge_command_test.c',
+      'reading_test.c',
+      'run_test.c',
+      'signals_test.c',
+      'symbols_test.c',
+    ),
     dependencies: [tool_library, report_samples, test_scratch, cc.find_library('util')],
   ),
   depends: [firstnan, empty_library, launches],

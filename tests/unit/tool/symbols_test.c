@@ -2,7 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/gate/identity.h"
+#include "tests/unit/reports/samples.h"
 #include "tests/unit/tool/command.h"
+#include "tool/symbols/resolve.h"
 #include "tool/symbols/trim.h"
 
 TestSuite(symbols, .init = command_set_up, .fini = scratch_leave, .timeout = 60);
@@ -66,6 +69,42 @@ Test(symbols, optimised) {
 
 Test(symbols, optimised_with_dwarf_4_at_a_fixed_address) {
     assert_exact_stacks("launches-fixed");
+}
+
+static const char *fingerprints_of(const char *build) {
+    record(build);
+    Report report = resolved();
+    const Identity *identities = identities_make(&report);
+    Text text = {0};
+    for (size_t i = 0; i < report.operators.count; i++) {
+        const Operator *op = &report.operators.items[i];
+        text_printf(&text, "%s %lx\n", op->name, operator_fingerprint(op, &identities[i]));
+    }
+    return text_finish(&text);
+}
+
+Test(symbols, give_the_same_fingerprints_in_every_build) {
+    const char *unoptimised = fingerprints_of("launches-O0");
+    assert_equal(fingerprints_of("launches-O3"), unoptimised);
+    assert_equal(fingerprints_of("launches-fixed"), unoptimised);
+}
+
+Test(symbols, of_call_sites_are_resolved_as_an_operators_are) {
+    record("launches-O0");
+    Report report = load("launches.json");
+    const Operator *op = &report.operators.items[1];
+    Finding *finding = add_finding(&report, 1, 1);
+    ApiError *error = LIST_APPEND(&report.api_errors);
+    CallSite *sites[] = {&finding->site, &LIST_APPEND(&finding->inputs)->writer.site,
+                         &LIST_APPEND(&finding->path)->site,
+                         &LIST_APPEND(&error->memory.largest)->site};
+    for (size_t i = 0; i < sizeof sites / sizeof(CallSite *); i++) {
+        cr_assert(call_site_copy(sites[i], &(CallSite){op->name, op->stack}));
+    }
+    resolve_stacks(&report);
+    for (size_t i = 0; i < sizeof sites / sizeof(CallSite *); i++) {
+        assert_equal(functions_of(&sites[i]->stack), "main;");
+    }
 }
 
 Test(symbols, through_nvidias_static_runtime) {

@@ -1,0 +1,153 @@
+// The rendering is made whole before anything is written, so a failure leaves the output as it was.
+#include "tool/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "reports/file.h"
+#include "reports/render/render.h"
+#include "reports/terminal.h"
+#include "tool/arguments.h"
+#include "tool/inputs.h"
+#include "tool/messages.h"
+#include "tool/status.h"
+
+static const char help[] =
+    "Usage: firstnan report REPORT [options]\n"
+    "\n"
+    "Renders a JSON report. It needs no GPU, no CUDA and not the program.\n"
+    "\n"
+    "Options:\n"
+    "  --format FORMAT    text, html, junit or markdown; by default html, junit or\n"
+    "                     markdown for a FILE ending in .html, .xml or .md, else text\n"
+    "  -o, --output FILE  where to write it, in place of standard output\n"
+    "  -h, --help         show this help\n"
+    "  --version          show the version\n"
+    "\n"
+    "Exit status: 0, whatever the verdict; 125 if it cannot read or write a file.\n"
+    "\n"
+    "Examples:\n"
+    "  firstnan report firstnan.json\n"
+    "  firstnan report firstnan.json -o report.html\n"
+    "  firstnan report firstnan.json --format markdown >> \"$GITHUB_STEP_SUMMARY\"\n";
+
+enum {
+    FLAG_OUTPUT = 'o',
+    FLAG_FORMAT = 256
+};
+
+static const struct option flags[] = {
+    {"format", required_argument, NULL, FLAG_FORMAT},
+    {"output", required_argument, NULL, FLAG_OUTPUT},
+    COMMON_FLAGS,
+};
+
+typedef struct {
+    const char *name;
+    const char *extension;
+    char *(*render)(const Report *report, const RenderOptions *options);
+} Format;
+
+static const Format formats[] = {
+    {"text", ".txt", render_text},
+    {"html", ".html", render_html},
+    {"junit", ".xml", render_junit},
+    {"markdown", ".md", render_markdown},
+    {0},
+};
+
+typedef struct {
+    const char *report, *output;
+    size_t report_count;
+    const Format *format;
+} ReportOptions;
+
+static bool take_format(ReportOptions *options, const char *name) {
+    for (options->format = formats; options->format->name; options->format++) {
+        if (strcmp(name, options->format->name) == 0) {
+            return true;
+        }
+    }
+    print_message("--format must be text, html, junit or markdown, not '%s'", name);
+    return false;
+}
+
+static bool take(void *data, int flag, const char *value) {
+    ReportOptions *options = data;
+    switch (flag) {
+    case FLAG_FORMAT:
+        return take_format(options, value);
+    case FLAG_OUTPUT:
+        options->output = strcmp(value, "-") == 0 ? NULL : value;
+        return true;
+    default:
+        options->report = value;
+        options->report_count++;
+        return true;
+    }
+}
+
+static const Format *format_for(const char *output) {
+    const char *extension = output ? strrchr(output, '.') : NULL;
+    for (const Format *format = formats; extension && format->name; format++) {
+        if (strcasecmp(extension, format->extension) == 0) {
+            return format;
+        }
+    }
+    return formats;
+}
+
+static bool is_same_file(const char *one, const char *other) {
+    struct stat a;
+    struct stat b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static bool deliver(const char *output, const char *text) {
+    if (!output) {
+        return print_to_stdout(text);
+    }
+    bool written = file_replace(output, text);
+    if (!written) {
+        print_message("cannot write %s: %m", output);
+    }
+    return written;
+}
+
+static bool render(const ReportOptions *options) {
+    Report report;
+    if (!load_report(options->report, &report)) {
+        return false;
+    }
+    const Format *format = options->format ? options->format : format_for(options->output);
+    char *folder = getcwd(NULL, 0);
+    RenderOptions how = {.report_path = options->report,
+                         .folder = folder,
+                         .colour = !options->output && terminal_wants_colour(STDOUT_FILENO),
+                         .columns = options->output ? 0 : terminal_columns(STDOUT_FILENO)};
+    char *text = allocated(format->render(&report, &how));
+    bool delivered = deliver(options->output, text);
+    free(text);
+    free(folder);
+    report_free(&report);
+    return delivered;
+}
+
+int report_main(int argc, char **argv) {
+    ReportOptions options = {0};
+    int status = arguments_parse(&(Syntax){help, flags, take}, argc, argv, &options);
+    if (status != ARGUMENTS_GO_ON) {
+        return status;
+    }
+    if (options.report_count != 1) {
+        return arguments_lack("report", "one report, such as firstnan.json");
+    }
+    if (options.output && is_same_file(options.report, options.output)) {
+        print_message("%s is the report itself; give -o another file", options.output);
+        return STATUS_OWN_FAILURE;
+    }
+    return render(&options) ? EXIT_SUCCESS : STATUS_OWN_FAILURE;
+}
