@@ -16,13 +16,16 @@ double input_magnitude(const Input *input) {
     return fmax(fabs(input->range.min), fabs(input->range.max));
 }
 
-static bool exp_overflows(const Input *input, FloatFormat format) {
-    return input->range.max > log(format_limit(format));
-}
-
-FloatFormat exponent_format(const Input *input) {
-    bool is_narrow = format_scalar_bytes(input->dtype) < format_scalar_bytes(FORMAT_F32);
-    return is_narrow && exp_overflows(input, FORMAT_F32) ? FORMAT_F32 : input->dtype;
+double writer_magnitude(const Report *report, const Input *input) {
+    OpCall writer = input->writer.op;
+    const Operator *op = writer.call > 0 ? &report->operators.items[writer.operator_index] : NULL;
+    if (!op || op->outputs.count != 1 || op->outputs.items[0].dtype != input->dtype ||
+        input->integer.bits > 0) {
+        return -1;
+    }
+    const History *history = &op->outputs.items[0].history;
+    uint64_t point = history->calls_per_point ? (writer.call - 1) / history->calls_per_point : 0;
+    return point < history->count ? history->absmax[point] : -1;
 }
 
 const Output *finding_output(const Report *report, const Finding *finding) {
@@ -86,12 +89,20 @@ static void weigh_float_input(Clues *clues, const Input *input) {
         (!clues->zeros || (clues->zeros->range.min < 0 && input->range.min >= 0))) {
         clues->zeros = input;
     }
-    if (!clues->exponent && exp_overflows(input, input->dtype)) {
-        clues->exponent = input;
-    }
     if (!clues->saturated && input->range.max == 1 && input->range.min > 0) {
         clues->saturated = input;
     }
+}
+
+static Exponent exponent_of(const Report *report, const Finding *finding, const Input *input) {
+    double written = input->range.call == finding->call ? -1 : writer_magnitude(report, input);
+    double own = input_has_range(input) && input->integer.bits == 0 ? input->range.max : 0;
+    Exponent exponent = {input, written >= 0 ? written : own, written >= 0, input->dtype};
+    bool is_narrow = format_scalar_bytes(input->dtype) < format_scalar_bytes(FORMAT_F32);
+    if (is_narrow && exponent.value > log(format_limit(FORMAT_F32))) {
+        exponent.format = FORMAT_F32;
+    }
+    return exponent.value > log(format_limit(exponent.format)) ? exponent : (Exponent){0};
 }
 
 // A library's zeros, such as beta, are routine.
@@ -132,6 +143,9 @@ Clues finding_clues(const Report *report, const Finding *finding) {
     for (size_t i = 0; i < finding->inputs.count; i++) {
         const Input *input = &finding->inputs.items[i];
         clues.lacks_ranges |= input->range.call != finding->call;
+        if (!clues.exponent.input && op->method != METHOD_SCAN) {
+            clues.exponent = exponent_of(report, finding, input);
+        }
         if (!clues.mask && input->state == INPUT_BAD) {
             clues.mask = input;
         }
@@ -144,7 +158,9 @@ Clues finding_clues(const Report *report, const Finding *finding) {
     // A root or a logarithm of a negative number is NaN, never Inf.
     clues.negative = finding->value == VALUE_NAN ? clues.negative : NULL;
     // Large values are common, and zeros that are never negative are the better lead.
-    clues.exponent = clues.zeros && clues.zeros->range.min >= 0 ? NULL : clues.exponent;
+    if (clues.zeros && clues.zeros->range.min >= 0) {
+        clues.exponent = (Exponent){0};
+    }
     clues.rules_out_overflow = rules_out_overflow(op, finding, &clues);
     return clues;
 }

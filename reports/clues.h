@@ -11,6 +11,14 @@ typedef struct {
     bool grew;
 } Trend;
 
+// An input so large that exp() of it overflows.
+typedef struct {
+    const Input *input; // NULL when there is none
+    double value;
+    bool is_from_writer; // the value is its last writer's magnitude, for want of its own range
+    FloatFormat format;  // f32 if even that overflows, and else the input's own
+} Exponent;
+
 // Each pointer is NULL where there is no such clue.
 typedef struct {
     const Input *index;      // an integer input whose largest value...
@@ -20,10 +28,10 @@ typedef struct {
     const Input *negative;   // of those below zero, the one that is the least so for its size
     const Input *zeros;      // it holds zeros; one that is never negative is preferred
     const Input *saturated;  // its largest value is exactly 1
-    const Input *exponent;   // exp() of its largest value overflows its own format, or f32
     const Input *largest;    // the float input of the greatest magnitude
     bool rules_out_overflow; // the output's format was not outgrown, nor nearly so
     bool lacks_ranges;       // of the failing call, for some input
+    Exponent exponent;
     Trend trend;
 } Clues;
 
@@ -36,7 +44,8 @@ const Output *finding_output(const Report *report, const Finding *finding);
 bool input_has_range(const Input *input);
 double input_magnitude(const Input *input);
 
-// The format that exp() of its largest value overflows: f32 if it does, else the input's own.
-FloatFormat exponent_format(const Input *input);
+// The largest magnitude that an input's last writer stored in that call and those that share its
+// point of history. Negative if that is unknown, or the writer has several outputs.
+double writer_magnitude(const Report *report, const Input *input);
 
 #endif

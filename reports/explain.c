@@ -36,6 +36,18 @@ static void state_mask(Text *text, const Finding *finding, const Input *mask) {
     }
 }
 
+static void state_exponent(Text *text, const Finding *finding, const Exponent *exponent) {
+    if (exponent->is_from_writer) {
+        text_printf(text, " The writer of input %s had reached a magnitude of",
+                    input_words(exponent->input).text);
+    } else {
+        begin_range(text, finding, exponent->input);
+        text_add(text, " reaches");
+    }
+    text_printf(text, " " MAGNITUDE ", whose exp() overflows %s.", exponent->value,
+                format_name(exponent->format));
+}
+
 static void state_ranges(Text *text, const Finding *finding, const Clues *clues) {
     if (clues->tiny && clues->tiny->number == 0) {
         text_printf(text, " Argument %s is 0.", shorten(clues->tiny->name).text);
@@ -44,10 +56,8 @@ static void state_ranges(Text *text, const Finding *finding, const Clues *clues)
                     shorten(clues->tiny->name).text, clues->tiny->number,
                     format_name(finding->dtype));
     }
-    if (clues->exponent) {
-        begin_range(text, finding, clues->exponent);
-        text_printf(text, " reaches " MAGNITUDE ", whose exp() overflows %s.",
-                    clues->exponent->range.max, format_name(exponent_format(clues->exponent)));
+    if (clues->exponent.input) {
+        state_exponent(text, finding, &clues->exponent);
     }
     if (clues->negative) {
         begin_range(text, finding, clues->negative);

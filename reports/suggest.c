@@ -93,7 +93,7 @@ static void suggest_for_domain(Advice *advice) {
         const Input *input;
         const char *before, *after;
     } leads[] = {
-        {clues->exponent, "an exp of ", " without its maximum subtracted"},
+        {clues->exponent.input, "an exp of ", " without its maximum subtracted"},
         {clues->negative, "a root or a log of ", " where it is negative"},
         {clues->zeros, "a division by ", " or a log of it where it is 0"},
         {clues->zeros ? NULL : clues->saturated, "a division by or a log of 1 - ", ""},
@@ -122,7 +122,7 @@ static bool suggest_from_clues(Advice *advice) {
         text_printf(&advice->text,
                     "If %s is an epsilon, add it in f32 or raise it until %s can hold it.",
                     shorten(clues->tiny->name).text, format_name(advice->finding->dtype));
-    } else if (clues->exponent || clues->negative || clues->zeros || clues->saturated) {
+    } else if (clues->exponent.input || clues->negative || clues->zeros || clues->saturated) {
         suggest_for_domain(advice);
     } else {
         return false;

@@ -95,8 +95,15 @@ function courseOf(operator) {
   return { cells, onset };
 }
 
-function onsetText(onset) {
-  return Number.isFinite(onset) ? `from ${hasSteps ? "step" : "call"} ${formatCount(onset)}` : "";
+// Only an origin's step is exact where a point of history covers several calls.
+function onsetText(onset, group) {
+  const isExact = group.every(
+    (operator) =>
+      operator.outputs.every((output) => output.callsPerPoint <= 1) ||
+      originSpans(operator).some((span) => span.first === onset),
+  );
+  const moment = `${hasSteps ? "step" : "call"} ${formatCount(onset)}`;
+  return Number.isFinite(onset) ? `${isExact ? "from" : "near"} ${moment}` : "";
 }
 
 // The first bad operator, the other origins, those that went bad, and those nearest to their limits.
@@ -183,7 +190,7 @@ function stepMap(rank) {
     const drawn = cells.map((state, column) =>
       cell(state, `${hasSteps ? "step " : ""}${columnName(column)}`),
     );
-    return mapRow(operator, drawn, onsetText(onset));
+    return mapRow(operator, drawn, onsetText(onset, [operator]));
   });
   const stride = Math.ceil(columnCount / 10);
   const ticks = Array.from({ length: columnCount }, (_, column) =>
@@ -215,8 +222,15 @@ function rankRow(group, bins) {
       (first, course) => Math.min(first, course.onset),
       Number.POSITIVE_INFINITY,
     );
-    const suffix = bins.length <= 8 && Number.isFinite(onset) ? ` ${onsetText(onset)}` : "";
-    return cell(state, `rank ${bin.join(", ")} ${onsetText(onset)}`.trim(), suffix);
+    const text = onsetText(
+      onset,
+      own.map((course) => course.operator),
+    );
+    return cell(
+      state,
+      `rank ${bin.join(", ")} ${text}`.trim(),
+      bins.length <= 8 && text ? ` ${text}` : "",
+    );
   });
   const bad = courses.filter((course) => Number.isFinite(course.onset));
   const worst = group.reduce((a, b) => (urgencyOf(b) < urgencyOf(a) ? b : a));

@@ -164,6 +164,18 @@ Test(explain, an_input_too_large_for_exp) {
     assert_contains(explanation(), "whose exp() overflows f32.");
 }
 
+Test(explain, without_a_range_the_writers_history_serves) {
+    Input *logits = add_input("arg1", 1, 2);
+    logits->writer.op = (OpCall){.operator_index = 0, .call = 5};
+    *LIST_APPEND(&report.operators.items[0].outputs) = (Output){
+        .dtype = FORMAT_F16, .history = {.calls_per_point = 2, .count = 3, .absmax = {3, 9, 12}}};
+    assert_lacks(explanation(), "exp()");
+    logits->range.call = 0;
+    assert_contains(explanation(), "writer of input arg1 had reached a magnitude of 12, whose exp");
+    logits->writer.op.call = 4;
+    assert_lacks(explanation(), "exp()");
+}
+
 Test(explain, a_probability_of_exactly_one) {
     finding->value = VALUE_NEG_INF;
     add_input("arg1", 0.25, 1);
