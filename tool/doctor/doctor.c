@@ -1,12 +1,11 @@
 #include "tool/doctor/doctor.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "reports/render/layout.h"
 #include "reports/terminal.h"
+#include "tool/arguments.h"
 #include "tool/doctor/machine.h"
 #include "tool/doctor/program.h"
 #include "tool/messages.h"
@@ -37,23 +36,30 @@ static bool print_outline(Outline *outline) {
     Text text = {0};
     layout_outline(&text, &layout, outline);
     char *lines = allocated(text_finish(&text));
-    bool is_printed = fputs(lines, stdout) != EOF && fflush(stdout) != EOF;
-    if (!is_printed) {
-        print_message("cannot write to standard output: %m");
-    }
+    bool is_printed = print_to_stdout(lines);
     free(lines);
     return is_printed;
 }
 
-int doctor_main(int argc, char **argv) {
-    if (argc == 2 && strcmp(argv[1], "--help") == 0) {
-        return fputs(help, stdout) == EOF;
-    }
-    if (argc > 2) {
+static bool take_program(void *data, int flag, const char *value) {
+    (void)flag;
+    const char **program = data;
+    if (*program) {
         print_message("doctor takes one program at most; see 'firstnan doctor --help'");
-        return STATUS_OWN_FAILURE;
+        return false;
+    }
+    *program = value;
+    return true;
+}
+
+int doctor_main(int argc, char **argv) {
+    static const struct option flags[] = {COMMON_FLAGS};
+    const char *program = NULL;
+    int status = arguments_parse(&(Syntax){help, flags, take_program}, argc, argv, &program);
+    if (status != ARGUMENTS_GO_ON) {
+        return status;
     }
     Outline outline = {0};
-    int status = argc == 2 ? examine_program(&outline, argv[1]) : examine_machine(&outline);
+    status = program ? examine_program(&outline, program) : examine_machine(&outline);
     return print_outline(&outline) ? status : STATUS_OWN_FAILURE;
 }
