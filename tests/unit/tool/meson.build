@@ -36,9 +36,9 @@ test(
   'tool',
   executable(
     'tool_test',
-    files('command.c', 'doctor_test.c', 'merge_command_test.c', 'run_test.c', 'signals_test.c', 'symbols_test.c'),
     files(
       'command.c',
+      'doctor_test.c',
       'merge_command_test.c',
       'reading_test.c',
       'run_test.c',
