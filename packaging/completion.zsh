@@ -49,6 +49,6 @@ merge)
   _arguments -S $common {-o+,--output=}'[the merged report]:file:_files' "*:report:$reports"
   ;;
 doctor)
-  _arguments $common
+  _arguments $common ':program:_files'
   ;;
 esac

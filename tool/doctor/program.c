@@ -108,6 +108,34 @@ static bool needs_library(Elf *elf, const char *prefix) {
     return false;
 }
 
+static bool exports(Elf *elf, const char *wanted) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        bool is_table = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM;
+        Elf_Data *data = is_table ? elf_getdata(section, NULL) : NULL;
+        GElf_Sym symbol;
+        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            if (name && symbol.st_shndx != SHN_UNDEF && strcmp(name, wanted) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool variable_has(const char *name, const char *part) {
+    const char *value = getenv(name);
+    return value && strstr(value, part);
+}
+
+// The library tells the sanitizer to allow a preload, but a program's own defaults replace that.
+static bool sanitizer_refuses(Elf *elf) {
+    return needs_library(elf, "libasan.so") && exports(elf, "__asan_default_options") &&
+           !variable_has("ASAN_OPTIONS", "verify_asan_link_order=0") &&
+           !variable_has("LD_PRELOAD", "libasan.so");
+}
+
 // False if it names none.
 static bool read_loader(Elf *elf, int file, char loader[FIRST_LINE_BYTES + 1]) {
     GElf_Phdr segment;
@@ -122,7 +150,6 @@ static bool read_loader(Elf *elf, int file, char loader[FIRST_LINE_BYTES + 1]) {
 static void examine_elf(Examination *examination, Elf *elf, int file) {
     GElf_Ehdr header;
     char loader[FIRST_LINE_BYTES + 1] = "";
-    const char *preload = getenv("LD_PRELOAD");
     if (!gelf_getehdr(elf, &header) || gelf_getclass(elf) != ELFCLASS64 ||
         header.e_machine != EM_X86_64) {
         add_obstacle(examination, "it is not a 64-bit x86 program", "build it for x86-64");
@@ -132,9 +159,10 @@ static void examine_elf(Examination *examination, Elf *elf, int file) {
     } else if (strstr(loader, "ld-musl")) {
         add_obstacle(examination, "it uses musl, and the library needs glibc",
                      "build it against glibc");
-    } else if (needs_library(elf, "libasan.so") && !(preload && strstr(preload, "libasan.so"))) {
-        add_obstacle(examination, "it uses AddressSanitizer, whose runtime must be loaded first",
-                     "set LD_PRELOAD=$(cc -print-file-name=libasan.so) for firstnan");
+    } else if (sanitizer_refuses(elf)) {
+        add_obstacle(examination,
+                     "it has its own defaults for AddressSanitizer, which then refuses a preload",
+                     "set ASAN_OPTIONS=verify_asan_link_order=0");
     }
     examine_privileges(examination, file);
 }

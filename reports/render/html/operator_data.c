@@ -2,7 +2,6 @@
 // Series are strings of numbers, which the script parses only for what it draws.
 #include "reports/render/html/data.h"
 
-#include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,12 +49,21 @@ static void take_shared(Table *table, Text *text) {
     free(text->bytes);
 }
 
+// Written backwards, and without printf, which would take a third of a large page's time.
 static void add_counts(Table *table, const uint32_t *counts, size_t count) {
-    Text text = {0};
-    for (size_t i = 0; i < count; i++) {
-        text_add(&text, words_of("%s%" PRIu32, i == 0 ? "" : " ", counts[i]).text);
+    char series[HISTORY_POINTS * sizeof "4294967295"];
+    char *start = series + sizeof series - 1;
+    *start = '\0';
+    while (count-- > 0) {
+        uint32_t rest = counts[count];
+        do {
+            *--start = (char)('0' + rest % 10);
+        } while ((rest /= 10) > 0);
+        if (count > 0) {
+            *--start = ' ';
+        }
     }
-    take_shared(table, &text);
+    add_shared(table, start);
 }
 
 static void add_output(Table *table, const Output *output) {

@@ -61,11 +61,14 @@ Test(doctor, finds_a_foreign_loader_or_machine) {
     assert_says("./musl", 66, "not a 64-bit x86 program");
 }
 
-Test(doctor, finds_the_sanitizer_unless_it_is_preloaded) {
+Test(doctor, finds_a_sanitized_program_with_defaults_of_its_own) {
     compile("-shared -o libasan.so.0 -Wl,-soname,libasan.so.0");
-    compile("-Wl,--no-as-needed ./libasan.so.0 -o sanitized");
-    assert_says("./sanitized", 66, "it uses AddressSanitizer");
-    assert_status(shell("LD_PRELOAD=./libasan.so.0 firstnan doctor ./sanitized"), 0);
+    compile("-Wl,--no-as-needed ./libasan.so.0 -o plain");
+    compile("-Wl,--no-as-needed,-E,--defsym=__asan_default_options=_start ./libasan.so.0 -o own");
+    unsetenv("ASAN_OPTIONS");
+    assert_says("./plain", 0, "nothing in it stops the preload");
+    assert_says("./own", 66, "set ASAN_OPTIONS=verify_asan_link_order=0");
+    assert_status(shell("ASAN_OPTIONS=verify_asan_link_order=0 firstnan doctor ./own"), 0);
 }
 
 Test(doctor, finds_a_setuid_program) {
