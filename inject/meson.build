@@ -68,6 +68,7 @@ inject_core = static_library(
     'system/driver.c',
     'system/hash_table.c',
     'system/loader.c',
+    'system/stack_memo.c',
   ),
   inject_images_sources,
   inject_ptx_sources,

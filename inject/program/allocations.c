@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    HINT_BITS = 10
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST(Allocation) all;
 
@@ -95,10 +99,22 @@ static bool continues(const Allocation *first, const Allocation *next) {
            (first->devices & ~next->devices) == 0;
 }
 
+static bool holds_at(size_t at, uint64_t address) {
+    return at < all.count && all.items[at].extent.begin <= address &&
+           address < all.items[at].extent.end;
+}
+
+// The same addresses come at every step, so where one was last found is tried first.
 bool allocations_find(uint64_t address, Allocation *found) {
+    static uint32_t last_found[1 << HINT_BITS];
+    uint32_t *hint = &last_found[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HINT_BITS)];
     pthread_mutex_lock(&lock);
-    size_t at = first_ending_after(address);
-    bool holds = at < all.count && all.items[at].extent.begin <= address;
+    size_t at = *hint;
+    bool holds = holds_at(at, address);
+    if (!holds) {
+        *hint = at = first_ending_after(address);
+        holds = holds_at(at, address);
+    }
     if (holds) {
         *found = all.items[at];
         while (++at < all.count && continues(found, &all.items[at])) {

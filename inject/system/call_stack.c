@@ -8,10 +8,7 @@
 #include <string.h>
 
 #include "inject/system/loader.h"
-
-enum {
-    OWN_FRAMES = 8 // at most, between a hook's entry and the unwinder
-};
+#include "inject/system/stack_memo.h"
 
 typedef int Unwinder(void **addresses, int capacity);
 
@@ -25,17 +22,26 @@ void call_stack_init(void) {
     if (fast) {
         unwind = (Unwinder *)fast;
     }
+    stack_memo_init();
     dlerror();
 }
 
-void call_stack_capture(CallStack *stack) {
-    void *addresses[OWN_FRAMES + CALL_STACK_DEPTH];
-    int count = unwind(addresses, OWN_FRAMES + CALL_STACK_DEPTH);
+static void unwind_stack(CallStack *stack) {
+    void *addresses[CALL_STACK_OWN_FRAMES + CALL_STACK_DEPTH];
+    int count = unwind(addresses, CALL_STACK_OWN_FRAMES + CALL_STACK_DEPTH);
     stack->depth = 0;
     for (int i = 0; i < count && stack->depth < CALL_STACK_DEPTH; i++) {
         if (!loader_is_own_code(addresses[i])) {
             stack->addresses[stack->depth++] = addresses[i];
         }
+    }
+}
+
+__attribute__((noinline)) void call_stack_capture(CallStack *stack) {
+    void *const *return_slot = (void *const *)__builtin_frame_address(0) + 1;
+    if (!stack_memo_read(return_slot, stack)) {
+        unwind_stack(stack);
+        stack_memo_learn(return_slot, stack);
     }
 }
 

@@ -5,7 +5,8 @@
 #include "reports/report.h"
 
 enum {
-    CALL_STACK_DEPTH = 48
+    CALL_STACK_DEPTH = 48,
+    CALL_STACK_OWN_FRAMES = 16 // at most, between a hook's entry and the unwinder
 };
 
 typedef struct {

@@ -75,7 +75,7 @@ static void assert_label(const char *expected) {
     assert_equal(label, expected);
 }
 
-Test(ranges, overlap_across_domains_and_kinds) {
+Test(nvtx_ranges, overlap_across_domains_and_kinds) {
     int domain;
     ranges_pop(NULL);
     ranges_push(NULL, "a");
@@ -91,7 +91,7 @@ Test(ranges, overlap_across_domains_and_kinds) {
     assert_label("c");
 }
 
-Test(ranges, recover_from_great_depth_and_from_leaks) {
+Test(nvtx_ranges, recover_from_great_depth_and_from_leaks) {
     ranges_push(NULL, "outer");
     for (int i = 0; i < 1000; i++) {
         ranges_push(NULL, "deep");

@@ -8,6 +8,7 @@ test(
       'allocations_test.c',
       'annotations_test.c',
       'backlog_test.c',
+      'call_stack_test.c',
       'exports_test.c',
       'machine_code_test.c',
       'save_budget_test.c',
@@ -17,7 +18,7 @@ test(
       'signature_test.c',
       'transfers_test.c',
     ),
-    link_with: inject_core,
+    link_with: [inject_core, shared_library('frames', 'frames.c', include_directories: root)],
     dependencies: [test_scratch, cuda_headers],
   ),
   env: {

@@ -1,0 +1,184 @@
+// A frame whose size varies, through alloca or alignment, has a frame pointer. Its entry also says
+// where the callee saved that, and holds only while the value there is the same.
+// When one library replaces another, an entry leads to no known return address, and is learnt
+// again.
+#include "inject/system/stack_memo.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <unwind.h>
+
+#include "inject/system/loader.h"
+
+enum {
+    INDEX_BITS = 16,
+    PROBES = 8,
+    FRAME_POINTER = 6 // DWARF's number for rbp
+};
+
+// An entry is one word. From the lowest bit up it has:
+enum {
+    IS_OWN_CODE = 1,
+    SAVED_SHIFT = 1, // how many words below the slot the frame pointer is saved, or 0
+    MOST_SAVED = 7,
+    DISTANCE_SHIFT = 4, // how many words above it the next slot is, or 0 at the stack's end
+    MOST_DISTANCE = 0xffff,
+    TAG_SHIFT = 20 // part of the hash
+};
+
+// To learn a stack costs as much as to unwind it ten times, so stacks that never repeat are
+// soon left to the unwinder.
+enum {
+    EAGER_LESSONS = 1 << 12,
+    MISSES_PER_LATER_LESSON = 127, // a prime, so that a loop seldom hides a stack from it
+    MOST_FRAMES = CALL_STACK_OWN_FRAMES + CALL_STACK_DEPTH + 1
+};
+
+#define READS_THE_STACK __attribute__((no_sanitize("address", "thread")))
+
+static _Atomic uint64_t entries[(1 << INDEX_BITS) + PROBES];
+
+// Of the compiler's unwinder, which tells where each frame lies. It is loaded as glibc loads it.
+static __typeof__(_Unwind_Backtrace) *walk_frames;
+static __typeof__(_Unwind_GetCFA) *get_stack_pointer;
+static __typeof__(_Unwind_GetIP) *get_address;
+static __typeof__(_Unwind_GetGR) *get_register;
+
+void stack_memo_init(void) {
+    void *library = dlopen("libgcc_s.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (library) {
+        walk_frames = loader_find(library, "_Unwind_Backtrace");
+        get_stack_pointer = loader_find(library, "_Unwind_GetCFA");
+        get_address = loader_find(library, "_Unwind_GetIP");
+        get_register = loader_find(library, "_Unwind_GetGR");
+    }
+}
+
+// The top bits are the first place to look, and the low 44 are the tag.
+static uint64_t hash_of(void *const *slot, const void *address) {
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    return ((uintptr_t)slot * odd ^ (uintptr_t)address) * odd;
+}
+
+static bool has_tag(uint64_t entry, uint64_t hash) {
+    return (entry ^ hash << TAG_SHIFT) >> TAG_SHIFT == 0;
+}
+
+// 0 if there is none.
+static uint64_t find(uint64_t hash) {
+    const _Atomic uint64_t *first = &entries[hash >> (64 - INDEX_BITS)];
+    for (size_t i = 0; i < PROBES; i++) {
+        uint64_t entry = atomic_load_explicit(first + i, memory_order_relaxed);
+        if (has_tag(entry, hash)) {
+            return entry;
+        }
+    }
+    return 0;
+}
+
+// With no free place, it takes over one that the hash chooses.
+static void store(uint64_t hash, uint64_t payload) {
+    _Atomic uint64_t *first = &entries[hash >> (64 - INDEX_BITS)];
+    size_t i = 0;
+    while (i < PROBES && first[i] != 0 && !has_tag(first[i], hash)) {
+        i++;
+    }
+    first[i < PROBES ? i : (hash >> 32) % PROBES] = hash << TAG_SHIFT | payload;
+}
+
+READS_THE_STACK bool stack_memo_read(void *const *slot, CallStack *stack) {
+    size_t depth = 0;
+    size_t distance;
+    do {
+        void *address = *slot;
+        uint64_t entry = find(hash_of(slot, address));
+        size_t saved = entry >> SAVED_SHIFT & MOST_SAVED;
+        distance = entry >> DISTANCE_SHIFT & MOST_DISTANCE;
+        if (!entry || (saved && *(slot - saved) != slot + distance - 1)) {
+            return false;
+        }
+        stack->addresses[depth] = address;
+        depth += !(entry & IS_OWN_CODE);
+        slot += distance;
+    } while (distance > 0 && depth < CALL_STACK_DEPTH);
+    stack->depth = depth;
+    return true;
+}
+
+typedef struct {
+    void *const *first;
+    void *const *slots[MOST_FRAMES];
+    void *const *frame_pointers[MOST_FRAMES]; // or whatever else that register held
+    size_t count;
+    bool is_regular; // each return address lies just below its frame, as it does not at a signal
+} Lesson;
+
+static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *data) {
+    Lesson *lesson = data;
+    void *const *slot = (void *const *)get_stack_pointer(context) - 1;
+    void *address = (void *)get_address(context);
+    if (address && (lesson->count > 0 || slot == lesson->first)) {
+        void *const *inner = lesson->count > 0 ? lesson->slots[lesson->count - 1] : slot - 1;
+        lesson->is_regular = inner < slot && slot - inner <= MOST_DISTANCE && *slot == address;
+        lesson->frame_pointers[lesson->count] = (void *const *)get_register(context, FRAME_POINTER);
+        lesson->slots[lesson->count++] = slot;
+    }
+    return lesson->is_regular && lesson->count < MOST_FRAMES ? _URC_NO_REASON : _URC_NORMAL_STOP;
+}
+
+// Unwinders differ where unwind tables are missing, and one call site must not give two stacks.
+static bool agrees(const Lesson *lesson, const CallStack *unwound) {
+    size_t depth = 0;
+    for (size_t i = 0; i < lesson->count && depth < CALL_STACK_DEPTH; i++) {
+        void *address = *lesson->slots[i];
+        if (!loader_is_own_code(address) &&
+            (depth == unwound->depth || address != unwound->addresses[depth++])) {
+            return false;
+        }
+    }
+    return depth == unwound->depth;
+}
+
+// A frame pointer points just below its frame's return address, or below a copy of it. False if
+// the frame has one that the memo could not check.
+READS_THE_STACK static bool describe_frame(const Lesson *lesson, size_t index, uint64_t *payload) {
+    void *const *slot = lesson->slots[index];
+    *payload = loader_is_own_code(*slot) ? IS_OWN_CODE : 0;
+    if (index + 1 == lesson->count) {
+        return true;
+    }
+    void *const *next = lesson->slots[index + 1];
+    void *const *base = lesson->frame_pointers[index];
+    *payload |= (uint64_t)(next - slot) << DISTANCE_SHIFT;
+    if (base <= slot || base >= next || (uintptr_t)base % sizeof *base != 0 || base[1] != *next) {
+        return true;
+    }
+    for (size_t saved = 1; base + 1 == next && saved <= MOST_SAVED; saved++) {
+        if (*(slot - saved) == base) {
+            *payload |= saved << SAVED_SHIFT;
+            return true;
+        }
+    }
+    return false;
+}
+
+void stack_memo_learn(void *const *slot, const CallStack *unwound) {
+    static _Atomic uint64_t misses;
+    uint64_t miss = misses++;
+    if (!walk_frames || !get_stack_pointer || !get_address || !get_register ||
+        (miss >= EAGER_LESSONS && miss % MISSES_PER_LATER_LESSON != 0)) {
+        return;
+    }
+    Lesson lesson = {.first = slot, .is_regular = true};
+    walk_frames(note_frame, &lesson);
+    if (!lesson.is_regular || !agrees(&lesson, unwound)) {
+        return;
+    }
+    size_t known = lesson.count - (lesson.count == MOST_FRAMES); // more may lie beyond the last
+    for (size_t i = 0; i < known; i++) {
+        uint64_t payload;
+        if (describe_frame(&lesson, i, &payload)) {
+            store(hash_of(lesson.slots[i], *lesson.slots[i]), payload);
+        }
+    }
+}

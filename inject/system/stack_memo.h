@@ -1,0 +1,19 @@
+// Reads a call stack without unwinding it, if the thread has been at the same depth in the same
+// functions before. A function's frame has a fixed size at each of its calls, so where one return
+// address lies, and its value, tell where the next one lies. It takes no lock.
+#ifndef FIRSTNAN_INJECT_SYSTEM_STACK_MEMO_H
+#define FIRSTNAN_INJECT_SYSTEM_STACK_MEMO_H
+
+#include "inject/system/call_stack.h"
+
+// Call it once, before the others.
+void stack_memo_init(void);
+
+// `slot` is where the return address of a function that is still running lies. False if some frame
+// from there outwards is not known.
+bool stack_memo_read(void *const *slot, CallStack *stack);
+
+// `unwound` is the stack from that slot outwards, as an unwinder gave it.
+void stack_memo_learn(void *const *slot, const CallStack *unwound);
+
+#endif

@@ -1,0 +1,60 @@
+// Stacks that are read from the memo, against glibc's unwinder.
+#include <criterion/criterion.h>
+#include <execinfo.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "inject/system/loader.h"
+#include "inject/system/stack_memo.h"
+#include "tests/unit/inject/frames.h"
+
+enum {
+    LONGEST = 2 * CALL_STACK_DEPTH
+};
+
+static char path[LONGEST + 1];
+static int remembered;
+
+TestSuite(call_stack, .init = call_stack_init);
+
+__attribute__((noinline)) static void compare(void) {
+    CallStack stack;
+    remembered += stack_memo_read((void *const *)__builtin_frame_address(0) + 1, &stack);
+    call_stack_capture(&stack);
+    void *addresses[2 * LONGEST];
+    int count = backtrace(addresses, 2 * LONGEST);
+    size_t depth = 0;
+    bool is_same = true;
+    for (int i = 0; i < count && depth < CALL_STACK_DEPTH; i++) {
+        is_same &= loader_is_own_code(addresses[i]) || stack.addresses[depth++] == addresses[i];
+    }
+    if (!is_same || depth != stack.depth) {
+        cr_assert_fail("%s", path);
+    }
+}
+
+static void wander(const char *letters, size_t longest, int rounds) {
+    srand48(1);
+    for (int round = 0; round < rounds; round++) {
+        memset(path, 0, sizeof path);
+        for (size_t i = lrand48() % longest + 1; i-- > 0;) {
+            path[i] = letters[lrand48() % strlen(letters)];
+        }
+        frames_descend(path, compare);
+    }
+}
+
+Test(call_stack, repeats_are_read_from_the_memo) {
+    wander("SL", 4, 1000);
+    cr_assert_gt(remembered, 950);
+}
+
+Test(call_stack, frames_of_varying_size_never_mislead) {
+    wander("SLPA1234", 4, 20000);
+    cr_assert_gt(remembered, 1000);
+}
+
+Test(call_stack, a_deep_stack_is_cut_alike) {
+    wander("S", LONGEST, 1000);
+    cr_assert_gt(remembered, 500);
+}
