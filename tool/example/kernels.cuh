@@ -102,7 +102,7 @@ __global__ void sum_rows(float *sums, const __half *values, int rows, int width)
 
 // Updates the master values and rounds them for the next forward pass.
 __global__ void adam(float *master, __half *rounded, float *momentum, float *variance,
-                     const float *gradient, int count, int step) {
+                     const float *gradient, int count, const int *step) {
     constexpr float rate = 0.01f, beta1 = 0.9f, beta2 = 0.999f, epsilon = 1e-8f;
     int i = thread_index();
     if (i >= count) {
@@ -111,8 +111,8 @@ __global__ void adam(float *master, __half *rounded, float *momentum, float *var
     float slope = gradient[i] / LOSS_SCALE;
     momentum[i] = beta1 * momentum[i] + (1 - beta1) * slope;
     variance[i] = beta2 * variance[i] + (1 - beta2) * slope * slope;
-    float unbiased_momentum = momentum[i] / (1 - __powf(beta1, (float)step));
-    float unbiased_variance = variance[i] / (1 - __powf(beta2, (float)step));
+    float unbiased_momentum = momentum[i] / (1 - __powf(beta1, (float)*step));
+    float unbiased_variance = variance[i] / (1 - __powf(beta2, (float)*step));
     master[i] -= rate * unbiased_momentum / (sqrtf(unbiased_variance) + epsilon);
     rounded[i] = __float2half(master[i]);
 }

@@ -28,10 +28,12 @@ struct Layer {
 struct Network {
     int batch;
     bool subtract_max;
+    cudaStream_t stream;   // the default one, unless steps are replayed
+    cudaGraphExec_t graph; // of one step, once it has been captured
     cublasHandle_t cublas;
     float *features, *losses, *loss;
     __half *input;
-    int *labels;
+    int *labels, *step;
     int depth;
     Layer *layers;
 };
@@ -133,9 +135,14 @@ Network *network_create(const Options *options) {
     network->features = device_array<float>(batch * FEATURES);
     network->input = device_array<__half>(batch * FEATURES);
     network->labels = device_array<int>(batch);
+    network->step = device_array<int>(1);
     network->losses = device_array<float>(batch);
     network->loss = device_array<float>(1);
     check(cublasCreate(&network->cublas));
+    if (options->graph) {
+        check(cudaStreamCreate(&network->stream));
+        check(cublasSetStream(network->cublas, network->stream));
+    }
 
     network->depth = options->layers + 1;
     network->layers = host_array<Layer>(network->depth);
@@ -155,6 +162,13 @@ void network_destroy(Network *network) {
         layer_destroy(&network->layers[i]);
     }
     check(cublasDestroy(network->cublas));
+    if (network->graph) {
+        check(cudaGraphExecDestroy(network->graph));
+    }
+    if (network->stream) {
+        check(cudaStreamDestroy(network->stream));
+    }
+    check(cudaFree(network->step));
     check(cudaFree(network->features));
     check(cudaFree(network->input));
     check(cudaFree(network->labels));
@@ -181,60 +195,91 @@ static void layer_forward(const Network *network, const Layer *layer, bool is_hi
     int batch = network->batch, count = batch * layer->outputs;
     matmul(network, layer->output, CUDA_R_16F, layer->input, CUBLAS_OP_N, layer->weights.rounded,
            CUBLAS_OP_T, batch, layer->outputs, layer->inputs);
-    add_bias<<<blocks(count), THREADS>>>(layer->output, layer->bias.rounded, batch, layer->outputs);
+    add_bias<<<blocks(count), THREADS, 0, network->stream>>>(layer->output, layer->bias.rounded,
+                                                             batch, layer->outputs);
     if (is_hidden) {
-        relu<<<blocks(count), THREADS>>>(layer->output, count);
+        relu<<<blocks(count), THREADS, 0, network->stream>>>(layer->output, count);
     }
 }
 
-float network_forward(Network *network, const float *features, const int *labels) {
+static void network_forward(const Network *network) {
     int batch = network->batch, count = batch * FEATURES;
-    upload(network->features, features, count);
-    upload(network->labels, labels, batch);
-    to_half<<<blocks(count), THREADS>>>(network->input, network->features, count);
+    to_half<<<blocks(count), THREADS, 0, network->stream>>>(network->input, network->features,
+                                                            count);
 
     const Layer *last = &network->layers[network->depth - 1];
     for (const Layer *layer = network->layers; layer <= last; layer++) {
         layer_forward(network, layer, layer != last);
     }
-    softmax_loss<<<blocks(batch), THREADS>>>(network->losses, last->output_gradient, last->output,
-                                             network->labels, batch, network->subtract_max);
-    mean<<<1, WARP>>>(network->loss, network->losses, batch);
+    softmax_loss<<<blocks(batch), THREADS, 0, network->stream>>>(
+        network->losses, last->output_gradient, last->output, network->labels, batch,
+        network->subtract_max);
+    mean<<<1, WARP, 0, network->stream>>>(network->loss, network->losses, batch);
     check(cudaGetLastError());
-
-    float loss;
-    check(cudaMemcpy(&loss, network->loss, sizeof loss, cudaMemcpyDeviceToHost));
-    return loss;
 }
 
-void network_backward(Network *network) {
+static void network_backward(const Network *network) {
     int batch = network->batch;
     for (int i = network->depth - 1; i >= 0; i--) {
         const Layer *layer = &network->layers[i];
         matmul(network, layer->weights.gradient, CUDA_R_32F, layer->output_gradient, CUBLAS_OP_T,
                layer->input, CUBLAS_OP_N, layer->outputs, layer->inputs, batch);
-        sum_rows<<<blocks(layer->outputs), THREADS>>>(layer->bias.gradient, layer->output_gradient,
-                                                      batch, layer->outputs);
+        sum_rows<<<blocks(layer->outputs), THREADS, 0, network->stream>>>(
+            layer->bias.gradient, layer->output_gradient, batch, layer->outputs);
         if (i > 0) {
             __half *input_gradient = network->layers[i - 1].output_gradient;
             int count = batch * layer->inputs;
             matmul(network, input_gradient, CUDA_R_16F, layer->output_gradient, CUBLAS_OP_N,
                    layer->weights.rounded, CUBLAS_OP_N, batch, layer->inputs, layer->outputs);
-            relu_backward<<<blocks(count), THREADS>>>(input_gradient, layer->input, count);
+            relu_backward<<<blocks(count), THREADS, 0, network->stream>>>(input_gradient,
+                                                                          layer->input, count);
         }
     }
     check(cudaGetLastError());
 }
 
-static void parameter_update(const Parameter *p, int step) {
-    adam<<<blocks(p->count), THREADS>>>(p->master, p->rounded, p->momentum, p->variance,
-                                        p->gradient, p->count, step);
+static void parameter_update(const Network *network, const Parameter *p) {
+    adam<<<blocks(p->count), THREADS, 0, network->stream>>>(
+        p->master, p->rounded, p->momentum, p->variance, p->gradient, p->count, network->step);
 }
 
-void network_update(Network *network, int step) {
+static void network_update(const Network *network) {
     for (int i = 0; i < network->depth; i++) {
-        parameter_update(&network->layers[i].weights, step);
-        parameter_update(&network->layers[i].bias, step);
+        parameter_update(network, &network->layers[i].weights);
+        parameter_update(network, &network->layers[i].bias);
     }
     check(cudaGetLastError());
+}
+
+static void queue_step(const Network *network) {
+    network_forward(network);
+    network_backward(network);
+    network_update(network);
+}
+
+static void replay_step(Network *network) {
+    if (!network->graph) {
+        cudaGraph_t captured;
+        check(cudaStreamBeginCapture(network->stream, cudaStreamCaptureModeGlobal));
+        queue_step(network);
+        check(cudaStreamEndCapture(network->stream, &captured));
+        check(cudaGraphInstantiate(&network->graph, captured));
+        check(cudaGraphDestroy(captured));
+    }
+    check(cudaGraphLaunch(network->graph, network->stream));
+}
+
+// The copies are on the default stream, which takes turns with the graph's.
+float network_step(Network *network, const float *features, const int *labels, int step) {
+    upload(network->features, features, network->batch * FEATURES);
+    upload(network->labels, labels, network->batch);
+    upload(network->step, &step, 1);
+    if (network->stream) {
+        replay_step(network);
+    } else {
+        queue_step(network);
+    }
+    float loss;
+    check(cudaMemcpy(&loss, network->loss, sizeof loss, cudaMemcpyDeviceToHost));
+    return loss;
 }

@@ -14,10 +14,8 @@ typedef struct Network Network;
 Network *network_create(const Options *options);
 void network_destroy(Network *network);
 
-// Takes one batch from host memory and returns its mean loss.
-float network_forward(Network *network, const float *features, const int *labels);
-void network_backward(Network *network);
-void network_update(Network *network, int step); // steps count from 1
+// Learns from one batch in host memory, and returns its mean loss. Steps count from 1.
+float network_step(Network *network, const float *features, const int *labels, int step);
 
 #ifdef __cplusplus
 }

@@ -24,6 +24,7 @@ static void print_help(void) {
            "  --layers N  number of hidden layers (%d)\n"
            "  --seed N    chooses the data and the initial weights (%d)\n"
            "  --bug       take the softmax without subtracting the largest logit\n"
+           "  --graph     capture one step as a CUDA graph, and replay it\n"
            "  --help      print this text\n",
            defaults.steps, defaults.batch, defaults.hidden, defaults.layers, defaults.seed);
 }
@@ -40,10 +41,15 @@ static int parse_number(const char *flag, const char *text, int least, int most)
 
 Options options_parse(int argc, char **argv) {
     static const struct option flags[] = {
-        {"steps", required_argument, NULL, 's'},  {"batch", required_argument, NULL, 'b'},
-        {"hidden", required_argument, NULL, 'w'}, {"layers", required_argument, NULL, 'l'},
-        {"seed", required_argument, NULL, 'r'},   {"bug", no_argument, NULL, 'x'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        {"steps", required_argument, NULL, 's'},
+        {"batch", required_argument, NULL, 'b'},
+        {"hidden", required_argument, NULL, 'w'},
+        {"layers", required_argument, NULL, 'l'},
+        {"seed", required_argument, NULL, 'r'},
+        {"bug", no_argument, NULL, 'x'},
+        {"graph", no_argument, NULL, 'g'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     Options options = defaults;
     for (int flag; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
@@ -65,6 +71,9 @@ Options options_parse(int argc, char **argv) {
             break;
         case 'x':
             options.bug = true;
+            break;
+        case 'g':
+            options.graph = true;
             break;
         case 'h':
             print_help();

@@ -11,6 +11,7 @@ typedef struct {
     int layers;
     int seed;
     bool bug;
+    bool graph;
 } Options;
 
 // Ends the program after --help or a mistake.

@@ -23,9 +23,7 @@ int main(int argc, char **argv) {
         for (int i = 0; i < options.batch; i++) {
             labels[i] = task_example(&task, &features[(size_t)i * FEATURES]);
         }
-        float loss = network_forward(network, features, labels);
-        network_backward(network);
-        network_update(network, step);
+        float loss = network_step(network, features, labels, step);
         printf("step %3d  loss %.9g\n", step, loss);
         fflush(stdout);
     }
