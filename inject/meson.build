@@ -96,6 +96,7 @@ libfirstnan = shared_library(
     'hooks/modules.c',
     'hooks/nvtx.c',
     'hooks/nccl.c',
+    'hooks/nccl_request.c',
     'hooks/ordering.c',
     'hooks/proc_address.c',
     'hooks/sanitizers.c',

@@ -92,7 +92,7 @@ static void join_way_in(uint64_t ticket, CallResult *result, OutputResult *outpu
 // What is sent is an input. It also stays an output, in no memory of this process, so that a bad
 // value which only other ranks get is passed on and not erased.
 static void report_way_out(Exchange exchange, CallResult result) {
-    OutputResult outputs[2];
+    OutputResult outputs[2] = {0}; // what it receives and what it sends, or one of them
     for (size_t i = 0; i < result.output_count; i++) {
         outputs[i] = result.outputs[i];
     }
@@ -100,13 +100,14 @@ static void report_way_out(Exchange exchange, CallResult result) {
         join_way_in(exchange.ticket, &result, outputs);
     }
     InputResult input;
-    OutputResult *last = &outputs[result.output_count - 1];
-    if (last->operand.name == EXCHANGE_SENT) {
-        input = as_input(last);
-        last->operand.extent = last->bad_extent = last->detail.touched = (Extent){0};
-        last->replaced = false;
-        result.inputs = &input;
-        result.input_count = 1;
+    for (OutputResult *output = outputs; output < outputs + result.output_count; output++) {
+        if (output->operand.name == EXCHANGE_SENT) {
+            input = as_input(output);
+            output->operand.extent = output->bad_extent = output->detail.touched = (Extent){0};
+            output->replaced = false;
+            result.inputs = &input;
+            result.input_count = 1;
+        }
     }
     result.outputs = outputs;
     result.is_collective = true;

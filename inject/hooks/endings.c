@@ -95,6 +95,7 @@ static int exec_list(Exec *exec, const char *program, const char *first, va_list
     return exec(program, argv, has_environment ? va_arg(rest, char *const *) : environ);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `program` is declared
 #define LIST_FORM(name, program, exec, has_environment)                                            \
     EXPORTED int name(const char *program, const char *arg, ...) {                                 \
         va_list rest;                                                                              \
@@ -103,6 +104,7 @@ static int exec_list(Exec *exec, const char *program, const char *first, va_list
         va_end(rest);                                                                              \
         return result;                                                                             \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 LIST_FORM(execl, path, execve, false)
 LIST_FORM(execle, path, execve, true)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "inject/check/exchanges.h"
 #include "inject/controls/selection.h"
 #include "inject/program/inferred.h"
 #include "inject/program/narrowing.h"
@@ -64,6 +65,9 @@ void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream
     launch->function = *request.function;
     launch->arguments = (Arguments){*request.each, *request.extra};
     launch->kernel = kernels_find(launch->function);
+    if (exchanges_own_kernel(launch->kernel->name)) {
+        return;
+    }
     // Both ways of passing arguments at once is an error, which the driver should get to see.
     bool may_probe = twins_are_enabled() && !launch->check.stream.unusable &&
                      !(launch->arguments.each && launch->arguments.extra) &&

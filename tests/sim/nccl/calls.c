@@ -63,7 +63,8 @@ static ncclResult_t hand_to_thread(const Group *group) {
     group->comm->was_polled = false;
     group->comm->state = ncclInProgress;
     if (pthread_create(&thread, NULL, launch_late, sim_clone(group, sizeof *group)) != 0) {
-        return group->comm->state = ncclSystemError;
+        group->comm->state = ncclSystemError;
+        return ncclSystemError;
     }
     pthread_detach(thread);
     return ncclInProgress;
