@@ -47,7 +47,7 @@ static bool mask_fits(const CallResult *result, uint64_t mask_count) {
 
 // No arithmetic turns a NaN into an Inf.
 static ValueSet explained_by(ValueSet loaded, ValueSet made) {
-    return (loaded & HAS_INF) || (made & HAS_NAN) ? made : 0;
+    return loaded & HAS_INF ? made : made & HAS_NAN;
 }
 
 // A NaN made from any -Inf that is no overflow is an origin too, in case that -Inf is accepted.
@@ -125,7 +125,7 @@ static bool blame_on_inputs(Blame *blame, const Memory *memory, const CallResult
     return false;
 }
 
-static void blame_on_arithmetic(Blame *blame, const CallResult *result, bool read_bad_values) {
+static void blame_on_arithmetic(Blame *blame, const CallResult *result, bool read_inf) {
     Origin *origin = &blame->origin;
     origin->cause = result->is_collective ? CAUSE_RECEIVED : CAUSE_COMPUTED;
     if (result->is_collective || origin->value == VALUE_NAN) {
@@ -134,10 +134,19 @@ static void blame_on_arithmetic(Blame *blame, const CallResult *result, bool rea
     if (result->method == METHOD_PROBE) {
         origin->is_overflow = blame->output->making.overflowed;
     } else if (result->method == METHOD_SCAN) {
-        origin->is_overflow = !read_bad_values;
+        origin->is_overflow = !read_inf;
     } else {
         origin->may_be_overflow = true;
     }
+}
+
+static bool has_read_inf(const Sources *sources) {
+    for (size_t i = 0; i < sources->count; i++) {
+        if (sources->items[i].values & HAS_INF) {
+            return true;
+        }
+    }
+    return sources->orphans != 0;
 }
 
 Blame blame_for_making(const Memory *memory, const CallResult *result, const Sources *sources) {
@@ -159,7 +168,7 @@ Blame blame_for_making(const Memory *memory, const CallResult *result, const Sou
     }
     bool is_surely_own = blame.output->making.own >> blame.origin.value & 1;
     if (is_surely_own || !blame_on_inputs(&blame, memory, result, sources->orphans)) {
-        blame_on_arithmetic(&blame, result, sources->count > 0 || sources->orphans);
+        blame_on_arithmetic(&blame, result, has_read_inf(sources));
     }
     return blame;
 }

@@ -9,6 +9,8 @@
 
 enum {
     FEWEST_POINTS = 8,
+    NEAR_STEPS = 10000,
+    REACH = 10, // how many times its own length a trend is trusted beyond that
     WARNING_LIMIT = 32
 };
 
@@ -79,7 +81,7 @@ static bool find_growth(const Output *output, Warning *warning) {
     warning->absmax = exp2(logs[count - 1]);
     warning->doubles_in = per_point / slope;
     warning->left = format_headroom_bits(output->dtype, warning->absmax) * warning->doubles_in;
-    return true;
+    return warning->left <= fmax(NEAR_STEPS, REACH * per_point * (double)points);
 }
 
 // Keeps the most urgent. Among equals the earlier operator leads, since it feeds the later.

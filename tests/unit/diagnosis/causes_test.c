@@ -131,6 +131,13 @@ Test(causes, garbage_cannot_explain_an_inf) {
     cr_assert_eq(finding_of("log")->cause, CAUSE_COMPUTED);
 }
 
+Test(causes, nan_among_the_inputs_does_not_excuse_an_inf) {
+    play((RecordedOp){"first", BATCH, .to = HIDDEN, .makes = HAS_NAN});
+    play((RecordedOp){"gemm", HIDDEN, .to = SCORES, .makes = HAS_POS_INF, .method = METHOD_SCAN});
+    expect_finding("gemm", VALUE_POS_INF, CAUSE_COMPUTED, FATE_UNREAD);
+    cr_assert(finding_of("gemm")->is_overflow);
+}
+
 Test(causes, nan_made_from_a_mask_is_computed) {
     play_upload(MASK, HAS_NEG_INF, "load_mask");
     play((RecordedOp){"add", HIDDEN, MASK, SCORES, .absmax = 1});

@@ -33,6 +33,10 @@ static double late(double step) {
     return step < 100 ? 1 : exp2((step - 100) / 10);
 }
 
+static double slow(double step) {
+    return exp2(step / 120);
+}
+
 static double steady(double step) {
     return 3 + sin(step);
 }
@@ -62,6 +66,11 @@ Test(growth, gives_the_steps_left) {
     }
     cr_assert_not_null(warning_for(in_stairs, 60, 0));
     cr_assert_float_eq(warning_for(late, 200, 0.1)->doubles_in, 10, 2);
+}
+
+Test(growth, is_not_extrapolated_far_beyond_what_was_seen) {
+    cr_assert_null(warning_for(slow, 500, 0));
+    cr_assert_not_null(warning_for(slow, 2000, 0));
 }
 
 Test(growth, that_is_not_steady_gives_no_warning) {
