@@ -117,8 +117,26 @@ static void read_policy(const JsonNode *root, Report *report) {
     NODE_READ_OPTIONAL_LIST(root, "unused_suppressions", &report->unused_suppressions, read_string);
 }
 
-static void read_report(const JsonNode *root, Report *report) {
+static void read_operators(JsonDocument *document, const JsonNode *root, Report *report) {
+    // The tree's list is empty, unless its key is spelt with escapes.
     NODE_READ_LIST(root, "operators", &report->operators, read_operator);
+    JsonNode list = node_member(root, "operators");
+    for (JsonNode item = node_first(&list); !node_failed(root); item.index++) {
+        ReadError error;
+        if (!json_next_item(document, &error)) {
+            text_add(root->error, error.message);
+        }
+        item.json = document->item;
+        Operator *op = item.json ? node_allocated(root, LIST_APPEND(&report->operators)) : NULL;
+        if (!op) {
+            return;
+        }
+        read_operator(&item, op);
+    }
+}
+
+static void read_report(JsonDocument *document, const JsonNode *root, Report *report) {
+    read_operators(document, root, report);
     NODE_READ_LIST(root, "findings", &report->findings, read_finding);
     NODE_READ_OPTIONAL_LIST(root, "warnings", &report->warnings, read_warning);
     read_policy(root, report);
@@ -143,18 +161,12 @@ static bool is_known_format(const JsonNode *root) {
     return !node_failed(root);
 }
 
-// Takes the tree, which may be NULL with `error` set.
-static bool report_from_tree(cJSON *tree, Report *report, ReadError *error) {
-    *report = report_empty();
-    if (!tree) {
-        return false;
-    }
+static bool read_document(JsonDocument *document, Report *report, ReadError *error) {
     Text complaint = {0};
-    JsonNode root = {.json = tree, .context = report, .error = &complaint};
+    JsonNode root = {.json = document->tree, .context = report, .error = &complaint};
     if (is_known_format(&root)) {
-        read_report(&root, report);
+        read_report(document, &root, report);
     }
-    cJSON_Delete(tree);
     if (!node_failed(&root)) {
         return true;
     }
@@ -166,12 +178,18 @@ static bool report_from_tree(cJSON *tree, Report *report, ReadError *error) {
 }
 
 bool report_from_json(const char *text, Report *report, ReadError *error) {
-    return report_from_tree(json_parse(text, error), report, error);
+    *report = report_empty();
+    JsonDocument document;
+    bool is_read =
+        json_open(&document, text, "operators", error) && read_document(&document, report, error);
+    json_close(&document);
+    return is_read;
 }
 
 bool report_load(const char *path, Report *report, ReadError *error) {
+    *report = report_empty();
     char *text = text_file_read(path, REPORT_MAX_MEBIBYTES, error);
-    cJSON *tree = text ? json_parse(text, error) : NULL;
+    bool is_read = text && report_from_json(text, report, error);
     free(text);
-    return report_from_tree(tree, report, error);
+    return is_read;
 }

@@ -2,40 +2,10 @@
 #include "reports/json/syntax.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char blanks[] = " \t\r\n";
-
-typedef struct {
-    const char *too_deep; // the first bracket past the limit, or NULL
-    bool is_left_open;    // the text ends inside a string, list or object
-} Nesting;
-
-// From a string's opening quote to its closing one, or to the end of the text.
-static const char *end_of_string(const char *quote) {
-    const char *cursor = quote + 1;
-    while (*cursor && *cursor != '"') {
-        cursor += cursor[0] == '\\' && cursor[1] ? 2 : 1;
-    }
-    return cursor;
-}
-
-static Nesting measure_nesting(const char *text) {
-    long depth = 0;
-    for (const char *cursor = text; *cursor; cursor++) {
-        if (*cursor == '"') {
-            cursor = end_of_string(cursor);
-            if (!*cursor) {
-                return (Nesting){.is_left_open = true};
-            }
-        }
-        depth += (*cursor == '{' || *cursor == '[') - (*cursor == '}' || *cursor == ']');
-        if (depth > JSON_MAX_DEPTH) {
-            return (Nesting){.too_deep = cursor};
-        }
-    }
-    return (Nesting){.is_left_open = depth > 0};
-}
 
 typedef struct {
     size_t line, column;
@@ -50,33 +20,121 @@ static Place place_of(const char *text, const char *character) {
     return place;
 }
 
-static bool is_on_last_line(const char *character) {
-    const char *line_end = character + strcspn(character, "\n");
-    return line_end[strspn(line_end, blanks)] == '\0';
+static const char *past_blanks(const char *text) {
+    return text + strspn(text, blanks);
 }
 
-cJSON *json_parse(const char *text, ReadError *error) {
-    if (text[strspn(text, blanks)] == '\0') {
-        read_error(error, "it is empty");
-        return NULL;
+static bool syntax_error(const JsonDocument *document, const char *character, ReadError *error) {
+    if (errno == ENOMEM) {
+        return read_error(error, "%s", strerror(errno));
     }
-    Nesting nesting = measure_nesting(text);
-    if (nesting.too_deep) {
-        Place place = place_of(text, nesting.too_deep);
-        read_error(error, "line %zu, column %zu: nested deeper than the limit of %d levels",
-                   place.line, place.column, JSON_MAX_DEPTH);
-        return NULL;
-    }
-    const char *end = text;
-    errno = 0;
-    cJSON *tree = cJSON_ParseWithOpts(text, &end, true);
-    if (!tree && errno == ENOMEM) {
-        read_error(error, "%s", strerror(errno));
-    } else if (!tree) {
-        Place place = place_of(text, end);
-        read_error(error, "line %zu, column %zu: not valid JSON%s", place.line, place.column,
-                   nesting.is_left_open && is_on_last_line(end) ? "; the file may be cut short"
+    Place place = place_of(document->text, character);
+    bool is_on_last_line = *past_blanks(character + strcspn(character, "\n")) == '\0';
+    return read_error(error, "line %zu, column %zu: not valid JSON%s", place.line, place.column,
+                      document->is_left_open && is_on_last_line ? "; the file may be cut short"
                                                                 : "");
+}
+
+// From a string's opening quote to its closing one, or to the end of the text.
+static const char *end_of_string(const char *quote) {
+    const char *cursor = quote + 1;
+    while (*cursor && *cursor != '"') {
+        cursor += cursor[0] == '\\' && cursor[1] ? 2 : 1;
     }
-    return tree;
+    return cursor;
+}
+
+static bool is_string(const char *quote, const char *contents) {
+    size_t length = strlen(contents);
+    return quote && strncmp(quote + 1, contents, length) == 0 && quote[1 + length] == '"';
+}
+
+// Checks the depth, and finds the long list.
+static bool survey(JsonDocument *document, const char *long_list, ReadError *error) {
+    static const char marks[] = "\"{}[]";
+    const char *last_string = NULL;
+    long depth = 0;
+    for (const char *cursor = strpbrk(document->text, marks); cursor;
+         cursor = strpbrk(cursor + 1, marks)) {
+        depth += (*cursor == '{' || *cursor == '[') - (*cursor == '}' || *cursor == ']');
+        if (*cursor == '"') {
+            last_string = cursor;
+            cursor = end_of_string(cursor);
+        } else if (depth > JSON_MAX_DEPTH) {
+            Place place = place_of(document->text, cursor);
+            return read_error(error,
+                              "line %zu, column %zu: nested deeper than the limit of %d levels",
+                              place.line, place.column, JSON_MAX_DEPTH);
+        } else if (!document->rest && depth == 2 && *cursor == '[' &&
+                   is_string(last_string, long_list)) {
+            document->rest = cursor + 1;
+        } else if (document->rest && !document->end && depth == 1) {
+            document->end = cursor;
+        }
+        document->is_left_open = depth > 0 || *cursor == '\0';
+        if (*cursor == '\0') {
+            break;
+        }
+    }
+    return true;
+}
+
+static bool parse_all_but_list(JsonDocument *document, ReadError *error) {
+    size_t before = (size_t)(document->rest - document->text);
+    Text outside = {0};
+    text_add_bytes(&outside, document->text, before);
+    text_add(&outside, document->end);
+    char *text = text_finish(&outside);
+    if (!text) {
+        return read_error(error, "%s", strerror(ENOMEM));
+    }
+    const char *stop = text;
+    errno = 0;
+    document->tree = cJSON_ParseWithOpts(text, &stop, true);
+    size_t offset = (size_t)(stop - text);
+    bool parsed =
+        document->tree ||
+        syntax_error(document,
+                     offset < before ? document->text + offset : document->end + (offset - before),
+                     error);
+    free(text);
+    return parsed;
+}
+
+bool json_open(JsonDocument *document, const char *text, const char *long_list, ReadError *error) {
+    *document = (JsonDocument){.text = text};
+    if (*past_blanks(text) == '\0') {
+        return read_error(error, "it is empty");
+    }
+    if (!survey(document, long_list, error)) {
+        return false;
+    }
+    if (!document->end) {
+        document->rest = document->end = text;
+    }
+    return parse_all_but_list(document, error);
+}
+
+bool json_next_item(JsonDocument *document, ReadError *error) {
+    bool needs_comma = document->item != NULL;
+    cJSON_Delete(document->item);
+    document->item = NULL;
+    const char *start = past_blanks(document->rest);
+    if (start >= document->end) {
+        return true;
+    }
+    errno = 0;
+    if (needs_comma && *start != ',') {
+        return syntax_error(document, start, error);
+    }
+    start += needs_comma;
+    size_t length = (size_t)(document->end - start) + 1;
+    document->item = cJSON_ParseWithLengthOpts(start, length, &document->rest, false);
+    return document->item || syntax_error(document, document->rest, error);
+}
+
+void json_close(JsonDocument *document) {
+    cJSON_Delete(document->tree);
+    cJSON_Delete(document->item);
+    *document = (JsonDocument){0};
 }

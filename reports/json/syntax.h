@@ -1,4 +1,7 @@
 // Parses JSON text, and says where and why if it is not valid.
+//
+// A tree takes several times the memory of its text. So one long list at the top level is left
+// empty in the tree, and its items are parsed one at a time.
 #ifndef FIRSTNAN_REPORTS_JSON_SYNTAX_H
 #define FIRSTNAN_REPORTS_JSON_SYNTAX_H
 
@@ -10,7 +13,20 @@ enum {
     JSON_MAX_DEPTH = 64
 };
 
-// The tree, for cJSON_Delete, or NULL.
-cJSON *json_parse(const char *text, ReadError *error);
+typedef struct {
+    cJSON *tree;
+    cJSON *item; // the long list's latest
+    const char *text;
+    const char *rest, *end; // what is left of that list, up to its closing bracket
+    bool is_left_open;      // the text ends inside a string, list or object
+} JsonDocument;
+
+// The document borrows `text`, and must be closed either way.
+bool json_open(JsonDocument *document, const char *text, const char *long_list, ReadError *error);
+
+// Replaces `item` by the next one, or by NULL after the last.
+bool json_next_item(JsonDocument *document, ReadError *error);
+
+void json_close(JsonDocument *document);
 
 #endif

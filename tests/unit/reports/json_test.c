@@ -266,6 +266,61 @@ Test(json, unknown_keys_and_layout_do_not_matter) {
     assert_reads_as(text_format("\xef\xbb\xbf%s  \r\n", sample_json()), sample_json());
 }
 
+static int compare_keys(const void *a, const void *b) {
+    return strcmp((*(cJSON *const *)b)->string, (*(cJSON *const *)a)->string);
+}
+
+// Sorts each object's keys backwards, which puts the operators ahead of `format`.
+static void reorder(cJSON *json) {
+    LIST(cJSON *) members = {0};
+    for (cJSON *child = json->child; child; child = child->next) {
+        reorder(child);
+        *LIST_APPEND(&members) = child;
+    }
+    if (cJSON_IsObject(json) && members.items) {
+        qsort(members.items, members.count, sizeof(cJSON *), compare_keys);
+        for (size_t i = 0; i < members.count; i++) {
+            cJSON_AddItemToArray(json, cJSON_DetachItemViaPointer(json, members.items[i]));
+        }
+    }
+    free(members.items);
+}
+
+Test(json, the_order_and_spelling_of_keys_do_not_matter) {
+    cJSON *root = cJSON_Parse(sample_json());
+    reorder(root);
+    assert_reads_as(cJSON_PrintUnformatted(root), sample_json());
+    assert_reads_as(edited("\"operators\"", "\"oper\\u0061tors\""), sample_json());
+    assert_reads_as(edited("\"operators\"", "\"a\": \"operators\", \"b\": [1], "
+                                            "\"c\": {\"operators\": [2]}, \"operators\""),
+                    sample_json());
+}
+
+// The operators are parsed one at a time, and that must hide no damage.
+Test(json, damaged_text_is_accepted_only_if_it_is_json) {
+    const char *sample = sample_json();
+    const char *list = strstr(sample, "\"operators\"");
+    for (const char *at = strpbrk(list, "{}[],"); at; at = strpbrk(at + 1, "{}[],")) {
+        for (const char *other = " ,]}["; *other; other++) {
+            char *text = strdup(sample);
+            text[at - sample] = *other;
+            cJSON *whole = cJSON_ParseWithOpts(text, NULL, true);
+            Report report;
+            ReadError error;
+            cr_assert(!report_from_json(text, &report, &error) || whole, "accepted:\n%s", text);
+            report_free(&report);
+            cJSON_Delete(whole);
+            free(text);
+        }
+    }
+    const char *start = "{\"format\": 1, \"verdict\": \"bad\", \"operators\": [\n";
+    assert_equal(complaint_about(text_format("%s  oops\n]}", start)),
+                 "line 2, column 3: not valid JSON");
+    assert_equal(complaint_about(text_format("%s  1\n] oops}", start)),
+                 "line 3, column 3: not valid JSON");
+    assert_contains(complaint_about(edited("}\n  ]\n}", "},\n  ]\n}")), "not valid JSON");
+}
+
 Test(json, every_truncation_is_refused_as_such) {
     const char *text = sample_json();
     for (int length = 1; text[length + 1] != '\0'; length++) {
