@@ -49,6 +49,6 @@ merge)
   _arguments -S $common {-o+,--output=}'[the merged report]:file:_files' "*:report:$reports"
   ;;
 doctor)
-  _arguments $common ':program:_files'
+  _arguments -S $common '::program:_command_names -e'
   ;;
 esac
