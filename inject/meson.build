@@ -1,3 +1,4 @@
+subdir('audit')
 subdir('hooks')
 subdir('images')
 subdir('ptx')
@@ -70,11 +71,12 @@ inject_core = static_library(
     'system/loader.c',
     'system/stack_memo.c',
   ),
+  inject_audit_sources,
   inject_images_sources,
   inject_ptx_sources,
   scan_fatbin_source,
   inject_ptx_sources,
-  dependencies: [reports_core, cuda_headers, threads, libdl, cc.find_library('iberty'), inject_images_deps],
+  dependencies: [reports_core, cupti_headers, threads, libdl, cc.find_library('iberty'), inject_images_deps],
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )

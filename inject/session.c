@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "inject/annotations/step_marks.h"
+#include "inject/audit/audit.h"
 #include "inject/check/exchanges.h"
 #include "inject/check/pending.h"
 #include "inject/check/settle.h"
@@ -185,6 +186,9 @@ static void apply_settings(void) {
     if (!selection_open(&settings)) {
         journal_add_problem("firstnan ran out of host memory for its settings");
     }
+    if (settings.audits) {
+        audit_request();
+    }
     alerts_open(&settings);
     trace_open(settings.trace);
     step_marks_attach();
@@ -219,6 +223,9 @@ static void find_driver(void) {
         found = true;
     }
     pthread_mutex_unlock(&lock);
+    if (found) {
+        audit_start();
+    }
 }
 
 bool session_start(void) {

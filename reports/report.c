@@ -129,8 +129,8 @@ Verdict report_verdict(const Report *report) {
         return VERDICT_BAD;
     }
     Coverage coverage = report_coverage(report);
-    if (coverage.checked == 0 || report->problems.count > 0 || !report->process.finished ||
-        coverage_percent(coverage) < report->min_coverage) {
+    if (coverage.checked == 0 || report->problems.count > 0 || report->audit.missed.count > 0 ||
+        !report->process.finished || coverage_percent(coverage) < report->min_coverage) {
         return VERDICT_INCOMPLETE;
     }
     return VERDICT_CLEAN;

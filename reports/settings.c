@@ -88,6 +88,11 @@ static bool parse_trace(Settings *settings, const char *value) {
     return true;
 }
 
+static bool parse_audit(Settings *settings, const char *value) {
+    settings->audits = strcmp(value, "1") == 0;
+    return settings->audits || strcmp(value, "0") == 0;
+}
+
 static bool parse_cache(Settings *settings, const char *value) {
     settings->cache = value;
     return true;
@@ -120,6 +125,7 @@ static const struct {
     [SETTING_STEPS] = {"FIRSTNAN_STEPS", parse_steps,
                        "FIRST:LAST with 1 <= FIRST <= LAST, as in 5:9, 5: or :9"},
     [SETTING_TRACE] = {"FIRSTNAN_TRACE", parse_trace, "a file's path"},
+    [SETTING_AUDIT] = {"FIRSTNAN_AUDIT", parse_audit, "0 or 1"},
     [SETTING_CACHE] = {"FIRSTNAN_CACHE", parse_cache, "a folder's path, or off"},
     [SETTING_PARTS] = {"FIRSTNAN_PARTS", parse_parts, "a folder's path"},
 };

@@ -28,6 +28,7 @@ typedef enum {
     SETTING_EXCLUDE,
     SETTING_STEPS,
     SETTING_TRACE,
+    SETTING_AUDIT,
     SETTING_CACHE,
     SETTING_PARTS,
     SETTING_COUNT
@@ -56,6 +57,7 @@ typedef struct {
     const char *include, *exclude; // lists of patterns, or NULL
     StepRange steps;
     const char *trace; // like `output`, or NULL
+    bool audits;
     const char *cache; // the folder for twins, "off", or NULL for the default
 
     // The folder that `firstnan run` collects reports from, or NULL without it. There each process

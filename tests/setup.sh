@@ -45,25 +45,32 @@ want_disassembler() {
     has_disassembler || say "without cuobjdump and nvdisasm, tests of machine code are skipped"
 }
 
-has_curand() {
-    nvcc -E -x c -o /dev/null - <<<'#include <curand.h>' 2>/dev/null
+# Some toolkits keep cuDNN and CUPTI apart from their other headers.
+has_header() {
+    local top
+    top=$(dirname "$(realpath "$(command -v nvcc)")")/..
+    nvcc -E -x c -I"$top/include" -I"$top/extras/CUPTI/include" -o /dev/null - \
+        <<<"#include <$1>" 2>/dev/null
 }
 
+# want_library NAME HEADER PACKAGE
 # It is added only to a toolkit that these scripts installed.
-want_curand() {
-    if ! has_curand && [[ $(command -v nvcc) == "$toolkit_folder"/* ]] && conda_client >/dev/null &&
-        conda_run install "$toolkit_folder/cuda" libcurand-dev; then
+want_library() {
+    if ! has_header "$2" && [[ $(command -v nvcc) == "$toolkit_folder"/* ]] &&
+        conda_client >/dev/null && conda_run install "$toolkit_folder/cuda" "$3"; then
         rm -rf "$test_build" # where Meson remembers its absence
     fi
-    has_curand || say "the toolkit has no cuRAND, so its tests are left out"
+    has_header "$2" || say "the toolkit has no $1, so what needs it is left out"
 }
 
 build_everything() {
     need_packages "${build_packages[@]}" libcriterion-dev python3-numpy cmark-gfm libxml2-utils
-    need_packages openmpi-bin iproute2
+    need_packages libblas3 openmpi-bin iproute2
     need_packages python3-fastjsonschema git
     need_toolkit
-    want_curand
+    want_library cuRAND curand.h libcurand-dev
+    want_library cuDNN cudnn_graph.h 'libcudnn-dev=9'
+    want_library CUPTI cupti_activity.h cuda-cupti-dev
     want_disassembler
     say "building in $test_build"
     configure "$test_build" -Dwerror=true -Dcuda=enabled

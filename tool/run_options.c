@@ -33,6 +33,7 @@ static const char help[] =
     "  --steps A:B             check only these steps, from 1; either end may be open\n"
     "  --suppressions FILE     findings to accept, each with a reason\n"
     "  --trace FILE            write one JSON line for each op\n"
+    "  --audit                 have CUPTI list missed kernels, and time each operator\n"
     "  -h, --help              show this help\n"
     "  --version               show the version\n"
     "FIRSTNAN_OUTPUT, FIRSTNAN_METHOD, FIRSTNAN_STOP=1 and so on set the defaults.\n"
@@ -61,6 +62,7 @@ enum {
     FLAG_STEPS,
     FLAG_SUPPRESSIONS,
     FLAG_TRACE,
+    FLAG_AUDIT,
     FLAG_VERSION
 };
 
@@ -78,6 +80,7 @@ static const struct option flags[] = {
     {"steps", required_argument, NULL, FLAG_STEPS},
     {"suppressions", required_argument, NULL, FLAG_SUPPRESSIONS},
     {"trace", required_argument, NULL, FLAG_TRACE},
+    {"audit", no_argument, NULL, FLAG_AUDIT},
     {"help", no_argument, NULL, FLAG_HELP},
     {"version", no_argument, NULL, FLAG_VERSION},
     {0},
@@ -155,6 +158,8 @@ static OptionsResult take_flag(RunOptions *options, int flag, const char *word) 
         return take_setting(SETTING_STEPS, "--steps", optarg);
     case FLAG_SUPPRESSIONS:
         return take_setting(SETTING_SUPPRESSIONS, "--suppressions", optarg);
+    case FLAG_AUDIT:
+        return take_setting(SETTING_AUDIT, "--audit", "1");
     case FLAG_TRACE:
         return take_setting(SETTING_TRACE, "--trace", optarg);
     case FLAG_HELP:

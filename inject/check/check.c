@@ -1,6 +1,7 @@
 #include "inject/check/check.h"
 
 #include "inject/annotations/labels.h"
+#include "inject/audit/audit.h"
 #include "inject/check/flush.h"
 #include "inject/check/scan_inputs.h"
 #include "inject/check/skipped.h"
@@ -74,6 +75,7 @@ void check_begin(Check *check) {
         !selection_includes(op->name, check->is_counted ? check->id.moment.step : journal_step());
     if (check->is_counted) {
         labels_note_call(&check->id);
+        audit_note_operator(op->name, check->id.operator_index);
     }
     if (check->is_excluded) {
         return;

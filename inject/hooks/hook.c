@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "inject/audit/audit.h"
 #include "inject/session.h"
 #include "inject/system/loader.h"
 
@@ -57,6 +58,9 @@ bool hook_enter(Call *call, Hook *hook, int wrapper) {
     call->is_outermost = depth++ == 0;
     call->is_observed = session_start();
     call->launch.is_open = false;
+    if (call->is_observed && call->is_outermost) {
+        audit_enter(hook->name);
+    }
     return true;
 }
 
@@ -67,6 +71,9 @@ void hook_leave(Call *call, int status) {
         if (error) {
             observe_failure(call->hook->name, error);
         }
+    }
+    if (call->is_observed && call->is_outermost) {
+        audit_leave();
     }
     depth--;
     errno = call->saved_errno;

@@ -20,6 +20,12 @@ e2e_tests = files(
 if has_nvtx
   e2e_tests += files('annotations_test.c', 'controls_test.c')
 endif
+if has_cudnn
+  e2e_tests += files('dnn_test.c')
+endif
+if has_cupti
+  e2e_tests += files('audit_test.c')
+endif
 if has_curand
   e2e_tests += files('curand_test.c')
 endif

@@ -21,6 +21,18 @@ programs = {
   'scan_reference': {'source': 'scan_reference.c', 'link': [inject_core]},
   'two_origins': {'source': 'two_origins.cu'},
 }
+if has_cudnn
+  programs += {
+    'dnn_calls': {
+      'source': 'dnn_calls.c',
+      'flags': ['-Xcompiler=-idirafter,' + cudnn_prefix / 'include'],
+      'link': ['-ldl', '-Xlinker=-rpath,' + cudnn_rpath],
+    },
+  }
+endif
+if has_cupti
+  programs += {'audited': {'source': 'audited.c', 'link': ['-ldl', '-lpthread']}}
+endif
 if has_curand
   programs += {'random_numbers': {'source': 'random_numbers.c', 'link': ['-lcurand']}}
 endif

@@ -68,6 +68,7 @@ sim_parts = {
       'driver/core/region.c',
       'driver/core/settings.c',
       'driver/core/stats.c',
+      'driver/core/trace.c',
       'driver/work/capture.c',
       'driver/work/graph.c',
       'driver/work/kernel.c',
@@ -128,6 +129,27 @@ if has_curand
       'exports': 'curand[A-Z]',
       'refusal': 999,
       'sources': sim_launcher + files('rand/generator.c', 'rand/kernel.c'),
+    },
+  }
+endif
+if has_cudnn
+  sim_parts += {
+    'cudnn': {
+      'version': '9',
+      'exports': 'cudnn[A-Z]',
+      'refusal': 3000,
+      'sources': sim_launcher + files('dnn/backend.c', 'dnn/kernels.c', 'dnn/legacy.c'),
+      'dependencies': [cudnn_headers],
+    },
+  }
+endif
+if has_cupti
+  sim_parts += {
+    'cupti': {
+      'exports': 'cupti[A-Z]',
+      'refusal': 27,
+      'sources': files('cupti/activity.c'),
+      'dependencies': [cupti_headers],
     },
   }
 endif

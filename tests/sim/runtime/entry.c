@@ -1,6 +1,10 @@
 // The runtime's entry points, and its errors.
 #include "tests/sim/runtime/calls.h"
 
+#include "tests/sim/common/trace.h"
+
+#include <pthread.h>
+
 typedef struct {
     cudaError_t code;
     const char *name;
@@ -31,10 +35,33 @@ cudaError_t entry_finish(Status status) {
     return status;
 }
 
+static __typeof__(sim_trace_enter) *trace_enter;
+static __typeof__(sim_trace_leave) *trace_leave;
+
+static void find_trace(void) {
+    trace_enter = link_symbol("sim_trace_enter");
+    trace_leave = link_symbol("sim_trace_leave");
+}
+
+// To CUPTI, the driver calls that a handler makes are part of the runtime's call.
+static bool begin_trace(Needs needs) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    bool is_traced = needs != NEEDS_NOTHING && pthread_once(&once, find_trace) == 0 && trace_enter;
+    if (is_traced) {
+        trace_enter();
+    }
+    return is_traced;
+}
+
 #define DEFINE(name, flavour, needs, handler, ...)                                                 \
     EXPORT cudaError_t name(PARAMETERS(__VA_ARGS__)) {                                             \
         Status status = entry_begin(&(flavour), needs);                                            \
-        return entry_finish(status == cudaSuccess ? (handler)(ARGUMENTS(__VA_ARGS__)) : status);   \
+        if (status == cudaSuccess) {                                                               \
+            bool is_traced = begin_trace(needs);                                                   \
+            status = (handler)(ARGUMENTS(__VA_ARGS__));                                            \
+            is_traced ? trace_leave(true) : (void)0;                                               \
+        }                                                                                          \
+        return entry_finish(status);                                                               \
     }
 #define CALL(name, ...) DEFINE(name, link_legacy, __VA_ARGS__)
 #define STREAM_CALL(name, suffix, ...)                                                             \

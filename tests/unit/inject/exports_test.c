@@ -8,7 +8,8 @@ static void list_symbols(void) {
               "\"\", $3); print $3 }' | sort -u; }\n"
               "names \"$LIBFIRSTNAN\" >hooks\n"
               "(cd \"$CUDA_LIB\" && names stubs/libcuda.so libcublas.so libcublasLt.so "
-              "$(find . -name libcurand.so -o -name libnccl.so)) >nvidia\n"
+              "$(find . -name libcurand.so -o -name libcudnn.so -o -name libnccl.so)) >nvidia\n"
+              "grep -q ^cudnn nvidia || sed -i /^cudnn/d hooks\n"
               "grep -q ^curand nvidia || sed -i /^curand/d hooks\n"
               "grep -q ^ncclAlltoAll nvidia || sed -i /^nccl/d hooks nvidia");
     cr_assert_str_empty(listed.err);

@@ -10,6 +10,7 @@ test(
       'backlog_test.c',
       'call_stack_test.c',
       'exports_test.c',
+      'ledger_test.c',
       'machine_code_test.c',
       'save_budget_test.c',
       'narrowing_test.c',

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <dlfcn.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "inject/hooks/blas/call.h"

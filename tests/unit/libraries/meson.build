@@ -1,4 +1,7 @@
 library_tests = files('blas_examples_test.c', 'blas_reference_test.c', 'lt_test.c', 'rig.c')
+if has_cudnn
+  library_tests += files('dnn_backend_test.c', 'dnn_legacy_test.c')
+endif
 
 test(
   'libraries',
@@ -7,9 +10,9 @@ test(
     library_tests,
     link_whole: library_hooks,
     link_with: inject_core,
-    dependencies: [reports_core, criterion, cuda_headers, libdl, libm],
+    dependencies: [reports_core, criterion, cudnn_headers, libdl, libm],
+    build_rpath: cudnn_rpath,
   ),
-  env: {'CUDA_LIB': cuda_lib},
   suite: 'unit',
   timeout: 120,
 )

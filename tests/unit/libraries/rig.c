@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "inject/observe/host_results.h"
@@ -17,10 +16,7 @@ Rig rig;
 static void *nvidia;
 
 void rig_load(const char *library) {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/%s", getenv("CUDA_LIB"), library);
-    nvidia = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    nvidia = nvidia ? nvidia : dlopen(library, RTLD_LAZY | RTLD_LOCAL);
+    nvidia = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
     cr_assert_not_null(nvidia, "%s", dlerror());
 }
 

@@ -1,4 +1,5 @@
 // The driver's entry points, and cuGetProcAddress, which hands out the very same functions.
+#include "tests/sim/common/trace.h"
 #include "tests/sim/common/unsupported.h"
 #include "tests/sim/driver/api/calls.h"
 #include "tests/sim/driver/work/capture.h"
@@ -31,6 +32,7 @@ static CUresult check_needs(Needs needs) {
 }
 
 static CUresult enter(const char *name, bool per_thread, Needs needs) {
+    sim_trace_enter();
     gate_lock();
     gate_call.name = name;
     gate_call.per_thread = per_thread;
@@ -47,6 +49,7 @@ static CUresult enter(const char *name, bool per_thread, Needs needs) {
             result = handler(ARGUMENTS(__VA_ARGS__));                                              \
         }                                                                                          \
         gate_unlock();                                                                             \
+        sim_trace_leave(false);                                                                    \
         return result;                                                                             \
     }
 #define CALL(name, abi, version, ...)                                                              \

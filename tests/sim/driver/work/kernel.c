@@ -1,6 +1,7 @@
 // Gives a kernel its context's view of memory, and turns its outcome into a driver error.
 #include "tests/sim/driver/work/kernel.h"
 
+#include "tests/sim/common/trace.h"
 #include "tests/sim/driver/core/settings.h"
 
 #include <inttypes.h>
@@ -38,6 +39,8 @@ void kernel_count(KernelWork *kernel) {
         function->stats = stats_of_kernel(function->info.name);
     }
     function->stats->launches++;
+    kernel->correlation = trace_correlation();
+    kernel->is_node = strstr(gate_call.name, "Graph");
     kernel->launch.plant_nan = settings.plant_text &&
                                strstr(function->info.name, settings.plant_text) &&
                                ++matching_launches == settings.plant_launch;
@@ -94,6 +97,7 @@ CUresult kernel_run(const KernelWork *kernel, const void *params, Context *conte
                .context = context};
 
     gate_unlock();
+    int64_t start = gate_nanoseconds();
     if (function->native) {
         function->native->run(&run.device, params);
         run.counters.planted = launch.plant_nan && !run.device.plant_nan;
@@ -101,6 +105,8 @@ CUresult kernel_run(const KernelWork *kernel, const void *params, Context *conte
         PtxMemory memory = {.owner = context, .resolve = resolve};
         run.status = ptx_run(function->ptx, &launch, &memory, &run.counters, &run.error);
     }
+    trace_kernel(kernel->correlation, function->info.name, kernel->is_node,
+                 gate_nanoseconds() - start);
     gate_lock();
 
     stats_add(&function->stats->counters, &run.counters);

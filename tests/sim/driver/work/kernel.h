@@ -8,6 +8,8 @@ typedef struct {
     Function *function;
     uint64_t function_id; // shows when a graph has outlived the function
     PtxLaunch launch;
+    uint32_t correlation; // of the call that queued it, for CUPTI
+    bool is_node;
 } KernelWork;
 
 // A graph may outlive its kernels.

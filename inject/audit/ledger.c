@@ -1,0 +1,335 @@
+#include "inject/audit/ledger.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "inject/program/signature.h"
+#include "inject/system/hash_table.h"
+
+// Far more than CUPTI holds back, and all that keeps a long run's memory bounded.
+enum {
+    MOST_SPANS = 1 << 17, // of one thread
+    MOST_WAITING = 1 << 19,
+    LINKS = 1 << 19
+};
+
+#define OWN_PREFIX "firstnan_"
+#define NOBODY SIZE_MAX
+#define SEVERAL (SIZE_MAX - 1)
+#define STILL_OPEN UINT64_MAX
+
+typedef struct {
+    uint64_t begin, end;
+    size_t owner;
+    bool is_launch, has_call;
+} Span;
+
+typedef struct {
+    uint32_t id;
+    uint64_t dropped; // spans before the first that is kept
+    LIST(Span) spans;
+    UT_hash_handle hh;
+} Thread;
+
+// An API call that was made during a span.
+typedef struct {
+    const Thread *thread;
+    uint32_t span; // the low half of its number among the thread's
+    uint32_t correlation;
+} Link;
+
+typedef struct Name {
+    struct Name *readable; // the entry of its demangled form, once that is needed
+    size_t node;           // the operator that has this name in a graph
+    double node_seconds;
+    uint64_t missed;
+    UT_hash_handle hh;
+    char text[];
+} Name;
+
+typedef struct {
+    Name *name;
+    double seconds;
+    uint32_t correlation;
+    bool is_node;
+} Kernel;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Thread *threads;
+static Name *names;
+static Link *links; // by the low bits of their correlation
+static LIST(Kernel) waiting;
+static LIST(double) seconds_by_operator;
+static uint64_t kernels, launches, recorded_launches;
+static bool has_lost;
+
+uint64_t ledger_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+static Thread *find_thread(uint32_t id) {
+    Thread *thread;
+    HASH_FIND(hh, threads, &id, sizeof id, thread);
+    return thread;
+}
+
+static Thread *thread_of(uint32_t id) {
+    Thread *thread = find_thread(id);
+    if (!thread && (thread = calloc(1, sizeof *thread))) {
+        thread->id = id;
+        HASH_ADD(hh, threads, id, sizeof id, thread);
+        if (!thread->hh.tbl) {
+            free(thread);
+            return NULL;
+        }
+    }
+    return thread;
+}
+
+static Name *name_of(const char *text) {
+    size_t length = strlen(text);
+    Name *name;
+    HASH_FIND(hh, names, text, length, name);
+    if (!name && (name = calloc(1, sizeof *name + length + 1))) {
+        name->node = NOBODY;
+        memcpy(name->text, text, length);
+        HASH_ADD_KEYPTR(hh, names, name->text, length, name);
+        if (!name->hh.tbl) {
+            free(name);
+            name = NULL;
+        }
+    }
+    has_lost |= !name;
+    return name;
+}
+
+static Name *readable(Name *name) {
+    Signature signature;
+    if (!name->readable && signature_parse(name->text, &signature)) {
+        name->readable = name_of(signature.name);
+        signature_free(&signature);
+    }
+    return name->readable ? name->readable : name;
+}
+
+void ledger_open_span(uint32_t id, uint64_t time, bool is_launch) {
+    pthread_mutex_lock(&lock);
+    Thread *thread = thread_of(id);
+    if (thread && thread->spans.count == MOST_SPANS) {
+        thread->dropped += thread->spans.count = MOST_SPANS / 2;
+        memcpy(thread->spans.items, thread->spans.items + MOST_SPANS / 2,
+               MOST_SPANS / 2 * sizeof(Span));
+    }
+    Span *span = thread ? LIST_APPEND(&thread->spans) : NULL;
+    if (span) {
+        *span = (Span){.begin = time, .end = STILL_OPEN, .owner = NOBODY, .is_launch = is_launch};
+    }
+    has_lost |= !span;
+    pthread_mutex_unlock(&lock);
+}
+
+static Span *open_span_of(uint32_t id) {
+    Thread *thread = find_thread(id);
+    Span *last =
+        thread && thread->spans.count ? &thread->spans.items[thread->spans.count - 1] : NULL;
+    return last && last->end == STILL_OPEN ? last : NULL;
+}
+
+void ledger_note_owner(uint32_t thread, size_t operator_index) {
+    pthread_mutex_lock(&lock);
+    Span *span = open_span_of(thread);
+    if (span) {
+        span->owner = operator_index;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void ledger_close_span(uint32_t thread, uint64_t time) {
+    pthread_mutex_lock(&lock);
+    Span *span = open_span_of(thread);
+    if (span) {
+        span->end = time;
+        launches += span->is_launch;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void ledger_note_node(const char *text, size_t operator_index) {
+    pthread_mutex_lock(&lock);
+    Name *name = name_of(text);
+    if (name) {
+        name->node =
+            name->node == NOBODY || name->node == operator_index ? operator_index : SEVERAL;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static size_t spans_begun_by(const Thread *thread, uint64_t time) {
+    size_t low = 0, high = thread->spans.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        thread->spans.items[middle].begin <= time ? (low = middle + 1) : (high = middle);
+    }
+    return low;
+}
+
+static void link_call(uint32_t correlation, Thread *thread, uint64_t begin, uint64_t end) {
+    size_t count = spans_begun_by(thread, end);
+    has_lost |= count == 0 && thread->dropped > 0;
+    for (size_t i = count; i > 0 && thread->spans.items[i - 1].end >= begin; i--) {
+        Span *span = &thread->spans.items[i - 1];
+        recorded_launches += span->is_launch && !span->has_call;
+        span->has_call = true;
+        if (i == count || span->is_launch) { // a call of the runtime's may hold a fill as well
+            links[correlation % LINKS] = (Link){thread, thread->dropped + i - 1, correlation};
+        }
+    }
+}
+
+void ledger_add_call(uint32_t correlation, uint32_t id, uint64_t begin, uint64_t end) {
+    pthread_mutex_lock(&lock);
+    Thread *thread = find_thread(id);
+    links = links ? links : calloc(LINKS, sizeof *links);
+    has_lost |= !links || end == 0;
+    if (thread && links) {
+        link_call(correlation, thread, begin, end);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static void add_seconds(size_t operator_index, double seconds) {
+    while (seconds_by_operator.count <= operator_index) {
+        if (!LIST_APPEND(&seconds_by_operator)) {
+            has_lost = true;
+            return;
+        }
+    }
+    seconds_by_operator.items[operator_index] += seconds;
+}
+
+static const Link *link_at(uint32_t correlation) {
+    return links && links[correlation % LINKS].thread ? &links[correlation % LINKS] : NULL;
+}
+
+// A span that is still open may not know its owner yet.
+static bool settle(const Kernel *kernel, bool is_last_chance) {
+    const Link *link = link_at(kernel->correlation);
+    if (!link || link->correlation != kernel->correlation) {
+        return false;
+    }
+    uint32_t place = link->span - (uint32_t)link->thread->dropped;
+    const Span *span = place < link->thread->spans.count ? &link->thread->spans.items[place] : NULL;
+    if (span && span->end == STILL_OPEN && !is_last_chance) {
+        return false;
+    }
+    if (span && span->owner != NOBODY) {
+        add_seconds(span->owner, kernel->seconds);
+    } else if (kernel->is_node) {
+        readable(kernel->name)->node_seconds += kernel->seconds;
+    }
+    return true;
+}
+
+// The oldest `due` have had their time.
+static void settle_waiting(size_t due) {
+    size_t kept = 0;
+    for (size_t i = 0; i < waiting.count; i++) {
+        const Kernel *kernel = &waiting.items[i];
+        if (settle(kernel, i < due)) {
+            continue;
+        }
+        if (i < due) {
+            readable(kernel->name)->missed++;
+        } else {
+            waiting.items[kept++] = *kernel;
+        }
+    }
+    waiting.count = kept;
+}
+
+static void keep_waiting(Kernel kernel) {
+    const Link *link = link_at(kernel.correlation);
+    has_lost |= link && (int32_t)(link->correlation - kernel.correlation) > 0; // it was replaced
+    if (waiting.count == MOST_WAITING) {
+        settle_waiting(MOST_WAITING / 2);
+    }
+    Kernel *place = LIST_APPEND(&waiting);
+    if (place) {
+        *place = kernel;
+    }
+    has_lost |= !place;
+}
+
+void ledger_add_kernel(uint32_t correlation, const char *mangled, double seconds, bool is_node) {
+    if (strncmp(mangled, OWN_PREFIX, strlen(OWN_PREFIX)) == 0) {
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    kernels++;
+    Kernel kernel = {name_of(mangled), seconds, correlation, is_node};
+    if (kernel.name && !settle(&kernel, false)) {
+        keep_waiting(kernel);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void ledger_settle(void) {
+    pthread_mutex_lock(&lock);
+    settle_waiting(0);
+    pthread_mutex_unlock(&lock);
+}
+
+uint64_t ledger_launches(void) {
+    pthread_mutex_lock(&lock);
+    uint64_t count = launches;
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+const char *ledger_doubt(uint64_t earlier_launches) {
+    pthread_mutex_lock(&lock);
+    const char *doubt =
+        has_lost ? "some of CUPTI's records could not be kept or matched"
+        : recorded_launches < earlier_launches
+            ? "CUPTI did not report every launch, so another tool may have taken it over"
+            : NULL;
+    pthread_mutex_unlock(&lock);
+    return doubt;
+}
+
+static bool list_missed(Audit *audit) {
+    for (const Name *name = names; name; name = name->hh.next) {
+        char *text = name->missed ? strdup(name->text) : NULL;
+        MissedKernel *kernel = text ? LIST_APPEND(&audit->missed) : NULL;
+        if (kernel) {
+            *kernel = (MissedKernel){text, name->missed};
+        } else if (name->missed) {
+            free(text);
+            return false;
+        }
+    }
+    return true;
+}
+
+// Part of an operator's time would pass for the whole of it.
+bool ledger_conclude(Report *report, bool is_whole) {
+    pthread_mutex_lock(&lock);
+    report->audit.kernels = kernels;
+    settle_waiting(waiting.count);
+    for (const Name *name = names; name; name = name->hh.next) {
+        if (name->node < SEVERAL) {
+            add_seconds(name->node, name->node_seconds);
+        }
+    }
+    for (size_t i = 0; is_whole && i < seconds_by_operator.count && i < report->operators.count;
+         i++) {
+        report->operators.items[i].gpu_seconds = seconds_by_operator.items[i];
+    }
+    bool kept = !is_whole || list_missed(&report->audit);
+    pthread_mutex_unlock(&lock);
+    return kept;
+}

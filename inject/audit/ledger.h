@@ -1,0 +1,36 @@
+// Matches the kernels that ran with the hooked calls. CUPTI ties each kernel to an API call, and
+// gives that call's thread and times. The kernel was seen if that thread was inside a hook at any
+// of those times, be the hook around the call, as in a library, or within it, as in the runtime.
+// Records may come in any order. Every function is safe to call from any thread.
+#ifndef FIRSTNAN_INJECT_AUDIT_LEDGER_H
+#define FIRSTNAN_INJECT_AUDIT_LEDGER_H
+
+#include "reports/report.h"
+
+// In nanoseconds.
+uint64_t ledger_now(void);
+
+// A span is a thread's stay in a hooked call. That of a launch must get an API call's record.
+void ledger_open_span(uint32_t thread, uint64_t time, bool is_launch);
+void ledger_note_owner(uint32_t thread, size_t operator_index);
+void ledger_close_span(uint32_t thread, uint64_t time);
+
+// A graph's kernels all share one span, and can be told apart by name alone.
+void ledger_note_node(const char *name, size_t operator_index);
+
+void ledger_add_call(uint32_t correlation, uint32_t thread, uint64_t begin, uint64_t end);
+void ledger_add_kernel(uint32_t correlation, const char *mangled, double seconds, bool is_node);
+
+// Tries again the kernels whose calls had not come.
+void ledger_settle(void);
+
+uint64_t ledger_launches(void);
+
+// Why a kernel without a span may have been seen all the same, or NULL. `launches` is from before
+// the last records were asked for.
+const char *ledger_doubt(uint64_t launches);
+
+// Fills in the audit and the operators' times. False when memory runs out.
+bool ledger_conclude(Report *report, bool is_whole);
+
+#endif
