@@ -45,6 +45,7 @@ inject_core = static_library(
     'observe/host_results.c',
     'observe/launches.c',
     'observe/lifetimes.c',
+    'observe/opaque.c',
     'observe/preview.c',
     'observe/transfers.c',
     'observe/work.c',

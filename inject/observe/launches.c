@@ -14,6 +14,8 @@ static void open_check(Launch *launch) {
     if (launch->is_open) {
         session_watch_exit();
         check_begin(&launch->check);
+    } else if (!launch->check.stream.capturing) {
+        observe_opaque_launch(launch->kernel, launch->arguments);
     }
 }
 

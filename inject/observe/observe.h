@@ -35,6 +35,9 @@ void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream
 bool observe_launch_refused(Launch *launch);
 void observe_launch_end(Launch *launch, bool ran);
 
+// A launch that is no op.
+void observe_opaque_launch(const Kernel *kernel, Arguments arguments);
+
 // Whether a library's op of that name should be described before it is queued too, as only --dump
 // asks; and that description.
 bool observe_previews(const char *name);

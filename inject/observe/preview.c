@@ -8,11 +8,11 @@ bool observe_previews(const char *name) {
     return dump_names(name);
 }
 
-void observe_op_preview(const Op *op, CUstream handle) {
-    Stream stream = stream_identify(handle);
-    if (op_may_write_floats(op) && !stream.capturing && !stream.unusable) {
+void observe_op_preview(const Op *op, CUstream stream) {
+    Stream known = stream_identify(stream);
+    if (op_may_write_floats(op) && !known.capturing && !known.unusable) {
         CallStack stack;
         call_stack_capture(&stack);
-        dump_preview(op, journal_next_call(op->name, &stack), stream.context->handle, handle);
+        dump_preview(op, journal_next_call(op->name, &stack), known.context->handle, stream);
     }
 }

@@ -86,6 +86,15 @@ Test(scan_evidence, scan_before_shows_that_a_kernel_erased_a_value) {
     expect_text(&run, "first_bad.path.0.op", "relu");
 }
 
+Test(scan_evidence, kernel_that_moves_floats_as_integers_is_a_suspect) {
+    FOR_EACH_METHOD (options) {
+        Run run = run_scanned("moved_as_integers", options);
+        expect_text(&run, "findings.1.op", "gather");
+        expect_text(&run, "findings.1.cause", "unknown");
+        expect_text(&run, "findings.1.candidates.0", "move_bits");
+    }
+}
+
 // The reader's calls share a record that was queued before the origin's.
 Test(scan_evidence, merged_calls_keep_their_order_their_count_and_the_copies_between_them) {
     FOR_EACH_METHOD (options) {

@@ -21,6 +21,10 @@ __global__ void root_in_place(float *values, float shift) {
     values[threadIdx.x] = sqrtf(values[threadIdx.x]) - shift;
 }
 
+__global__ void move_bits(uint2 *to, const uint2 *from) {
+    to[threadIdx.x] = from[threadIdx.x];
+}
+
 __global__ void relu(float *values) {
     values[threadIdx.x] = fmaxf(values[threadIdx.x], 0);
 }
@@ -124,6 +128,14 @@ static void erased_in_place() {
     relu<<<1, 2>>>(values);
 }
 
+static void moved_as_integers() {
+    float *values = uploaded({-1.0F, 4.0F}), *copy;
+    CHECK(cudaMalloc(&copy, 2 * sizeof(float)));
+    root_in_place<<<1, 2>>>(values, 0);
+    move_bits<<<1, 1>>>(reinterpret_cast<uint2 *>(copy), reinterpret_cast<uint2 *>(values));
+    gather<<<1, 2>>>(device_array<float>(2), copy, uploaded({0, 1}));
+}
+
 static void narrow_formats() {
     narrow<<<1, 3>>>(device_array<__nv_bfloat16>(3), device_array<__nv_fp8_e4m3>(3),
                      uploaded({-1.5F, 0x1p-9F, 448.0F}));
@@ -212,15 +224,23 @@ static void far_ahead() {
 }
 
 int main(int argc, char **argv) {
-    static const Scenario scenarios[] = {
-        SCENARIO(gemm_overflows),        SCENARIO(gemm_reads_nan),
-        SCENARIO(gemm_in_place),         SCENARIO(batches_through_pointers),
-        SCENARIO(negative_variance),     SCENARIO(negative_in_place),
-        SCENARIO(erased_in_place),       SCENARIO(narrow_formats),
-        SCENARIO(gather_from_the_front), SCENARIO(upper_triangle),
-        SCENARIO(long_vector),           SCENARIO(two_call_sites),
-        SCENARIO(arena_model),           SCENARIO(scatter_moves),
-        SCENARIO(steady_steps),          SCENARIO(far_ahead)};
+    static const Scenario scenarios[] = {SCENARIO(gemm_overflows),
+                                         SCENARIO(gemm_reads_nan),
+                                         SCENARIO(gemm_in_place),
+                                         SCENARIO(batches_through_pointers),
+                                         SCENARIO(negative_variance),
+                                         SCENARIO(negative_in_place),
+                                         SCENARIO(erased_in_place),
+                                         SCENARIO(narrow_formats),
+                                         SCENARIO(gather_from_the_front),
+                                         SCENARIO(upper_triangle),
+                                         SCENARIO(moved_as_integers),
+                                         SCENARIO(long_vector),
+                                         SCENARIO(two_call_sites),
+                                         SCENARIO(arena_model),
+                                         SCENARIO(scatter_moves),
+                                         SCENARIO(steady_steps),
+                                         SCENARIO(far_ahead)};
     int status = RUN_SCENARIO(scenarios, argc, argv);
     CHECK(cudaDeviceSynchronize());
     return status;
