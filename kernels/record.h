@@ -37,7 +37,8 @@ typedef struct {
     uint8_t changed_stretches[RECORD_MAX_OUTPUTS];
     uint8_t held_values[RECORD_MAX_OUTPUTS]; // RANGE_NAN and the like
     uint64_t held_addresses[RECORD_MAX_OUTPUTS];
-    RangeTally inputs[SCAN_MAX_INPUTS]; // of a bad call
+    uint64_t kept_neg_inf[RECORD_MAX_OUTPUTS]; // of those held, the ones that are still there
+    RangeTally inputs[SCAN_MAX_INPUTS];        // of a bad call
 } ScanEvidence;
 
 // When a call was queued, in the tracker's terms.

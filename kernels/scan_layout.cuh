@@ -47,17 +47,19 @@ struct Run {
     __device__ Run(const ScanRegion &region, uint64_t number)
         : address(run_address(region, number)), first_index(number * region.run_length),
           per_vector(SCAN_VECTOR_BYTES >> region.scalar_shift), scalar_shift(region.scalar_shift) {
-        uint64_t length = region.is_banded ? clip(region, number % region.runs) : region.run_length;
+        uint64_t length = region.is_banded ? clip(region, number) : region.run_length;
         head = min(-address % SCAN_VECTOR_BYTES >> scalar_shift, length);
         vector_count = ((length - head) << scalar_shift) / SCAN_VECTOR_BYTES;
         edge_count = length - vector_count * per_vector;
     }
 
     // Moves on to the column's first scalar in the band, and gives how many there are.
-    __device__ uint64_t clip(const ScanRegion &region, int64_t column) {
+    __device__ uint64_t clip(const ScanRegion &region, uint64_t number) {
+        auto column = static_cast<int64_t>(number % region.runs);
         int64_t parts = format_parts(region_format(region));
         int64_t begin = max(column - region.above, int64_t{0}) * parts;
-        int64_t end = min((column + region.below + 1) * parts, int64_t(region.run_length));
+        int64_t end =
+            min((column + region.below + 1) * parts, static_cast<int64_t>(region.run_length));
         address += begin << scalar_shift;
         first_index += begin;
         return max(end - begin, int64_t{0});

@@ -86,7 +86,8 @@ __device__ inline BadValues locate(const ScanRegion &region, const ScanTally &ta
 }
 
 // What SCAN_BEFORE saw. Only an inferred region has one, and that is a single run.
-__device__ inline void publish_held(const ScanLaunch &launch, const BadCounts &before) {
+__device__ inline void publish_held(const ScanLaunch &launch, const BadCounts &before,
+                                    const BadCounts &stale) {
     ScanEvidence &evidence = record_of(launch).scan;
     unsigned lane = threadIdx.x;
     unsigned held_outputs = __ballot_sync(WHOLE_WARP, any(before));
@@ -97,6 +98,7 @@ __device__ inline void publish_held(const ScanLaunch &launch, const BadCounts &b
         const ScanRegion &region = launch.regions[lane];
         uint64_t first = ~__ldcg(&workspace_of(launch).tallies[lane].first_held_inverted);
         evidence.held_addresses[lane] = region.address + (first << region.scalar_shift);
+        evidence.kept_neg_inf[lane] = min(stale.neg_inf, before.neg_inf);
         evidence.held_values[lane] = (before.nan ? RANGE_NAN : 0) |
                                      (before.pos_inf ? RANGE_POS_INF : 0) |
                                      (before.neg_inf ? RANGE_NEG_INF : 0);
@@ -113,7 +115,7 @@ __device__ inline void write_result(const ScanLaunch &launch, const BadCounts &b
                           written);
         });
     if (wants_evidence && launch.mode == SCAN_AFTER) {
-        publish_held(launch, before);
+        publish_held(launch, before, stale);
     }
     if (launch.sums) {
         publish_changes(launch, record_of(launch).scan);

@@ -166,6 +166,7 @@ static OutputResult read_output(const QueuedOp *queued, const Record *record, si
     } else {
         output.first_index = bad->scan.first_index;
         output.last_index = bad->scan.last_index;
+        output.older_neg_inf = scan_older_neg_inf(queued, record, index);
         output.elements = bad->scan.elements;
         output.row_length = queued->row_lengths[index];
     }

@@ -33,6 +33,11 @@ static void read_look(const QueuedOp *queued, const Record *record, size_t index
     }
 }
 
+uint64_t scan_older_neg_inf(const QueuedOp *queued, const Record *record, size_t output) {
+    bool is_held = queued->method == METHOD_INFERRED && has_bit(record->held_outputs, output);
+    return is_held ? record->scan.kept_neg_inf[output] : 0;
+}
+
 static void read_held(const Record *record, size_t output, InputResult *input) {
     bool is_held = has_bit(record->held_outputs, output);
     input->state = is_held ? INPUT_BAD : INPUT_FINITE;

@@ -9,6 +9,8 @@ enum {
     RESULT_MAX_INPUTS = 2 * OP_MAX_OPERANDS
 };
 
+uint64_t scan_older_neg_inf(const QueuedOp *queued, const Record *record, size_t output);
+
 // Gives how many inputs it filled in.
 size_t scan_read_inputs(const QueuedOp *queued, const Record *record,
                         InputResult inputs[RESULT_MAX_INPUTS]);

@@ -456,6 +456,12 @@ static void compare_held(const Placed *placed, size_t region) {
         expect("the kinds that it held", record->scan.held_values[region], before.values);
         expect("where it held one", record->scan.held_addresses[region],
                ~before.bad_address_inverted);
+        uint64_t kept = 0; // two non-finite values that change places pass for old
+        for (uint64_t i = 0; i < scalar_count(&placed->tensor); i++) {
+            kept += classify(placed->tensor.format, load(arena, placed, i)) == NEG_INF &&
+                    classify(placed->tensor.format, load(arena_before, placed, i)) != FINITE;
+        }
+        expect("the -Inf that it kept", record->scan.kept_neg_inf[region], kept);
     }
 }
 
