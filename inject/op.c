@@ -7,6 +7,7 @@ void op_init(Op *op, const char *name, Method method) {
     op->unchecked = NULL;
     op->fallback = NULL;
     op->twin = NULL;
+    op->is_detailed = false;
     op->only_looks = false;
     op->stack = NULL;
     op->exchange = (Exchange){0};

@@ -49,6 +49,7 @@ typedef struct {
     const char *unchecked;  // why it may write floats beyond its outputs, or NULL; lives as long
     const char *fallback;   // why a kernel is not probed, or NULL; lives as long
     const Twin *twin;       // of a probed kernel; lives as long
+    bool is_detailed;       // it is the detailed twin that runs
     bool has_unseen_inputs; // it may read floats beyond its inputs
     bool only_looks;        // the program asked for a check of its one output, and wrote nothing
     const CallStack *stack; // where the program called it, or NULL for here

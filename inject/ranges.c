@@ -29,15 +29,27 @@ void input_take_sample(InputResult *input, const RangeTally *tally) {
     }
 }
 
+static ValueRange range_of_tally(const Operand *operand, const RangeTally *tally, uint64_t call) {
+    bool has_finite = tally->count > tally->nonfinite;
+    return (ValueRange){.call = call,
+                        .min = has_finite ? value_of(operand, ~tally->lowest_inverted) : INFINITY,
+                        .max = has_finite ? value_of(operand, tally->highest) : -INFINITY,
+                        .count = tally->count,
+                        .zeros = tally->zeros,
+                        .nonfinite = tally->nonfinite};
+}
+
+ValueRange range_of_detail(const Operand *operand, const ProbeDetail *detail, uint64_t call) {
+    RangeTally tally = {.lowest_inverted = detail->lowest_inverted,
+                        .highest = detail->highest,
+                        .count = detail->count,
+                        .zeros = detail->zeros,
+                        .nonfinite = detail->nonfinite};
+    return range_of_tally(operand, &tally, call);
+}
+
 void input_take_range(InputResult *input, const RangeTally *tally, uint64_t call) {
     input->state = INPUT_FINITE;
     input_take_sample(input, tally);
-    bool has_finite = tally->count > tally->nonfinite;
-    input->detail.range = (ValueRange){
-        .call = call,
-        .min = has_finite ? value_of(&input->operand, ~tally->lowest_inverted) : INFINITY,
-        .max = has_finite ? value_of(&input->operand, tally->highest) : -INFINITY,
-        .count = tally->count,
-        .zeros = tally->zeros,
-        .nonfinite = tally->nonfinite};
+    input->detail.range = range_of_tally(&input->operand, tally, call);
 }

@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_INJECT_RANGES_H
 #define FIRSTNAN_INJECT_RANGES_H
 
-#include "kernels/range.h"
+#include "kernels/record.h"
 #include "reports/diagnosis/observations.h"
 
 static inline RangeKind range_kind(IntegerType integer) {
@@ -15,6 +15,8 @@ static inline RangeKind range_kind(IntegerType integer) {
 static inline unsigned scalar_bytes(FloatFormat format, IntegerType integer) {
     return integer.bits ? integer.bits / 8U : format_scalar_bytes(format);
 }
+
+ValueRange range_of_detail(const Operand *operand, const ProbeDetail *detail, uint64_t call);
 
 // Fills in what a tally of part of the input tells: that it is bad, if it is.
 void input_take_sample(InputResult *input, const RangeTally *tally);

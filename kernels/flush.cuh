@@ -6,25 +6,49 @@
 #include "kernels/record.cuh"
 
 static_assert(FLUSH_THREADS == WARP, "a record is written by one warp");
+static_assert(PROBE_MAX_DETAILS <= WARP, "one lane moves each");
 
-extern "C" __global__ void __launch_bounds__(FLUSH_THREADS)
-    firstnan_flush(const __grid_constant__ FlushLaunch launch) {
-    const RecordTarget &target = launch.targets[blockIdx.x];
-    ProbeTally &tally = reinterpret_cast<ProbeTally *>(launch.tallies)[blockIdx.x];
+__device__ inline ProbeEvidence &evidence_of(const RecordTarget &target) {
+    return reinterpret_cast<Record *>(target.record)->probe;
+}
+
+// Run by a block of one warp. It leaves the tally zero, and releases the record.
+__device__ inline void flush_tally(const RecordTarget &target, ProbeTally &tally) {
     ProbeOutput output = {};
     if (threadIdx.x < target.output_count) {
         output = tally.outputs[threadIdx.x];
     }
-    write_record(target, {output.magnitude, any(output.counts), false}, tally.bad_inputs, [&] {
+    bool is_bad = __any_sync(WHOLE_WARP, any(output.counts));
+    bool wants_evidence = write_record(target, {output.magnitude, any(output.counts), false}, [&] {
         uint64_t first = ~output.first_inverted;
         BadValues bad = {output.counts, first >> PROBE_SITE_BITS, output.last + 1, {}};
-        bad.probe_site = first % (1U << PROBE_SITE_BITS);
+        bad.probe = {static_cast<uint32_t>(first % (1U << PROBE_SITE_BITS)),
+                     tally.ways[threadIdx.x]};
         return bad;
     });
+    if (wants_evidence && threadIdx.x == 0) {
+        uint32_t &loaded = evidence_of(target).loaded;
+        loaded = tally.loaded | (target.merge && !is_bad ? __ldcv(&loaded) : 0);
+    }
     __syncwarp();
     size_t used = offsetof(ProbeTally, outputs) + target.output_count * sizeof(ProbeOutput);
     clear_words(reinterpret_cast<uint32_t *>(&tally), used / sizeof(uint32_t));
     release_record(target);
+}
+
+extern "C" __global__ void __launch_bounds__(FLUSH_THREADS)
+    firstnan_flush(const __grid_constant__ FlushLaunch launch) {
+    const RecordTarget &target = launch.targets[blockIdx.x];
+    DetailSpan span = launch.detail_spans[blockIdx.x];
+    if (threadIdx.x < span.count) {
+        ProbeDetail &detail =
+            reinterpret_cast<ProbeDetail *>(launch.details)[span.first + threadIdx.x];
+        if (!target.merge) {
+            evidence_of(target).details[threadIdx.x] = detail;
+        }
+        detail = {};
+    }
+    flush_tally(target, reinterpret_cast<ProbeTally *>(launch.tallies)[blockIdx.x]);
 }
 
 #endif

@@ -14,6 +14,26 @@ enum {
     PROBE_ALARM_BITS = PROBE_SITE_BITS + PROBE_KIND_BITS
 };
 
+// How a non-finite value came to be stored. Each is shifted left by the value's kind.
+enum {
+    WAY_UNCHOSEN = 1 << 0,         // it is no sentinel, as far as the twin could follow those
+    WAY_CHOSEN_OR_PASSED = 1 << 3, // it is a sentinel, unless it was loaded
+    WAY_NARROWED = 1 << 6,         // a chosen argument, which may have been finite until converted
+    WAY_OWN = 1 << 9,              // its thread made it, and had loaded nothing bad to make it of
+    WAY_ALTERED = 1 << 12,         // arithmetic led to it
+    WAY_OVERFLOW = 1 << 15,        // some of which can overflow
+    WAY_POLE = 1 << 18,            // it may come from a division by zero, log(0) or the like
+    WAY_FRESH = 1 << 21            // it was not added to a value that was already non-finite
+};
+
+// What was loaded from one input. A NaN sets both, and so cannot be told from the two together.
+enum {
+    LOADED_POS_INF = 1,
+    LOADED_NEG_INF = 2,
+    LOADED_BITS = 2,
+    LOADED_ANYTHING = LOADED_POS_INF | LOADED_NEG_INF
+};
+
 // The floats of one format that a launch stores through one pointer.
 typedef struct {
     uint64_t magnitude; // the largest finite pattern, without its sign
@@ -25,8 +45,9 @@ typedef struct {
 
 // One launch's totals, in device memory. They start as zeros.
 typedef struct {
-    uint32_t bad_inputs; // a bit for each input from which some thread loaded NaN or Inf
-    uint32_t alarmed;    // set by the thread that raises the alarm
+    uint32_t loaded;                  // LOADED_BITS for each input
+    uint32_t alarmed;                 // set by the thread that raises the alarm
+    uint32_t ways[PROBE_MAX_OUTPUTS]; // of all the non-finite values in each output
     ProbeOutput outputs[PROBE_MAX_OUTPUTS];
 } ProbeTally;
 
@@ -37,6 +58,8 @@ typedef struct {
     // `token | site << PROBE_KIND_BITS | kind` there and fences, so that it outlives a later fault.
     uint64_t alarm;
     uint64_t token;
+    uint64_t details; // for the detailed twin: a zeroed ProbeDetail for each operand
+    uint64_t shadows; // not the host's: the twin passes some local memory to its functions here
     uint64_t variables[PROBE_MAX_VARIABLES]; // the addresses of the original module's variables
 } ProbeArgument;
 
@@ -44,13 +67,21 @@ typedef struct {
 
 enum {
     FLUSH_BATCH = 32,
-    FLUSH_THREADS = 32
+    FLUSH_THREADS = 32,
+    FLUSH_DETAILS = 48 // of all a batch's launches together
 };
 
-// The flush kernel's argument. Block i moves tally i into its record, and zeroes it.
+// Some of a batch's ProbeDetails.
 typedef struct {
-    uint64_t tallies;
+    uint16_t first, count;
+} DetailSpan;
+
+// The flush kernel's argument. Block i moves tally i and its details into its record, and zeroes
+// them.
+typedef struct {
+    uint64_t tallies, details;
     RecordTarget targets[FLUSH_BATCH];
+    DetailSpan detail_spans[FLUSH_BATCH];
 } FlushLaunch;
 
 #endif

@@ -30,7 +30,7 @@ struct OutputSummary {
 // False if the record keeps an earlier bad call, whose evidence must then be left alone.
 template <typename Describe>
 __device__ inline bool write_record(const RecordTarget &target, OutputSummary output,
-                                    uint32_t bad_inputs, Describe describe) {
+                                    Describe describe) {
     Record &record = *reinterpret_cast<Record *>(target.record);
     unsigned lane = threadIdx.x;
     uint64_t earlier_bad_calls = target.merge ? __ldcv(&record.bad_calls) : 0;
@@ -52,7 +52,6 @@ __device__ inline bool write_record(const RecordTarget &target, OutputSummary ou
         if (is_first_bad) {
             record.bad_outputs = bad_outputs;
             record.stale_outputs = stale_outputs;
-            record.bad_inputs = bad_inputs;
             record.bad_sequence = target.sequence;
             record.bad_call = target.call;
             record.bad_moment = target.moment;

@@ -10,7 +10,8 @@
 
 enum {
     RECORD_MAX_OUTPUTS = 16,
-    SCAN_MAX_INPUTS = 8
+    SCAN_MAX_INPUTS = 8,
+    PROBE_MAX_DETAILS = 20
 };
 
 typedef struct {
@@ -26,7 +27,10 @@ typedef struct {
             uint64_t elements;
             uint64_t first_index, last_index; // in elements, without padding; or SCAN_UNKNOWN_INDEX
         } scan;
-        uint32_t probe_site; // the store that wrote the first of them
+        struct {
+            uint32_t site; // the store that wrote the first of them
+            uint32_t ways; // see WAY_UNCHOSEN
+        } probe;
     };
 } BadValues;
 
@@ -40,6 +44,20 @@ typedef struct {
     uint64_t kept_neg_inf[RECORD_MAX_OUTPUTS]; // of those held, the ones that are still there
     RangeTally inputs[SCAN_MAX_INPUTS];        // of a bad call
 } ScanEvidence;
+
+// What a detailed twin found of one operand. It starts as zeros, so what is to be smallest is kept
+// inverted.
+typedef struct {
+    uint64_t begin_inverted, end;      // the addresses that it touched
+    uint64_t lowest_inverted, highest; // as in RangeTally
+    uint64_t count, zeros, nonfinite;
+} ProbeDetail;
+
+// What a twin saw besides.
+typedef struct {
+    uint32_t loaded; // as in ProbeTally: by the first bad call, else by all calls together
+    ProbeDetail details[PROBE_MAX_DETAILS]; // of the first call, if its twin was the detailed one
+} ProbeEvidence;
 
 // When a call was queued, in the tracker's terms.
 typedef struct {
@@ -58,7 +76,6 @@ typedef struct {
     // The first bad call, when there is one.
     uint32_t bad_outputs;
     uint32_t stale_outputs; // those that still held older non-finite values too
-    uint32_t bad_inputs;    // those from which a probe saw such values loaded
     uint64_t bad_sequence;
     uint64_t bad_call;
     RecordMoment bad_moment;
@@ -69,6 +86,7 @@ typedef struct {
 
     union {
         ScanEvidence scan;
+        ProbeEvidence probe;
     };
 } Record;
 

@@ -110,7 +110,7 @@ __device__ inline void write_result(const ScanLaunch &launch, const BadCounts &b
                                     const BadCounts &stale, const BadCounts &fresh) {
     BadCounts written = new_values(fresh, stale, before);
     bool wants_evidence =
-        write_record(launch.target, {gather_magnitudes(launch), any(written), any(stale)}, 0, [&] {
+        write_record(launch.target, {gather_magnitudes(launch), any(written), any(stale)}, [&] {
             return locate(launch.regions[threadIdx.x], workspace_of(launch).tallies[threadIdx.x],
                           written);
         });

@@ -101,7 +101,9 @@ void check_begin(Check *check) {
 }
 
 void check_aim_probe(const Check *check, ProbeArgument *probe) {
-    probe->tally = check->lane->batch.tallies + check->lane->unflushed * sizeof(ProbeTally);
+    const Lane *lane = check->lane;
+    probe->tally = lane->batch.tallies + lane->unflushed * sizeof(ProbeTally);
+    probe->details = lane->batch.details + lane->details_used * sizeof(ProbeDetail);
     pending_aim_alarm(check->pending, probe);
 }
 
@@ -111,8 +113,11 @@ static void end_probe(Check *check, const CallId *id) {
     Lane *lane = check->lane;
     bool is_shared =
         pending_submit(check->pending, &check->op, id, &lane->batch.targets[lane->unflushed]);
-    lane->unflushed++;
-    if (is_shared || check->stream.handle == CU_STREAM_PER_THREAD) {
+    unsigned details = check->op.is_detailed ? check->op.twin->detail_count : 0;
+    lane->batch.detail_spans[lane->unflushed++] = (DetailSpan){lane->details_used, details};
+    lane->details_used += details;
+    if (is_shared || check->stream.handle == CU_STREAM_PER_THREAD ||
+        lane->details_used + PROBE_MAX_DETAILS > FLUSH_DETAILS) {
         flush_lane(check->stream.context, lane);
     }
 }

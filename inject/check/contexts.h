@@ -10,10 +10,10 @@
 
 enum {
     BAD_CALL_COUNTERS = 4096, // operators beyond so many share them
-    RECORD_COUNT = 8192,
+    RECORD_COUNT = 6144,
     // Room that no op uses, for the self-test.
     SPARE_RECORD = RECORD_COUNT,
-    SPARE_DEVICE_BYTES = 1024
+    SPARE_DEVICE_BYTES = 2048
 };
 
 typedef enum {

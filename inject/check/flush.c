@@ -20,6 +20,7 @@ void flush_lane(Context *context, Lane *lane) {
                        &lane->batch);
         lane->unflushed = 0;
         lane->ops_since_flush = 0;
+        lane->details_used = 0;
     }
 }
 

@@ -9,7 +9,10 @@ enum {
     NARROW_PLACE_MAP_BYTES = 16 << 10
 };
 
-static const size_t TALLY_BYTES = FLUSH_BATCH * sizeof(ProbeTally);
+enum {
+    TALLY_BYTES = FLUSH_BATCH * sizeof(ProbeTally),
+    BATCH_BYTES = TALLY_BYTES + FLUSH_DETAILS * sizeof(ProbeDetail)
+};
 
 static size_t place_map_bytes(size_t lane) {
     return lane < WIDE_LANES ? WIDE_PLACE_MAP_BYTES : NARROW_PLACE_MAP_BYTES;
@@ -18,7 +21,7 @@ static size_t place_map_bytes(size_t lane) {
 size_t lanes_device_bytes(void) {
     size_t bytes = 0;
     for (size_t i = 0; i < LANE_COUNT; i++) {
-        bytes += sizeof(ScanWorkspace) + TALLY_BYTES + place_map_bytes(i);
+        bytes += sizeof(ScanWorkspace) + BATCH_BYTES + place_map_bytes(i);
     }
     return bytes;
 }
@@ -30,7 +33,8 @@ void lanes_init(Lanes *lanes, CUdeviceptr memory) {
         Lane *lane = &lanes->items[i];
         *lane = (Lane){.workspace = memory,
                        .batch.tallies = memory + sizeof(ScanWorkspace),
-                       .place_map = memory + sizeof(ScanWorkspace) + TALLY_BYTES,
+                       .batch.details = memory + sizeof(ScanWorkspace) + TALLY_BYTES,
+                       .place_map = memory + sizeof(ScanWorkspace) + BATCH_BYTES,
                        .place_map_words = place_map_bytes(i) / sizeof(uint32_t)};
         pthread_mutex_init(&lane->queueing, NULL);
         memory = lane->place_map + place_map_bytes(i);

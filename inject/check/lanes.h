@@ -31,6 +31,7 @@ typedef struct {
     FlushLaunch batch;
     atomic_uint unflushed;    // probed launches in the batch
     unsigned ops_since_flush; // from the first of them on
+    unsigned details_used;    // by them
 } Lane;
 
 typedef struct {

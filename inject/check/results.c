@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "inject/check/exchanges.h"
+#include "inject/check/probe_results.h"
 #include "inject/check/scan_results.h"
 #include "inject/dump/dump.h"
-#include "inject/program/allocations.h"
 #include "inject/program/narrowing.h"
 #include "inject/system/clock.h"
 #include "reports/float_format.h"
@@ -32,6 +32,7 @@ void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence
     queued->calls = 1;
     queued->method = op->method;
     queued->twin = op->twin;
+    queued->is_detailed = op->is_detailed;
     queued->exchange = op->exchange;
     queued->collectives = exchanges_collectives();
     queued->complete = !op->unchecked;
@@ -107,35 +108,6 @@ static bool has_bit(uint32_t bits, size_t index) {
     return bits >> index & 1;
 }
 
-// The pointer that a probed store's index counts from: its operand's, else the nearest parameter
-// below it, else the start of its allocation.
-static uint64_t find_base(const QueuedOp *queued, uint64_t address, OutputResult *output) {
-    uint64_t base = output->operand.extent.begin;
-    if (base != 0) {
-        return queued->has_moved ? 0 : base;
-    }
-    for (size_t i = 0; i < queued->candidate_count; i++) {
-        Extent extent = queued->candidates[i].extent;
-        if (base < extent.begin && extent.begin <= address && address < extent.end) {
-            base = extent.begin;
-            output->bad_name = queued->candidates[i].name;
-        }
-    }
-    Allocation allocation;
-    return base == 0 && allocations_find(address, &allocation) ? allocation.extent.begin : base;
-}
-
-static void locate_probed(const QueuedOp *queued, const BadValues *bad, OutputResult *output) {
-    uint64_t base = find_base(queued, bad->begin, output);
-    output->first_index = base != 0 && base <= bad->begin
-                              ? (bad->begin - base) / format_element_bytes(output->operand.dtype)
-                              : UNKNOWN_INDEX;
-    if (bad->probe_site < queued->twin->sites.count) {
-        const TwinSite *site = &queued->twin->sites.items[bad->probe_site];
-        output->source = (SourceLine){site->file, site->line};
-    }
-}
-
 static bool is_replaced(const QueuedOp *queued, const Record *record, size_t index) {
     if (queued->calls > 1 || queued->method == METHOD_PROBE) {
         return false;
@@ -161,9 +133,7 @@ static OutputResult read_output(const QueuedOp *queued, const Record *record, si
     output.neg_inf = bad->counts.neg_inf;
     output.bad_extent = (Extent){bad->begin, bad->end};
     output.ambiguous = has_bit(record->stale_outputs | contested, index);
-    if (queued->twin) {
-        locate_probed(queued, bad, &output);
-    } else {
+    if (!queued->twin) {
         output.first_index = bad->scan.first_index;
         output.last_index = bad->scan.last_index;
         output.older_neg_inf = scan_older_neg_inf(queued, record, index);
@@ -193,13 +163,8 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
         outputs[i] = read_output(queued, record, i, contested);
     }
     InputResult inputs[RESULT_MAX_INPUTS];
-    size_t input_count =
-        queued->twin ? queued->input_count : scan_read_inputs(queued, record, inputs);
-    for (size_t i = 0; queued->twin && i < input_count; i++) {
-        InputState unless_bad = saw_all_loads ? INPUT_FINITE : INPUT_UNKNOWN;
-        inputs[i] = (InputResult){.operand = queued->inputs[i],
-                                  .state = has_bit(record->bad_inputs, i) ? INPUT_BAD : unless_bad};
-    }
+    size_t input_count = queued->twin ? probe_read(queued, record, saw_all_loads, inputs, outputs)
+                                      : scan_read_inputs(queued, record, inputs);
     if (queued->dump) {
         dump_share_evidence(queued->dump, inputs, input_count, outputs, queued->output_count);
     }
@@ -240,19 +205,9 @@ void queued_op_report(const QueuedOp *queued, const Record *record, uint32_t con
     report(queued, record, contested, queued->twin && !queued->twin->has_unseen_loads);
 }
 
-// An alarm tells of one value, and of the store that wrote it.
 void queued_op_report_alarm(const QueuedOp *queued, uint64_t alarm) {
-    uint32_t site = alarm % (1 << PROBE_ALARM_BITS) >> PROBE_KIND_BITS;
-    unsigned kind = alarm % (1 << PROBE_KIND_BITS);
-    if (site >= queued->twin->sites.count) {
-        return;
+    Record record;
+    if (probe_record_alarm(queued, alarm, &record)) {
+        report(queued, &record, 0, false);
     }
-    uint32_t output = queued->twin->sites.items[site].output;
-    Record record = {.bad_calls = 1,
-                     .bad_outputs = 1U << output,
-                     .bad_sequence = queued->sequence,
-                     .bad_call = queued->id.call};
-    record.bad[output] =
-        (BadValues){.counts = {kind == 0, kind == 1, kind > 1}, .probe_site = site};
-    report(queued, &record, 0, false);
 }

@@ -14,6 +14,7 @@ typedef struct {
     Moment last_moment;
     Method method;
     const Twin *twin;
+    bool is_detailed; // its first call
     Exchange exchange;
     uint64_t collectives;
     bool complete;

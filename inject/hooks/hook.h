@@ -107,7 +107,7 @@ void *library_find(const Library *library, const char *symbol);
         if (call.is_observed) { (before); }                                                        \
         __typeof__(Status params) *real = call.target;                                             \
         Status status = real args;                                                                 \
-        if (status != 0 && observe_launch_refused(&call.launch)) { status = real args; }           \
+        while (status != 0 && observe_launch_refused(&call.launch)) { status = real args; }        \
         if (call.is_observed && status == 0) { (after); }                                          \
         hook_leave(&call, status);                                                                 \
         return status;                                                                             \

@@ -35,6 +35,18 @@ static void begin_inferred(Launch *launch, const char *fallback, bool is_in_doub
     open_check(launch);
 }
 
+static CUfunction choose_twin(Launch *launch, CUfunction plain) {
+    Check *check = &launch->check;
+    bool wants_detail = check->is_counted && (journal_wants_detail(check->id) || check->op.dump);
+    CUfunction detailed =
+        wants_detail
+            ? twins_find_detailed(check->stream.context, launch->function, launch->request.shape)
+            : NULL;
+    launch->plain_twin = plain;
+    check->op.is_detailed = detailed != NULL;
+    return detailed ? detailed : plain;
+}
+
 static void begin_probed_if_possible(Launch *launch) {
     Check *check = &launch->check;
     StandIn stand_in = twins_find(check->stream.context, launch->function, launch->request.shape);
@@ -48,7 +60,7 @@ static void begin_probed_if_possible(Launch *launch) {
     open_check(launch);
     if (launch->is_open && check->pending) {
         check_aim_probe(check, &launch->twin_arguments.probe);
-        *launch->request.function = stand_in.function;
+        *launch->request.function = choose_twin(launch, stand_in.function);
         *launch->request.each = launch->twin_arguments.each;
         *launch->request.extra = NULL;
     }
@@ -84,6 +96,11 @@ void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream
 bool observe_launch_refused(Launch *launch) {
     if (!launch->is_open || *launch->request.function == launch->function) {
         return false;
+    }
+    if (launch->check.op.is_detailed) {
+        launch->check.op.is_detailed = false;
+        *launch->request.function = launch->plain_twin;
+        return true;
     }
     check_end(&launch->check, false);
     *launch->request.function = launch->function;

@@ -24,14 +24,15 @@ typedef struct {
     Arguments arguments;
     void **no_extra;
     const Kernel *kernel;
+    CUfunction plain_twin;
     TwinArguments twin_arguments;
     Check check;
 } Launch;
 
 // No stream here is 0: the hook has replaced that by the default stream that it stands for.
 void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream);
-// True if it was a twin that the driver refused. The request is then the program's again, and the
-// hook makes it once more.
+// True if it was a twin that the driver refused. The request is then for the plain twin after the
+// detailed one, or else the program's again, and the hook makes it once more.
 bool observe_launch_refused(Launch *launch);
 void observe_launch_end(Launch *launch, bool ran);
 

@@ -1,6 +1,9 @@
 #include "inject/probes/jit.h"
 
+#include <stdlib.h>
+
 #include "inject/system/driver.h"
+#include "reports/text.h"
 
 typedef struct {
     unsigned count;
@@ -13,8 +16,19 @@ static void add_option(Options *options, CUjit_option name, uintptr_t value) {
     options->values[options->count++] = (void *)value;
 }
 
+// Getting a function loads it even under lazy loading, so no later launch waits for that.
+static CUresult get_functions(CUmodule module, const Recipe *recipe, TwinFunctions *functions) {
+    char *name =
+        recipe->twin.detail_count ? text_format("%s" TWIN_DETAILED_SUFFIX, recipe->mangled) : NULL;
+    if (!name || driver.ModuleGetFunction(&functions->detailed, module, name) != CUDA_SUCCESS) {
+        functions->detailed = NULL;
+    }
+    free(name);
+    return driver.ModuleGetFunction(&functions->plain, module, recipe->mangled);
+}
+
 // A -G build is not optimised, and so fuses no multiply with an add. Its twin must not either.
-CUresult jit_load(const Recipe *recipe, CUfunction *twin) {
+CUresult jit_load(const Recipe *recipe, TwinFunctions *functions) {
     const AssemblerOptions *original = &recipe->options;
     Options options = {0};
     if (recipe->twin.is_debug || original->debug) {
@@ -31,7 +45,7 @@ CUresult jit_load(const Recipe *recipe, CUfunction *twin) {
     CUmodule module;
     CUresult status = driver.ModuleLoadDataEx(&module, recipe->twin.ptx, options.count,
                                               options.names, options.values);
-    return status ? status : driver.ModuleGetFunction(twin, module, recipe->mangled);
+    return status ? status : get_functions(module, recipe, functions);
 }
 
 static bool is_neutral(CUjit_option option) {

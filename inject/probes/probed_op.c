@@ -3,12 +3,16 @@
 #include <string.h>
 
 #include "inject/program/allocations.h"
+#include "inject/program/scalars.h"
 
 // A probe does not say how far an operand reaches, so it runs to the end of its allocation.
-static Tensor tensor_from(const char *name, FloatFormat format, uint64_t address) {
+static Tensor tensor_from(const char *name, const TwinOperand *operand, uint64_t address) {
     Allocation allocation;
     uint64_t end = allocations_find(address, &allocation) ? allocation.extent.end : INT64_MAX;
-    return tensor_vector(name, format, address, (end - address) / format_element_bytes(format));
+    Tensor tensor = tensor_vector(name, operand->format, address, 0);
+    tensor.integer = operand->integer;
+    tensor.rows = tensor.leading = (end - address) / tensor_element_bytes(&tensor);
+    return tensor;
 }
 
 static uint64_t pointer_in(const Kernel *kernel, const TwinArguments *arguments, size_t index,
@@ -30,7 +34,7 @@ static Tensor tensor_of(const char *name, const TwinOperand *operand, const Kern
     } else if (operand->base == BASE_VARIABLE) {
         address = arguments->probe.variables[operand->index];
     }
-    return tensor_from(name, operand->format, address < INT64_MAX ? address : 0);
+    return tensor_from(name, operand, address < INT64_MAX ? address : 0);
 }
 
 // For a store that may go through any of several parameters, its address will tell which.
@@ -64,12 +68,12 @@ const char *probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kerne
 
     op_init(op, kernel->name, METHOD_PROBE);
     op->twin = twin;
-    op->input_count = twin->inputs.count;
+    op->input_count = twin->inputs.count + twin->integers.count;
     op->output_count = twin->outputs.count;
     bool has_unknown_output = false;
     for (size_t i = 0; i < op->input_count; i++) {
         op->inputs[i] =
-            tensor_of(recipe->input_names[i], &twin->inputs.items[i], kernel, twin_arguments);
+            tensor_of(recipe->input_names[i], twin_input(twin, i), kernel, twin_arguments);
     }
     for (size_t i = 0; i < op->output_count; i++) {
         const TwinOperand *output = &twin->outputs.items[i];
@@ -79,5 +83,6 @@ const char *probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kerne
     if (has_unknown_output) {
         add_candidates(op, kernel, twin_arguments);
     }
+    scalars_add(op, kernel, arguments);
     return NULL;
 }

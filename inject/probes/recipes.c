@@ -78,8 +78,8 @@ static bool name_operands(Recipe *recipe) {
     for (size_t i = 0; i < twin->outputs.count; i++) {
         named &= (recipe->output_names[i] = operand_name(twin, &twin->outputs.items[i])) != NULL;
     }
-    for (size_t i = 0; i < twin->inputs.count; i++) {
-        named &= (recipe->input_names[i] = operand_name(twin, &twin->inputs.items[i])) != NULL;
+    for (size_t i = 0; i < twin->inputs.count + twin->integers.count; i++) {
+        named &= (recipe->input_names[i] = operand_name(twin, twin_input(twin, i))) != NULL;
     }
     return named;
 }

@@ -13,7 +13,7 @@ typedef struct {
     Twin twin;
     AssemblerOptions options;
     char *output_names[PROBE_MAX_OUTPUTS];
-    char *input_names[PROBE_MAX_INPUTS];
+    char *input_names[PROBE_MAX_INPUTS]; // the integers' too
 } Recipe;
 
 // One module's PTX. It is parsed only if the cache lacks one of its kernels.

@@ -66,9 +66,9 @@ static bool build_and_run(const Context *context) {
     const char *refusal;
     const Recipe *recipe = recipes_find(&text, KERNEL, &refusal);
     module_text_close(&text);
-    CUfunction twin;
+    TwinFunctions twin;
     return recipe && recipe->twin.ptx && jit_load(recipe, &twin) == CUDA_SUCCESS &&
-           run(context, twin);
+           run(context, twin.plain);
 }
 
 // The driver's API version leaves out its release, which its file's name has.

@@ -19,7 +19,8 @@ typedef struct {
 // A recipe as loaded into a context. A kernel's CUkernel and CUfunction share one.
 typedef struct {
     Key key;
-    CUfunction function;
+    TwinFunctions functions;
+    atomic_bool lacks_attributes; // the detailed one
     const char *refusal;
     _Atomic(CUfunction) configured_as; // the original whose attributes it has
     _Atomic uint64_t configured_at;    // the count of changes at that time
@@ -71,7 +72,7 @@ static const char *load_refusal(Loaded *loaded, const Recipe *recipe) {
     if (context->self_test == SELF_TEST_FAILED) {
         return "probes failed their self-test on this GPU and driver";
     }
-    CUresult status = jit_load(recipe, &loaded->function);
+    CUresult status = jit_load(recipe, &loaded->functions);
     if (status == CUDA_SUCCESS) {
         return NULL;
     }
@@ -200,9 +201,11 @@ static bool configure(Loaded *loaded, CUfunction original) {
     if (loaded->configured_as == original && loaded->configured_at == changes) {
         return true;
     }
-    if (!copy_attributes(loaded->function, original)) {
+    if (!copy_attributes(loaded->functions.plain, original)) {
         return false;
     }
+    CUfunction detailed = loaded->functions.detailed;
+    loaded->lacks_attributes = detailed && !copy_attributes(detailed, original);
     loaded->configured_as = original;
     loaded->configured_at = changes;
     return true;
@@ -216,10 +219,9 @@ static uint64_t resident_blocks(const Context *context, CUfunction function, Lau
 }
 
 // A grid with a barrier of its own would hang if the twin's registers left a block no room.
-static bool could_hang(const Binding *binding, LaunchShape shape) {
+static bool could_hang(const Binding *binding, CUfunction twin, LaunchShape shape) {
     const Context *context = binding->key.context;
-    return binding->recipe->twin.may_spin &&
-           shape.blocks > resident_blocks(context, binding->loaded->function, shape) &&
+    return binding->recipe->twin.may_spin && shape.blocks > resident_blocks(context, twin, shape) &&
            shape.blocks <= resident_blocks(context, binding->original, shape);
 }
 
@@ -232,14 +234,25 @@ StandIn twins_find(Context *context, CUfunction handle, LaunchShape shape) {
     if (binding->loaded && !configure(binding->loaded, binding->original)) {
         return (StandIn){.refusal = "its twin cannot take its attributes", .is_in_doubt = true};
     }
-    if (binding->loaded && could_hang(binding, shape)) {
+    if (binding->loaded && could_hang(binding, binding->loaded->functions.plain, shape)) {
         return (StandIn){.refusal =
                              "its blocks may wait for each other, and its twin's would not all fit",
                          .is_in_doubt = true};
     }
     return (StandIn){.recipe = binding->recipe,
-                     .function = binding->loaded ? binding->loaded->function : NULL,
+                     .function = binding->loaded ? binding->loaded->functions.plain : NULL,
                      .variables = binding->variables};
+}
+
+CUfunction twins_find_detailed(Context *context, CUfunction handle, LaunchShape shape) {
+    const Binding *binding = find_binding((Key){context, handle});
+    CUfunction detailed = binding && binding->loaded ? binding->loaded->functions.detailed : NULL;
+    int most_threads = 0;
+    bool fits = detailed && !binding->loaded->lacks_attributes &&
+                driver.FuncGetAttribute(&most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                        detailed) == CUDA_SUCCESS &&
+                shape.threads <= (unsigned)most_threads && !could_hang(binding, detailed, shape);
+    return fits ? detailed : NULL;
 }
 
 void twins_note_attribute_change(void) {

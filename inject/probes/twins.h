@@ -35,6 +35,9 @@ typedef struct {
 // The twin to launch now, with its original's attributes.
 StandIn twins_find(Context *context, CUfunction handle, LaunchShape shape);
 
+// After twins_find has given a function: the detailed twin, or NULL if it does not fit the launch.
+CUfunction twins_find_detailed(Context *context, CUfunction handle, LaunchShape shape);
+
 // The program has set an attribute of some kernel.
 void twins_note_attribute_change(void);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "inject/program/arenas.h"
+#include "inject/program/scalars.h"
 
 enum {
     MAX_POINTERS = 64
@@ -173,4 +174,5 @@ void infer_op(Op *op, const Kernel *kernel, Arguments arguments, CUdevice device
         }
     }
     add_integer_inputs(op, &pointers);
+    scalars_add(op, kernel, arguments);
 }

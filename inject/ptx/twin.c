@@ -1,9 +1,10 @@
-// A twin is made in four stages, each in its own folder: read the kernel, follow its data flow,
-// plan the probes, and write it out again with them.
+// A twin is made in five stages, each in its own folder: read the kernel, follow its data flow,
+// plan the probes, work out what they can explain, and write it out again with them.
 #include "inject/ptx/twin.h"
 
 #include <stdlib.h>
 
+#include "inject/ptx/explain/stores.h"
 #include "inject/ptx/plan/loops.h"
 #include "inject/ptx/plan/spinning.h"
 #include "inject/ptx/plan/test_points.h"
@@ -64,6 +65,30 @@ const char *assembly_kernel(const Assembly *assembly, size_t index) {
     return index < assembly->outline.kernels.count ? assembly->outline.kernels.items[index] : NULL;
 }
 
+static bool may_round_otherwise(Job *job, const ProbePlan *plan, Probe *const *probes,
+                                const bool *in_loop) {
+    const CallTree *tree = plan->analysis->tree;
+    bool *is_changed = JOB_NEW(job, bool, tree->statement_count);
+    for (size_t at = 0; at < tree->statement_count; at++) {
+        is_changed[at] = probes[at] || plan->shadows->writers[at];
+    }
+    return !plan->twin->is_debug &&
+           test_points_meet_carried_product(job, tree, is_changed, in_loop);
+}
+
+static void write_twin(Job *job, Order *order, const ProbePlan *plan, const bool *in_loop) {
+    if (may_round_otherwise(job, plan, plan->probes, in_loop)) {
+        job_refuse(job, "a loop adds the last round's product, and might round otherwise");
+    }
+    if (may_round_otherwise(job, plan, plan->detailed_probes, in_loop)) {
+        order->twin->detail_count = 0;
+    }
+    twin_module_write(
+        (TwinWriter){job, &order->assembly->outline, plan, &order->module, &order->scratch, false});
+    order->twin->ptx = text_finish(&order->module);
+    job_need(job, order->twin->ptx);
+}
+
 static void build(Job *job, void *context) {
     Order *order = context;
     const Outline *outline = &order->assembly->outline;
@@ -80,17 +105,14 @@ static void build(Job *job, void *context) {
     Analysis analysis;
     analysis_run(job, &tree, &order->signature, outline->is_debug, &analysis);
     ProbePlan plan;
-    probes_plan(job, &analysis, &plan, order->twin);
+    probes_plan(job, &analysis, &order->signature, &plan, order->twin);
     order->twin->is_debug = outline->is_debug;
     const bool *in_loop = loops_find(job, &tree);
     order->twin->may_spin = spinning_is_possible(&plan, in_loop);
     if (order->twin->outputs.count) {
-        if (!outline->is_debug) {
-            test_points_refuse_carried_products(job, &plan, in_loop);
-        }
-        twin_module_write(&(TwinWriter){job, outline, &plan, &order->module, &order->scratch});
-        order->twin->ptx = text_finish(&order->module);
-        job_need(job, order->twin->ptx);
+        stores_explain(&analysis, &plan, order->twin);
+        probes_pass_argument_down(&plan);
+        write_twin(job, order, &plan, in_loop);
     }
 }
 
@@ -115,6 +137,7 @@ void twin_free(Twin *twin) {
     free(twin->ptx);
     free(twin->outputs.items);
     free(twin->inputs.items);
+    free(twin->integers.items);
     for (size_t i = 0; i < twin->sites.count; i++) {
         free(twin->sites.items[i].file);
     }

@@ -18,9 +18,15 @@ typedef enum {
 typedef struct {
     BaseKind base;
     uint32_t index, offset;
-    FloatFormat format; // never complex: parts are probed one by one
-    bool is_atomic;     // an output that atomics update, and so read too
+    FloatFormat format;  // never complex: parts are probed one by one
+    bool is_atomic;      // an output that atomics update, and so read too
+    IntegerType integer; // of an operand that holds no floats, and has no `format`
+    uint32_t sources;    // of an output: a bit for each input that it is made from, and see below
 } TwinOperand;
+
+enum {
+    TWIN_UNSEEN_SOURCE = 1 << 16 // floats that no input stands for
+};
 
 typedef struct {
     uint32_t output;
@@ -31,16 +37,29 @@ typedef struct {
 // The one refusal whose stores inference cannot see either.
 #define TWIN_HIDDEN_FLOATS "it stores bits of floats through an integer pointer"
 
+// The detailed twin's entry has its original's name with this after it.
+#define TWIN_DETAILED_SUFFIX "$detailed"
+
 typedef struct {
     char *refusal; // why the kernel cannot be probed, for the report. If set, nothing else is.
-    char *ptx;     // its one entry has the original's name. NULL if the kernel stores no floats.
+    char *ptx;     // its first entry has the original's name. NULL if the kernel stores no floats.
     LIST(TwinOperand) outputs, inputs; // in the order of ProbeTally's outputs and bits
+    LIST(TwinOperand) integers;        // inputs that only the detailed twin looks at
+    // The detailed twin's ProbeDetails: so many of the outputs, inputs and integers, in that order.
+    // 0 if there is no such twin.
+    uint32_t detail_count;
     LIST(TwinSite) sites;
     Strings variables;     // the names whose addresses ProbeArgument must carry, in order
     bool has_unseen_loads; // it may read floats that no input stands for, as from a texture
     bool may_spin;         // it may wait for another block, and so need them all resident at once
     bool is_debug;         // built with -G: it keeps its arithmetic only at optimisation level 0
 } Twin;
+
+// Counts through the inputs and then the integers.
+static inline const TwinOperand *twin_input(const Twin *twin, size_t index) {
+    return index < twin->inputs.count ? &twin->inputs.items[index]
+                                      : &twin->integers.items[index - twin->inputs.count];
+}
 
 enum {
     ASSEMBLY_MAX_BYTES = 1 << 30

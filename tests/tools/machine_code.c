@@ -93,8 +93,15 @@ unsigned machine_code_spilled_bytes(const MachineCode *code, const char *kernel)
     return number_in_log(code, kernel, "stack frame, ");
 }
 
+#define MARK_PREFIX MACHINE_CODE_MARK_FILE "\", line "
+
+enum {
+    MARK_COLD = 2,
+    MARK_FOLD = 3
+};
+
 // `line` is like "/*0040*/ @P0 FFMA.FTZ R3, R6, R3, R6 ;".
-static void count_instruction(const char *line, bool is_cold, KernelCode *count) {
+static void count_instruction(const char *line, unsigned long mark, KernelCode *count) {
     char first[64];
     char second[64];
     if (sscanf(line, " /*%*[0-9a-f]*/ %63s %63s", first, second) < 1) {
@@ -106,10 +113,11 @@ static void count_instruction(const char *line, bool is_cold, KernelCode *count)
         return;
     }
     count->instructions++;
-    count->cold_instructions += is_cold;
+    count->cold_instructions += mark == MARK_COLD;
+    count->approximations += slice_is(stem, "MUFU");
     const char *zero = strstr(line, "RZ");
-    if ((zero && strchr(zero, ',')) || strstr(line, ", 0, ") || strstr(line, ", 1, 1, ") ||
-        strstr(line, ", -1, -1, ")) {
+    if (mark == MARK_FOLD || (zero && strchr(zero, ',')) || strstr(line, ", 0, ") ||
+        strstr(line, ", 1, 1, ") || strstr(line, ", -1, -1, ")) {
         return;
     }
     bool adds_nothing = slice_is(stem, "HFMA2") && strstr(line, ", -RZ");
@@ -119,15 +127,16 @@ static void count_instruction(const char *line, bool is_cold, KernelCode *count)
 
 KernelCode machine_code_count(const MachineCode *code, const char *kernel) {
     KernelCode count = {0};
-    bool is_cold = false;
+    unsigned long mark = 0;
     const char *at = find_heading(code->listing, text_format("\n.text.%s:", kernel));
     while (at && *++at && strncmp(at, "//---", strlen("//---")) != 0) {
         char line[512];
         snprintf(line, sizeof line, "%.*s", (int)strcspn(at, "\n"), at);
         if (strstr(line, "//## File")) {
-            is_cold = strstr(line, MACHINE_CODE_MARK_FILE "\", line 2") != NULL;
+            const char *number = strstr(line, MARK_PREFIX);
+            mark = number ? strtoul(number + strlen(MARK_PREFIX), NULL, 10) : 0;
         }
-        count_instruction(line, is_cold, &count);
+        count_instruction(line, mark, &count);
         at = strchr(at, '\n');
     }
     return count;

@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-// The code for line 2 of this file, by `.loc`, counts as cold.
+// The code for line 2 of this file, by `.loc`, counts as cold. That for line 3 is a probe's own
+// multiply-add.
 #define MACHINE_CODE_MARK_FILE "firstnan-temperature"
 
 typedef struct {
@@ -14,9 +15,10 @@ typedef struct {
 
 typedef struct {
     unsigned instructions, cold_instructions;
-    // Float operations of every format. Those with a factor of zero or one are left out: they are
-    // probes of loads, or how ptxas sometimes moves a constant or adds halves.
+    // Float operations of every format. A probe's own are left out, and so are those with a factor
+    // of zero or one, by which ptxas sometimes moves a constant or adds halves.
     unsigned fused, multiplies;
+    unsigned approximations; // reciprocals, roots and the like
 } KernelCode;
 
 // `options` go to ptxas, and name the architecture. False if either program fails; `log` says why.

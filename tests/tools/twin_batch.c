@@ -6,6 +6,7 @@
 
 #define HOT_LINE "\n.loc 1 1 0\n"
 #define COLD_LINE "\n.loc 1 2 0\n"
+#define FOLD_LINE "\n.loc 1 3 0\n"
 
 typedef struct {
     TwinBatch *batch;
@@ -19,6 +20,17 @@ static void copy_gap(Text *text, Slice gap) {
     } else if (memmem(gap.start, gap.length, COLD_END, strlen(COLD_END))) {
         text_add(text, HOT_LINE);
     }
+}
+
+// `line` is a NUL-terminated twin's text from a line's first token on.
+static void mark_fold(Text *text, const char *line, bool *is_in_fold) {
+    size_t length = strcspn(line, "\n");
+    bool is_fold = memmem(line, length, "fma.rn", strlen("fma.rn")) &&
+                   memmem(line, length, ADDED, strlen(ADDED));
+    if (is_fold != *is_in_fold) {
+        text_add(text, is_fold ? FOLD_LINE : HOT_LINE);
+    }
+    *is_in_fold = is_fold;
 }
 
 // Each twin's functions and variables get names of their own.
@@ -35,8 +47,13 @@ static void add(Job *job, void *context) {
                     SLICE(scanner_since(&scanner, addition->twin.start)));
     }
     const char *body = NULL;
+    bool is_in_fold = false;
     while (scanner.kind != LEXEME_END) {
-        copy_gap(text, slice_between(scanner.taken_end, scanner.text.start));
+        Slice gap = slice_between(scanner.taken_end, scanner.text.start);
+        copy_gap(text, gap);
+        if (memchr(gap.start, '\n', gap.length)) {
+            mark_fold(text, scanner.text.start, &is_in_fold);
+        }
         Slice token = scanner_take(&scanner);
         text_add_bytes(text, token.start, token.length);
         const Item *item = map_find(&outline.items, token, 0);

@@ -7,6 +7,12 @@ struct FlowEdge {
     uint32_t amount;
 };
 
+struct FlowDependence {
+    FlowNode *to;
+    Lineage mask;
+    FlowDependence *next;
+};
+
 static void enqueue(FlowGraph *graph, FlowNode *node) {
     if (!node->is_queued) {
         node->is_queued = true;
@@ -115,4 +121,38 @@ void flow_spread_use(FlowGraph *graph, FlowNode *node, Kinds use) {
             add_use(graph, edge->from, carry_uses(edge));
         }
     }
+}
+
+static Lineage carry_lineage(const FlowNode *from, const FlowDependence *dependence) {
+    return (Lineage){from->lineage.sources & dependence->mask.sources,
+                     from->lineage.traits & dependence->mask.traits};
+}
+
+static void add_lineage(FlowGraph *graph, FlowNode *node, Lineage lineage) {
+    if ((lineage.sources & ~node->lineage.sources) || (lineage.traits & ~node->lineage.traits)) {
+        node->lineage.sources |= lineage.sources;
+        node->lineage.traits |= lineage.traits;
+        enqueue(graph, node);
+    }
+}
+
+void flow_spread_lineage(FlowGraph *graph, FlowNode *node, Lineage lineage) {
+    add_lineage(graph, node, lineage);
+    while ((node = dequeue(graph))) {
+        for (const FlowEdge *edge = node->outgoing; edge; edge = edge->next_outgoing) {
+            if (edge->kind != EDGE_OFFSET) {
+                add_lineage(graph, edge->to, node->lineage);
+            }
+        }
+        for (const FlowDependence *each = node->dependents; each; each = each->next) {
+            add_lineage(graph, each->to, carry_lineage(node, each));
+        }
+    }
+}
+
+void flow_add_dependence(FlowGraph *graph, FlowNode *from, FlowNode *to, Lineage mask) {
+    FlowDependence *dependence = JOB_NEW(graph->job, FlowDependence, 1);
+    *dependence = (FlowDependence){to, mask, from->dependents};
+    from->dependents = dependence;
+    flow_spread_lineage(graph, to, carry_lineage(from, dependence));
 }

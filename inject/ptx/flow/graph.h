@@ -17,6 +17,12 @@ typedef enum {
     EDGE_OFFSET // passes on only the pointer, moved by `amount` or OFFSET_ANY
 } EdgeKind;
 
+// Where a value's floats come from, and what happened on the way: see explain/lineage.h.
+typedef struct {
+    uint32_t sources, traits;
+} Lineage;
+
+typedef struct FlowDependence FlowDependence;
 typedef struct FlowEdge FlowEdge;
 typedef struct FlowNode FlowNode;
 typedef struct FlowWatcher FlowWatcher;
@@ -32,7 +38,9 @@ struct FlowWatcher {
 struct FlowNode {
     Facts facts;
     Kinds uses;
+    Lineage lineage;
     FlowEdge *outgoing, *incoming;
+    FlowDependence *dependents;
     FlowWatcher *watchers;
     FlowNode *next_queued;
     bool is_queued;
@@ -50,5 +58,9 @@ void flow_spread_facts(FlowGraph *graph);
 
 // Only once the facts are final.
 void flow_spread_use(FlowGraph *graph, FlowNode *node, Kinds use);
+
+// These too. Lineage flows along the edges, and along dependences, which let only `mask` through.
+void flow_add_dependence(FlowGraph *graph, FlowNode *from, FlowNode *to, Lineage mask);
+void flow_spread_lineage(FlowGraph *graph, FlowNode *node, Lineage lineage);
 
 #endif

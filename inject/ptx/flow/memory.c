@@ -1,9 +1,5 @@
 #include "inject/ptx/flow/memory.h"
 
-enum {
-    CELL_BYTES = 2
-};
-
 static void nest(FlowGraph *graph, MemoryRegion *outer, FlowNode *written, FlowNode *all) {
     flow_add_edge(graph, &outer->written, written, EDGE_COPY, 0);
     flow_add_edge(graph, all, &outer->all, EDGE_COPY, 0);
@@ -19,8 +15,7 @@ Pointer memory_add_object(MemoryModel *model, uint32_t reach) {
 }
 
 static FlowNode *find_cell(MemoryModel *model, uint32_t object, uint32_t offset) {
-    uint64_t key = (uint64_t)object << 32 | offset / CELL_BYTES;
-    void **slot = map_slot(model->graph->job, &model->cells, NO_NAME, key);
+    void **slot = map_slot(model->graph->job, &model->cells, NO_NAME, memory_cell(object, offset));
     if (!*slot) {
         *slot = JOB_NEW(model->graph->job, FlowNode, 1);
         nest(model->graph, model->objects.items[object - 1], *slot, *slot);
@@ -55,7 +50,7 @@ static size_t find_nodes(MemoryModel *model, const Pointer *pointer, uint32_t of
 static void connect(MemoryModel *model, const Pointer *pointer, uint32_t offset, bool is_store,
                     FlowNode *value, unsigned bytes) {
     bool has_cells = pointer->object != OBJECT_ANY && pointer->offset != OFFSET_ANY;
-    for (unsigned at = 0; at < (has_cells ? bytes : 1); at += CELL_BYTES) {
+    for (unsigned at = 0; at < (has_cells ? bytes : 1); at += MEMORY_CELL_BYTES) {
         FlowNode *nodes[2];
         size_t count = find_nodes(model, pointer, offset + at, is_store, nodes);
         for (size_t i = 0; i < count; i++) {

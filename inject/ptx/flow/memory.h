@@ -8,6 +8,15 @@
 #include "inject/ptx/map.h"
 #include "inject/ptx/read/opcode.h"
 
+enum {
+    MEMORY_CELL_BYTES = 2
+};
+
+// A key for the cell that holds this byte.
+static inline uint64_t memory_cell(uint32_t object, uint32_t offset) {
+    return (uint64_t)object << 32 | offset / MEMORY_CELL_BYTES;
+}
+
 // An object, or all of private or shared memory.
 typedef struct {
     FlowNode written; // by stores that may hit any part of it
@@ -36,7 +45,7 @@ typedef struct {
 
 void memory_start(MemoryModel *model, FlowGraph *graph);
 
-// A pointer to a new object. `reach` is REACH_PRIVATE or REACH_SHARED.
+// A pointer to a new object; they are numbered from 1. `reach` is REACH_PRIVATE or REACH_SHARED.
 Pointer memory_add_object(MemoryModel *model, uint32_t reach);
 
 // Puts a value of `bytes` bytes where `pointer` leads.

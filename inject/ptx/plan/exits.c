@@ -28,7 +28,7 @@ static bool jumps_to_return(const Map *labels, const Statement *statement) {
     return target && is_return(target) && !target->guard.symbol;
 }
 
-ExitKind *exits_find(Job *job, const Routine *routine, const Probe *const *probes) {
+ExitKind *exits_find(Job *job, const Routine *routine, Probe *const *probes) {
     size_t count = routine->statements.count;
     ExitKind *exits = JOB_NEW(job, ExitKind, count);
     bool has_probes = false;

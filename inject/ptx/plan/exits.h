@@ -13,6 +13,6 @@ typedef enum {
 } ExitKind;
 
 // By statement. A branch to a `ret` is an exit too. There are none in a function without probes.
-ExitKind *exits_find(Job *job, const Routine *routine, const Probe *const *probes);
+ExitKind *exits_find(Job *job, const Routine *routine, Probe *const *probes);
 
 #endif

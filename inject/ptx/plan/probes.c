@@ -6,13 +6,15 @@
 typedef struct {
     Job *job;
     Analysis *analysis;
+    const Signature *signature;
     ProbePlan *plan;
     Twin *twin;
 } Planner;
 
 static TwinOperand operand_of(const MemoryAccess *access, FloatFormat format) {
     Base base = memory_target(access->transfer).base;
-    return (TwinOperand){base.kind, base.index, base.offset, format, false};
+    return (TwinOperand){
+        .base = base.kind, .index = base.index, .offset = base.offset, .format = format};
 }
 
 // Its place, or `count` if it is not there.
@@ -20,7 +22,8 @@ static uint32_t find_operand(const TwinOperand *operands, size_t count, const Tw
     uint32_t at = 0;
     while (at < count &&
            (operands[at].base != wanted->base || operands[at].index != wanted->index ||
-            operands[at].offset != wanted->offset || operands[at].format != wanted->format)) {
+            operands[at].offset != wanted->offset || operands[at].format != wanted->format ||
+            operands[at].integer.bits != wanted->integer.bits)) {
         at++;
     }
     return at;
@@ -74,9 +77,13 @@ static Probe *add_probe(Planner *planner, const MemoryAccess *access, FloatForma
                      .may_miss_global = memory_target(access->transfer).reach != REACH_GLOBAL,
                      .format = format,
                      .integer_elements = typing_integer_elements(access->transfer)};
-    planner->plan->probes[analysis_position(access)] = probe;
+    planner->plan->detailed_probes[analysis_position(access)] = probe;
     planner->plan->needs_argument[instance->number] = true;
     return probe;
+}
+
+static Probe *add_float_probe(Planner *planner, const MemoryAccess *access, FloatFormat format) {
+    return planner->plan->probes[analysis_position(access)] = add_probe(planner, access, format);
 }
 
 static void plan_store(Planner *planner, const MemoryAccess *access) {
@@ -94,10 +101,19 @@ static void plan_store(Planner *planner, const MemoryAccess *access) {
     if (access->transfer->type.bytes > sizeof(uint64_t)) {
         job_refuse(planner->job, "it stores from a 128-bit register");
     }
-    Probe *probe = add_probe(planner, access, format);
+    Probe *probe = add_float_probe(planner, access, format);
     probe->operand = add_output(planner, operand_of(access, format),
                                 access->statement->opcode->role != ROLE_STORE);
     probe->site = add_site(planner, access, probe->operand);
+}
+
+static bool is_visible(const MemoryAccess *load) {
+    const Argument *value = statement_value(load->statement);
+    bool in_registers = load->transfer->type.bytes <= sizeof(uint64_t);
+    for (size_t i = 0; i < value->terms.count; i++) {
+        in_registers &= term_is_register(&value->terms.items[i]);
+    }
+    return in_registers;
 }
 
 static void plan_load(Planner *planner, const MemoryAccess *access) {
@@ -105,26 +121,50 @@ static void plan_load(Planner *planner, const MemoryAccess *access) {
         return;
     }
     FloatFormat format;
-    Content content = typing_of_load(access, &format);
-    const Argument *value = statement_value(access->statement);
-    bool is_visible = access->transfer->type.bytes <= sizeof(uint64_t);
-    for (size_t i = 0; i < value->terms.count; i++) {
-        is_visible &= term_is_register(&value->terms.items[i]);
-    }
-    if (content == CONTENT_FLOATS && is_visible) {
-        add_probe(planner, access, format)->operand =
+    Content content = typing_of_load(access->transfer, &format);
+    if (content == CONTENT_FLOATS && is_visible(access)) {
+        add_float_probe(planner, access, format)->operand =
             add_input(planner, operand_of(access, format));
     } else if (content != CONTENT_OTHER) {
         planner->twin->has_unseen_loads = true;
     }
 }
 
-static void plan_accesses(Planner *planner, bool stores) {
+static size_t count_operands(const Twin *twin) {
+    return twin->outputs.count + twin->inputs.count + twin->integers.count;
+}
+
+// Integers are only evidence, so those that find no room are left out.
+static void plan_integer_load(Planner *planner, const MemoryAccess *access) {
+    Twin *twin = planner->twin;
+    TwinOperand operand = operand_of(access, FORMAT_F32);
+    operand.integer = typing_of_integers(access->transfer, planner->signature);
+    if (!operand.integer.bits || !is_visible(access)) {
+        return;
+    }
+    uint32_t at = find_operand(twin->integers.items, twin->integers.count, &operand);
+    if (at == twin->integers.count) {
+        if (count_operands(twin) >= PROBE_MAX_DETAILS ||
+            twin->inputs.count + at == PROBE_MAX_INPUTS) {
+            return;
+        }
+        job_need(planner->job, LIST_APPEND(&twin->integers));
+        twin->integers.items[at] = operand;
+    }
+    Probe *probe = add_probe(planner, access, operand.integer.bits == 64 ? FORMAT_F64 : FORMAT_F32);
+    probe->integer = operand.integer;
+    probe->integer_elements = 0;
+    probe->operand = at;
+}
+
+static void plan_accesses(Planner *planner, bool stores,
+                          void (*plan)(Planner *planner, const MemoryAccess *access)) {
     for (size_t i = 0; i < planner->analysis->accesses.count; i++) {
         const MemoryAccess *access = &planner->analysis->accesses.items[i];
         if (access->transfer->is_store == stores &&
+            !planner->plan->probes[analysis_position(access)] &&
             (memory_target(access->transfer).reach & REACH_GLOBAL)) {
-            (stores ? plan_store : plan_load)(planner, access);
+            plan(planner, access);
         }
     }
 }
@@ -161,7 +201,9 @@ static bool calls_back(const Instance *instance) {
     return false;
 }
 
-static void find_argument_users(const Analysis *analysis, bool *needs) {
+void probes_pass_argument_down(ProbePlan *plan) {
+    const Analysis *analysis = plan->analysis;
+    bool *needs = plan->needs_argument;
     for (size_t i = analysis->tree->instances.count; i-- > 0;) {
         const Instance *instance = analysis->tree->instances.items[i];
         needs[i] |= uses_passed_variable(analysis, instance->routine) || calls_back(instance);
@@ -171,15 +213,31 @@ static void find_argument_users(const Analysis *analysis, bool *needs) {
     }
 }
 
-void probes_plan(Job *job, Analysis *analysis, ProbePlan *plan, Twin *twin) {
+void probes_plan(Job *job, Analysis *analysis, const Signature *signature, ProbePlan *plan,
+                 Twin *twin) {
     const CallTree *tree = analysis->tree;
     *plan = (ProbePlan){.analysis = analysis,
-                        .probes = JOB_NEW(job, const Probe *, tree->statement_count),
+                        .twin = twin,
+                        .probes = JOB_NEW(job, Probe *, tree->statement_count),
+                        .detailed_probes = JOB_NEW(job, Probe *, tree->statement_count),
                         .needs_argument = JOB_NEW(job, bool, tree->instances.count)};
-    Planner planner = {job, analysis, plan, twin};
+    Planner planner = {job, analysis, signature, plan, twin};
     twin->has_unseen_loads = analysis->has_hidden_loads;
-    plan_accesses(&planner, true);
-    plan_accesses(&planner, false);
+    plan_accesses(&planner, true, plan_store);
+    plan_accesses(&planner, false, plan_load);
+    plan_accesses(&planner, false, plan_integer_load);
     list_variables(&planner);
-    find_argument_users(analysis, plan->needs_argument);
+    size_t operands = count_operands(twin);
+    twin->detail_count = operands < PROBE_MAX_DETAILS ? operands : PROBE_MAX_DETAILS;
+}
+
+bool probes_is_mixed(const ProbePlan *plan, const Probe *probe) {
+    return plan->last_input_is_mixed && !probe->is_store && probe->operand == PROBE_MAX_INPUTS - 1;
+}
+
+bool probes_find_detail(const ProbePlan *plan, const Probe *probe, uint32_t *place) {
+    const Twin *twin = plan->twin;
+    *place = probe->operand + (probe->is_store ? 0 : twin->outputs.count) +
+             (probe->integer.bits ? twin->inputs.count : 0);
+    return *place < twin->detail_count && !probes_is_mixed(plan, probe);
 }

@@ -4,23 +4,41 @@
 
 #include "inject/ptx/flow/analysis.h"
 
+typedef struct Explanation Explanation;
+typedef struct Shadows Shadows;
+
 typedef struct {
     bool is_store;
     bool may_miss_global; // a generic address, to be tested as the kernel runs
     FloatFormat format;
+    IntegerType integer;       // of a load that only the detailed twin looks at
     unsigned integer_elements; // a bit for each element of a vector that the probe passes over
-    uint32_t operand;          // its place among the outputs or the inputs
+    uint32_t operand;          // its place among the outputs, the inputs or the integers
     uint32_t site;
+    const Explanation *explanation; // of a store
 } Probe;
 
 typedef struct {
     const Analysis *analysis;
-    const Probe **probes; // for the tree's statements; most are NULL
+    const Twin *twin;
+    Probe **probes;          // for the tree's statements; most are NULL
+    Probe **detailed_probes; // the same, and those of integers
+    const Shadows *shadows;
     bool *needs_argument; // for each instance: it or a callee uses the ProbeArgument
     bool last_input_is_mixed;
 } ProbePlan;
 
-// Also fills in all of `twin` but its text.
-void probes_plan(Job *job, Analysis *analysis, ProbePlan *plan, Twin *twin);
+// Also fills in the operands, sites and variables of `twin`.
+void probes_plan(Job *job, Analysis *analysis, const Signature *signature, ProbePlan *plan,
+                 Twin *twin);
+
+// Once every instance that needs the argument for itself is marked, this marks their callers.
+void probes_pass_argument_down(ProbePlan *plan);
+
+// Whether the probe's input also takes loads of other pointers and formats.
+bool probes_is_mixed(const ProbePlan *plan, const Probe *probe);
+
+// The place of the probe's operand among the ProbeDetails. False if it has none.
+bool probes_find_detail(const ProbePlan *plan, const Probe *probe, uint32_t *place);
 
 #endif

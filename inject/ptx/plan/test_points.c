@@ -125,7 +125,7 @@ static size_t *find_safe_points(Job *job, const Routine *routine) {
 }
 
 // Stores to one output that follow closely share a test, unless a fault could come between them.
-size_t *test_points_choose(Job *job, const Routine *routine, const Probe *const *probes) {
+size_t *test_points_choose(Job *job, const Routine *routine, Probe *const *probes) {
     size_t *points = find_safe_points(job, routine);
     size_t later = 0; // the store whose test can be shared, if `terms` is not 0
     size_t terms = 0;
@@ -183,8 +183,8 @@ static bool carries_product(const Routine *routine, size_t begin, size_t end, si
     return false;
 }
 
-void test_points_refuse_carried_products(Job *job, const ProbePlan *plan, const bool *in_loop) {
-    const CallTree *tree = plan->analysis->tree;
+bool test_points_meet_carried_product(Job *job, const CallTree *tree, const bool *is_changed,
+                                      const bool *in_loop) {
     for (size_t i = 0; i < tree->instances.count; i++) {
         const Routine *routine = tree->instances.items[i]->routine;
         size_t first = tree->instances.items[i]->first_statement;
@@ -192,11 +192,12 @@ void test_points_refuse_carried_products(Job *job, const ProbePlan *plan, const 
         for (size_t begin = 0, end = 0; begin < routine->statements.count; begin = ++end) {
             bool has_probe = false;
             for (; end < routine->statements.count && in_loop[first + end]; end++) {
-                has_probe |= plan->probes[first + end] != NULL;
+                has_probe |= is_changed[first + end];
             }
             if (has_probe && carries_product(routine, begin, end, set_at)) {
-                job_refuse(job, "a loop adds the last round's product, and might round otherwise");
+                return true;
             }
         }
     }
+    return false;
 }

@@ -8,10 +8,12 @@
 
 // For each statement that is a probed store, the statement that its test goes before. That may be
 // one past the last. `probes` is by statement too.
-size_t *test_points_choose(Job *job, const Routine *routine, const Probe *const *probes);
+size_t *test_points_choose(Job *job, const Routine *routine, Probe *const *probes);
 
 // No point is safe for a product that the next round of a loop adds: ptxas fuses the two where it
-// unrolls the loop, and probes change how far it does.
-void test_points_refuse_carried_products(Job *job, const ProbePlan *plan, const bool *in_loop);
+// unrolls the loop, and probes change how far it does. `is_changed` tells which of the tree's
+// statements get code added.
+bool test_points_meet_carried_product(Job *job, const CallTree *tree, const bool *is_changed,
+                                      const bool *in_loop);
 
 #endif

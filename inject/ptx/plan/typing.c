@@ -159,8 +159,8 @@ Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *forma
     job_refuse(job, "it stores data whose type is unknown");
 }
 
-Content typing_of_load(const MemoryAccess *access, FloatFormat *format) {
-    Evidence evidence = gather(access->transfer, ~typing_integer_elements(access->transfer));
+Content typing_of_load(const Transfer *transfer, FloatFormat *format) {
+    Evidence evidence = gather(transfer, ~typing_integer_elements(transfer));
     Kinds formats = formats_by_arithmetic(&evidence);
     if (evidence.pointee == KIND_INTEGER && !evidence.instruction &&
         (!formats || (evidence.value & KIND_INTEGER))) {
@@ -178,4 +178,22 @@ Content typing_of_load(const MemoryAccess *access, FloatFormat *format) {
         return CONTENT_FLOATS;
     }
     return evidence.value & (KIND_FORMATS | KIND_FLOAT_BITS) ? CONTENT_UNKNOWN : CONTENT_OTHER;
+}
+
+// Without a type in the signature, 64 bits may be a pointer. The compiler may load only the low
+// half of an integer that is narrowed at once.
+IntegerType typing_of_integers(const Transfer *transfer, const Signature *signature) {
+    Pointer target = memory_target(transfer);
+    Evidence evidence = gather(transfer, ~0U);
+    unsigned bits = 8U * transfer->type.bytes;
+    if (target.base.kind != BASE_PARAM || evidence.instruction || (evidence.value & KIND_FORMATS)) {
+        return (IntegerType){0};
+    }
+    if (target.pointee == KIND_INTEGER && target.base.index < signature->params.count) {
+        IntegerType declared = signature->params.items[target.base.index].integer;
+        declared.bits = declared.bits < bits ? declared.bits : bits;
+        return declared;
+    }
+    bool is_integer = target.pointee == KIND_UNTYPED && evidence.value == KIND_INTEGER && bits < 64;
+    return (IntegerType){is_integer ? bits : 0, bits < 32 && transfer->type.kind != SCALAR_SIGNED};
 }

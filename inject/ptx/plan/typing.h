@@ -17,6 +17,9 @@ unsigned typing_integer_elements(const Transfer *transfer);
 Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *format);
 
 // Needs the uses of the loaded values, by stores too.
-Content typing_of_load(const MemoryAccess *access, FloatFormat *format);
+Content typing_of_load(const Transfer *transfer, FloatFormat *format);
+
+// What a load through a parameter reads, if that is plain integers. Its `bits` are 0 if not.
+IntegerType typing_of_integers(const Transfer *transfer, const Signature *signature);
 
 #endif

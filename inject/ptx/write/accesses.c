@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "inject/ptx/explain/stores.h"
+#include "inject/ptx/write/shadow_code.h"
+
 enum {
     MAX_LOOK_AHEAD = 48 // statements; beyond them a copy is made without looking
 };
@@ -81,21 +84,47 @@ static const char *find_guard(const Rewrite *rewrite, const Probe *probe) {
     return guard;
 }
 
+static Register zero_register(Emitter *emitter, unsigned bytes) {
+    Register zero = register_new(emitter, bytes);
+    emit(emitter, "mov.b%u %s, 0", 8U * zero.type.bytes, zero.name);
+    return zero;
+}
+
 static Words gather_floats(const Rewrite *rewrite, const Probe *probe, Register *elements) {
     size_t count = statement_value(rewrite->statement)->terms.count;
     unsigned bytes = rewrite->statement->opcode->types[0].bytes;
     for (size_t i = 0; i < count; i++) {
         if (probe->integer_elements >> i & 1) {
-            elements[i] = register_new(rewrite->emitter, bytes);
-            emit(rewrite->emitter, "mov.b%u %s, 0", 8U * elements[i].type.bytes, elements[i].name);
+            elements[i] = zero_register(rewrite->emitter, bytes);
         }
     }
     return words_gather(rewrite->emitter, probe->format, elements, count, bytes);
 }
 
-void access_write_load(Rewrite *rewrite, const Probe *probe, const char *taint, bool is_mixed) {
+static size_t bytes_moved(const Statement *statement) {
+    return statement_value(statement)->terms.count * statement->opcode->types[0].bytes;
+}
+
+static void gather_values(const Rewrite *rewrite, const Probe *probe, const Gatherer *gatherer,
+                          const Words *words, const char *guard) {
+    size_t elements = statement_value(rewrite->statement)->terms.count;
+    unsigned skipped = 0;
+    for (size_t i = 0; i < words->count; i++) {
+        skipped |= (probe->integer_elements >> (i * elements / words->count) & 1) << i;
+    }
+    details_add_values(rewrite->emitter, gatherer, words, skipped, guard);
+}
+
+void access_write_load(Rewrite *rewrite, const Probe *probe, const Taint *taint,
+                       const Gatherer *gatherer) {
     const Statement *statement = rewrite->statement;
     const char *guard = find_guard(rewrite, probe);
+    if (gatherer) {
+        uint64_t offset;
+        const char *address = hold_address(rewrite, statement, &offset);
+        details_add_extent(rewrite->emitter, gatherer, address, offset, bytes_moved(statement),
+                           guard);
+    }
     rewrite_finish(rewrite);
     const Argument *value = statement_value(statement);
     Register elements[MAX_ELEMENTS];
@@ -103,7 +132,12 @@ void access_write_load(Rewrite *rewrite, const Probe *probe, const char *taint, 
         elements[i] = register_of(rewrite, &value->terms.items[i]);
     }
     Words words = gather_floats(rewrite, probe, elements);
-    totals_fold_load(rewrite->emitter, taint, &words, guard, is_mixed);
+    if (taint) {
+        taint_fold(rewrite->emitter, taint, &words, guard);
+    }
+    if (gatherer) {
+        gather_values(rewrite, probe, gatherer, &words, guard);
+    }
 }
 
 // The register that the instruction stores from. A constant is moved to one first.
@@ -192,8 +226,37 @@ static void return_old_values(const Rewrite *rewrite, const Register *olds) {
     }
 }
 
+// `elements` keep their values until the test, and a shadow changes only with its register.
+static Words gather_shadows(const Rewrite *rewrite, const Probe *probe, const Shadows *shadows,
+                            const Statement *until, const Register *elements) {
+    const Statement *statement = rewrite->statement;
+    const Argument *value = statement_value(statement);
+    Register held[MAX_ELEMENTS] = {0};
+    bool has_any = false;
+    for (size_t i = 0; i < value->terms.count; i++) {
+        const Term *term = &value->terms.items[i];
+        ShadowKind kind = shadows_of_operand(shadows, probe->explanation->store, 1, term);
+        has_any |= kind != SHADOW_ZERO;
+        if (kind == SHADOW_ITSELF) {
+            held[i] = elements[i];
+        } else if (kind == SHADOW_REGISTER) {
+            held[i] = shadow_code_register(rewrite->emitter, term->symbol);
+            if (may_change(term->symbol, statement, until)) {
+                held[i] = register_copy(rewrite->emitter, held[i]);
+            }
+        }
+    }
+    for (size_t i = 0; has_any && i < value->terms.count; i++) {
+        if (!held[i].name) {
+            held[i] = zero_register(rewrite->emitter, statement->opcode->types[0].bytes);
+        }
+    }
+    return has_any ? gather_floats(rewrite, probe, held) : (Words){0};
+}
+
 // Values are read only after the instruction has run, so they are surely those that it stored.
-StoreDone access_write_store(Rewrite *rewrite, const Probe *probe, const Statement *until) {
+StoreDone access_write_store(Rewrite *rewrite, const Probe *probe, const Statement *until,
+                             const Shadows *shadows, const Gatherer *gatherer) {
     const Statement *statement = rewrite->statement;
     const Argument *value = statement_value(statement);
     size_t count = value->terms.count;
@@ -218,9 +281,17 @@ StoreDone access_write_store(Rewrite *rewrite, const Probe *probe, const Stateme
             elements[i] = redo_atomic(rewrite, olds[i], elements[i], &store.guard);
         }
     }
+    store.words = gather_floats(rewrite, probe, elements);
     if (is_atomic) {
         return_old_values(rewrite, olds);
+        store.olds = gather_floats(rewrite, probe, olds);
+    } else {
+        store.shadows = gather_shadows(rewrite, probe, shadows, until, elements);
     }
-    store.words = gather_floats(rewrite, probe, elements);
+    if (gatherer) {
+        details_add_extent(rewrite->emitter, gatherer, store.address, store.offset,
+                           bytes_moved(statement), store.guard);
+        gather_values(rewrite, probe, gatherer, &store.words, store.guard);
+    }
     return store;
 }

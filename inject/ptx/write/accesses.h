@@ -1,13 +1,17 @@
-// Writes a probed load, store or atomic, and what must come straight before and after it.
+// Writes a load, a store or an atomic together with the part of its probe that cannot wait.
 #ifndef FIRSTNAN_INJECT_PTX_WRITE_ACCESSES_H
 #define FIRSTNAN_INJECT_PTX_WRITE_ACCESSES_H
 
+#include "inject/ptx/write/details.h"
 #include "inject/ptx/write/rewrite.h"
 #include "inject/ptx/write/store_checks.h"
 
-void access_write_load(Rewrite *rewrite, const Probe *probe, const char *taint, bool is_mixed);
+// `taint` is NULL for integers, and `gatherer` unless details are wanted.
+void access_write_load(Rewrite *rewrite, const Probe *probe, const Taint *taint,
+                       const Gatherer *gatherer);
 
-// `until` is the statement that the store's test goes before.
-StoreDone access_write_store(Rewrite *rewrite, const Probe *probe, const Statement *until);
+// Its test will be written before `until`.
+StoreDone access_write_store(Rewrite *rewrite, const Probe *probe, const Statement *until,
+                             const Shadows *shadows, const Gatherer *gatherer);
 
 #endif

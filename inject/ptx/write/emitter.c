@@ -54,6 +54,26 @@ const char *emit_argument(Emitter *emitter, size_t offset) {
     return value;
 }
 
+const char *emit_variable(Emitter *emitter, const char *stem, size_t number, unsigned bits,
+                          const char *value) {
+    const char *name = job_format(emitter->job, "%%" ADDED "%s%zu", stem, number);
+    emit(emitter, ".reg .b%u %s", bits, name);
+    emit(emitter, "mov.b%u %s, %s", bits, name, value);
+    return name;
+}
+
+void emit_test(Emitter *emitter, const char **all, const char *join, const char *relation,
+               const char *a, const char *b) {
+    const char *type = strchr(relation, '.');
+    if (*all) {
+        emit(emitter, "setp.%.*s.%s%s %s, %s, %s, %s", (int)(type - relation), relation, join, type,
+             *all, a, b, *all);
+    } else {
+        *all = emitter_register(emitter, WIDTH_PREDICATE);
+        emit(emitter, "setp.%s %s, %s, %s", relation, *all, a, b);
+    }
+}
+
 const char *emitter_register(Emitter *emitter, Width width) {
     unsigned number = emitter->taken.of[width]++;
     if (number == emitter->most.of[width]) {

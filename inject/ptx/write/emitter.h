@@ -26,6 +26,7 @@ typedef struct {
     Job *job;
     Text *text;
     unsigned architecture;
+    bool can_vote;        // the target and the PTX version have `activemask` and `match`
     RegisterCounts taken; // putting an earlier value back frees the registers taken since
     RegisterCounts most;
     unsigned labels;
@@ -43,6 +44,15 @@ void emit_cold_end(Emitter *emitter, const char *label);
 
 // A new register that holds the member of the ProbeArgument at `offset`.
 const char *emit_argument(Emitter *emitter, size_t offset);
+
+// Declares a register that lasts as long as the function, and gives it its first value.
+const char *emit_variable(Emitter *emitter, const char *stem, size_t number, unsigned bits,
+                          const char *value);
+
+// Joins `a relation b` into `*all` by "and" or "or". A NULL `*all` gets a register. The relation
+// has its type, as in "gt.u32".
+void emit_test(Emitter *emitter, const char **all, const char *join, const char *relation,
+               const char *a, const char *b);
 
 const char *emitter_register(Emitter *emitter, Width width);
 const char *emitter_label(Emitter *emitter);

@@ -3,6 +3,7 @@
 #include "inject/ptx/plan/exits.h"
 #include "inject/ptx/plan/test_points.h"
 #include "inject/ptx/write/accesses.h"
+#include "inject/ptx/write/shadow_code.h"
 
 #define PASSED_ARGUMENT ADDED "passed"
 
@@ -13,11 +14,12 @@ enum {
 typedef struct {
     const TwinWriter *writer;
     const Instance *instance;
-    const Probe *const *probes;
+    Probe *const *probes;
     const size_t *test_points;
     const ExitKind *exits;
     Emitter emitter;
     Totals totals;
+    Gatherer gatherers[PROBE_MAX_DETAILS];
     bool has_totals;
     LIST(StoreDone) stores; // since the last time that all had been tested
     size_t tested;
@@ -34,9 +36,13 @@ static bool needs_argument(const TwinWriter *writer, const Instance *instance) {
 
 static const char *name_of(const TwinWriter *writer, const Instance *instance) {
     Slice name = instance->routine->item->name;
-    return instance->caller && needs_argument(writer, instance)
-               ? job_format(writer->job, ADDED "%u_%.*s", instance->number, SLICE(name))
-               : job_format(writer->job, "%.*s", SLICE(name));
+    if (!needs_argument(writer, instance)) {
+        return job_format(writer->job, "%.*s", SLICE(name));
+    }
+    const char *suffix = writer->is_detailed ? TWIN_DETAILED_SUFFIX : "";
+    return instance->caller
+               ? job_format(writer->job, ADDED "%u_%.*s%s", instance->number, SLICE(name), suffix)
+               : job_format(writer->job, "%.*s%s", SLICE(name), suffix);
 }
 
 void function_write_head(const TwinWriter *writer, const Instance *instance) {
@@ -56,7 +62,10 @@ static void write_call(Body *body, Rewrite *rewrite, const Instance *callee) {
     text_add(emitter->text, "\t{\n");
     emit(emitter, ".param .align 8 .b8 " PASSED_ARGUMENT "[%zu]", bytes);
     for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
-        emit(emitter, "st.param.b64 [" PASSED_ARGUMENT "+%zu], %s", at, emit_argument(emitter, at));
+        bool is_memory =
+            at == offsetof(ProbeArgument, shadows) && body->writer->plan->shadows->local_bytes;
+        emit(emitter, "st.param.b64 [" PASSED_ARGUMENT "+%zu], %s", at,
+             is_memory ? SHADOW_MEMORY : emit_argument(emitter, at));
     }
     CallParts parts = statement_call(rewrite->statement);
     rewrite_replace(rewrite, parts.callee->text, name_of(body->writer, callee));
@@ -80,6 +89,7 @@ static void write_exit(Body *body, const Term *guard, ExitKind kind) {
     }
     if (kind == EXIT_WITH_TOTALS) {
         totals_hand_in(emitter, &body->totals);
+        details_hand_in(emitter, body->gatherers);
     }
     emit(emitter, "ret");
     if (guard->symbol) {
@@ -87,19 +97,30 @@ static void write_exit(Body *body, const Term *guard, ExitKind kind) {
     }
 }
 
+// NULL unless this twin gathers details of the probe's operand.
+static Gatherer *gatherer_of(Body *body, const Probe *probe) {
+    uint32_t place;
+    bool gathers =
+        body->writer->is_detailed && probes_find_detail(body->writer->plan, probe, &place);
+    return gathers ? &body->gatherers[place] : NULL;
+}
+
 static void write_instruction(Body *body, size_t at) {
     const ProbePlan *plan = body->writer->plan;
     const Statement *statements = body->instance->routine->statements.items;
     const Statement *statement = &statements[at];
     const Probe *probe = body->probes[at];
+    size_t position = body->instance->first_statement + at;
+    shadow_code_before(&body->emitter, plan->shadows, position);
     Rewrite rewrite = rewrite_start(&body->emitter, plan->analysis, statement);
     if (probe && probe->is_store) {
-        StoreDone store = access_write_store(&rewrite, probe, &statements[body->test_points[at]]);
+        StoreDone store = access_write_store(&rewrite, probe, &statements[body->test_points[at]],
+                                             plan->shadows, gatherer_of(body, probe));
         store.test_point = body->test_points[at];
         *JOB_APPEND(body->writer->job, &body->stores) = store;
     } else if (probe) {
-        bool is_mixed = plan->last_input_is_mixed && probe->operand == PROBE_MAX_INPUTS - 1;
-        access_write_load(&rewrite, probe, body->totals.taints[probe->operand], is_mixed);
+        const Taint *taint = probe->integer.bits ? NULL : &body->totals.taints[probe->operand];
+        access_write_load(&rewrite, probe, taint, gatherer_of(body, probe));
     } else if (needs_argument(body->writer, body->instance->callees[at])) {
         write_call(body, &rewrite, body->instance->callees[at]);
     } else if (body->exits[at] != EXIT_NONE) {
@@ -107,6 +128,7 @@ static void write_instruction(Body *body, size_t at) {
     } else {
         rewrite_finish(&rewrite);
     }
+    shadow_code_after(&body->emitter, plan->shadows, position);
 }
 
 static void write_due_tests(Body *body, size_t at) {
@@ -128,12 +150,20 @@ static void start_totals(Body *body) {
     const Routine *routine = body->instance->routine;
     for (size_t at = 0; at < routine->statements.count; at++) {
         const Probe *probe = body->probes[at];
-        if (probe && probe->is_store) {
-            totals_add_output(&body->emitter, &body->totals, probe->operand, probe->format);
-        } else if (probe) {
-            totals_add_input(&body->emitter, &body->totals, probe->operand);
+        if (!probe) {
+            continue;
         }
-        body->has_totals |= probe != NULL;
+        if (probe->is_store) {
+            totals_add_output(&body->emitter, &body->totals, probe->operand, probe->format);
+        } else if (!probe->integer.bits) {
+            totals_add_input(&body->emitter, &body->totals, probe->operand, probe->format,
+                             probes_is_mixed(body->writer->plan, probe));
+        }
+        Gatherer *gatherer = gatherer_of(body, probe);
+        if (gatherer) {
+            details_start(&body->emitter, gatherer, (uint32_t)(gatherer - body->gatherers), probe);
+        }
+        body->has_totals = true;
     }
 }
 
@@ -169,17 +199,28 @@ static bool can_run_off_end(const Routine *routine) {
     return true;
 }
 
+static bool can_vote(const TwinWriter *writer) {
+    const char *version = job_format(writer->job, "%.*s", SLICE(writer->outline->version));
+    return writer->outline->architecture >= 70 && strverscmp(version, "6.2") >= 0;
+}
+
 void function_write_body(const TwinWriter *writer, const Instance *instance) {
+    Probe *const *probes =
+        writer->is_detailed ? writer->plan->detailed_probes : writer->plan->probes;
     Body body = {.writer = writer,
                  .instance = instance,
-                 .probes = &writer->plan->probes[instance->first_statement],
+                 .probes = &probes[instance->first_statement],
                  .emitter = {.job = writer->job,
                              .text = writer->scratch,
-                             .architecture = writer->outline->architecture}};
+                             .architecture = writer->outline->architecture,
+                             .can_vote = can_vote(writer)}};
     body.test_points = test_points_choose(writer->job, instance->routine, body.probes);
     body.exits = exits_find(writer->job, instance->routine, body.probes);
     writer->scratch->length = 0;
     start_totals(&body);
+    if (needs_argument(writer, instance)) {
+        shadow_code_start(&body.emitter, writer->plan->shadows, instance);
+    }
     write_statements(&body);
     if (body.has_totals && can_run_off_end(instance->routine)) {
         write_exit(&body, &(Term){0}, EXIT_WITH_TOTALS);

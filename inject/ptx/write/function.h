@@ -10,10 +10,11 @@ typedef struct {
     const ProbePlan *plan;
     Text *module;
     Text *scratch;
+    bool is_detailed; // which of the two twins is being written
 } TwinWriter;
 
-// An instance that needs the ProbeArgument takes it last. It has a name of its own, unless it is
-// the kernel. Any other keeps its function's name and parameters.
+// An instance that needs the ProbeArgument takes it last. It has a name of its own in each twin,
+// unless it is the plain twin's kernel. Any other keeps its function's name and parameters.
 void function_write_head(const TwinWriter *writer, const Instance *instance);
 void function_write_body(const TwinWriter *writer, const Instance *instance);
 

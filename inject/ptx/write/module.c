@@ -44,7 +44,8 @@ static void write_externals(const TwinWriter *writer) {
     }
 }
 
-// Instances without probes are all alike, so the first of a function's stands for the rest.
+// Instances without probes are all alike, so the first of a function's stands for the rest, in
+// both twins.
 static bool *choose_instances(const TwinWriter *writer) {
     const CallTree *tree = writer->plan->analysis->tree;
     bool *chosen = JOB_NEW(writer->job, bool, tree->instances.count);
@@ -52,7 +53,7 @@ static bool *choose_instances(const TwinWriter *writer) {
     for (size_t i = 0; i < tree->instances.count; i++) {
         Instance *instance = tree->instances.items[i];
         chosen[i] = writer->plan->needs_argument[i];
-        if (!chosen[i]) {
+        if (!chosen[i] && !writer->is_detailed) {
             void **slot = map_slot(writer->job, &plain, instance->routine->item->name, 0);
             chosen[i] = !*slot;
             *slot = instance;
@@ -61,11 +62,8 @@ static bool *choose_instances(const TwinWriter *writer) {
     return chosen;
 }
 
-void twin_module_write(const TwinWriter *writer) {
+static void write_functions(const TwinWriter *writer) {
     const CallTree *tree = writer->plan->analysis->tree;
-    write_header(writer);
-    write_externals(writer);
-    write_variables(writer);
     const bool *chosen = choose_instances(writer);
     for (size_t i = 1; i < tree->instances.count; i++) {
         if (chosen[i]) {
@@ -78,5 +76,16 @@ void twin_module_write(const TwinWriter *writer) {
             function_write_head(writer, tree->instances.items[i]);
             function_write_body(writer, tree->instances.items[i]);
         }
+    }
+}
+
+void twin_module_write(TwinWriter writer) {
+    write_header(&writer);
+    write_externals(&writer);
+    write_variables(&writer);
+    write_functions(&writer);
+    if (writer.plan->twin->detail_count) {
+        writer.is_detailed = true;
+        write_functions(&writer);
     }
 }

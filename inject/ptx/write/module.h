@@ -5,6 +5,6 @@
 
 #include "inject/ptx/write/function.h"
 
-void twin_module_write(const TwinWriter *writer);
+void twin_module_write(TwinWriter writer);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "inject/ptx/write/ways.h"
+
 // Leaves one word that has, in each place, the largest magnitude of all words, or NaN. The
 // hardware takes absolute values for nothing, so this costs one instruction for each word.
 static Words merge_words(Emitter *emitter, const Words *words) {
@@ -47,28 +49,6 @@ static const char *find_peak(Emitter *emitter, const StoreDone *store) {
     return peak;
 }
 
-// The scalar that starts `at` bytes into the store, at the top of a word and with zeros below.
-static const char *pick_scalar(Emitter *emitter, const Words *words, const char *at) {
-    PeakLayout layout = peak_layout(words->format);
-    const char *scalar = emitter_register(emitter, layout.width);
-    const char *is_past = emitter_register(emitter, WIDTH_PREDICATE);
-    emit(emitter, "mov.b%u %s, %s", layout.bits, scalar, words->items[0].name);
-    for (size_t i = 1; i < words->count; i++) {
-        emit(emitter, "setp.ge.u32 %s, %s, %zu", is_past, at, i * words->bytes);
-        emit_if(emitter, is_past, "mov.b%u %s, %s", layout.bits, scalar, words->items[i].name);
-    }
-    if (words->bytes > format_scalar_bytes(words->format)) {
-        const char *shift = emitter_register(emitter, WIDTH_32);
-        emit(emitter, "and.b32 %s, %s, %u", shift, at, words->bytes - 1);
-        emit(emitter, "shl.b32 %s, %s, 3", shift, shift);
-        emit(emitter, "shr.u32 %s, %s, %s", scalar, scalar, shift);
-    }
-    if (layout.spare > 1) {
-        emit(emitter, "shl.b32 %s, %s, %u", scalar, scalar, layout.spare - 1);
-    }
-    return scalar;
-}
-
 // 0 for NaN, 1 for +Inf and 2 for -Inf: the order of both BadCounts and the alarm's kinds.
 static const char *find_kind(Emitter *emitter, FloatFormat format, const char *scalar) {
     PeakLayout layout = peak_layout(format);
@@ -88,18 +68,17 @@ static void tally_scalar(Emitter *emitter, const StoreDone *store, const char *t
     uint32_t output = store->probe->operand;
     const char *address = emitter_register(emitter, WIDTH_64);
     emit(emitter, "mad.wide.u32 %s, %s, %zu, %s", address, kind, sizeof(uint64_t), tally);
-    emit(emitter, "red.global.add.u64 [%s+%zu], 1", address,
-         tally_offset(output, offsetof(ProbeOutput, counts)));
+    tally_add(emitter, tally_word(address, output, offsetof(ProbeOutput, counts)), "1", kind);
     emit(emitter, "mad.wide.u32 %s, %s, 1, %s", address, at, store->address);
     if (store->offset) {
         emit(emitter, "add.s64 %s, %s, %" PRId64, address, address, (int64_t)store->offset);
     }
-    tally_raise(emitter, tally, tally_offset(output, offsetof(ProbeOutput, last)), address,
-                WIDTH_64);
+    tally_raise_together(emitter, tally_word(tally, output, offsetof(ProbeOutput, last)), address,
+                         WIDTH_64);
     emit(emitter, "shl.b64 %s, %s, %d", address, address, PROBE_SITE_BITS);
     emit(emitter, "xor.b64 %s, %s, %" PRId64, address, address, ~(int64_t)store->probe->site);
-    tally_raise(emitter, tally, tally_offset(output, offsetof(ProbeOutput, first_inverted)),
-                address, WIDTH_64);
+    tally_raise(emitter, tally_word(tally, output, offsetof(ProbeOutput, first_inverted)), address,
+                WIDTH_64);
 }
 
 static void raise_alarm(Emitter *emitter, uint32_t site, const char *tally, const char *kind,
@@ -122,12 +101,13 @@ static void raise_alarm(Emitter *emitter, uint32_t site, const char *tally, cons
     emit(emitter, "membar.sys");
 }
 
-// Counts the scalar if it is not finite, and raises `finite_peak` if it is.
-static void examine_scalar(Emitter *emitter, const StoreDone *store, const char *at,
-                           const char *finite_peak) {
+// Counts the scalar if it is not finite, and raises its output's peak if it is.
+static void examine_scalar(Emitter *emitter, const Totals *totals, const StoreDone *store,
+                           const char *at) {
+    const char *finite_peak = totals->peaks[store->probe->operand];
     PeakLayout layout = peak_layout(store->words.format);
     const char *done = emitter_label(emitter);
-    const char *scalar = pick_scalar(emitter, &store->words, at);
+    const char *scalar = words_pick_scalar(emitter, &store->words, at);
     const char *peak = emitter_register(emitter, layout.width);
     const char *is_finite = emitter_register(emitter, WIDTH_PREDICATE);
     emit(emitter, "shl.b%u %s, %s, 1", layout.bits, peak, scalar);
@@ -136,12 +116,16 @@ static void examine_scalar(Emitter *emitter, const StoreDone *store, const char 
     emit_if(emitter, is_finite, "bra %s", done);
     const char *kind = find_kind(emitter, store->words.format, scalar);
     const char *tally = emit_argument(emitter, offsetof(ProbeArgument, tally));
+    const char *ways = ways_find(emitter, totals, store, scalar, at);
+    emit(emitter, "shl.b32 %s, %s, %s", ways, ways, kind);
+    size_t offset = offsetof(ProbeTally, ways) + store->probe->operand * sizeof(uint32_t);
+    tally_set_bits(emitter, (TallyWord){tally, offset}, ways);
     tally_scalar(emitter, store, tally, at, kind);
     raise_alarm(emitter, store->probe->site, tally, kind, done);
     emit_label(emitter, done);
 }
 
-static void examine_store(Emitter *emitter, const StoreDone *store, const char *finite_peak) {
+static void examine_store(Emitter *emitter, const Totals *totals, const StoreDone *store) {
     RegisterCounts before = emitter->taken;
     unsigned step = format_scalar_bytes(store->words.format);
     size_t bytes = store->words.count * store->words.bytes;
@@ -152,13 +136,13 @@ static void examine_store(Emitter *emitter, const StoreDone *store, const char *
     }
     emit(emitter, "mov.b32 %s, 0", at);
     if (bytes == step) {
-        examine_scalar(emitter, store, at, finite_peak);
+        examine_scalar(emitter, totals, store, at);
     } else {
         const char *loop = emitter_label(emitter);
         const char *has_more = emitter_register(emitter, WIDTH_PREDICATE);
         emit_label(emitter, loop);
         emit(emitter, ".pragma \"nounroll\"");
-        examine_scalar(emitter, store, at, finite_peak);
+        examine_scalar(emitter, totals, store, at);
         emit(emitter, "add.u32 %s, %s, %u", at, at, step);
         emit(emitter, "setp.lt.u32 %s, %s, %zu", has_more, at, bytes);
         emit_if(emitter, has_more, "bra %s", loop);
@@ -168,8 +152,9 @@ static void examine_store(Emitter *emitter, const StoreDone *store, const char *
 }
 
 // The stores are to one output.
-static void test_together(Emitter *emitter, const char *finite_peak, const StoreDone *stores,
+static void test_together(Emitter *emitter, const Totals *totals, const StoreDone *stores,
                           size_t count) {
+    const char *finite_peak = totals->peaks[stores->probe->operand];
     PeakLayout layout = peak_layout(stores->words.format);
     RegisterCounts before = emitter->taken;
     const char *peak = find_peak(emitter, stores);
@@ -183,7 +168,7 @@ static void test_together(Emitter *emitter, const char *finite_peak, const Store
     emit(emitter, "setp.ge.u%u %s, %s, 0x%" PRIx64, layout.bits, is_bad, peak, layout.nonfinite);
     const char *end = emit_cold_begin(emitter, is_bad);
     for (size_t i = 0; i < count; i++) {
-        examine_store(emitter, &stores[i], finite_peak);
+        examine_store(emitter, totals, &stores[i]);
     }
     emit(emitter, "mov.b%u %s, 0", layout.bits, peak);
     emit_cold_end(emitter, end);
@@ -198,6 +183,6 @@ void store_checks_write(Emitter *emitter, const Totals *totals, const StoreDone 
         while (end < count && stores[end].probe->operand == output) {
             end++;
         }
-        test_together(emitter, totals->peaks[output], &stores[first], end - first);
+        test_together(emitter, totals, &stores[first], end - first);
     }
 }

@@ -11,6 +11,8 @@ typedef struct {
     const Probe *probe;
     size_t test_point;
     Words words;
+    Words shadows;     // of those; none if no sentinel can be among them
+    Words olds;        // what an atomic computed them from; or none
     const char *guard; // whether it wrote to global memory; NULL if it always does
     const char *address;
     uint64_t offset;

@@ -73,3 +73,30 @@ const char *words_as_floats(Emitter *emitter, const Words *words, size_t index) 
                  (word.type.kind == SCALAR_FLOAT && word.type.format == words->format);
     return suits ? word.name : register_copy(emitter, word).name;
 }
+
+PeakLayout peak_layout(FloatFormat format) {
+    Width width = format == FORMAT_F64 ? WIDTH_64 : WIDTH_32;
+    unsigned spare = width_bits(width) - 8 * format_scalar_bytes(format) + 1;
+    return (PeakLayout){width, width_bits(width), spare, format_first_nonfinite(format) << spare};
+}
+
+const char *words_pick_scalar(Emitter *emitter, const Words *words, const char *at) {
+    PeakLayout layout = peak_layout(words->format);
+    const char *scalar = emitter_register(emitter, layout.width);
+    const char *is_past = emitter_register(emitter, WIDTH_PREDICATE);
+    emit(emitter, "mov.b%u %s, %s", layout.bits, scalar, words->items[0].name);
+    for (size_t i = 1; i < words->count; i++) {
+        emit(emitter, "setp.ge.u32 %s, %s, %zu", is_past, at, i * words->bytes);
+        emit_if(emitter, is_past, "mov.b%u %s, %s", layout.bits, scalar, words->items[i].name);
+    }
+    if (words->bytes > format_scalar_bytes(words->format)) {
+        const char *shift = emitter_register(emitter, WIDTH_32);
+        emit(emitter, "and.b32 %s, %s, %u", shift, at, words->bytes - 1);
+        emit(emitter, "shl.b32 %s, %s, 3", shift, shift);
+        emit(emitter, "shr.u32 %s, %s, %s", scalar, scalar, shift);
+    }
+    if (layout.spare > 1) {
+        emit(emitter, "shl.b32 %s, %s, %u", scalar, scalar, layout.spare - 1);
+    }
+    return scalar;
+}

@@ -36,4 +36,18 @@ const char *words_float_type(FloatFormat format);
 // The word's name, or that of a copy if its declared type does not suit those instructions.
 const char *words_as_floats(Emitter *emitter, const Words *words, size_t index);
 
+// A peak is a magnitude moved to the top of its word, so that the sign has fallen off. Any bits
+// may follow it. Peaks of one format compare as their magnitudes do.
+typedef struct {
+    Width width;
+    unsigned bits;      // of the word
+    unsigned spare;     // bits below the magnitude
+    uint64_t nonfinite; // the lowest peak that is
+} PeakLayout;
+
+PeakLayout peak_layout(FloatFormat format);
+
+// The scalar that starts `at` bytes into the words, at the top of a word and with zeros below.
+const char *words_pick_scalar(Emitter *emitter, const Words *words, const char *at);
+
 #endif

@@ -20,6 +20,8 @@ static TwinOperand random_operand(const Twin *twin, unsigned *seed) {
     operand.offset = rand_r(seed);
     operand.format = rand_r(seed) % FORMAT_C32;
     operand.is_atomic = rand_r(seed) % 2;
+    operand.integer = (IntegerType){8 << rand_r(seed) % 4, rand_r(seed) % 2};
+    operand.sources = rand_r(seed);
     return operand;
 }
 
@@ -37,6 +39,10 @@ static Twin random_twin(unsigned seed) {
     for (int n = rand_r(&seed) % (PROBE_MAX_INPUTS + 1); n > 0; n--) {
         *LIST_APPEND(&twin.inputs) = random_operand(&twin, &seed);
     }
+    for (size_t n = below(PROBE_MAX_INPUTS + 1 - twin.inputs.count, &seed); n > 0; n--) {
+        *LIST_APPEND(&twin.integers) = random_operand(&twin, &seed);
+    }
+    twin.detail_count = below(PROBE_MAX_DETAILS + 1, &seed);
     for (uint32_t n = 1 + rand_r(&seed) % 8; n > 0; n--) {
         *LIST_APPEND(&twin.sites) = (TwinSite){.output = below(twin.outputs.count, &seed),
                                                .line = n,
@@ -47,7 +53,8 @@ static Twin random_twin(unsigned seed) {
 
 static void describe_operands(Text *text, const TwinOperand *operands, size_t count) {
     for (const TwinOperand *o = operands; count > 0; o++, count--) {
-        text_printf(text, "%d %u %u %d %d,", o->base, o->index, o->offset, o->format, o->is_atomic);
+        text_printf(text, "%d %u %u %d %d %d %d %u,", o->base, o->index, o->offset, o->format,
+                    o->is_atomic, o->integer.bits, o->integer.is_unsigned, o->sources);
     }
     text_add(text, "\n");
 }
@@ -62,6 +69,8 @@ static const char *describe(const Twin *twin) {
     text_printf(&text, "%d %d %d\n", twin->has_unseen_loads, twin->may_spin, twin->is_debug);
     describe_operands(&text, twin->outputs.items, twin->outputs.count);
     describe_operands(&text, twin->inputs.items, twin->inputs.count);
+    describe_operands(&text, twin->integers.items, twin->integers.count);
+    text_printf(&text, "%u\n", twin->detail_count);
     for (size_t i = 0; i < twin->sites.count; i++) {
         TwinSite site = twin->sites.items[i];
         text_printf(&text, "%u %s:%u,", site.output, or_null(site.file), site.line);

@@ -13,12 +13,28 @@ static MachineCode assemble(const char *ptx, const char *options, bool with_list
     return code;
 }
 
+// The corpus, and then kernels whose twins keep shadows or witnesses, or look at integers. NULL
+// past the last.
+static const char *kernel_at(size_t index) {
+    static const char *const others[] = {
+        "added_mask",  "half_added_mask",  "half_scaled_mask", "half_pair_mask", "brain_mask",
+        "called_mask", "masked_logarithm", "quotient",         "half_root",      "picks_by_label"};
+    size_t count = 0;
+    while (cases[count].name) {
+        count++;
+    }
+    if (index < count) {
+        return cases[index].name;
+    }
+    return index - count < sizeof others / sizeof *others ? others[index - count] : NULL;
+}
+
 static void check_accepted(const char *build, const char *options) {
     Program *program = rig_build(build);
-    for (const Case *plan = cases; plan->name; plan++) {
-        const Subject *subject = rig_subject(program, plan->name);
+    for (size_t i = 0; kernel_at(i); i++) {
+        const Subject *subject = rig_subject(program, kernel_at(i));
         MachineCode code = assemble(subject->twin.ptx, options, false);
-        cr_assert_gt(machine_code_registers(&code, subject->name), 0, "%s", plan->name);
+        cr_assert_gt(machine_code_registers(&code, subject->name), 0, "%s", kernel_at(i));
         machine_code_free(&code);
     }
 }
@@ -44,25 +60,35 @@ static const char *all_twins(Program *program) {
         cr_skip_test("nvdisasm was not found");
     }
     TwinBatch batch = {0};
-    for (const Case *plan = cases; plan->name; plan++) {
-        twin_batch_add(&batch, rig_subject(program, plan->name)->twin.ptx);
+    for (size_t i = 0; kernel_at(i); i++) {
+        twin_batch_add(&batch, rig_subject(program, kernel_at(i))->twin.ptx);
     }
     return rig_keep(text_finish(&batch.text));
 }
 
-static KernelCode count(const MachineCode *code, Program *program, const char *name) {
-    KernelCode counted = machine_code_count(code, rig_subject(program, name)->name);
-    cr_assert_gt(counted.instructions, 0, "%s", name);
+static KernelCode count(const MachineCode *code, Program *program, const char *name,
+                        const char *suffix) {
+    const char *entry = rig_keep(text_format("%s%s", rig_subject(program, name)->name, suffix));
+    KernelCode counted = machine_code_count(code, entry);
+    cr_assert_gt(counted.instructions, 0, "%s", entry);
     return counted;
+}
+
+static void expect_alike(KernelCode before, KernelCode after, const char *name, const char *twin) {
+    cr_expect(after.fused == before.fused && after.multiplies == before.multiplies &&
+                  after.approximations == before.approximations,
+              "%s's %s twin has %u, %u and %u, not %u, %u and %u", name, twin, after.fused,
+              after.multiplies, after.approximations, before.fused, before.multiplies,
+              before.approximations);
 }
 
 // Frees both.
 static void check_alike(Program *program, MachineCode *expected, MachineCode *actual) {
-    for (const Case *plan = cases; plan->name; plan++) {
-        KernelCode before = count(expected, program, plan->name);
-        KernelCode after = count(actual, program, plan->name);
-        cr_expect_eq(after.fused, before.fused, "%s", plan->name);
-        cr_expect_eq(after.multiplies, before.multiplies, "%s", plan->name);
+    for (size_t i = 0; kernel_at(i); i++) {
+        const char *name = kernel_at(i);
+        KernelCode before = count(expected, program, name, "");
+        expect_alike(before, count(actual, program, name, ""), name, "plain");
+        expect_alike(before, count(actual, program, name, TWIN_DETAILED_SUFFIX), name, "detailed");
     }
     machine_code_free(expected);
     machine_code_free(actual);
@@ -72,7 +98,7 @@ static void check_fusing(const char *build, const char *options) {
     Program *program = rig_build(build);
     MachineCode twins = assemble(all_twins(program), options, true);
     MachineCode originals = assemble(program->text, options, true);
-    KernelCode straddling = count(&twins, program, "product_across_store");
+    KernelCode straddling = count(&twins, program, "product_across_store", "");
     cr_assert(straddling.fused == 1 && straddling.multiplies == 0);
     check_alike(program, &originals, &twins);
 }
@@ -95,7 +121,7 @@ Test(fusing, does_not_happen_at_level_0) {
     const char *twins = all_twins(program);
     MachineCode unfused = assemble(twins, "-arch=sm_90 -O0 --fmad=false", true);
     MachineCode code = assemble(twins, "-arch=sm_90 -O0", true);
-    KernelCode straddling = count(&code, program, "product_across_store");
+    KernelCode straddling = count(&code, program, "product_across_store", "");
     cr_assert(straddling.fused == 0 && straddling.multiplies == 1);
     check_alike(program, &unfused, &code);
 }

@@ -1,5 +1,6 @@
 // The corpus, and kernels for particular tests.
 #include "tests/unit/twins/corpus.cuh"
+#include "tests/unit/twins/making.cuh"
 
 #ifndef __clang__ // whose version 14 cannot parse this header
 #include <mma.h>
@@ -21,6 +22,12 @@ __global__ void untyped_copy(void *out, const void *in) {
 
 __global__ void indirect_call(float *out, float (*function)(float)) {
     *out = function(*out);
+}
+
+__global__ void picks_by_label(float *out, const long long *labels, const unsigned char *flags,
+                               const short *steps) {
+    int i = thread_index();
+    out[i] = flags[i] ? static_cast<float>(labels[i] / 2) : static_cast<float>(steps[i]);
 }
 
 __global__ void only_integers(int *out, const float *in) {

@@ -1,5 +1,6 @@
 // Runs each kernel of the corpus and its twin on the same seeded memory, and compares the twin's
 // tally with what is found in that memory afterwards.
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -89,25 +90,37 @@ static Trial prepare(Program *program, const Case *plan) {
     return trial;
 }
 
-// Each bit of `seed` spoils one of the buffers that start with data. Gives the inputs that are bad.
+// The 8-bit formats' infinities are not told apart.
+static uint32_t find_kinds(PtxSpan span, FloatFormat format) {
+    ProbeOutput found = scalars_survey(span, format);
+    if (found.counts.nan || (found.last && format_scalar_bytes(format) == 1)) {
+        return LOADED_ANYTHING;
+    }
+    return (found.counts.pos_inf ? LOADED_POS_INF : 0) |
+           (found.counts.neg_inf ? LOADED_NEG_INF : 0);
+}
+
+// Each bit of `seed` spoils one of the buffers that start with data. Gives what they then hold,
+// as ProbeTally.loaded should.
 static uint32_t fill_buffers(Trial *trial, unsigned seed) {
     trial->call.seed = seed;
     unsigned spoiled = seed;
-    uint32_t bad_inputs = 0;
+    uint32_t loaded = 0;
     for (size_t i = 0; i < trial->count; i++) {
         const BufferPlan *buffer = &trial->plan->buffers[i];
         memset(trial->buffers[i].bytes, buffer->use == USE_INTEGERS ? 0xff : 0,
                trial->buffers[i].size);
         if (buffer->use & (USE_READ | USE_ADDED_TO)) {
-            unsigned bad_percent = trial->call.seed < SEEDS / 2 ? 2 : 30;
+            unsigned bad_percent = trial->call.seed < SEEDS / 2 ? 1 : 30;
             scalars_fill(trial->buffers[i], buffer->format, spoiled & 1 ? bad_percent : 0, &seed);
             spoiled >>= 1;
         }
-        if ((buffer->use & USE_READ) && scalars_survey(trial->buffers[i], buffer->format).last) {
-            bad_inputs |= 1U << trial->inputs[i];
+        if (buffer->use & USE_READ) {
+            loaded |= find_kinds(trial->buffers[i], buffer->format)
+                      << trial->inputs[i] * LOADED_BITS;
         }
     }
-    return bad_inputs;
+    return loaded;
 }
 
 static void check_alarm(const Trial *trial, const Run *run, uint64_t bad_count) {
@@ -149,6 +162,42 @@ static uint64_t check_outputs(const Trial *trial, const Run *run) {
     return bad_count;
 }
 
+static void check_detail(const Trial *trial, size_t buffer, const TwinOperand *operand,
+                         const ProbeDetail *detail, ValueRange found) {
+    ValueRange told = scalars_range(operand, detail);
+    PtxSpan span = trial->buffers[buffer];
+    uint64_t end = span.address + RIG_SCALARS * format_scalar_bytes(operand->format);
+    uint64_t passes = (told.count + RIG_SCALARS - 1) / RIG_SCALARS;
+    uint64_t missed = passes * RIG_SCALARS - told.count;
+    cr_assert(told.nonfinite == passes * found.nonfinite &&
+                  told.zeros + missed == passes * found.zeros &&
+                  span.address <= ~detail->begin_inverted && detail->end <= end,
+              "%s, buffer %zu: told of %lu, %lu zero and %lu bad", trial->label, buffer, told.count,
+              told.zeros, told.nonfinite);
+    cr_assert(missed ? fmin(told.min, 0) == found.min && fmax(told.max, 0) == found.max
+                     : told.min == found.min && told.max == found.max &&
+                           span.address == ~detail->begin_inverted && detail->end == end,
+              "%s, buffer %zu: told of %g to %g", trial->label, buffer, told.min, told.max);
+}
+
+// A kernel may skip some of an output, which then keeps its zeros, and load an input twice.
+// `read` are from before the run.
+static void check_details(const Trial *trial, const Run *run, const ValueRange *read) {
+    const Twin *twin = &trial->subject->twin;
+    for (size_t i = 0; i < trial->count; i++) {
+        const BufferPlan *buffer = &trial->plan->buffers[i];
+        if (buffer->use & USE_WRITTEN) {
+            check_detail(trial, i, &twin->outputs.items[trial->outputs[i]],
+                         &run->details[trial->outputs[i]],
+                         scalars_find_range(trial->buffers[i], buffer->format));
+        }
+        if (buffer->use & USE_READ) {
+            check_detail(trial, i, &twin->inputs.items[trial->inputs[i]],
+                         &run->details[twin->outputs.count + trial->inputs[i]], read[i]);
+        }
+    }
+}
+
 static uint64_t compare_runs(Trial *trial, unsigned seed) {
     fill_buffers(trial, seed);
     Run run = rig_run_original(trial->subject, &trial->call);
@@ -158,14 +207,21 @@ static uint64_t compare_runs(Trial *trial, unsigned seed) {
         memcpy(expected[i], trial->buffers[i].bytes, trial->buffers[i].size);
     }
 
-    uint32_t bad_inputs = fill_buffers(trial, seed);
+    uint32_t loaded = fill_buffers(trial, seed);
+    ValueRange read[CASE_MAX_BUFFERS];
+    for (size_t i = 0; i < trial->count; i++) {
+        read[i] = scalars_find_range(trial->buffers[i], trial->plan->buffers[i].format);
+    }
     run = rig_run_twin(trial->subject, &trial->call);
     cr_assert_eq(run.status, PTX_OK, "%s: %s", trial->label, run.error.text);
     for (size_t i = 0; i < trial->count; i++) {
         cr_assert_arr_eq(trial->buffers[i].bytes, expected[i], trial->buffers[i].size,
                          "%s changes buffer %zu", trial->label, i);
     }
-    cr_assert_eq(run.tally.bad_inputs, bad_inputs, "%s, seed %u", trial->label, seed);
+    cr_assert_eq(run.tally.loaded, loaded, "%s, seed %u", trial->label, seed);
+    if (trial->call.is_detailed) {
+        check_details(trial, &run, read);
+    }
     return check_outputs(trial, &run);
 }
 
@@ -193,8 +249,9 @@ static void check_corpus(const char *build) {
         cr_assert_eq(trial.subject->twin.is_debug, strcmp(build, "debug") == 0);
         check_sites(&trial, source);
         uint64_t bad_count = 0;
-        for (unsigned seed = 0; seed < SEEDS; seed++) {
-            bad_count += compare_runs(&trial, seed);
+        for (unsigned round = 0; round < 2 * SEEDS; round++) {
+            trial.call.is_detailed = round % 2;
+            bad_count += compare_runs(&trial, round / 2);
         }
         cr_assert_gt(bad_count, 0, "%s never took the cold path", trial.label);
     }

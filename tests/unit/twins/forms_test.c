@@ -77,7 +77,7 @@ Test(forms, vector_reductions_count_each_sum) {
                              "red.relaxed.gpu.global.add.v4.f32 [%out], {%f0, %f1, %f2, %f3};"});
     Result result = run_snippet(subject, input, sizeof input);
     assert_counts(result.run.tally.outputs, 0, 1, 1);
-    cr_assert_eq(result.run.tally.bad_inputs, 0);
+    cr_assert_eq(result.run.tally.loaded, 0);
 }
 
 Test(forms, untyped_instructions_take_the_format_of_their_arithmetic) {
@@ -107,7 +107,7 @@ Test(forms, sm_50_needs_no_half_arithmetic) {
     Result result = run_snippet(subject, input, sizeof input);
     assert_counts(result.run.tally.outputs, 1, 0, 1);
     cr_assert_eq(result.run.tally.outputs->magnitude, 0x7bff);
-    cr_assert_eq(result.run.tally.bad_inputs, 1);
+    cr_assert_eq(result.run.tally.loaded, LOADED_ANYTHING);
 }
 
 Test(forms, a_jump_table_may_lead_straight_to_the_end) {
@@ -131,7 +131,35 @@ Test(forms, inputs_beyond_the_limit_share_the_last_bit) {
     cr_assert_eq(subject->twin.inputs.count, PROBE_MAX_INPUTS);
     cr_assert_eq(subject->twin.inputs.items[PROBE_MAX_INPUTS - 1].base, BASE_UNKNOWN);
     Result result = run_snippet(subject, &input, sizeof input);
-    cr_assert_eq(result.run.tally.bad_inputs, 1 << (PROBE_MAX_INPUTS - 1));
+    cr_assert_eq(result.run.tally.loaded,
+                 (uint32_t)LOADED_ANYTHING << (PROBE_MAX_INPUTS - 1) * LOADED_BITS);
+}
+
+Test(forms, the_detailed_twin_gives_the_range_of_integers) {
+    const char *const builds[] = {"default", "debug"};
+    PtxSpan labels = rig_allocate(RIG_BLOCKS * RIG_THREADS * sizeof(int64_t));
+    PtxSpan flags = rig_allocate(labels.size);
+    PtxSpan steps = rig_allocate(labels.size);
+    memcpy(labels.bytes, (int64_t[]){-5, INT64_C(1) << 40, -9}, 3 * sizeof(int64_t));
+    memcpy(flags.bytes, (uint8_t[]){1, 200}, 2);
+    memcpy(steps.bytes, (int16_t[]){0, 0, -300, 7}, 4 * sizeof(int16_t));
+    for (size_t i = 0; i < sizeof builds / sizeof *builds; i++) {
+        Subject *subject = rig_subject(rig_build(builds[i]), "picks_by_label");
+        Call call = {
+            {rig_allocate(labels.size).address, labels.address, flags.address, steps.address},
+            4,
+            .is_detailed = true};
+        Run run = rig_run_twin(subject, &call);
+        const ValueRange expected[] = {
+            [1] = {1, -5, 0x1p40, 2, 0}, [2] = {1, 0, 200, 240, 238}, [3] = {1, -300, 7, 238, 236}};
+        cr_assert_eq(subject->twin.integers.count, 3);
+        for (size_t j = 0; j < 3; j++) {
+            const TwinOperand *operand = &subject->twin.integers.items[j];
+            ValueRange range = scalars_range(operand, &run.details[1 + j]);
+            cr_expect_arr_eq(&range, &expected[operand->index], sizeof range, "arg%u: %g to %g",
+                             operand->index, range.min, range.max);
+        }
+    }
 }
 
 Test(forms, loads_that_no_probe_sees_are_declared) {
@@ -240,7 +268,7 @@ Test(forms, finite_atomic_adds_can_overflow) {
     Run run = rig_run_twin(rig_subject(rig_build("default"), "sum_into_one"),
                            &(Call){.params = {sum.address, 40}, .count = 2});
     assert_counts(run.tally.outputs, 0, 40 - 34, 0); // FLT_MAX is 34.03e37
-    cr_assert_eq(run.tally.bad_inputs, 0);
+    cr_assert_eq(run.tally.loaded, 0);
 }
 
 Test(forms, the_alarm_is_raised_before_a_later_fault) {

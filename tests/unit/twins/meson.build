@@ -17,7 +17,7 @@ foreach name, flags : corpus_builds
     'corpus-' + name,
     input: 'corpus.cu',
     output: name + '.ptx',
-    depend_files: 'corpus.cuh',
+    depend_files: ['corpus.cuh', 'making.cuh'],
     command: [nvcc, nvcc_flags, flags, '-ptx', '@INPUT@', '-o', '@OUTPUT@'],
     build_by_default: true,
   )
@@ -33,6 +33,7 @@ test(
       'cases.c',
       'corpus_test.c',
       'forms_test.c',
+      'making_test.c',
       'refusal_test.c',
       'rig.c',
       'scalars.c',

@@ -120,14 +120,18 @@ Run rig_run_twin(Subject *subject, const Call *call) {
                        twin->refusal ? twin->refusal : "no floats");
     PtxSpan tally = rig_allocate(sizeof(ProbeTally));
     PtxSpan alarm = rig_allocate(sizeof(uint64_t));
-    ProbeArgument argument = {.tally = tally.address, .alarm = alarm.address, .token = RIG_TOKEN};
+    PtxSpan details = rig_allocate(twin->detail_count * sizeof(ProbeDetail));
+    ProbeArgument argument = {tally.address, alarm.address, RIG_TOKEN, details.address};
     for (size_t i = 0; i < twin->variables.count; i++) {
         argument.variables[i] = rig_variable(subject->program, twin->variables.items[i]).address;
     }
     uint64_t params[RIG_MAX_PARAMS + sizeof argument / sizeof(uint64_t)] = {0};
     memcpy(params, call->params, sizeof call->params);
     memcpy(params + call->count, &argument, sizeof argument);
-    Run run = launch(load_once(&subject->module, twin->ptx), subject->name, call, params);
+    const char *name =
+        rig_keep(text_format("%s%s", subject->name, call->is_detailed ? TWIN_DETAILED_SUFFIX : ""));
+    Run run = launch(load_once(&subject->module, twin->ptx), name, call, params);
+    memcpy(run.details, details.bytes, details.size);
     memcpy(&run.tally, tally.bytes, sizeof run.tally);
     memcpy(&run.alarm, alarm.bytes, sizeof run.alarm);
     return run;

@@ -37,6 +37,7 @@ typedef struct {
     size_t count;
     uint64_t seed;
     bool plant_nan;
+    bool is_detailed;
 } Call;
 
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
     PtxMessage error;
     PtxCounters counters;
     ProbeTally tally;
+    ProbeDetail details[PROBE_MAX_DETAILS];
     uint64_t alarm;
 } Run;
 

@@ -1,7 +1,11 @@
 #include "tests/unit/twins/scalars.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "inject/ranges.h"
+#include "reports/float_format.h"
 
 static const struct {
     unsigned exponent, mantissa;
@@ -66,4 +70,23 @@ ProbeOutput scalars_survey(PtxSpan span, FloatFormat format) {
 
 uint64_t scalars_bad_count(const ProbeOutput *output) {
     return output->counts.nan + output->counts.pos_inf + output->counts.neg_inf;
+}
+
+ValueRange scalars_range(const TwinOperand *operand, const ProbeDetail *detail) {
+    return range_of_detail(&(Operand){.dtype = operand->format, .integer = operand->integer},
+                           detail, 1);
+}
+
+ValueRange scalars_find_range(PtxSpan span, FloatFormat format) {
+    ValueRange range = {1, INFINITY, -INFINITY, RIG_SCALARS};
+    for (size_t i = 0; i < RIG_SCALARS; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, span.bytes + i * format_scalar_bytes(format), format_scalar_bytes(format));
+        double value = format_decode(format, bits);
+        range.zeros += value == 0;
+        range.nonfinite += !isfinite(value);
+        range.min = isfinite(value) ? fmin(range.min, value) : range.min;
+        range.max = isfinite(value) ? fmax(range.max, value) : range.max;
+    }
+    return range;
 }

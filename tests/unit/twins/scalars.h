@@ -12,4 +12,10 @@ ProbeOutput scalars_survey(PtxSpan span, FloatFormat format);
 
 uint64_t scalars_bad_count(const ProbeOutput *output);
 
+// What a detailed twin told of an operand, as of call 1.
+ValueRange scalars_range(const TwinOperand *operand, const ProbeDetail *detail);
+
+// The range of all the buffer's scalars, as of call 1.
+ValueRange scalars_find_range(PtxSpan span, FloatFormat format);
+
 #endif

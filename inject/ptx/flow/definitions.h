@@ -1,0 +1,54 @@
+// Which instructions give each register its value, and each cell of local or parameter memory.
+#ifndef FIRSTNAN_INJECT_PTX_FLOW_DEFINITIONS_H
+#define FIRSTNAN_INJECT_PTX_FLOW_DEFINITIONS_H
+
+#include "inject/ptx/flow/analysis.h"
+
+// An instruction of one instance.
+typedef struct {
+    const Instance *instance;
+    const Statement *statement;
+    size_t position;          // among the tree's statements
+    const Transfer *transfer; // if it accesses memory
+} Action;
+
+typedef struct Definition {
+    const Action *action;
+    const struct Definition *earlier; // in the text
+} Definition;
+
+// A local variable, a parameter or a result.
+typedef struct {
+    const Definition *stores;
+    uint32_t bytes;  // up to the end of the last that is stored
+    bool is_blurred; // some store's place in it is not known
+} PrivateObject;
+
+typedef struct {
+    LIST(Action) actions;
+    const Definition **registers; // for the tree's symbols
+    PrivateObject *objects;       // by the memory model's numbers; OBJECT_ANY blurs them all
+    Map cells;
+} Definitions;
+
+void definitions_find(const Analysis *analysis, Definitions *definitions);
+
+// The registers that an instruction writes, among other terms; or NULL.
+const Argument *action_results(const Action *action);
+
+// NULL if the term is no register, or nothing writes it.
+const Definition *definitions_of(const Definitions *definitions, const Instance *instance,
+                                 const Term *term);
+
+typedef struct {
+    uint32_t object, offset;
+} PrivatePlace;
+
+// False unless the transfer surely goes to this one place, and every store to its object is known.
+bool definitions_place(const Definitions *definitions, const Transfer *transfer,
+                       PrivatePlace *place);
+
+// The one store that writes all that a load reads, or NULL.
+const Action *definitions_sole_store(const Definitions *definitions, const Transfer *load);
+
+#endif

@@ -1,0 +1,175 @@
+#include "inject/ptx/write/details.h"
+
+#include <inttypes.h>
+
+static unsigned word_bits(const Gatherer *gatherer) {
+    return gatherer->probe->format == FORMAT_F64 ? 64 : 32;
+}
+
+static unsigned scalar_bits(const Gatherer *gatherer) {
+    const Probe *probe = gatherer->probe;
+    return probe->integer.bits ? probe->integer.bits : 8 * format_scalar_bytes(probe->format);
+}
+
+static const char *new_word(Emitter *emitter, const Gatherer *gatherer) {
+    return emitter_register(emitter, width_for(word_bits(gatherer) / 8));
+}
+
+void details_start(Emitter *emitter, Gatherer *gatherer, uint32_t place, const Probe *probe) {
+    if (gatherer->probe) {
+        return;
+    }
+    gatherer->probe = probe;
+    gatherer->begin = emit_variable(emitter, "begin", place, 64, "-1");
+    gatherer->end = emit_variable(emitter, "end", place, 64, "0");
+    gatherer->lowest = emit_variable(emitter, "lowest", place, word_bits(gatherer), "-1");
+    gatherer->highest = emit_variable(emitter, "highest", place, word_bits(gatherer), "0");
+    gatherer->count = emit_variable(emitter, "count", place, 32, "0");
+    gatherer->zeros = emit_variable(emitter, "zeros", place, 32, "0");
+    gatherer->nonfinite = emit_variable(emitter, "nonfinite", place, 32, "0");
+}
+
+// `total = operation(total, value)`, if `guard`.
+static void fold(Emitter *emitter, const char *operation, unsigned bits, const char *total,
+                 const char *value, const char *guard) {
+    if (guard) {
+        const char *chosen = emitter_register(emitter, width_for(bits / 8));
+        emit(emitter, "selp.b%u %s, %s, %s, %s", bits, chosen, value,
+             strcmp(operation, "min") == 0 ? "-1" : "0", guard);
+        value = chosen;
+    }
+    emit(emitter, "%s.u%u %s, %s, %s", operation, bits, total, total, value);
+}
+
+void details_add_extent(Emitter *emitter, const Gatherer *gatherer, const char *address,
+                        uint64_t offset, size_t bytes, const char *guard) {
+    RegisterCounts before = emitter->taken;
+    const char *edge = emitter_register(emitter, WIDTH_64);
+    emit(emitter, "add.s64 %s, %s, %" PRId64, edge, address, (int64_t)offset);
+    fold(emitter, "min", 64, gatherer->begin, edge, guard);
+    emit(emitter, "add.s64 %s, %s, %zu", edge, edge, bytes);
+    fold(emitter, "max", 64, gatherer->end, edge, guard);
+    emitter->taken = before;
+}
+
+static const char *test(Emitter *emitter, const char *relation, unsigned bits, const char *value,
+                        uint64_t bound, const char *guard) {
+    const char *holds = emitter_register(emitter, WIDTH_PREDICATE);
+    emit(emitter, "setp.%s.u%u %s, %s, 0x%" PRIx64, relation, bits, holds, value, bound);
+    if (guard) {
+        emit(emitter, "and.pred %s, %s, %s", holds, holds, guard);
+    }
+    return holds;
+}
+
+// As range_key in kernels/range.h.
+static const char *find_key(Emitter *emitter, const Gatherer *gatherer, const char *scalar) {
+    IntegerType integer = gatherer->probe->integer;
+    unsigned bits = word_bits(gatherer);
+    const char *flip = job_format(emitter->job, "0x%" PRIx64, UINT64_C(1) << (bits - 1));
+    if (integer.is_unsigned) {
+        return scalar;
+    }
+    const char *key = new_word(emitter, gatherer);
+    if (!integer.bits) {
+        emit(emitter, "shr.s%u %s, %s, %u", bits, key, scalar, bits - 1);
+        emit(emitter, "or.b%u %s, %s, %s", bits, key, key, flip);
+        flip = key;
+    }
+    emit(emitter, "xor.b%u %s, %s, %s", bits, key, scalar, flip);
+    return key;
+}
+
+static void add_scalar(Emitter *emitter, const Gatherer *gatherer, const char *scalar,
+                       const char *guard) {
+    unsigned bits = word_bits(gatherer);
+    unsigned below = bits - scalar_bits(gatherer);
+    bool is_float = !gatherer->probe->integer.bits;
+    const char *magnitude = new_word(emitter, gatherer);
+    emit(emitter, "and.b%u %s, %s, 0x%" PRIx64, bits, magnitude, scalar,
+         UINT64_MAX >> (64 - scalar_bits(gatherer) + is_float) << below);
+    fold(emitter, "add", 32, gatherer->zeros, "1", test(emitter, "eq", bits, magnitude, 0, guard));
+    if (is_float) {
+        uint64_t bound = format_first_nonfinite(gatherer->probe->format) << below;
+        fold(emitter, "add", 32, gatherer->nonfinite, "1",
+             test(emitter, "ge", bits, magnitude, bound, guard));
+        guard = test(emitter, "lt", bits, magnitude, bound, guard);
+    }
+    const char *key = find_key(emitter, gatherer, scalar);
+    fold(emitter, "min", bits, gatherer->lowest, key, guard);
+    fold(emitter, "max", bits, gatherer->highest, key, guard);
+}
+
+void details_add_values(Emitter *emitter, const Gatherer *gatherer, const Words *words,
+                        unsigned skipped, const char *guard) {
+    RegisterCounts before = emitter->taken;
+    unsigned bits = word_bits(gatherer);
+    unsigned count = 0;
+    for (size_t i = 0; i < words->count; i++) {
+        for (unsigned end = scalar_bits(gatherer); end <= 8 * words->bytes && !(skipped >> i & 1);
+             end += scalar_bits(gatherer)) {
+            const char *scalar = new_word(emitter, gatherer);
+            emit(emitter, "shl.b%u %s, %s, %u", bits, scalar, words->items[i].name, bits - end);
+            add_scalar(emitter, gatherer, scalar, guard);
+            count++;
+            emitter->taken = before;
+        }
+    }
+    fold(emitter, "add", 32, gatherer->count, job_format(emitter->job, "%u", count), guard);
+    emitter->taken = before;
+}
+
+// Moves a key to the bottom of 64 bits.
+static const char *lower_key(Emitter *emitter, const Gatherer *gatherer, const char *key) {
+    if (word_bits(gatherer) == 64) {
+        return key;
+    }
+    const char *wide = emitter_register(emitter, WIDTH_64);
+    emit(emitter, "shr.u32 %s, %s, %u", key, key, 32 - scalar_bits(gatherer));
+    emit(emitter, "cvt.u64.u32 %s, %s", wide, key);
+    return wide;
+}
+
+static const char *invert(Emitter *emitter, const char *value) {
+    emit(emitter, "not.b64 %s, %s", value, value);
+    return value;
+}
+
+static void hand_in(Emitter *emitter, const Gatherer *gatherer, const char *details, size_t at) {
+    RegisterCounts before = emitter->taken;
+    const char *done = emitter_label(emitter);
+    const struct {
+        const char *amount;
+        size_t member;
+    } counts[] = {{gatherer->count, offsetof(ProbeDetail, count)},
+                  {gatherer->zeros, offsetof(ProbeDetail, zeros)},
+                  {gatherer->nonfinite, offsetof(ProbeDetail, nonfinite)}};
+    emit_if(emitter, test(emitter, "eq", 32, gatherer->count, 0, NULL), "bra %s", done);
+    tally_raise(emitter, (TallyWord){details, at + offsetof(ProbeDetail, begin_inverted)},
+                invert(emitter, gatherer->begin), WIDTH_64);
+    tally_raise_together(emitter, (TallyWord){details, at + offsetof(ProbeDetail, end)},
+                         gatherer->end, WIDTH_64);
+    tally_raise(emitter, (TallyWord){details, at + offsetof(ProbeDetail, lowest_inverted)},
+                invert(emitter, lower_key(emitter, gatherer, gatherer->lowest)), WIDTH_64);
+    tally_raise(emitter, (TallyWord){details, at + offsetof(ProbeDetail, highest)},
+                lower_key(emitter, gatherer, gatherer->highest), WIDTH_64);
+    for (size_t i = 0; i < (gatherer->probe->integer.bits ? 2 : 3); i++) {
+        const char *skip = emitter_label(emitter);
+        emit_if(emitter, test(emitter, "eq", 32, counts[i].amount, 0, NULL), "bra %s", skip);
+        tally_add(emitter, (TallyWord){details, at + counts[i].member}, counts[i].amount,
+                  counts[i].amount);
+        emit_label(emitter, skip);
+    }
+    emit_label(emitter, done);
+    emitter->taken = before;
+}
+
+void details_hand_in(Emitter *emitter, const Gatherer gatherers[PROBE_MAX_DETAILS]) {
+    const char *details = NULL;
+    for (size_t i = 0; i < PROBE_MAX_DETAILS; i++) {
+        if (gatherers[i].probe) {
+            details = details ? details : emit_argument(emitter, offsetof(ProbeArgument, details));
+            hand_in(emitter, &gatherers[i], details, i * sizeof(ProbeDetail));
+        }
+    }
+}

@@ -1,0 +1,33 @@
+// A taint is the register in which a thread notes whether it has loaded NaN or Inf from one input.
+// `taint = x * tiny + taint` takes one instruction and no branch. No finite x is large enough to
+// change the taint's first value, and any other leaves its own kind there.
+#ifndef FIRSTNAN_INJECT_PTX_WRITE_TAINTS_H
+#define FIRSTNAN_INJECT_PTX_WRITE_TAINTS_H
+
+#include "inject/ptx/write/words.h"
+
+// About 2^73 as f32; two of 2^73 as bf16, and two of 1024 as f16.
+#define TAINT_CLEAN "0x64006400"
+
+typedef enum {
+    TAINT_F32, // other formats are converted
+    TAINT_PAIR,
+    TAINT_BITS // for formats without arithmetic: it keeps no kind
+} TaintForm;
+
+typedef struct {
+    const char *name; // NULL if the function does not load from the input
+    TaintForm form;
+    FloatFormat format;
+    const char *tiny; // a register, for TAINT_PAIR
+} Taint;
+
+// `is_mixed` says that the input also takes other formats.
+Taint taint_declare(Emitter *emitter, uint32_t input, FloatFormat format, bool is_mixed);
+
+void taint_fold(Emitter *emitter, const Taint *taint, const Words *words, const char *guard);
+
+// Sets the input's LOADED_BITS in `loaded`.
+void taint_decode(Emitter *emitter, const Taint *taint, uint32_t input, const char *loaded);
+
+#endif

@@ -1,0 +1,115 @@
+#include "inject/ptx/write/tally.h"
+
+// Gives the predicate that says whether `value` is above the word.
+static const char *compare_with(Emitter *emitter, TallyWord word, const char *value,
+                                unsigned bits) {
+    const char *known = emitter_register(emitter, width_for(bits / 8));
+    const char *is_larger = emitter_register(emitter, WIDTH_PREDICATE);
+    emit(emitter, "ld.volatile.global.u%u %s, [%s+%zu]", bits, known, word.base, word.offset);
+    emit(emitter, "setp.gt.u%u %s, %s, %s", bits, is_larger, value, known);
+    return is_larger;
+}
+
+static void raise_if(Emitter *emitter, const char *guard, TallyWord word, const char *value,
+                     unsigned bits) {
+    emit_if(emitter, guard, "red.global.max.u%u [%s+%zu], %s", bits, word.base, word.offset, value);
+}
+
+void tally_raise(Emitter *emitter, TallyWord word, const char *value, Width width) {
+    RegisterCounts before = emitter->taken;
+    unsigned bits = width_bits(width);
+    raise_if(emitter, compare_with(emitter, word, value, bits), word, value, bits);
+    emitter->taken = before;
+}
+
+// Only threads that are here together are named, so none waits for another.
+static const char *find_present(Emitter *emitter) {
+    const char *present = emitter_register(emitter, WIDTH_32);
+    emit(emitter, "activemask.b32 %s", present);
+    return present;
+}
+
+static const char *is_lane(Emitter *emitter, const char *lane) {
+    const char *own = emitter_register(emitter, WIDTH_32);
+    const char *is_it = emitter_register(emitter, WIDTH_PREDICATE);
+    emit(emitter, "mov.u32 %s, %%laneid", own);
+    emit(emitter, "setp.eq.u32 %s, %s, %s", is_it, own, lane);
+    return is_it;
+}
+
+static const char *read_lane(Emitter *emitter, const char *value, Width width, const char *lane,
+                             const char *present) {
+    const char *read = emitter_register(emitter, width);
+    if (width == WIDTH_32) {
+        emit(emitter, "shfl.sync.idx.b32 %s, %s, %s, 31, %s", read, value, lane, present);
+        return read;
+    }
+    const char *halves[] = {emitter_register(emitter, WIDTH_32),
+                            emitter_register(emitter, WIDTH_32)};
+    emit(emitter, "mov.b64 {%s, %s}, %s", halves[0], halves[1], value);
+    for (size_t i = 0; i < 2; i++) {
+        emit(emitter, "shfl.sync.idx.b32 %s, %s, %s, 31, %s", halves[i], halves[i], lane, present);
+    }
+    emit(emitter, "mov.b64 %s, {%s, %s}", read, halves[0], halves[1]);
+    return read;
+}
+
+// Asks the highest lane that is still in the running, until no value is above that lane's.
+static const char *holds_largest(Emitter *emitter, const char *value, Width width) {
+    const char *present = find_present(emitter);
+    const char *rivals = emitter_register(emitter, WIDTH_32);
+    const char *lane = emitter_register(emitter, WIDTH_32);
+    const char *test = emitter_register(emitter, WIDTH_PREDICATE);
+    const char *again = emitter_label(emitter);
+    emit(emitter, "mov.b32 %s, %s", rivals, present);
+    emit_label(emitter, again);
+    emit(emitter, "bfind.u32 %s, %s", lane, rivals);
+    const char *best = read_lane(emitter, value, width, lane, present);
+    emit(emitter, "setp.gt.u%u %s, %s, %s", width_bits(width), test, value, best);
+    emit(emitter, "vote.sync.ballot.b32 %s, %s, %s", rivals, test, present);
+    emit(emitter, "setp.ne.u32 %s, %s, 0", test, rivals);
+    emit_if(emitter, test, "bra %s", again);
+    return is_lane(emitter, lane);
+}
+
+void tally_raise_together(Emitter *emitter, TallyWord word, const char *value, Width width) {
+    if (!emitter->can_vote) {
+        tally_raise(emitter, word, value, width);
+        return;
+    }
+    RegisterCounts before = emitter->taken;
+    const char *done = emitter_label(emitter);
+    emit(emitter, "@!%s bra %s", compare_with(emitter, word, value, width_bits(width)), done);
+    raise_if(emitter, holds_largest(emitter, value, width), word, value, width_bits(width));
+    emit_label(emitter, done);
+    emitter->taken = before;
+}
+
+void tally_set_bits(Emitter *emitter, TallyWord word, const char *bits) {
+    RegisterCounts before = emitter->taken;
+    const char *known = emitter_register(emitter, WIDTH_32);
+    const char *has_more = emitter_register(emitter, WIDTH_PREDICATE);
+    emit(emitter, "ld.volatile.global.u32 %s, [%s+%zu]", known, word.base, word.offset);
+    emit(emitter, "and.b32 %s, %s, %s", known, known, bits);
+    emit(emitter, "setp.ne.u32 %s, %s, %s", has_more, known, bits);
+    emit_if(emitter, has_more, "red.global.or.b32 [%s+%zu], %s", word.base, word.offset, bits);
+    emitter->taken = before;
+}
+
+void tally_add(Emitter *emitter, TallyWord word, const char *amount, const char *key) {
+    RegisterCounts before = emitter->taken;
+    const char *sum = emitter_register(emitter, WIDTH_64);
+    const char *peer_count = "1";
+    const char *is_sender = NULL;
+    if (emitter->can_vote) {
+        const char *peers = emitter_register(emitter, WIDTH_32);
+        emit(emitter, "match.any.sync.b32 %s, %s, %s", peers, key, find_present(emitter));
+        peer_count = emitter_register(emitter, WIDTH_32);
+        emit(emitter, "popc.b32 %s, %s", peer_count, peers);
+        emit(emitter, "bfind.u32 %s, %s", peers, peers);
+        is_sender = is_lane(emitter, peers);
+    }
+    emit(emitter, "mul.wide.u32 %s, %s, %s", sum, peer_count, amount);
+    emit_if(emitter, is_sender, "red.global.add.u64 [%s+%zu], %s", word.base, word.offset, sum);
+    emitter->taken = before;
+}

@@ -1,0 +1,29 @@
+// Updates the launch's totals in global memory. Atomics on one address take turns, so a thread
+// reads a word before it changes it, and those of a warp that come together send one of them.
+#ifndef FIRSTNAN_INJECT_PTX_WRITE_TALLY_H
+#define FIRSTNAN_INJECT_PTX_WRITE_TALLY_H
+
+#include "inject/ptx/write/emitter.h"
+#include "kernels/probe.h"
+
+typedef struct {
+    const char *base; // a register
+    size_t offset;
+} TallyWord;
+
+static inline TallyWord tally_word(const char *tally, uint32_t output, size_t member) {
+    return (TallyWord){tally,
+                       offsetof(ProbeTally, outputs) + output * sizeof(ProbeOutput) + member};
+}
+
+// For a word that few threads raise, and for one that a whole warp may.
+void tally_raise(Emitter *emitter, TallyWord word, const char *value, Width width);
+void tally_raise_together(Emitter *emitter, TallyWord word, const char *value, Width width);
+
+// On 32 bits.
+void tally_set_bits(Emitter *emitter, TallyWord word, const char *bits);
+
+// Adds 32 bits to 64. Threads with equal `key`s must have the same word and amount.
+void tally_add(Emitter *emitter, TallyWord word, const char *amount, const char *key);
+
+#endif
