@@ -4,6 +4,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+enum {
+    QUOTED_BYTES = 24 // on each side of an error
+};
 
 static const char blanks[] = " \t\r\n";
 
@@ -29,10 +34,16 @@ static bool syntax_error(const JsonDocument *document, const char *character, Re
         return read_error(error, "%s", strerror(errno));
     }
     Place place = place_of(document->text, character);
-    bool is_on_last_line = *past_blanks(character + strcspn(character, "\n")) == '\0';
-    return read_error(error, "line %zu, column %zu: not valid JSON%s", place.line, place.column,
-                      document->is_left_open && is_on_last_line ? "; the file may be cut short"
-                                                                : "");
+    size_t after = strcspn(character, "\r\n");
+    if (document->is_left_open && *past_blanks(character + after) == '\0') {
+        return read_error(error, "line %zu, column %zu: not valid JSON; the file may be cut short",
+                          place.line, place.column);
+    }
+    const char *start = character - MIN(place.column - 1, QUOTED_BYTES);
+    const char *end = character + MIN(after, QUOTED_BYTES);
+    start = MIN(past_blanks(start), character);
+    return read_error(error, "line %zu, column %zu: not valid JSON, near '%.*s'", place.line,
+                      place.column, (int)(end - start), start);
 }
 
 // From a string's opening quote to its closing one, or to the end of the text.

@@ -315,9 +315,9 @@ Test(json, damaged_text_is_accepted_only_if_it_is_json) {
     }
     const char *start = "{\"format\": 1, \"verdict\": \"bad\", \"operators\": [\n";
     assert_equal(complaint_about(text_format("%s  oops\n]}", start)),
-                 "line 2, column 3: not valid JSON");
+                 "line 2, column 3: not valid JSON, near 'oops'");
     assert_equal(complaint_about(text_format("%s  1\n] oops}", start)),
-                 "line 3, column 3: not valid JSON");
+                 "line 3, column 3: not valid JSON, near '] oops}'");
     assert_contains(complaint_about(edited("}\n  ]\n}", "},\n  ]\n}")), "not valid JSON");
 }
 
@@ -329,7 +329,8 @@ Test(json, every_truncation_is_refused_as_such) {
 }
 
 Test(json, foreign_and_newer_files_are_refused) {
-    assert_equal(complaint_about("{\n  oops,\n  \"a\": 1}"), "line 2, column 4: not valid JSON");
+    assert_equal(complaint_about("{\n  oops,\n  \"a\": 1}"),
+                 "line 2, column 4: not valid JSON, near 'oops,'");
     assert_contains(complaint_about("[1, 2]"), "not a firstnan report");
     assert_contains(complaint_about("{\"format\": 1}"), "not a firstnan report");
     assert_contains(complaint_about(edited("\"format\": 1", "\"format\": 2")), "it has format 2");

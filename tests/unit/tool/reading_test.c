@@ -85,7 +85,7 @@ Test(reading, an_unreadable_report_is_named_with_place_and_cause_and_changes_not
     const char *cases[][2] = {
         {"head -n 20 bad.json", "line 21, column 1: not valid"},
         {"head -c 300 bad.json", "the file may be cut short"},
-        {"echo step 1 loss 2.3", "line 1, column 1: not valid JSON\n"},
+        {"echo step 1 loss 2.3", "line 1, column 1: not valid JSON, near 'step 1 loss 2.3'"},
         {"echo '{\"name\": \"package\"}'", "not a firstnan report"},
         {"sed 's/\"format\": 1/\"format\": 2/' bad.json", "it has format 2"},
         {"sed 's/\"calls\": 10/\"calls\": true/' bad.json", "operators[0].calls should be"},
