@@ -231,7 +231,7 @@ static bool fits_one_screen(const char *summary) {
             return false;
         }
     }
-    return rows <= SUMMARY_ROWS && rows <= 24;
+    return rows <= 23; // the library may print one more
 }
 
 Test(summary, of_any_report_fits_one_screen_and_keeps_its_ends) {
