@@ -28,6 +28,7 @@ static void add_excerpt(Outline *outline, Role role, const Excerpt *excerpt) {
 }
 
 void outline_stack(Outline *outline, Role role, const Stack *stack) {
+    Role aside = fact(role.label, role.priority > PRIORITY_LOW ? role.priority : PRIORITY_LOW);
     for (size_t i = 0; i < outline_shown(outline, stack->count); i++) {
         const Frame *frame = &stack->items[i];
         Text text = {0};
@@ -35,12 +36,11 @@ void outline_stack(Outline *outline, Role role, const Stack *stack) {
         outline_take(outline, i == 0 ? role : fact(role.label, PRIORITY_EXTRA), &text);
         if (i == 0) {
             Excerpt excerpt = excerpt_read(frame->file, frame->line, 0);
-            add_excerpt(outline, fact(role.label, PRIORITY_LOW), &excerpt);
+            add_excerpt(outline, aside, &excerpt);
         }
     }
     if (stack->count > 0 && stack->items[0].line == 0) {
-        outline_add(outline, fact(role.label, PRIORITY_LOW),
-                    "compile with -g to see files and lines");
+        outline_add(outline, aside, "compile with -g to see files and lines");
     }
 }
 

@@ -10,7 +10,7 @@
 
 enum {
     LOG_COLUMNS = 1000,
-    ROWS_PER_LINE = 4
+    ROWS_PER_LINE = 5
 };
 
 // In a log, each line says whose it is. A terminal has no columns to spare for that.

@@ -10,7 +10,8 @@ static Run run_doctor(const char *env) {
 }
 
 Test(doctor, catches_a_nan_by_every_method_whatever_the_settings) {
-    Run run = run_doctor("FIRSTNAN_EXCLUDE='*' FIRSTNAN_METHOD=scan FIRSTNAN_OUTPUT=mine.json");
+    Run run = run_doctor("FIRSTNAN_EXCLUDE='*' FIRSTNAN_METHOD=scan FIRSTNAN_OUTPUT=mine.json "
+                         "OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=4");
     expect_contains(run.out, "  driver     CUDA ");
     expect_contains(run.out, on_simulator() ? "0: firstnan simulator, sm_90" : "  device     0: ");
     expect_contains(run.out, "libcublas.so");
@@ -26,7 +27,7 @@ Test(doctor, fails_a_device_that_computes_wrongly) {
     require_simulator();
     Run run = run_doctor("FIRSTNAN_SIM_PLANT=gemm:1");
     expect_contains(run.out, "FAILED in a cuBLAS call: call 1 gave a wrong result");
-    expect_contains(run.out, "only 2 of firstnan's 3 methods worked");
+    expect_contains(run.out, "2 of firstnan's 3 methods worked");
     expect_status(&run, STATUS_BAD);
 }
 

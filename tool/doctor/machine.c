@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "reports/json/read.h"
+#include "reports/launcher.h"
 #include "reports/settings.h"
 #include "tool/doctor/checkup.h"
 #include "tool/messages.h"
@@ -32,7 +33,7 @@ static const Trial trials[] = {
 
 typedef struct {
     Outline *outline;
-    char *checkup, *folder, *output_path, *report_path;
+    char *checkup, *folder, *output_path, *errors_path, *report_path;
     Strings output; // the lines of the last command
 } Doctor;
 
@@ -52,13 +53,14 @@ static char *find_checkup(const char *library) {
     return NULL;
 }
 
-static void read_output(Doctor *doctor) {
-    FILE *file = fopen(doctor->output_path, "re");
+static Strings lines_of(const char *path) {
+    Strings lines = {0};
+    FILE *file = fopen(path, "re");
     char *line = NULL;
     size_t capacity = 0;
     while (file && getline(&line, &capacity, file) > 0) {
         line[strcspn(line, "\n")] = '\0';
-        if (!strings_add(&doctor->output, line)) {
+        if (!strings_add(&lines, line)) {
             exit_out_of_memory();
         }
     }
@@ -66,6 +68,15 @@ static void read_output(Doctor *doctor) {
     if (file) {
         fclose(file);
     }
+    return lines;
+}
+
+static char *describe_exit(const Doctor *doctor, int code) {
+    Strings errors = lines_of(doctor->errors_path);
+    char *text = text_format("it exited with status %d%s%s", code, errors.count > 0 ? ": " : "",
+                             errors.count > 0 ? errors.items[0] : "");
+    strings_free(&errors);
+    return text;
 }
 
 // Gives its exit status. Whatever went wrong, the last line of `doctor->output` then says what.
@@ -74,7 +85,8 @@ static int run_quietly(Doctor *doctor, const char *const *command) {
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, doctor->output_path,
                                      O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, doctor->errors_path,
+                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
     pid_t pid;
     int status = 0;
     int error = posix_spawn(&pid, command[0], &files, NULL, (char *const *)command, environ);
@@ -83,7 +95,7 @@ static int run_quietly(Doctor *doctor, const char *const *command) {
         error = errno;
     }
     strings_free(&doctor->output);
-    read_output(doctor);
+    doctor->output = lines_of(doctor->output_path);
     int code = WEXITSTATUS(status);
     char *trouble = NULL;
     if (error != 0) {
@@ -93,7 +105,7 @@ static int run_quietly(Doctor *doctor, const char *const *command) {
     } else if (code == CHECKUP_DONE || (code <= CHECKUP_LACKS && doctor->output.count > 0)) {
         return code;
     } else {
-        trouble = text_format("it exited with status %d", code);
+        trouble = describe_exit(doctor, code);
     }
     *(char **)allocated(LIST_APPEND(&doctor->output)) = allocated(trouble);
     return CHECKUP_FAILED;
@@ -191,7 +203,7 @@ static int run_trials(Doctor *doctor) {
     }
     if (failed > 0 || caught == 0) {
         outline_add(doctor->outline, heading(PRIORITY_HIGH, STYLE_BAD),
-                    "only %zu of firstnan's %zu methods worked on this machine", caught, count);
+                    "%zu of firstnan's %zu methods worked on this machine", caught, count);
         return STATUS_BAD;
     }
     outline_add(doctor->outline, heading(PRIORITY_HIGH, STYLE_GOOD),
@@ -215,7 +227,10 @@ static void use_own_settings(const Doctor *doctor) {
 
 static int examine_in_folder(Doctor *doctor, const char *library) {
     doctor->output_path = allocated(text_format("%s/output", doctor->folder));
-    doctor->report_path = allocated(text_format("%s/report.json", doctor->folder));
+    doctor->errors_path = allocated(text_format("%s/errors", doctor->folder));
+    // Under a launcher, `run` would add the rank to a name that lacks it.
+    doctor->report_path = allocated(
+        text_format("%s/report.%u.json", doctor->folder, launcher_placement().rank.number));
     use_own_settings(doctor);
     if (describe(doctor, library) == CHECKUP_DONE) {
         return run_trials(doctor);
@@ -239,6 +254,7 @@ int examine_machine(Outline *outline) {
     }
     strings_free(&doctor.output);
     free(doctor.output_path);
+    free(doctor.errors_path);
     free(doctor.report_path);
     free(doctor.folder);
     free(doctor.checkup);

@@ -57,7 +57,7 @@ export function formatMagnitude(value) {
 
 // A list that builds only as many items as have been asked for.
 export function growingList(items, build, batch) {
-  const list = html("div", { class: "stack" });
+  const list = html("div", { class: "stack", tabindex: -1 });
   const more = button({ click: () => grow().focus() });
   let shown = 0;
   function grow() {

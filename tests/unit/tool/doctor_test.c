@@ -41,6 +41,12 @@ Test(doctor, fails_a_library_that_catches_nothing) {
     assert_says("", 66, "  inferred   FAILED in a kernel, under --method scan: no CUDA was seen");
 }
 
+Test(doctor, passes_on_why_its_program_did_not_start) {
+    shell("cd ../prefix/lib; printf '#!/bin/sh\\necho broken >&2; exit 9' >firstnan-checkup; "
+          "chmod +x firstnan-checkup");
+    assert_says("", 67, "  because    it exited with status 9: broken\n");
+}
+
 Test(doctor, passes_an_ordinary_program_and_a_script) {
     assert_says("sh", 0, "/sh\n\nnothing in it stops the preload\n");
     assert_says("./leave", 0, "./leave\n  run by     /bin/sh\n");
