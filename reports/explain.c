@@ -201,7 +201,8 @@ static void explain_spread(Text *text, const Report *report, const Finding *find
     }
     text_add(text, ".");
     if (finding->persists) {
-        text_add(text, " It was still being read a whole step after its origin ran clean again.");
+        text_add(text,
+                 " It was still being read a whole step after its origin had stopped making it.");
     }
 }
 

@@ -63,10 +63,10 @@ void phrase_input_values(Text *text, const Finding *finding, const Input *input)
                                          [INPUT_FINITE] = "finite",
                                          [INPUT_BAD] = "held NaN or Inf"};
     const char *state = states[input->integer.bits > 0 ? INPUT_UNKNOWN : input->state];
-    if (input->range.call == 0) {
-        text_add(text, state);
-    } else if (input->range.call == finding->call) {
+    if (input->range.call > 0 && input->range.call == finding->call) {
         add_range(text, input);
+    } else if (!input_has_range(input)) { // a later call may have been given nothing but NaN
+        text_add(text, state);
     } else {
         if (state != states[INPUT_UNKNOWN]) {
             text_printf(text, "%s; ", state);

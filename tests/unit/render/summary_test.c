@@ -115,6 +115,16 @@ Test(summary, names_the_rank_the_audit_and_suppressions) {
     }
 }
 
+Test(summary, labels_a_range_from_another_call_and_drops_an_empty_one) {
+    Report report = training_scene(8, 0);
+    scene_add_overflow(&report);
+    Input *inputs = report.findings.items[0].inputs.items;
+    inputs[0].range.call = 22;
+    inputs[1].range = (ValueRange){.call = 22, .min = 1, .max = 0, .count = 9, .nonfinite = 9};
+    assert_contains(summary_of(&report), "A f16: finite; in call 22: -2.5 to 3, 4 zeros");
+    assert_contains(summary_of(&report), "B (weights) f16: finite; from update");
+}
+
 Test(summary, admits_what_it_does_not_know) {
     Report report = bad_report();
     report.operators.items[1].method = METHOD_INFERRED;
