@@ -3,21 +3,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/digest.h"
+
 enum {
     MAX_DIGITS = 9
 };
 
 typedef struct {
     const char *rank, *world_size;
-    const char *job[2];
+    const char *job, *step; // these may be NULL
 } Launcher;
 
 // Innermost first: torchrun and mpirun may be started by Slurm, and pass its variables on.
 static const Launcher launchers[] = {
-    {"RANK", "WORLD_SIZE", {"TORCHELASTIC_RUN_ID"}},
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", {"PMIX_NAMESPACE"}},
-    {"PMI_RANK", "PMI_SIZE", {NULL}},
-    {"SLURM_PROCID", "SLURM_NTASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
+    {"RANK", "WORLD_SIZE", "TORCHELASTIC_RUN_ID", NULL},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_NAMESPACE", NULL},
+    {"PMI_RANK", "PMI_SIZE", NULL, NULL},
+    {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_JOB_ID", "SLURM_STEP_ID"},
 };
 
 static bool read_number(const char *variable, unsigned *number) {
@@ -30,22 +32,23 @@ static bool read_number(const char *variable, unsigned *number) {
     return true;
 }
 
-// FNV-1a
-uint32_t run_digest(uint32_t so_far, const void *bytes, size_t size) {
-    uint32_t digest = so_far ? so_far : 2166136261U;
+static uint32_t shorten(uint64_t digest) {
+    uint32_t folded = (uint32_t)(digest ^ digest >> 32);
+    return folded ? folded : 1;
+}
+
+uint32_t run_digest(const void *bytes, size_t size) {
+    uint64_t digest = DIGEST_START;
     for (size_t i = 0; i < size; i++) {
-        digest = (digest ^ ((const unsigned char *)bytes)[i]) * 16777619U;
+        digest = digest_byte(digest, ((const uint8_t *)bytes)[i]);
     }
-    return digest ? digest : 1;
+    return shorten(digest);
 }
 
 static uint32_t job_digest(const Launcher *launcher) {
-    uint32_t digest = 0;
-    for (size_t i = 0; i < 2 && launcher->job[i]; i++) {
-        const char *value = getenv(launcher->job[i]);
-        digest = value ? run_digest(digest, value, strlen(value) + 1) : digest;
-    }
-    return digest;
+    const char *job = launcher->job ? getenv(launcher->job) : NULL;
+    const char *step = launcher->step ? getenv(launcher->step) : NULL;
+    return job ? shorten(digest_text(digest_text(DIGEST_START, job), step)) : 0;
 }
 
 // Slurm calls a batch script or an interactive shell task 0 of all the job's tasks, though srun has

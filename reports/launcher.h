@@ -23,6 +23,6 @@ bool placement_to_ranks(Placement placement, Ranks *ranks);
 Rank ranks_lowest(const Ranks *ranks);
 
 // Tells runs apart without keeping what names them. Never 0.
-uint32_t run_digest(uint32_t so_far, const void *bytes, size_t size);
+uint32_t run_digest(const void *bytes, size_t size);
 
 #endif

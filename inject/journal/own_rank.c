@@ -21,6 +21,6 @@ static bool note_communicator(Report *report, void *data) {
 }
 
 void own_rank_note_communicator(int ranks, const void *id, size_t id_size) {
-    Ranks joined = {.world_size = (unsigned)ranks, .communicator = run_digest(0, id, id_size)};
+    Ranks joined = {.world_size = (unsigned)ranks, .communicator = run_digest(id, id_size)};
     journal_edit(note_communicator, &joined);
 }

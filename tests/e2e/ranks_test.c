@@ -169,11 +169,14 @@ Test(ranks, floats_that_come_as_bytes_are_not_called_uninitialized) {
 }
 
 Test(ranks, a_loss_scale_that_warms_up_is_clean) {
-    Run run = run_and_merge(2, "scale_warms_up", "FIRSTNAN_METHOD=scan");
-    cr_assert_str_eq(run.out, "24576\n24576\n");
-    expect_text(&run, "verdict", "clean");
-    expect_text(&run, "findings.0.op", "scale_to_half");
-    expect_text(&run, "findings.0.fate", "recovered");
+    const char *methods[] = {"FIRSTNAN_METHOD=auto", "FIRSTNAN_METHOD=scan"};
+    for (size_t i = 0; i < 2; i++) {
+        Run run = run_and_merge(2, "scale_warms_up", methods[i]);
+        cr_assert_str_eq(run.out, "24576\n24576\n");
+        expect_text(&run, "verdict", "clean");
+        expect_text(&run, "findings.0.op", "scale_to_half");
+        expect_text(&run, "findings.0.fate", "recovered");
+    }
 }
 
 Test(ranks, a_loss_scale_that_collapses_on_four_is_traced_to_its_kernel) {

@@ -251,7 +251,7 @@ static void with_loss_scaling(float scale, int steps, Step run_step) {
     printf("%g\n", scale);
 }
 
-// The scale starts too high for one rank, and then for the sum.
+// The scale starts too high for rank 1.
 static void scale_warms_up() {
     float *in = filled(WIDTH, rank == 1 ? 1.5F : 1);
     half *gradient = reinterpret_cast<half *>(garbage(WIDTH));
