@@ -91,34 +91,42 @@ static void examine_privileges(Examination *examination, int file) {
     }
 }
 
-static bool needs_library(Elf *elf, const char *prefix) {
+// The first section of a type, and the index of the section that holds its names.
+typedef struct {
+    Elf_Data *data; // NULL when there is none, which libelf reads as empty
+    size_t names;
+} Table;
+
+static Table find_table(Elf *elf, GElf_Word type) {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        bool is_dynamic = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNAMIC;
-        Elf_Data *data = is_dynamic ? elf_getdata(section, NULL) : NULL;
-        GElf_Dyn entry;
-        for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
-            const char *name =
-                entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
-            if (name && strncmp(name, prefix, strlen(prefix)) == 0) {
-                return true;
-            }
+        if (gelf_getshdr(section, &header) && header.sh_type == type) {
+            return (Table){elf_getdata(section, NULL), header.sh_link};
+        }
+    }
+    return (Table){0};
+}
+
+static bool needs_library(Elf *elf, const char *prefix) {
+    Table table = find_table(elf, SHT_DYNAMIC);
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(table.data, i, &entry); i++) {
+        const char *name =
+            entry.d_tag == DT_NEEDED ? elf_strptr(elf, table.names, entry.d_un.d_val) : NULL;
+        if (name && strncmp(name, prefix, strlen(prefix)) == 0) {
+            return true;
         }
     }
     return false;
 }
 
 static bool exports(Elf *elf, const char *wanted) {
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        bool is_table = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM;
-        Elf_Data *data = is_table ? elf_getdata(section, NULL) : NULL;
-        GElf_Sym symbol;
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (name && symbol.st_shndx != SHN_UNDEF && strcmp(name, wanted) == 0) {
-                return true;
-            }
+    Table table = find_table(elf, SHT_DYNSYM);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(table.data, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, table.names, symbol.st_name);
+        if (name && symbol.st_shndx != SHN_UNDEF && strcmp(name, wanted) == 0) {
+            return true;
         }
     }
     return false;
