@@ -40,7 +40,8 @@ typedef enum {
 // An op's part in a call that exchanges data with other ranks.
 typedef struct {
     ExchangeRole role;
-    uint64_t ticket; // pairs a way in with its way out, or is 0
+    uint64_t ticket;    // pairs a way in with its way out, or is 0
+    bool is_collective; // of a way out: every rank makes this call
 } Exchange;
 
 typedef struct {

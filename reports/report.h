@@ -50,6 +50,7 @@ typedef struct {
     char *label; // the NVTX ranges around its first call, outermost first, joined by '/'
     int pid;
     Rank rank;
+    uint64_t graph_node; // its number among a graph's nodes with this name and stack, or 0
     Method method;
     uint64_t calls;
     uint64_t checked_calls;

@@ -39,6 +39,11 @@ static Pending *try_reserve(Check *check) {
     return check->lane ? pending_reserve(context, check->lane) : NULL;
 }
 
+void check_mark_crowded(Check *check, bool has_lane) {
+    op_mark_unchecked(&check->op, has_lane ? "too many operators were in flight at once"
+                                           : "more than 128 streams were busy at once");
+}
+
 // What is flushed now makes room for later ops, if not for this one.
 static void reserve(Check *check) {
     check->pending = try_reserve(check);
@@ -48,8 +53,7 @@ static void reserve(Check *check) {
         check->pending = try_reserve(check);
     }
     if (!check->pending) {
-        op_mark_unchecked(&check->op, check->lane ? "too many operators were in flight at once"
-                                                  : "more than 128 streams were busy at once");
+        check_mark_crowded(check, check->lane != NULL);
     }
 }
 
@@ -61,15 +65,11 @@ static bool count_call(const Op *op, CallId *id) {
     return journal_count_call(op->name, op->stack ? op->stack : &here, id);
 }
 
-void check_begin(Check *check) {
+bool check_count(Check *check) {
     Op *op = &check->op;
     check->id = (CallId){0};
     check->is_counted = op->exchange.role != EXCHANGE_WAY_IN && count_call(op, &check->id);
     check->pending = NULL;
-    if (check->is_counted && !check->stream.unusable) {
-        op->dump =
-            dump_begin(op, check->id.call, check->stream.context->handle, check->stream.handle);
-    }
     check->is_described = !op->unchecked;
     check->is_excluded =
         !selection_includes(op->name, check->is_counted ? check->id.moment.step : journal_step());
@@ -77,12 +77,20 @@ void check_begin(Check *check) {
         labels_note_call(&check->id);
         audit_note_operator(op->name, check->id.operator_index);
     }
-    if (check->is_excluded) {
-        return;
-    }
-    if (check->stream.unusable) {
+    if (check->stream.unusable && !check->is_excluded) {
         op->unchecked = check->stream.unusable;
-    } else if (op->output_count > 0) {
+    }
+    return !check->is_excluded && !check->stream.unusable && op->output_count > 0;
+}
+
+void check_begin(Check *check) {
+    Op *op = &check->op;
+    bool is_wanted = check_count(check);
+    if (check->is_counted && !check->stream.unusable) {
+        op->dump =
+            dump_begin(op, check->id.call, check->stream.context->handle, check->stream.handle);
+    }
+    if (is_wanted) {
         reserve(check);
     }
     if (!check->pending) {
@@ -128,7 +136,7 @@ static void end_scan(Check *check, const CallId *id) {
     launch_scan(check, check->op.method == METHOD_INFERRED ? SCAN_AFTER : SCAN_EXACT);
 }
 
-static void end_check(Check *check, bool ran) {
+const CallId *check_account(Check *check, bool ran) {
     const Op *op = &check->op;
     const CallId *counted = ran && check->is_counted ? &check->id : NULL;
     if (counted && !check->is_excluded && (op->unchecked || op->fallback)) {
@@ -139,14 +147,19 @@ static void end_check(Check *check, bool ran) {
     if (counted && (check->is_excluded || op->unchecked)) {
         skipped_note(check);
     }
+    return op->exchange.role == EXCHANGE_WAY_IN ? &check->id : counted;
+}
+
+static void end_check(Check *check, bool ran) {
+    const CallId *id = check_account(check, ran);
     if (!check->pending) {
         return;
     }
     Lane *lane = check->lane;
     if (check->op.method != METHOD_PROBE) {
-        end_scan(check, op->exchange.role == EXCHANGE_WAY_IN ? &check->id : counted);
+        end_scan(check, id);
     } else if (ran) {
-        end_probe(check, counted);
+        end_probe(check, id);
     } else {
         pending_cancel(check->pending);
     }

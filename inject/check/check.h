@@ -24,6 +24,12 @@ typedef struct {
 void check_begin(Check *check);
 void check_end(Check *check, bool ran);
 
+// Their bookkeeping alone, for an op whose check is part of a graph. The first says whether the op
+// should get a `pending`, and the last gives the ID to submit that with.
+bool check_count(Check *check);
+void check_mark_crowded(Check *check, bool has_lane);
+const CallId *check_account(Check *check, bool ran);
+
 // Tells the twin of a probed op where to write. The check has begun, and has a `pending`.
 void check_aim_probe(const Check *check, ProbeArgument *probe);
 

@@ -5,6 +5,7 @@
 
 #include "inject/journal/journal.h"
 #include "inject/system/driver.h"
+#include "kernels/relay.h"
 #include "reports/text.h"
 
 static const size_t RECORD_BYTES = (SPARE_RECORD + 1) * sizeof(Record);
@@ -54,7 +55,8 @@ static CUresult load_kernels(Context *context) {
     CUmodule module;
     CUresult status;
     if ((status = driver.ModuleLoadData(&module, scan_fatbin)) ||
-        (status = driver.ModuleGetFunction(&context->scan, module, SCAN_KERNEL_NAME))) {
+        (status = driver.ModuleGetFunction(&context->scan, module, SCAN_KERNEL_NAME)) ||
+        (status = driver.ModuleGetFunction(&context->relay, module, RELAY_KERNEL_NAME))) {
         return status;
     }
     return driver.ModuleGetFunction(&context->flush, module, FLUSH_KERNEL_NAME);
@@ -76,16 +78,26 @@ static CUresult make_lanes(Context *context) {
 }
 
 // The pages are firstnan's and not the driver's, so they stay readable after a reset or a fault.
-static CUresult make_records(Context *context) {
-    void *pages =
-        mmap(NULL, RECORD_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED) {
+CUresult context_pin_pages(size_t bytes, void **pages, CUdeviceptr *on_device) {
+    void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) {
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    madvise(pages, RECORD_BYTES, MADV_DONTFORK); // copy-on-write would part them from the device
+    madvise(mapped, bytes, MADV_DONTFORK); // copy-on-write would part them from the device
+    CUresult status = driver.MemHostRegister(mapped, bytes, CU_MEMHOSTREGISTER_DEVICEMAP);
+    if (status != CUDA_SUCCESS) {
+        munmap(mapped, bytes);
+        return status;
+    }
+    *pages = mapped;
+    return driver.MemHostGetDevicePointer(on_device, mapped, 0);
+}
+
+static CUresult make_records(Context *context) {
+    void *pages = NULL;
+    CUresult status = context_pin_pages(RECORD_BYTES, &pages, &context->records_on_device);
     context->records = pages;
-    CUresult status = driver.MemHostRegister(pages, RECORD_BYTES, CU_MEMHOSTREGISTER_DEVICEMAP);
-    return status ? status : driver.MemHostGetDevicePointer(&context->records_on_device, pages, 0);
+    return status;
 }
 
 static void set_up(Context *context) {

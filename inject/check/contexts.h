@@ -29,7 +29,7 @@ typedef struct Context {
     CUdevice device;
     bool is_primary;
     int multiprocessors;
-    CUfunction scan, flush;
+    CUfunction scan, flush, relay;
     CUstream own_stream;
     Record *records;
     CUdeviceptr records_on_device;
@@ -55,6 +55,9 @@ Context *contexts_first(void);
 
 // Call it once the driver has destroyed the context, and no record of it is awaited.
 void context_retire(Context *context);
+
+// Host memory that the current context can write, and that stays readable whatever becomes of it.
+CUresult context_pin_pages(size_t bytes, void **pages, CUdeviceptr *on_device);
 
 CUdeviceptr context_record_address(const Context *context, size_t index);
 

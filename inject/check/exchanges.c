@@ -27,6 +27,10 @@ void exchanges_end_call(bool counts_as_collective) {
     in_progress--;
 }
 
+void exchanges_count_replayed(void) {
+    collectives++;
+}
+
 bool exchanges_in_progress(void) {
     return in_progress > 0;
 }

@@ -19,6 +19,9 @@ bool exchanges_in_progress(void);
 // Whether a launch belongs to such a call. A nonblocking one launches from a thread of its own.
 bool exchanges_own_kernel(const char *name);
 
+// A graph has run one that was captured.
+void exchanges_count_replayed(void);
+
 // How many this process has queued, which orders the findings of different ranks.
 uint64_t exchanges_collectives(void);
 

@@ -30,6 +30,7 @@ struct Pending {
     uint64_t sequence; // of the last op to publish into its record
     uint64_t place;    // the sequence by which the queue is ordered
     uint64_t alarm_token;
+    uint64_t *stage; // of a graph's node, or NULL
     QueuedOp op;
 };
 
@@ -56,6 +57,7 @@ static Pending *take_entry(void) {
         return NULL;
     }
     in_use++;
+    entry->stage = NULL;
     entry->is_shared = entry->is_requeued = false;
     return entry;
 }
@@ -122,9 +124,18 @@ void pending_cancel(Pending *reserved) {
     pthread_mutex_unlock(&lock);
 }
 
+uint64_t pending_new_token(void) {
+    static _Atomic uint64_t tokens;
+    return ++tokens << PROBE_ALARM_BITS;
+}
+
+void pending_set_stage(Pending *reserved, Stage stage) {
+    reserved->stage = stage.words;
+    reserved->alarm_token = stage.token;
+}
+
 void pending_aim_alarm(Pending *reserved, ProbeArgument *probe) {
-    static _Atomic uint64_t launches;
-    reserved->alarm_token = probe->token = ++launches << PROBE_ALARM_BITS;
+    reserved->alarm_token = probe->token = pending_new_token();
     probe->alarm =
         context_record_address(reserved->context, reserved - pool) + offsetof(Record, alarm);
 }
@@ -265,7 +276,7 @@ void pending_collect(void) {
         }
         if (entry->has_arrived && entry->lane->held_in_pass != pass) {
             deliver(entry);
-        } else if (entry->is_requeued || (entry->op.twin && !entry->is_shared)) {
+        } else if (entry->is_requeued || ((entry->op.twin || entry->stage) && !entry->is_shared)) {
             entry->lane->held_in_pass = pass;
             any_is_held = true;
         }
@@ -312,11 +323,23 @@ bool pending_may_overrun(const Context *context, Extent extent) {
     return found;
 }
 
+// A scan in a graph does not know which call it is of.
+static void report_staged_scan(const QueuedOp *op, const Record *staged) {
+    Record record = *staged;
+    record.bad_sequence = op->sequence;
+    record.bad_call = record.last_bad_call = op->id.call;
+    record.bad_moment = record.last_bad_moment =
+        (RecordMoment){op->id.moment.serial, op->id.moment.step};
+    queued_op_report(op, &record, 0);
+}
+
 // A shared record may already hold a bad call from before those that will never come, and a
-// probe that was never flushed may have raised its alarm.
+// probe that was never flushed may have raised its alarm. What is left on a stage is of the
+// earliest replay that did not end.
 static void abandon(const Pending *entry, const char *reason) {
     const Record *record = record_of(entry);
-    uint64_t alarm = __atomic_load_n(&record->alarm, __ATOMIC_RELAXED);
+    uint64_t alarm = entry->stage ? __atomic_exchange_n(entry->stage, 0, __ATOMIC_ACQUIRE)
+                                  : __atomic_load_n(&record->alarm, __ATOMIC_RELAXED);
     QueuedOp partial = entry->op;
     partial.complete = false;
     if (__atomic_load_n(&record->sequence, __ATOMIC_ACQUIRE) >= entry->op.sequence) {
@@ -324,6 +347,8 @@ static void abandon(const Pending *entry, const char *reason) {
     } else if (entry->op.twin &&
                alarm >> PROBE_ALARM_BITS << PROBE_ALARM_BITS == entry->alarm_token) {
         queued_op_report_alarm(&partial, alarm);
+    } else if (entry->stage && alarm == entry->alarm_token) {
+        report_staged_scan(&partial, (const Record *)entry->stage);
     }
     if (entry->op.exchange.role != EXCHANGE_WAY_IN) {
         journal_note_reasons(entry->op.id.operator_index, reason, NULL);

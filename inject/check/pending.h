@@ -17,6 +17,15 @@ void pending_cancel(Pending *reserved);
 // Gives a probed launch the word in which to raise its alarm.
 void pending_aim_alarm(Pending *reserved, ProbeArgument *probe);
 
+// Where a graph's node leaves its alarm or its scan's Record, until the relay has moved it.
+typedef struct {
+    uint64_t *words; // the first holds the token, as an alarm or a sequence
+    uint64_t token;
+} Stage;
+
+uint64_t pending_new_token(void);
+void pending_set_stage(Pending *reserved, Stage stage);
+
 // Awaits the op's result, and says where to publish it. With a NULL `id` it will be ignored.
 // True if other calls may share that record.
 bool pending_submit(Pending *reserved, const Op *op, const CallId *id, RecordTarget *target);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "inject/audit/audit.h"
 #include "inject/session.h"
@@ -44,6 +45,9 @@ void *hook_wrap(Hook *hook, void *target) {
         }
     }
     session_note_blind_spot(hook->name);
+    if (strstr(hook->name, "cuGraph")) {
+        executables_distrust();
+    }
     return target;
 }
 

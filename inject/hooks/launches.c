@@ -37,11 +37,10 @@ STREAM_HOOKS(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
               each),
              LAUNCHING(stream, NULL, SHAPE), NOTHING);
 
+// Inside a library call too, since all launches of one graph must go to the same shadow.
 STREAM_HOOKS(cuGraphLaunch, , 10000, _ptsz, 10000, (CUgraphExec graph, CUstream stream),
-             (graph, stream), QUEUEING(stream),
-             OUTERMOST(observe_unchecked(call.hook->name,
-                                         "the nodes of CUDA graphs are not checked",
-                                         call_stream(&call, stream))));
+             (graph, stream),
+             observe_graph_launch_begin(&call.launch, &graph, call_stream(&call, stream)), NOTHING);
 
 static void launched_the_old_way(const Call *call, CUfunction function, CUstream stream) {
     observe_unchecked(kernels_find(function)->name, "it was launched by a deprecated call",

@@ -1,6 +1,8 @@
 // The calls that mark a point in a stream, or end its use for launches. The results of probes
 // must be on their way to the host before any of them.
+#include "inject/graphs/notes.h"
 #include "inject/hooks/driver_hook.h"
+#include "inject/system/driver.h"
 
 // The header keeps the older versions' typedefs to itself.
 #define PFN_cuStreamDestroy_v2000 PFN_cuStreamDestroy_v4000
@@ -22,11 +24,15 @@ STREAM_HOOKS(cuStreamAddCallback, , 5000, _ptsz, 7000,
 DRIVER_HOOK(cuStreamDestroy, , 2000, (CUstream stream), (stream), MARKING(stream), NOTHING);
 DRIVER_HOOK(cuStreamDestroy, _v2, 4000, (CUstream stream), (stream), MARKING(stream), NOTHING);
 
+#define CAPTURING(stream)                                                                          \
+    (driver.complete ? notes_forget_captured(call_stream(&call, stream)) : NOTHING)
+
 // A stream starts capturing by one of these, the last when the event is a captured one.
 STREAM_HOOKS(cuStreamBeginCapture, , 10000, _ptsz, 10000, (CUstream stream), (stream),
-             MARKING(stream), NOTHING);
+             MARKING(stream), CAPTURING(stream));
 STREAM_HOOKS(cuStreamBeginCapture, _v2, 10010, _ptsz, 10010,
-             (CUstream stream, CUstreamCaptureMode mode), (stream, mode), MARKING(stream), NOTHING);
+             (CUstream stream, CUstreamCaptureMode mode), (stream, mode), MARKING(stream),
+             CAPTURING(stream));
 STREAM_HOOKS(cuStreamBeginCaptureToGraph, , 12030, _ptsz, 12030,
              (CUstream stream, CUgraph graph, const CUgraphNode *dependencies,
               const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode),

@@ -10,6 +10,7 @@
 static const char *driver_error_name(int status) {
     bool routine = status == CUDA_ERROR_NOT_READY || status == CUDA_ERROR_NOT_FOUND ||
                    status == CUDA_ERROR_DEINITIALIZED ||
+                   status == CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE ||
                    status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
     return routine ? NULL : driver_status_name(status);
 }
@@ -39,6 +40,11 @@ static bool can_hide_launches(const char *name) {
     return (strstr(name, "Launch") && !strstr(name, "HostFunc")) || strstr(name, "ProcAddress");
 }
 
+static bool can_edit_graphs(const char *name) {
+    return strstr(name, "NodeSetEnabled") ||
+           (strstr(name, "cuGraphExec") && (strstr(name, "Set") || strstr(name, "Update")));
+}
+
 // A request at any version but a row's own, such as a later toolkit's, matches the row only if
 // the driver gives the same function for both. A new signature is therefore never wrapped.
 static void *intercept(Resolver resolver, const char *name, void *function, int version,
@@ -65,6 +71,9 @@ static void *intercept(Resolver resolver, const char *name, void *function, int 
     }
     if (named && !same && can_hide_launches(name)) {
         session_note_blind_spot(named->name);
+    }
+    if (!same && can_edit_graphs(name)) {
+        executables_distrust();
     }
     return same ? hook_wrap(same, function) : function;
 }

@@ -55,8 +55,8 @@ CacheKey cache_key(const Cache *cache) {
 
 static bool add_own_build_id(CacheKey *key) {
     Stack place = {0};
-    bool found =
-        call_stack_describe(&(CallStack){1, {&cache_off}}, &place) && place.items[0].build_id;
+    bool found = call_stack_describe(&(CallStack){.depth = 1, .addresses = {&cache_off}}, &place) &&
+                 place.items[0].build_id;
     if (found) {
         cache_key_add_string(key, place.items[0].build_id);
     }

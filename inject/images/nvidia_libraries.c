@@ -25,8 +25,9 @@ static bool is_nvidias(const char *path) {
 // Not dladdr, which also searches all the symbols of what may be a huge library.
 bool image_is_nvidias(const void *address) {
     Stack place = {0};
-    bool found = call_stack_describe(&(CallStack){1, {(void *)address}}, &place) &&
-                 place.items[0].module && is_nvidias(place.items[0].module);
+    bool found =
+        call_stack_describe(&(CallStack){.depth = 1, .addresses = {(void *)address}}, &place) &&
+        place.items[0].module && is_nvidias(place.items[0].module);
     stack_free(&place);
     return found;
 }

@@ -7,6 +7,7 @@
 
 typedef struct {
     const char *name, *detail;
+    size_t graph_node;
     void *addresses[CALL_STACK_DEPTH];
 } Key;
 
@@ -20,6 +21,7 @@ typedef struct SiteEntry {
 static size_t make_key(Key *key, const char *name, const char *detail, const CallStack *stack) {
     key->name = name;
     key->detail = detail;
+    key->graph_node = stack->graph_node;
     memcpy(key->addresses, stack->addresses, stack->depth * sizeof(void *));
     return offsetof(Key, addresses) + stack->depth * sizeof(void *);
 }

@@ -72,9 +72,11 @@ static bool is_same_operator(const Operator *op, const char *name, const Stack *
 
 // A new one takes over the stack. Only an operator from before the index was cleared can be the
 // same.
-static bool find_or_add_operator(const char *name, Stack *stack, size_t *index) {
+static bool find_or_add_operator(const char *name, Stack *stack, unsigned graph_node,
+                                 size_t *index) {
     for (*index = 0; *index < unindexed_operators; ++*index) {
-        if (is_same_operator(&report->operators.items[*index], name, stack)) {
+        const Operator *known = &report->operators.items[*index];
+        if (known->graph_node == graph_node && is_same_operator(known, name, stack)) {
             return true;
         }
     }
@@ -87,6 +89,7 @@ static bool find_or_add_operator(const char *name, Stack *stack, size_t *index) 
     *op = (Operator){.name = copy,
                      .pid = report->process.pid,
                      .rank = ranks_lowest(&report->ranks),
+                     .graph_node = graph_node,
                      .stack = *stack};
     *stack = (Stack){0};
     *index = report->operators.count - 1;
@@ -95,8 +98,8 @@ static bool find_or_add_operator(const char *name, Stack *stack, size_t *index) 
 
 static bool index_operator(const char *name, const CallStack *stack, size_t *index) {
     Stack described = {0};
-    bool known =
-        call_stack_describe(stack, &described) && find_or_add_operator(name, &described, index);
+    bool known = call_stack_describe(stack, &described) &&
+                 find_or_add_operator(name, &described, stack->graph_node, index);
     stack_free(&described);
     return known && call_sites_add(&operator_sites, name, NULL, stack, *index);
 }

@@ -70,7 +70,7 @@ static void check_way_in(Held *held) {
     op_init(&op, call->name, METHOD_SCAN);
     held->ticket = ++tickets;
     op.stack = &held->stack;
-    op.exchange = (Exchange){EXCHANGE_WAY_IN, held->ticket};
+    op.exchange = (Exchange){EXCHANGE_WAY_IN, held->ticket, false};
     add_buffer(&op, EXCHANGE_SENT, call, call->sent);
     observe_op(&op, call->stream);
 }
@@ -107,7 +107,7 @@ static void check_way_out(const Held *held) {
     Op op;
     op_init(&op, call->name, METHOD_SCAN);
     op.stack = &held->stack;
-    op.exchange = (Exchange){EXCHANGE_WAY_OUT, held->ticket};
+    op.exchange = (Exchange){EXCHANGE_WAY_OUT, held->ticket, !held->call.is_point_to_point};
     op.unchecked = call->unchecked;
     add_arguments(&op, call);
     add_buffer(&op, "recvbuff", call, call->received);

@@ -1,10 +1,9 @@
 // A launch is probed if its kernel has a twin that fits it, and inferred otherwise.
 #include "inject/observe/observe.h"
 
-#include <string.h>
-
 #include "inject/check/exchanges.h"
 #include "inject/controls/selection.h"
+#include "inject/graphs/notes.h"
 #include "inject/program/inferred.h"
 #include "inject/program/narrowing.h"
 #include "inject/session.h"
@@ -14,24 +13,18 @@ static void open_check(Launch *launch) {
     if (launch->is_open) {
         session_watch_exit();
         check_begin(&launch->check);
-    } else if (!launch->check.stream.capturing) {
+    } else {
         observe_opaque_launch(launch->kernel, launch->arguments);
     }
 }
 
-// A kernel that seems to write only integers is no op, unless its code has shown otherwise.
 static void begin_inferred(Launch *launch, const char *fallback, bool is_in_doubt) {
     Check *check = &launch->check;
     CUdevice device = check->stream.context ? check->stream.context->device : 0;
     infer_op(&check->op, launch->kernel, launch->arguments, device);
-    if (!check->stream.capturing) {
-        LaunchShape shape = launch->request.shape;
-        narrow_op(&check->op, launch->kernel, launch->arguments, shape.blocks * shape.threads);
-    }
-    check->op.fallback = fallback;
-    if (is_in_doubt && (check->op.output_count == 0 || strcmp(fallback, TWIN_HIDDEN_FLOATS) == 0)) {
-        op_mark_unchecked(&check->op, fallback);
-    }
+    LaunchShape shape = launch->request.shape;
+    narrow_op(&check->op, launch->kernel, launch->arguments, shape.blocks * shape.threads);
+    probed_op_fall_back(&check->op, fallback, is_in_doubt);
     open_check(launch);
 }
 
@@ -66,17 +59,18 @@ static void begin_probed_if_possible(Launch *launch) {
     }
 }
 
-// Captured work does not run. The graph that it joins is counted when that is launched.
 void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream) {
     observe_queueing(stream);
     launch->check.stream = stream_identify(stream);
+    launch->function = *request.function;
+    launch->graph = NULL;
     if (launch->check.stream.capturing) {
+        launch->is_open = true;
         return;
     }
     launch->no_extra = NULL;
     request.extra = request.extra ? request.extra : &launch->no_extra;
     launch->request = request;
-    launch->function = *request.function;
     launch->arguments = (Arguments){*request.each, *request.extra};
     launch->kernel = kernels_find(launch->function);
     if (exchanges_own_kernel(launch->kernel->name)) {
@@ -93,8 +87,32 @@ void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream
     }
 }
 
+void observe_graph_launch_begin(Launch *launch, CUgraphExec *graph, CUstream stream) {
+    observe_mark(stream); // the graph may hold copies to the host, events and host functions
+    session_watch_exit();
+    launch->check.stream = stream_identify(stream);
+    launch->is_open = !launch->check.stream.capturing;
+    launch->graph = graph;
+    launch->executable =
+        launch->is_open ? executables_begin_launch(graph, &launch->check.stream) : NULL;
+}
+
+static void end_graph_launch(Launch *launch, bool ran) {
+    const Stream *stream = &launch->check.stream;
+    bool is_counted = launch->executable && executables_end_launch(launch->executable, stream, ran);
+    if (ran && !is_counted) {
+        observe_unchecked("cuGraphLaunch", "firstnan could not read its graph", stream->handle);
+    }
+}
+
 bool observe_launch_refused(Launch *launch) {
-    if (!launch->is_open || *launch->request.function == launch->function) {
+    if (!launch->is_open || launch->check.stream.capturing) {
+        return false;
+    }
+    if (launch->graph) {
+        return launch->executable && executables_launch_refused(launch->executable, launch->graph);
+    }
+    if (*launch->request.function == launch->function) {
         return false;
     }
     if (launch->check.op.is_detailed) {
@@ -106,12 +124,20 @@ bool observe_launch_refused(Launch *launch) {
     *launch->request.function = launch->function;
     *launch->request.each = launch->arguments.each;
     *launch->request.extra = launch->arguments.extra;
-    begin_inferred(launch, "its twin needs more resources than the launch leaves it", true);
+    begin_inferred(launch, TWIN_DOES_NOT_FIT, true);
     return true;
 }
 
+// Captured work does not run. It is counted and checked when its graph is launched.
 void observe_launch_end(Launch *launch, bool ran) {
-    if (launch->is_open) {
+    if (!launch->is_open) {
+        return;
+    }
+    if (launch->graph) {
+        end_graph_launch(launch, ran);
+    } else if (!launch->check.stream.capturing) {
         check_end(&launch->check, ran);
+    } else if (ran && !exchanges_own_kernel(kernels_find(launch->function)->name)) {
+        notes_add_captured_node(launch->check.stream.handle, launch->function);
     }
 }

@@ -3,6 +3,7 @@
 #define FIRSTNAN_INJECT_OBSERVE_OBSERVE_H
 
 #include "inject/check/check.h"
+#include "inject/graphs/executables.h"
 #include "inject/probes/probed_op.h"
 #include "inject/program/allocations.h"
 #include "inject/program/kernels.h"
@@ -27,12 +28,15 @@ typedef struct {
     CUfunction plain_twin;
     TwinArguments twin_arguments;
     Check check;
+    CUgraphExec *graph; // the hook's parameter in a graph's launch, else NULL
+    Executable *executable;
 } Launch;
 
 // No stream here is 0: the hook has replaced that by the default stream that it stands for.
 void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream);
-// True if it was a twin that the driver refused. The request is then for the plain twin after the
-// detailed one, or else the program's again, and the hook makes it once more.
+void observe_graph_launch_begin(Launch *launch, CUgraphExec *graph, CUstream stream);
+// True if it was a twin or a shadow that the driver refused. The request is then for the plain twin
+// after the detailed one, or else the program's again, and the hook makes it once more.
 bool observe_launch_refused(Launch *launch);
 void observe_launch_end(Launch *launch, bool ran);
 

@@ -1,6 +1,7 @@
 // The program's copies and fills.
 #include "inject/observe/observe.h"
 
+#include "inject/graphs/notes.h"
 #include "inject/system/driver.h"
 
 static bool is_capturing(CUstream stream) {
@@ -17,7 +18,11 @@ size_t observe_site(const char *call) {
 
 // Captured work does not run.
 void observe_transfer(const char *call, Transfer transfer, CUstream stream) {
-    if (transfer_is_empty(&transfer) || is_capturing(stream)) {
+    if (transfer_is_empty(&transfer)) {
+        return;
+    }
+    if (is_capturing(stream)) {
+        notes_add_captured_node(stream, NULL);
         return;
     }
     transfer.site = transfer_needs_site(&transfer) ? observe_site(call) : 0;

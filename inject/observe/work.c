@@ -4,19 +4,20 @@
 #include "inject/check/flush.h"
 #include "inject/check/skipped.h"
 #include "inject/controls/alerts.h"
+#include "inject/graphs/notes.h"
 #include "inject/journal/report_file.h"
 #include "inject/journal/trace.h"
 #include "inject/session.h"
 #include "inject/system/driver.h"
 
+// A captured call that writes no floats is noted too, so that its kernels are no ops either.
 void observe_op(const Op *op, CUstream stream) {
-    if (!op_may_write_floats(op)) {
-        return;
-    }
     Check check;
-    check.op = *op;
     check.stream = stream_identify(stream);
-    if (!check.stream.capturing) {
+    if (check.stream.capturing) {
+        notes_add_captured_call(stream, op);
+    } else if (op_may_write_floats(op)) {
+        check.op = *op;
         session_watch_exit();
         check_begin(&check);
         check_end(&check, true);

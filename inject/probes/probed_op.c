@@ -86,3 +86,11 @@ const char *probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kerne
     scalars_add(op, kernel, arguments);
     return NULL;
 }
+
+// A kernel that seems to write only integers is no op, unless its code has shown otherwise.
+void probed_op_fall_back(Op *op, const char *refusal, bool is_in_doubt) {
+    op->fallback = refusal;
+    if (is_in_doubt && (op->output_count == 0 || strcmp(refusal, TWIN_HIDDEN_FLOATS) == 0)) {
+        op_mark_unchecked(op, refusal);
+    }
+}

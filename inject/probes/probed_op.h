@@ -19,4 +19,9 @@ typedef struct {
 const char *probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kernel,
                       Arguments arguments, StandIn stand_in);
 
+#define TWIN_DOES_NOT_FIT "its twin needs more resources than the launch leaves it"
+
+// Tells an inferred op why it was not probed, if it was to be.
+void probed_op_fall_back(Op *op, const char *refusal, bool is_in_doubt);
+
 #endif

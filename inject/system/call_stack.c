@@ -39,6 +39,7 @@ static void unwind_stack(CallStack *stack) {
 
 __attribute__((noinline)) void call_stack_capture(CallStack *stack) {
     void *const *return_slot = (void *const *)__builtin_frame_address(0) + 1;
+    stack->graph_node = 0;
     if (!stack_memo_read(return_slot, stack)) {
         unwind_stack(stack);
         stack_memo_learn(return_slot, stack);

@@ -10,6 +10,7 @@ enum {
 };
 
 typedef struct {
+    unsigned graph_node; // see Operator
     size_t depth;
     void *addresses[CALL_STACK_DEPTH];
 } CallStack;

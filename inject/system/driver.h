@@ -21,12 +21,37 @@
     X(DevicePrimaryCtxRelease, _v2, 11000)                                                         \
     X(DevicePrimaryCtxRetain, , 7000)                                                              \
     X(DriverGetVersion, , 2020)                                                                    \
+    X(EventCreate, , 2000)                                                                         \
+    X(EventDestroy, _v2, 4000)                                                                     \
+    X(EventQuery, , 2000)                                                                          \
+    X(EventRecord, , 2000)                                                                         \
     X(FuncGetAttribute, , 2020)                                                                    \
     X(FuncGetModule, , 11000)                                                                      \
     X(FuncGetName, , 12030)                                                                        \
     X(FuncGetParamInfo, , 12040)                                                                   \
     X(FuncSetAttribute, , 9000)                                                                    \
     X(GetErrorName, , 6000)                                                                        \
+    X(GraphAddChildGraphNode, , 10000)                                                             \
+    X(GraphAddDependencies, _v2, 12030)                                                            \
+    X(GraphAddEmptyNode, , 10000)                                                                  \
+    X(GraphAddKernelNode, _v2, 12000)                                                              \
+    X(GraphChildGraphNodeGetGraph, , 10000)                                                        \
+    X(GraphClone, , 10000)                                                                         \
+    X(GraphDestroy, , 10000)                                                                       \
+    X(GraphDestroyNode, , 10000)                                                                   \
+    X(GraphExecDestroy, , 10000)                                                                   \
+    X(GraphExecUpdate, _v2, 12000)                                                                 \
+    X(GraphGetNodes, , 10000)                                                                      \
+    X(GraphInstantiateWithFlags, , 11040)                                                          \
+    X(GraphKernelNodeGetAttribute, , 11000)                                                        \
+    X(GraphKernelNodeGetParams, _v2, 12000)                                                        \
+    X(GraphKernelNodeSetParams, _v2, 12000)                                                        \
+    X(GraphMemcpyNodeGetParams, , 10000)                                                           \
+    X(GraphMemsetNodeGetParams, , 10000)                                                           \
+    X(GraphNodeFindInClone, , 10000)                                                               \
+    X(GraphNodeGetDependencies, _v2, 12030)                                                        \
+    X(GraphNodeGetType, , 10000)                                                                   \
+    X(GraphNodeSetParams, , 12020)                                                                 \
     X(KernelGetFunction, , 12000)                                                                  \
     X(KernelGetName, , 12030)                                                                      \
     X(KernelGetParamInfo, , 12040)                                                                 \
@@ -42,16 +67,18 @@
     X(ModuleGetFunction, , 2000)                                                                   \
     X(ModuleGetGlobal, _v2, 3020)                                                                  \
     X(ModuleGetLoadingMode, , 11070)                                                               \
-    X(ModuleLoadDataEx, , 2010)                                                                    \
     X(ModuleLoadData, , 2000)                                                                      \
+    X(ModuleLoadDataEx, , 2010)                                                                    \
     X(OccupancyMaxActiveBlocksPerMultiprocessor, , 6050)                                           \
     X(StreamCreate, , 2000)                                                                        \
+    X(StreamGetCaptureInfo, _v3, 12030)                                                            \
     X(StreamGetCtx, , 9020)                                                                        \
     X(StreamGetFlags, , 5050)                                                                      \
     X(StreamGetId, , 12000)                                                                        \
     X(StreamIsCapturing, , 10000)                                                                  \
     X(StreamQuery, , 2000)                                                                         \
     X(StreamSynchronize, , 2000)                                                                   \
+    X(StreamWaitEvent, , 3020)                                                                     \
     X(ThreadExchangeStreamCaptureMode, , 10010)
 
 typedef struct {

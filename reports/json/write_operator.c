@@ -48,6 +48,7 @@ void write_operator(JsonStream *json, const Operator *op) {
     json_string(json, "label", op->label);
     json_count_or_null(json, "pid", op->pid > 0, op->pid);
     write_rank(json, op->rank);
+    json_ordinal(json, "graph_node", op->graph_node);
     json_string(json, "method", method_name(op->method));
     json_count(json, "calls", op->calls);
     json_count(json, "checked_calls", op->checked_calls);

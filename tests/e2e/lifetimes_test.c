@@ -108,16 +108,6 @@ Test(lifetimes, threads_on_shared_and_own_streams) {
     }
 }
 
-Test(lifetimes, graph_runs_and_counts_as_unchecked) {
-    FOR_EACH_METHOD (options) {
-        Run run = run_scenario("graph", options);
-        expect_status(&run, STATUS_INCOMPLETE);
-        cr_assert_str_eq(run.out, "inf\n");
-        expect_text(&run, "coverage.unchecked.0.name", "cuGraphLaunch");
-        expect_number(&run, "coverage.ops", 2);
-    }
-}
-
 Test(lifetimes, refused_launch_is_no_op) {
     FOR_EACH_METHOD (options) {
         Run run = run_scenario("refused_launch", options);

@@ -219,3 +219,15 @@ TEST_BOTH_METHODS(nan_planted_in_any_op_of_a_step_is_traced_to_it) {
                      i, operator_name(&clean, i), traced[i]);
     }
 }
+
+TEST_BOTH_METHODS(graph_has_the_same_losses_and_the_same_origin) {
+    Run eager = run_checked(&(Job){.program = "train", .args = "--bug", .options = options});
+    Run run = run_checked(&(Job){.program = "train", .args = "--bug --graph", .options = options});
+    cr_assert_str_eq(run.out, eager.out);
+    expect_status(&run, STATUS_BAD);
+    int step = (int)report_number(&eager, "first_bad.step");
+    expect_first_bad(&run, "softmax_loss", step);
+    expect_number(&run, "first_bad.step", step);
+    expect_number(&run, "coverage.checked", report_number(&eager, "coverage.checked"));
+    cr_assert_eq(report_length(&run, "findings"), report_length(&eager, "findings"));
+}

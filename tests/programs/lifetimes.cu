@@ -200,22 +200,6 @@ static void many_threads() {
     }
 }
 
-static void graph() {
-    cudaStream_t stream = new_stream();
-    float *out = one_float(), host;
-    cudaGraph_t captured;
-    cudaGraphExec_t runnable;
-    launch(out, false, stream);
-    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    launch(out, true, stream);
-    CHECK(cudaStreamEndCapture(stream, &captured));
-    CHECK(cudaGraphInstantiate(&runnable, captured));
-    CHECK(cudaGraphLaunch(runnable, stream));
-    CHECK(cudaStreamSynchronize(stream));
-    CHECK(cudaMemcpy(&host, out, sizeof host, cudaMemcpyDeviceToHost));
-    printf("%g\n", host);
-}
-
 static void refused_launch() {
     float *out = device_array<float>(4, 0xff);
     divide<<<1, 4096>>>(out, 0);
@@ -240,7 +224,6 @@ int main(int argc, char **argv) {
                                          SCENARIO(far_ahead),
                                          SCENARIO(many_streams),
                                          SCENARIO(many_threads),
-                                         SCENARIO(graph),
                                          SCENARIO(refused_launch)};
     return RUN_SCENARIO(scenarios, argc, argv);
 }

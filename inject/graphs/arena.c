@@ -1,0 +1,134 @@
+#include "inject/graphs/arena.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "inject/system/driver.h"
+
+enum {
+    ALIGNMENT = 128 // so that no two nodes share a cache line
+};
+
+struct Chunk {
+    const Context *context;
+    CUdeviceptr address;
+    char *on_host; // NULL for device memory
+    size_t used;
+    Chunk *next;
+};
+
+typedef struct Released {
+    Arena arena;
+    CUevent last_use;
+    struct Released *next;
+} Released;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Released *released;
+static Chunk *idle;
+
+static void reclaim_finished(const Context *context) {
+    Released *entry, *next;
+    LL_FOREACH_SAFE(released, entry, next) {
+        if (entry->arena.context == context && driver.EventQuery(entry->last_use) == CUDA_SUCCESS) {
+            driver.EventDestroy(entry->last_use);
+            LL_CONCAT(entry->arena.chunks, idle);
+            idle = entry->arena.chunks;
+            LL_DELETE(released, entry);
+            free(entry);
+        }
+    }
+}
+
+static Chunk *reuse_chunk(const Context *context, bool is_pinned) {
+    pthread_mutex_lock(&lock);
+    reclaim_finished(context);
+    Chunk *chunk = idle;
+    while (chunk && (chunk->context != context || (chunk->on_host != NULL) != is_pinned)) {
+        chunk = chunk->next;
+    }
+    if (chunk) {
+        LL_DELETE(idle, chunk);
+        chunk->used = 0;
+    }
+    pthread_mutex_unlock(&lock);
+    return chunk;
+}
+
+static Chunk *make_chunk(Context *context, bool is_pinned) {
+    Chunk *chunk = calloc(1, sizeof *chunk);
+    if (!chunk) {
+        return NULL;
+    }
+    chunk->context = context;
+    void *pages = NULL;
+    if (is_pinned ? context_pin_pages(ARENA_PINNED_CHUNK, &pages, &chunk->address)
+                  : driver.MemAlloc(&chunk->address, ARENA_DEVICE_CHUNK)) {
+        free(chunk);
+        return NULL;
+    }
+    context->device_bytes += is_pinned ? 0 : ARENA_DEVICE_CHUNK;
+    chunk->on_host = pages;
+    return chunk;
+}
+
+static CUdeviceptr take(Arena *arena, size_t bytes, void **on_host) {
+    bool is_pinned = on_host != NULL;
+    size_t most_used = (is_pinned ? ARENA_PINNED_CHUNK : ARENA_DEVICE_CHUNK) - bytes;
+    Chunk *chunk = arena->chunks;
+    while (chunk && ((chunk->on_host != NULL) != is_pinned || chunk->used > most_used)) {
+        chunk = chunk->next;
+    }
+    if (!chunk) {
+        chunk = reuse_chunk(arena->context, is_pinned);
+        if (!chunk && !(chunk = make_chunk(arena->context, is_pinned))) {
+            return 0;
+        }
+        LL_PREPEND(arena->chunks, chunk);
+    }
+    size_t offset = chunk->used;
+    chunk->used += (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (is_pinned) {
+        *on_host = chunk->on_host + offset;
+    }
+    return chunk->address + offset;
+}
+
+CUdeviceptr arena_take_device(Arena *arena, size_t bytes) {
+    return take(arena, bytes, NULL);
+}
+
+CUdeviceptr arena_take_pinned(Arena *arena, size_t bytes, void **on_host) {
+    return take(arena, bytes, on_host);
+}
+
+void arena_rewind(Arena *arena) {
+    for (Chunk *chunk = arena->chunks; chunk; chunk = chunk->next) {
+        chunk->used = 0;
+    }
+}
+
+CUresult arena_clear(const Arena *arena, CUstream stream) {
+    CUresult status = CUDA_SUCCESS;
+    for (const Chunk *chunk = arena->chunks; chunk && !status; chunk = chunk->next) {
+        if (!chunk->on_host && chunk->used > 0) {
+            status = driver.MemsetD8Async(chunk->address, 0, chunk->used, stream);
+        }
+    }
+    return status;
+}
+
+void arena_release(Arena *arena, CUevent last_use) {
+    Released *entry = last_use ? malloc(sizeof *entry) : NULL;
+    if (entry) {
+        *entry = (Released){.arena = *arena, .last_use = last_use};
+        pthread_mutex_lock(&lock);
+        LL_PREPEND(released, entry);
+        pthread_mutex_unlock(&lock);
+    }
+    for (Chunk *chunk = entry ? NULL : arena->chunks, *next; chunk; chunk = next) {
+        next = chunk->next;
+        free(chunk);
+    }
+    arena->chunks = NULL;
+}

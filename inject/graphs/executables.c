@@ -1,0 +1,274 @@
+#include "inject/graphs/executables.h"
+
+#include <stdlib.h>
+
+#include "inject/graphs/shadow.h"
+#include "inject/system/driver.h"
+#include "inject/system/hash_table.h"
+
+struct Executable {
+    CUgraphExec handle;
+    pthread_mutex_t lock; // held from before a launch until its results are on their way
+    Context *context;
+    uint64_t flags;
+    CallStack stack;
+    Model *model;
+    const char *refusal;  // why it runs as it is from now on, or NULL
+    bool is_stale;        // the shadow and the script are behind the model
+    bool is_dirty;        // the arena is to be cleared before the next launch
+    bool was_turned_down; // the driver has just refused to launch the shadow
+    CUgraphExec shadow;
+    Script script;
+    Arena arena;
+    CUevent finished; // behind the last launch of the shadow, and the moving of its results
+    UT_hash_handle hh;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Executable *executables;
+static atomic_bool is_distrusted;
+
+static Executable *find_locked(CUgraphExec handle) {
+    Executable *executable;
+    pthread_mutex_lock(&lock);
+    HASH_FIND_PTR(executables, &handle, executable);
+    pthread_mutex_unlock(&lock);
+    if (executable) {
+        pthread_mutex_lock(&executable->lock);
+    }
+    return executable;
+}
+
+static void refuse(Executable *executable, const char *reason) {
+    if (reason && !executable->refusal) {
+        executable->refusal = reason;
+        executable->is_stale = true;
+    }
+}
+
+static void drop_shadow(Executable *executable) {
+    if (executable->shadow && !executable->context->destroyed) {
+        driver.GraphExecDestroy(executable->shadow);
+    }
+    executable->shadow = NULL;
+}
+
+// An update is much cheaper than an instantiation, and does where the shape is the same.
+static CUresult instantiate(Executable *executable, CUgraph graph) {
+    CUgraphExecUpdateResultInfo outcome;
+    if (executable->shadow && !driver.GraphExecUpdate(executable->shadow, graph, &outcome)) {
+        return CUDA_SUCCESS;
+    }
+    drop_shadow(executable);
+    CUgraphExec shadow;
+    CUresult status = driver.GraphInstantiateWithFlags(
+        &shadow, graph, executable->flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+    executable->shadow = status ? NULL : shadow;
+    return status;
+}
+
+// The old shadow may still be running in the same memory, but the new one is launched behind it.
+static CUresult build_shadow(Executable *executable, const char *twin_refusal) {
+    Outfitter outfitter = {executable->context, &executable->arena, .twin_refusal = twin_refusal};
+    CUgraph graph;
+    script_free(&executable->script);
+    arena_rewind(&executable->arena);
+    executable->is_dirty = true;
+    CUresult status = shadow_build(&graph, &executable->script, executable->model, &outfitter);
+    status = status ? status : instantiate(executable, graph);
+    if (graph) {
+        driver.GraphDestroy(graph);
+    }
+    return status;
+}
+
+static CUresult build_in_context(Executable *executable) {
+    CUstreamCaptureMode mode;
+    CUresult status = driver_enter(executable->context->handle, &mode);
+    if (status != CUDA_SUCCESS) {
+        return status;
+    }
+    if (!executable->finished) {
+        status = driver.EventCreate(&executable->finished, CU_EVENT_DISABLE_TIMING);
+    }
+    if (!status && (status = build_shadow(executable, NULL))) {
+        status = build_shadow(executable, "the driver refused its graph with twins in it");
+    }
+    driver_leave(mode);
+    return status;
+}
+
+// It stays stale only if memory runs out.
+static void refresh(Executable *executable) {
+    refuse(executable,
+           is_distrusted ? "the program can edit its graph by a call that has no hook" : NULL);
+    if (!executable->refusal &&
+        (executable->is_stale ||
+         !script_is_readable(&executable->script, executable->context->device))) {
+        CUresult status = build_in_context(executable);
+        executable->is_stale = false;
+        if (status != CUDA_SUCCESS) {
+            refuse(executable, status == CUDA_ERROR_OUT_OF_MEMORY
+                                   ? "there was no memory for the checks of its graph"
+                                   : "the driver refused its graph with checks in it");
+        }
+    }
+    if (executable->refusal && executable->is_stale) {
+        drop_shadow(executable);
+        script_free(&executable->script);
+        executable->is_stale =
+            !shadow_list_unchecked(&executable->script, executable->model, executable->refusal);
+    }
+}
+
+static void destroy(Executable *executable) {
+    drop_shadow(executable);
+    arena_release(&executable->arena, executable->context->destroyed ? NULL : executable->finished);
+    script_free(&executable->script);
+    model_free(executable->model);
+    pthread_mutex_destroy(&executable->lock);
+    free(executable);
+}
+
+void executables_remove(CUgraphExec handle) {
+    Executable *executable;
+    pthread_mutex_lock(&lock);
+    HASH_FIND_PTR(executables, &handle, executable);
+    if (executable) {
+        HASH_DELETE(hh, executables, executable);
+    }
+    pthread_mutex_unlock(&lock);
+    if (executable) {
+        destroy(executable);
+    }
+}
+
+static Executable *create(CUgraphExec handle, CUgraph graph, uint64_t flags) {
+    CUcontext current = NULL;
+    driver.CtxGetCurrent(&current);
+    Context *context = contexts_get(current);
+    Executable *executable = context ? malloc(sizeof *executable) : NULL;
+    if (!executable) {
+        return NULL;
+    }
+    *executable = (Executable){.handle = handle,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .context = context,
+                               .flags = flags,
+                               .is_stale = true,
+                               .arena.context = context};
+    call_stack_capture(&executable->stack);
+    if (!(executable->model = model_read(graph, &executable->stack))) {
+        free(executable);
+        return NULL;
+    }
+    refuse(executable, context->failure);
+    refuse(executable, executable->model->refusal);
+    if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
+        refuse(executable, "its graph may be launched from the device");
+        journal_add_problem("a graph may be launched from the device, which firstnan cannot see");
+    }
+    return executable;
+}
+
+// The handle may be that of a graph which ended with its context.
+void executables_add(CUgraphExec handle, CUgraph graph, uint64_t flags) {
+    executables_remove(handle);
+    Executable *executable = create(handle, graph, flags);
+    if (!executable) {
+        return;
+    }
+    refresh(executable);
+    pthread_mutex_lock(&lock);
+    HASH_ADD_PTR(executables, handle, executable);
+    bool is_added = executable->hh.tbl != NULL;
+    pthread_mutex_unlock(&lock);
+    if (!is_added) {
+        destroy(executable);
+    }
+}
+
+// Edits often come many at a time, so the shadow waits for the next launch.
+static void end_edit(Executable *executable, bool is_followed) {
+    executable->is_stale = true;
+    refuse(executable, is_followed ? NULL : "firstnan could not follow an edit of its graph");
+    pthread_mutex_unlock(&executable->lock);
+}
+
+void executables_update(CUgraphExec handle, CUgraph graph) {
+    Executable *executable = find_locked(handle);
+    if (executable) {
+        end_edit(executable, model_update(&executable->model, graph, &executable->stack));
+    }
+}
+
+void executables_set(CUgraphExec handle, CUgraphNode node, const CUgraphNodeParams *params) {
+    Executable *executable = find_locked(handle);
+    if (executable) {
+        end_edit(executable, model_set(executable->model, node, params));
+    }
+}
+
+void executables_enable(CUgraphExec handle, CUgraphNode node, bool is_enabled) {
+    Executable *executable = find_locked(handle);
+    if (executable) {
+        end_edit(executable, model_enable(executable->model, node, is_enabled));
+    }
+}
+
+void executables_distrust(void) {
+    is_distrusted = true;
+}
+
+// The driver orders the launches of one graph, on whatever streams. The event does the same for
+// its shadows, and keeps a launch from overwriting the results of the one before.
+Executable *executables_begin_launch(CUgraphExec *handle, const Stream *stream) {
+    Executable *executable = stream->context ? find_locked(*handle) : NULL;
+    if (!executable) {
+        return NULL;
+    }
+    refuse(executable, stream->unusable);
+    refuse(executable,
+           stream->context != executable->context
+               ? "its graph was launched in another context than the one that instantiated it"
+               : NULL);
+    refresh(executable);
+    bool is_ready = !executable->finished || executable->context->destroyed ||
+                    !driver.StreamWaitEvent(stream->handle, executable->finished, 0);
+    if (is_ready && executable->shadow && executable->is_dirty) {
+        is_ready = !arena_clear(&executable->arena, stream->handle);
+        executable->is_dirty = !is_ready;
+    }
+    executable->was_turned_down = !is_ready;
+    if (is_ready && executable->shadow) {
+        *handle = executable->shadow;
+    }
+    return executable;
+}
+
+bool executables_launch_refused(Executable *executable, CUgraphExec *handle) {
+    bool was_shadow = *handle != executable->handle;
+    executable->was_turned_down |= was_shadow;
+    *handle = executable->handle;
+    return was_shadow;
+}
+
+// If the program's own graph failed too, the fault was not the shadow's.
+bool executables_end_launch(Executable *executable, const Stream *stream, bool ran) {
+    if (ran && executable->was_turned_down) {
+        refuse(executable, "the driver refused to launch its graph with checks in it");
+        refresh(executable);
+    }
+    bool is_counted = !ran || !executable->is_stale;
+    if (ran) {
+        executable->is_dirty |= !script_play(&executable->script, stream);
+    }
+    CUresult status = ran && executable->shadow
+                          ? driver.EventRecord(executable->finished, stream->handle)
+                          : CUDA_SUCCESS;
+    if (status != CUDA_SUCCESS) {
+        context_fail(executable->context, "order the launches of a graph", status);
+    }
+    pthread_mutex_unlock(&executable->lock);
+    return is_counted;
+}

@@ -1,0 +1,33 @@
+// Gives one node of a graph its check: a twin in its place, or the scans to put around it.
+#ifndef FIRSTNAN_INJECT_GRAPHS_NODE_CHECKS_H
+#define FIRSTNAN_INJECT_GRAPHS_NODE_CHECKS_H
+
+#include "inject/graphs/arena.h"
+#include "inject/graphs/model.h"
+#include "inject/graphs/script.h"
+
+#define OTHER_CONTEXT "it runs in another context than the one that instantiated its graph"
+
+// The device memory of scans that follow one another, as a lane is for a stream's. It starts
+// zeroed.
+typedef struct Branch {
+    CUdeviceptr workspace, place_map;
+    uint32_t place_map_words;
+    struct Branch *next;
+} Branch;
+
+typedef struct {
+    Context *context;
+    Arena *arena;
+    const char *twin_refusal; // why no node may be probed, or NULL
+    bool has_place_map;
+} Outfitter;
+
+// Describes the op of a kernel node, and puts the twin in `node` if it is to be probed.
+CUresult node_check_kernel(Outfitter *outfitter, NodeOp *op, const ModelNode *kernel,
+                           CUgraphNode node);
+
+// For an op that has outputs and is not probed.
+CUresult node_check_plan_scan(Outfitter *outfitter, NodeOp *op, Branch *branch, ScanPlan *plan);
+
+#endif

@@ -1,0 +1,51 @@
+// The relay kernel: moves the results of one replay of a graph into their records.
+#ifndef FIRSTNAN_KERNELS_RELAY_CUH
+#define FIRSTNAN_KERNELS_RELAY_CUH
+
+#include "kernels/flush.cuh"
+#include "kernels/relay.h"
+
+static_assert(RELAY_THREADS == WARP, "a record is written by one warp");
+static_assert(sizeof(RelayLaunch) <= 4096, "every GPU takes so many bytes of arguments");
+static_assert(offsetof(Record, sequence) == 0, "it is a stage's first word");
+
+__device__ inline void copy_evidence(ScanEvidence &to, const ScanEvidence &from) {
+#pragma unroll 1
+    for (unsigned i = threadIdx.x; i < sizeof(ScanEvidence) / sizeof(uint64_t); i += WARP) {
+        reinterpret_cast<uint64_t *>(&to)[i] = reinterpret_cast<const uint64_t *>(&from)[i];
+    }
+}
+
+// A clean record says nothing in the fields of a bad call.
+__device__ inline void relay_scan(const RecordTarget &target, const Record &staged) {
+    unsigned lane = threadIdx.x;
+    uint32_t bad = staged.bad_calls ? staged.bad_outputs : 0;
+    uint32_t stale = bad ? staged.stale_outputs : staged.nonfinite_outputs;
+    OutputSummary output = {lane < target.output_count ? staged.magnitudes[lane] : 0,
+                            (bad >> lane & 1) != 0, (stale >> lane & 1) != 0};
+    if (write_record(target, output, [&] { return staged.bad[lane]; })) {
+        Record &record = *reinterpret_cast<Record *>(target.record);
+        if (lane == 0) {
+            record.held_outputs = staged.held_outputs;
+        }
+        if (bad || staged.held_outputs) {
+            copy_evidence(record.scan, staged.scan);
+        }
+    }
+    release_record(target);
+}
+
+extern "C" __global__ void __launch_bounds__(RELAY_THREADS)
+    firstnan_relay(const __grid_constant__ RelayLaunch launch) {
+    const RelayEntry &entry = launch.entries[blockIdx.x];
+    if (entry.source.tally) {
+        flush_tally(entry.target, *reinterpret_cast<ProbeTally *>(entry.source.tally));
+    } else {
+        relay_scan(entry.target, *reinterpret_cast<const Record *>(entry.source.stage));
+    }
+    if (threadIdx.x == 0) {
+        *reinterpret_cast<uint64_t *>(entry.source.stage) = 0;
+    }
+}
+
+#endif

@@ -1,0 +1,33 @@
+// What the host and the relay kernel exchange. The arguments of a graph's nodes are fixed, so their
+// checks leave each replay's results in the same places. The relay runs behind the graph, and moves
+// them into records of that replay's own.
+#ifndef FIRSTNAN_KERNELS_RELAY_H
+#define FIRSTNAN_KERNELS_RELAY_H
+
+#include "kernels/record.h"
+
+#define RELAY_KERNEL_NAME "firstnan_relay"
+
+enum {
+    RELAY_BATCH = 48,
+    RELAY_THREADS = 32
+};
+
+typedef struct {
+    uint64_t tally; // a probe's, or 0 for a scan
+    // Pinned memory, so that it outlives a fault: a probe's alarm, or a scan's whole Record. Its
+    // first word is zeroed once the result has been moved.
+    uint64_t stage;
+} RelaySource;
+
+typedef struct {
+    RelaySource source;
+    RecordTarget target;
+} RelayEntry;
+
+// The kernel's argument. Block i moves entry i.
+typedef struct {
+    RelayEntry entries[RELAY_BATCH];
+} RelayLaunch;
+
+#endif
