@@ -7,6 +7,7 @@ e2e_tests = files(
   'dump_test.c',
   'doctor_test.c',
   'concurrency_test.c',
+  'cases_test.c',
   'gemm_test.c',
   'graphs_test.c',
   'interception_test.c',

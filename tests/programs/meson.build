@@ -7,6 +7,7 @@ programs = {
   'blas_calls': {'source': 'blas_calls.c', 'link': ['-ldl']},
   'endings': {'source': 'endings.c', 'link': ['-Xlinker=--export-dynamic']},
   'concurrency': {'source': 'concurrency.cu'},
+  'cases': {'source': 'cases/cases.cu', 'flags': ['-lineinfo']},
   'full_launches': {'source': 'full_launches.cu'},
   'gemm_forms': {'source': 'gemm_forms.cu', 'flags': ['-Xcompiler=-Wno-missing-field-initializers']},
   'header_user': {'source': 'header_user.c', 'flags': ['-Xcompiler=-fno-pie'], 'link': ['-Xcompiler=-no-pie', '-ldl']},
