@@ -1,5 +1,7 @@
 #include "inject/op.h"
 
+#include <string.h>
+
 // The operand arrays are large, and are left as they are.
 void op_init(Op *op, const char *name, Method method) {
     op->name = name;
@@ -19,6 +21,14 @@ void op_init(Op *op, const char *name, Method method) {
     op->argument_count = 0;
     op->input_count = 0;
     op->output_count = 0;
+}
+
+void op_copy(Op *copy, const Op *op) {
+    memcpy(copy, op, offsetof(Op, inputs));
+    memcpy(copy->inputs, op->inputs, op->input_count * sizeof *op->inputs);
+    memcpy(copy->outputs, op->outputs, op->output_count * sizeof *op->outputs);
+    memcpy(copy->candidates, op->candidates, op->candidate_count * sizeof *op->candidates);
+    memcpy(copy->arguments, op->arguments, op->argument_count * sizeof *op->arguments);
 }
 
 static bool is_empty(const Tensor *tensor) {
@@ -75,31 +85,6 @@ void op_mark_unchecked(Op *op, const char *reason) {
 
 bool op_may_write_floats(const Op *op) {
     return op->output_count > 0 || op->unchecked;
-}
-
-Tensor tensor_vector(const char *name, FloatFormat format, uint64_t address, uint64_t length) {
-    return (Tensor){.name = name,
-                    .format = format,
-                    .address = address,
-                    .rows = length,
-                    .columns = 1,
-                    .leading = length,
-                    .batches = 1};
-}
-
-unsigned tensor_element_bytes(const Tensor *tensor) {
-    return tensor->integer.bits ? tensor->integer.bits / 8 : format_element_bytes(tensor->format);
-}
-
-Extent tensor_extent(const Tensor *tensor) {
-    if (tensor->indirect) {
-        return (Extent){0};
-    }
-    uint64_t element = tensor_element_bytes(tensor);
-    uint64_t matrix = ((tensor->columns - 1) * tensor->leading + tensor->rows) * element;
-    uint64_t last = tensor->address + (tensor->batches - 1) * tensor->batch_stride * element;
-    return tensor->batch_stride < 0 ? (Extent){last, tensor->address + matrix}
-                                    : (Extent){tensor->address, last + matrix};
 }
 
 bool tensors_overlap(const Tensor *a, const Tensor *b) {

@@ -59,12 +59,16 @@ typedef struct {
     uint32_t looked_inputs; // a bit for each that its scan looks at on a finding; set by the plan
     struct Dump *dump;      // set by the check, for the call that --dump names
     size_t input_count, output_count, candidate_count, argument_count;
+    // The arrays come last, for op_copy.
     Tensor inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
     Operand candidates[OP_MAX_OPERANDS]; // what a probed output of unknown base may turn out to be
     OpArgument arguments[OP_MAX_ARGUMENTS];
 } Op;
 
 void op_init(Op *op, const char *name, Method method);
+
+// Leaves out the unused part of each array, which is most of an Op.
+void op_copy(Op *copy, const Op *op);
 
 // These skip a tensor that has no elements.
 void op_add_input(Op *op, Tensor tensor);
@@ -81,12 +85,32 @@ void op_mark_unchecked(Op *op, const char *reason);
 
 bool op_may_write_floats(const Op *op);
 
-Tensor tensor_vector(const char *name, FloatFormat format, uint64_t address, uint64_t length);
+static inline Tensor tensor_vector(const char *name, FloatFormat format, uint64_t address,
+                                   uint64_t length) {
+    return (Tensor){.name = name,
+                    .format = format,
+                    .address = address,
+                    .rows = length,
+                    .columns = 1,
+                    .leading = length,
+                    .batches = 1};
+}
 
-unsigned tensor_element_bytes(const Tensor *tensor);
+static inline unsigned tensor_element_bytes(const Tensor *tensor) {
+    return tensor->integer.bits ? tensor->integer.bits / 8 : format_element_bytes(tensor->format);
+}
 
 // From its lowest byte to its highest, padding included; empty for an indirect tensor.
-Extent tensor_extent(const Tensor *tensor);
+static inline Extent tensor_extent(const Tensor *tensor) {
+    if (tensor->indirect) {
+        return (Extent){0};
+    }
+    uint64_t element = tensor_element_bytes(tensor);
+    uint64_t matrix = ((tensor->columns - 1) * tensor->leading + tensor->rows) * element;
+    uint64_t last = tensor->address + (tensor->batches - 1) * tensor->batch_stride * element;
+    return tensor->batch_stride < 0 ? (Extent){last, tensor->address + matrix}
+                                    : (Extent){tensor->address, last + matrix};
+}
 
 // Whether they may share memory, as far as the host can tell.
 bool tensors_overlap(const Tensor *a, const Tensor *b);

@@ -4,6 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    DOUBLE_FRACTION_BITS = 52,
+    DOUBLE_BIAS = 1023
+};
+
 static const struct {
     const char *name;
     int exponent_bits;
@@ -28,20 +33,28 @@ bool format_from_name(const char *name, FloatFormat *format) {
     return false;
 }
 
+static double double_of(uint64_t bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+// Every output of every op is decoded, so this does without ldexp.
 static double decode_magnitude(FloatFormat format, uint64_t bits) {
     uint64_t first_nonfinite = format_first_nonfinite(format);
     if (bits >= first_nonfinite) {
         return bits == first_nonfinite && format_has_inf(format) ? INFINITY : NAN;
     }
     int fraction_bits = formats[format].fraction_bits;
+    if (fraction_bits == DOUBLE_FRACTION_BITS) {
+        return double_of(bits);
+    }
     int bias = (1 << (formats[format].exponent_bits - 1)) - 1;
     int exponent = (int)(bits >> fraction_bits);
     uint64_t leading_one = UINT64_C(1) << fraction_bits;
-    uint64_t fraction = bits & (leading_one - 1);
-    if (exponent == 0) {
-        return ldexp((double)fraction, 1 - bias - fraction_bits);
-    }
-    return ldexp((double)(leading_one | fraction), exponent - bias - fraction_bits);
+    int64_t significand = (int64_t)(exponent ? leading_one | (bits & (leading_one - 1)) : bits);
+    int scale = (exponent ? exponent : 1) - bias - fraction_bits;
+    return (double)significand * double_of((uint64_t)(DOUBLE_BIAS + scale) << DOUBLE_FRACTION_BITS);
 }
 
 double format_decode(FloatFormat format, uint64_t scalar_bits) {

@@ -28,7 +28,7 @@ static size_t make_key(Key *key, const char *name, const char *detail, const Cal
 
 bool call_sites_find(const CallSites *sites, const char *name, const char *detail,
                      const CallStack *stack, size_t *index) {
-    Key key = {0};
+    Key key;
     size_t size = make_key(&key, name, detail, stack);
     SiteEntry *site;
     HASH_FIND(hh, sites->table, &key, size, site);
@@ -40,7 +40,7 @@ bool call_sites_find(const CallSites *sites, const char *name, const char *detai
 
 bool call_sites_add(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
                     size_t index) {
-    Key key = {0};
+    Key key;
     size_t size = make_key(&key, name, detail, stack);
     SiteEntry *site = malloc(sizeof *site + size);
     if (!site) {

@@ -17,7 +17,7 @@ void observe_op(const Op *op, CUstream stream) {
     if (check.stream.capturing) {
         notes_add_captured_call(stream, op);
     } else if (op_may_write_floats(op)) {
-        check.op = *op;
+        op_copy(&check.op, op);
         session_watch_exit();
         check_begin(&check);
         check_end(&check, true);

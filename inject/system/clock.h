@@ -10,7 +10,8 @@ static inline double clock_seconds(clockid_t clock) {
 }
 
 static inline void clock_sleep_microseconds(long microseconds) {
-    nanosleep(&(struct timespec){.tv_nsec = microseconds * 1000}, NULL);
+    struct timespec length = {0, microseconds * 1000};
+    nanosleep(&length, NULL);
 }
 
 #endif
