@@ -104,10 +104,6 @@ void queued_op_merge(QueuedOp *queued, const Op *op, CallId id) {
     }
 }
 
-static bool has_bit(uint32_t bits, size_t index) {
-    return bits >> index & 1;
-}
-
 static bool is_replaced(const QueuedOp *queued, const Record *record, size_t index) {
     if (queued->calls > 1 || queued->method == METHOD_PROBE) {
         return false;

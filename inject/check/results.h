@@ -32,6 +32,10 @@ typedef struct {
     OpArgument arguments[OP_MAX_ARGUMENTS];
 } QueuedOp;
 
+static inline bool has_bit(uint32_t bits, size_t index) {
+    return bits >> index & 1;
+}
+
 void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence);
 
 // Whether another call of the operator may publish into the same record.

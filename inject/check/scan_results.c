@@ -2,10 +2,6 @@
 
 #include "inject/ranges.h"
 
-static bool has_bit(uint32_t bits, size_t index) {
-    return bits >> index & 1;
-}
-
 // An inferred region may run on over an input, and the kernel may really have written there.
 static bool was_written_to(const QueuedOp *queued, const Record *record, Extent extent) {
     bool written = false;

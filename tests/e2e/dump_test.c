@@ -80,6 +80,15 @@ Test(dump, long_vector_is_whole) {
                   "spread.1/out.arg0.npy float32 (1049600, {1.0})\n");
 }
 
+Test(dump, probed_kernel_gives_what_it_touched_and_its_integers) {
+    Run run = run_dumped("gather_from_the_front", "--dump gather:1");
+    expect_text(&run, "operators.0.method", "probe");
+    expect_arrays(&run, "firstnan.dump",
+                  "gather.1/in.arg1.npy float32 [1.0, 2.0, 3.0]\n"
+                  "gather.1/in.arg2.npy int32 [2, 1]\n"
+                  "gather.1/out.arg0.npy float32 [6.0, 4.0]\n");
+}
+
 Test(dump, operators_that_share_a_name_get_a_folder_each_under_a_bare_preload) {
     Run run = run_preloaded(&(Job){.program = "scanned",
                                    .args = "two_call_sites",

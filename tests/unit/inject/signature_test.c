@@ -57,6 +57,22 @@ Test(signature, integers_are_never_floats) {
     expect_signature("_Z1kPiPhPmPbP5uint2PKt", "k", "int! int! int! int! int! int");
 }
 
+// A table of pointers to integers, the last parameter, holds none itself.
+Test(signature, integers_have_their_width_and_sign) {
+    static const IntegerType expected[] = {{8, false}, {8, true},   {16, true}, {32, false},
+                                           {32, true}, {64, false}, {64, true}, {0, false}};
+    Signature signature;
+    cr_assert(signature_parse("_Z1kPaPbPKtiP5uint2PxmPPi", &signature));
+    cr_assert_eq(signature.params.count, sizeof expected / sizeof *expected);
+    for (size_t i = 0; i < signature.params.count; i++) {
+        IntegerType integer = signature.params.items[i].integer;
+        cr_assert(integer.bits == expected[i].bits &&
+                      integer.is_unsigned == expected[i].is_unsigned,
+                  "parameter %zu", i);
+    }
+    signature_free(&signature);
+}
+
 Test(signature, unknown_pointees_are_not_guessed) {
     expect_signature("_Z1kPvPcPKvP9floatlike", "k", "opaque! opaque! opaque opaque!");
     expect_signature("_Z1kP4int4P5uint4", "k", "opaque! opaque!");
