@@ -1,12 +1,12 @@
 #include "inject/audit/ledger.h"
 
 #include <pthread.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "inject/program/signature.h"
-#include "inject/system/hash_table.h"
 
 // Far more than CUPTI holds back, and all that keeps a long run's memory bounded.
 enum {
@@ -30,7 +30,6 @@ typedef struct {
     uint32_t id;
     uint64_t dropped; // spans before the first that is kept
     LIST(Span) spans;
-    UT_hash_handle hh;
 } Thread;
 
 // An API call that was made during a span.
@@ -45,7 +44,7 @@ typedef struct Name {
     size_t node;           // the operator that has this name in a graph
     double node_seconds;
     uint64_t missed;
-    UT_hash_handle hh;
+    struct Name *next;
     char text[];
 } Name;
 
@@ -57,7 +56,7 @@ typedef struct {
 } Kernel;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Thread *threads;
+static void *thread_tree, *name_tree; // of the Threads, and of each Name's text
 static Name *names;
 static Link *links; // by the low bits of their correlation
 static LIST(Kernel) waiting;
@@ -71,18 +70,21 @@ uint64_t ledger_now(void) {
     return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
+static int compare_threads(const void *a, const void *b) {
+    uint32_t first = ((const Thread *)a)->id, second = ((const Thread *)b)->id;
+    return (first > second) - (first < second);
+}
+
 static Thread *find_thread(uint32_t id) {
-    Thread *thread;
-    HASH_FIND(hh, threads, &id, sizeof id, thread);
-    return thread;
+    Thread **found = tfind(&(Thread){.id = id}, &thread_tree, compare_threads);
+    return found ? *found : NULL;
 }
 
 static Thread *thread_of(uint32_t id) {
     Thread *thread = find_thread(id);
     if (!thread && (thread = calloc(1, sizeof *thread))) {
         thread->id = id;
-        HASH_ADD(hh, threads, id, sizeof id, thread);
-        if (!thread->hh.tbl) {
+        if (!tsearch(thread, &thread_tree, compare_threads)) {
             free(thread);
             return NULL;
         }
@@ -90,21 +92,25 @@ static Thread *thread_of(uint32_t id) {
     return thread;
 }
 
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
 static Name *name_of(const char *text) {
-    size_t length = strlen(text);
-    Name *name;
-    HASH_FIND(hh, names, text, length, name);
-    if (!name && (name = calloc(1, sizeof *name + length + 1))) {
-        name->node = NOBODY;
-        memcpy(name->text, text, length);
-        HASH_ADD_KEYPTR(hh, names, name->text, length, name);
-        if (!name->hh.tbl) {
-            free(name);
-            name = NULL;
-        }
+    char **found = tfind(text, &name_tree, compare_texts);
+    if (found) {
+        return (Name *)(*found - offsetof(Name, text));
     }
-    has_lost |= !name;
-    return name;
+    size_t size = strlen(text) + 1;
+    Name *name = calloc(1, sizeof *name + size);
+    if (!name || !tsearch(memcpy(name->text, text, size), &name_tree, compare_texts)) {
+        free(name);
+        has_lost = true;
+        return NULL;
+    }
+    name->node = NOBODY;
+    name->next = names;
+    return names = name;
 }
 
 static Name *readable(Name *name) {
@@ -116,9 +122,9 @@ static Name *readable(Name *name) {
     return name->readable ? name->readable : name;
 }
 
-void ledger_open_span(uint32_t id, uint64_t time, bool is_launch) {
+void ledger_open_span(uint32_t thread_id, uint64_t time, bool is_launch) {
     pthread_mutex_lock(&lock);
-    Thread *thread = thread_of(id);
+    Thread *thread = thread_of(thread_id);
     if (thread && thread->spans.count == MOST_SPANS) {
         thread->dropped += thread->spans.count = MOST_SPANS / 2;
         memcpy(thread->spans.items, thread->spans.items + MOST_SPANS / 2,
@@ -139,18 +145,18 @@ static Span *open_span_of(uint32_t id) {
     return last && last->end == STILL_OPEN ? last : NULL;
 }
 
-void ledger_note_owner(uint32_t thread, size_t operator_index) {
+void ledger_note_owner(uint32_t thread_id, size_t operator_index) {
     pthread_mutex_lock(&lock);
-    Span *span = open_span_of(thread);
+    Span *span = open_span_of(thread_id);
     if (span) {
         span->owner = operator_index;
     }
     pthread_mutex_unlock(&lock);
 }
 
-void ledger_close_span(uint32_t thread, uint64_t time) {
+void ledger_close_span(uint32_t thread_id, uint64_t time) {
     pthread_mutex_lock(&lock);
-    Span *span = open_span_of(thread);
+    Span *span = open_span_of(thread_id);
     if (span) {
         span->end = time;
         launches += span->is_launch;
@@ -190,9 +196,9 @@ static void link_call(uint32_t correlation, Thread *thread, uint64_t begin, uint
     }
 }
 
-void ledger_add_call(uint32_t correlation, uint32_t id, uint64_t begin, uint64_t end) {
+void ledger_add_call(uint32_t correlation, uint32_t thread_id, uint64_t begin, uint64_t end) {
     pthread_mutex_lock(&lock);
-    Thread *thread = find_thread(id);
+    Thread *thread = find_thread(thread_id);
     links = links ? links : calloc(LINKS, sizeof *links);
     has_lost |= !links || end == 0;
     if (thread && links) {
@@ -302,7 +308,7 @@ const char *ledger_doubt(uint64_t earlier_launches) {
 }
 
 static bool list_missed(Audit *audit) {
-    for (const Name *name = names; name; name = name->hh.next) {
+    for (const Name *name = names; name; name = name->next) {
         char *text = name->missed ? strdup(name->text) : NULL;
         MissedKernel *kernel = text ? LIST_APPEND(&audit->missed) : NULL;
         if (kernel) {
@@ -320,7 +326,7 @@ bool ledger_conclude(Report *report, bool is_whole) {
     pthread_mutex_lock(&lock);
     report->audit.kernels = kernels;
     settle_waiting(waiting.count);
-    for (const Name *name = names; name; name = name->hh.next) {
+    for (const Name *name = names; name; name = name->next) {
         if (name->node < SEVERAL) {
             add_seconds(name->node, name->node_seconds);
         }

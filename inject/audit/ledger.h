@@ -11,14 +11,14 @@
 uint64_t ledger_now(void);
 
 // A span is a thread's stay in a hooked call. That of a launch must get an API call's record.
-void ledger_open_span(uint32_t thread, uint64_t time, bool is_launch);
-void ledger_note_owner(uint32_t thread, size_t operator_index);
-void ledger_close_span(uint32_t thread, uint64_t time);
+void ledger_open_span(uint32_t thread_id, uint64_t time, bool is_launch);
+void ledger_note_owner(uint32_t thread_id, size_t operator_index);
+void ledger_close_span(uint32_t thread_id, uint64_t time);
 
 // A graph's kernels all share one span, and can be told apart by name alone.
-void ledger_note_node(const char *name, size_t operator_index);
+void ledger_note_node(const char *text, size_t operator_index);
 
-void ledger_add_call(uint32_t correlation, uint32_t thread, uint64_t begin, uint64_t end);
+void ledger_add_call(uint32_t correlation, uint32_t thread_id, uint64_t begin, uint64_t end);
 void ledger_add_kernel(uint32_t correlation, const char *mangled, double seconds, bool is_node);
 
 // Tries again the kernels whose calls had not come.
@@ -26,9 +26,9 @@ void ledger_settle(void);
 
 uint64_t ledger_launches(void);
 
-// Why a kernel without a span may have been seen all the same, or NULL. `launches` is from before
+// Why a kernel without a span may have been seen all the same, or NULL. The count is from before
 // the last records were asked for.
-const char *ledger_doubt(uint64_t launches);
+const char *ledger_doubt(uint64_t earlier_launches);
 
 // Fills in the audit and the operators' times. False when memory runs out.
 bool ledger_conclude(Report *report, bool is_whole);

@@ -35,6 +35,14 @@ static bool send(const Value *value, size_t size, CUdeviceptr to, CUstream strea
     return sent;
 }
 
+// The host has read the value, and no later op can.
+static void hand_over(const Op *op) {
+    Extent extent = tensor_extent(&op->outputs[0]);
+    pending_add_transfer((Transfer){
+        .kind = TRANSFER_DOWNLOAD, .from = extent, .dense = true, .site = observe_site(op->name)});
+    pending_add_transfer((Transfer){.kind = TRANSFER_RELEASE, .to = extent, .dense = true});
+}
+
 // True if the value is bad, and its check is queued.
 static bool check_in_lane(Op *op, const Lane *lane, CUstream stream) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // two threads may share a stream
@@ -47,17 +55,15 @@ static bool check_in_lane(Op *op, const Lane *lane, CUstream stream) {
     bool sent = send(&value, size, result->address, stream);
     if (sent) {
         observe_op(op, stream);
-        pending_add_transfer((Transfer){.kind = TRANSFER_DOWNLOAD,
-                                        .from = tensor_extent(result),
-                                        .dense = true,
-                                        .site = observe_site(op->name)});
-        pending_add_transfer(
-            (Transfer){.kind = TRANSFER_RELEASE, .to = tensor_extent(result), .dense = true});
     } else {
         observe_unchecked(op->name, "its result could not be passed to the device", stream);
     }
+    bool is_bad = sent && !is_finite(&value, size, result->format);
+    if (is_bad) {
+        hand_over(op);
+    }
     pthread_mutex_unlock(&lock);
-    return sent && !is_finite(&value, size, result->format);
+    return is_bad;
 }
 
 static void check_result(Op *op, CUstream handle) {

@@ -6,6 +6,7 @@
 #define FIRSTNAN_INJECT_HOOKS_BLAS_VOCABULARY_H
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and members
 
 // Sets of letters. Each calls EACH with a variant and the prefix of the name.
 #define ANY(EACH, ...) EACH(S, , __VA_ARGS__)
@@ -57,6 +58,7 @@
 #define ANY_RESULT ARRAY(void *, BLAS_RESULT, result, result), TYPE(result)
 #define INDEX_RESULT ARRAY(Int *, BLAS_RESULT, result, result)
 
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 #endif

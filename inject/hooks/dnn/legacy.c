@@ -47,11 +47,11 @@ static Layout read_layout(const Call *call, const Form *form, const Argument *ar
                                                              : read_tensor(call, descriptor);
 }
 
-// The count of parameters if none has the role.
-static size_t find_role(const Form *form, DnnRole role) {
-    size_t i = 0;
-    while (i < form->count && form->parameters[i].role != role) {
-        i++;
+// 0 if no parameter has the role.
+static size_t find_last(const Form *form, DnnRole role) {
+    size_t i = form->count - 1;
+    while (i > 0 && form->parameters[i].role != role) {
+        i--;
     }
     return i;
 }
@@ -59,9 +59,8 @@ static size_t find_role(const Form *form, DnnRole role) {
 // Adds the scalars as evidence, and finds which conditions hold.
 static void read_scalars(Op *op, const Call *call, const Form *form, const Argument *arguments,
                          bool holds[DNN_CONDITIONS]) {
-    size_t first = find_role(form, DNN_TENSOR_DESCRIPTOR);
-    bool is_double =
-        first < form->count && read_layout(call, form, arguments, first).type == CUDNN_DATA_DOUBLE;
+    size_t last = find_last(form, DNN_TENSOR_DESCRIPTOR); // earlier ones may be absent
+    bool is_double = last > 0 && read_layout(call, form, arguments, last).type == CUDNN_DATA_DOUBLE;
     for (size_t i = 0; i < form->count; i++) {
         const Parameter *parameter = &form->parameters[i];
         if (parameter->role == DNN_FACTOR) {
@@ -109,7 +108,7 @@ static void describe(Op *op, const Call *call, const Routine *routine, const Arg
 }
 
 static CUstream stream_of(const Call *call, const Routine *routine, const Argument *arguments) {
-    return dnn_stream(call, (cudnnHandle_t)arguments[find_role(routine->form, DNN_HANDLE)].pointer);
+    return dnn_stream(call, (cudnnHandle_t)arguments[find_last(routine->form, DNN_HANDLE)].pointer);
 }
 
 const Family dnn_family = {.stream_of = stream_of, .describe = describe};

@@ -37,7 +37,7 @@ static CUpti_BuffersCallbackCompleteFunc complete;
 static CUpti_TimestampCallbackFunc timestamp;
 static CUpti_ActivityThreadIdType thread_id_type;
 static uint64_t enabled_kinds;
-static size_t dropped;
+static size_t lost;
 static _Thread_local uint64_t call_start;
 
 static bool is_set_to(const char *value) {
@@ -73,7 +73,7 @@ static bool append(Buffer *buffer, const void *record) {
     }
     if (!buffer->bytes || (uintptr_t)buffer->bytes % ALIGNMENT || is_set_to("drops") ||
         (buffer->count + 1) * buffer->record_bytes > buffer->size) {
-        dropped++;
+        lost++;
         return false;
     }
     memcpy(buffer->bytes + buffer->count++ * buffer->record_bytes, record, buffer->record_bytes);
@@ -209,10 +209,10 @@ EXPORT CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBuffe
 }
 
 EXPORT CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context UNUSED,
-                                                     uint32_t streamId UNUSED, size_t *count) {
+                                                     uint32_t streamId UNUSED, size_t *dropped) {
     pthread_mutex_lock(&lock);
-    *count = dropped;
-    dropped = 0;
+    *dropped = lost;
+    lost = 0;
     pthread_mutex_unlock(&lock);
     return CUPTI_SUCCESS;
 }

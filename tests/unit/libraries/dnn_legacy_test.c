@@ -57,6 +57,9 @@ Test(dnn, doubles_have_double_factors_and_integers_are_no_output, .init = load_c
     cudnnSoftmaxForward(HANDLE, 1, 0, &(double){3}, doubles, AT(1), &(double){1}, doubles, AT(2));
     expect_inputs("x f64 1000 4; y f64 2000 4");
     expect_arguments("algo=1 mode=0 alpha=3 beta=1");
+    cudnnPoolingBackward(HANDLE, NULL, &(double){3}, NULL, NULL, doubles, AT(1), NULL, NULL,
+                         &(double){1}, doubles, AT(2));
+    expect_arguments("alpha=3 beta=1");
     cudnnTensorDescriptor_t bytes = tensor(CUDNN_TENSOR_NCHW_VECT_C, CUDNN_DATA_INT8x4, 1, 1);
     cudnnTransformTensor(HANDLE, &one, channels, AT(1), &zero, bytes, AT(2));
     cr_expect_not(op_may_write_floats(&rig.op));
