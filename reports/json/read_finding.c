@@ -7,6 +7,10 @@
 
 #include "reports/json/read_shared.h"
 
+enum {
+    MAX_ARGUMENTS = 1024
+};
+
 static void read_source(const JsonNode *finding, SourceLine *source) {
     if (!node_is_null(finding, "source")) {
         JsonNode node = node_member(finding, "source");
@@ -88,7 +92,7 @@ static void read_argument(const JsonNode *node, NamedValue *argument) {
     }
 }
 
-// Keys may have been sorted since, so the names are searched for. A kernel has few.
+// Keys may have been sorted since, so the names are searched for.
 static void mark_integer_arguments(const JsonNode *node, Finding *finding) {
     if (node_is_null(node, "integer_arguments")) {
         return;
@@ -107,7 +111,9 @@ static void read_arguments(const JsonNode *node, Finding *finding) {
         return;
     }
     JsonNode object = node_member(node, "arguments");
-    node_require(node, "arguments", cJSON_IsObject(object.json), "an object");
+    node_require(node, "arguments",
+                 cJSON_IsObject(object.json) && cJSON_GetArraySize(object.json) <= MAX_ARGUMENTS,
+                 "an object of at most 1024 keys");
     for (const cJSON *json = object.json->child; json && !node_failed(node); json = json->next) {
         JsonNode member = {json, &object, json->string, .error = node->error};
         NamedValue *argument = node_allocated(node, LIST_APPEND(&finding->arguments));

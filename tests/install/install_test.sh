@@ -99,7 +99,9 @@ mv prefix 'moved prefix'
 check_installation "$work/moved prefix"
 echo "ok: installed from git, and moved"
 
-dpkg-deb --extract firstnan_*.deb deb
+mkdir -p deb/var/lib/dpkg
+expect 0 dpkg --root="$work/deb" --log=/dev/null --force-not-root,bad-path,depends \
+    --install firstnan_*.deb
 [[ $(dpkg-deb --field firstnan_*.deb Depends) == *libcjson* ]] || fail "the .deb lacks dependencies"
 check_installation "$work/deb/usr"
 echo "ok: installed from the .deb"

@@ -3,6 +3,7 @@
 
 #include <err.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -30,7 +31,9 @@ static void copy_into_folder(int file, const char *path) {
 
 void keep_for_schema(const char *path) {
     struct stat status;
-    if (access(KEPT_REPORTS, W_OK) != 0 || lstat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+    // A killed process may leave a temporary file half written.
+    if (access(KEPT_REPORTS, W_OK) != 0 || fnmatch("*.json", path, 0) != 0 ||
+        lstat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
         return;
     }
     int file = open(path, O_RDONLY | O_CLOEXEC);

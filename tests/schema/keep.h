@@ -2,7 +2,8 @@
 #ifndef FIRSTNAN_TESTS_SCHEMA_KEEP_H
 #define FIRSTNAN_TESTS_SCHEMA_KEEP_H
 
-// Does nothing unless the file starts as a report does, and `meson test` is collecting them.
+// Does nothing unless it is a *.json that starts as a report does, and `meson test` is collecting
+// them.
 void keep_for_schema(const char *path);
 
 #endif

@@ -57,7 +57,7 @@ static const char *edited(const char *old, const char *replacement) {
 // They shorten long names by bytes, and JSON changes the length of a name that is not UTF-8.
 static const char *without_sentences(const char *json) {
     Text text = {0};
-    char *rest = strdup(json);
+    char *rest = text_format("%s", json);
     for (const char *line = strsep(&rest, "\n"); line; line = strsep(&rest, "\n")) {
         if (!strstr(line, "  \"explanation\": ") && !strstr(line, "  \"suggestion\": ")) {
             text_printf(&text, "%s\n", line);
@@ -77,15 +77,16 @@ static void assert_reads_as(const char *text, const char *expected) {
 // `expected` is each member's JSON, with ' for ", joined by spaces.
 static void assert_members(const cJSON *object, const char *keys, const char *expected) {
     Text text = {0};
-    char *rest = strdup(keys);
+    char *rest = text_format("%s", keys);
     for (const char *key = strsep(&rest, " "); key; key = strsep(&rest, " ")) {
         cr_assert_not_null(member(object, key), "%s is missing", key);
         text_printf(&text, "%s%s", member(object, key), rest ? " " : "");
     }
-    for (char *quote = strchr(text.bytes, '"'); quote; quote = strchr(quote, '"')) {
+    char *actual = text_finish(&text);
+    for (char *quote = strchr(actual, '"'); quote; quote = strchr(quote, '"')) {
         *quote = '\'';
     }
-    assert_equal(text.bytes, expected);
+    assert_equal(actual, expected);
 }
 
 static const cJSON *first_of(const cJSON *object, const char *key) {
@@ -356,6 +357,16 @@ Test(json, a_wrong_value_is_refused_with_its_place) {
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         assert_contains(complaint_about(edited(cases[i][0], cases[i][1])), cases[i][2]);
     }
+}
+
+Test(json, a_finding_cannot_have_endless_arguments) {
+    Text many = {0};
+    for (int i = 0; i < 2000; i++) {
+        text_printf(&many, "\"arg%d\": 0, ", i);
+    }
+    const char *arguments = text_format("\"arguments\": {%s\"last\": 0}", text_finish(&many));
+    assert_equal(complaint_about(edited("\"arguments\": {}", arguments)),
+                 "findings[0].arguments should be an object of at most 1024 keys");
 }
 
 Test(json, a_file_that_holds_no_text_is_refused) {

@@ -1,10 +1,14 @@
 // Reports that earlier versions wrote must keep opening, with nothing lost and nothing invented.
 // The files in saved/ are never edited; a version that adds keys adds files.
 #include <cJSON.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "reports/gate/gate.h"
 #include "reports/json/read.h"
 #include "reports/json/write.h"
+#include "reports/render/render.h"
+#include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"
 
 static const char *saved_path(const char *name) {
@@ -46,7 +50,7 @@ static void assert_kept(const cJSON *old, const cJSON *now, const char *place) {
 }
 
 Test(saved, reports_open_whole) {
-    const char *const names[] = {"undiagnosed-bad", "undiagnosed-clean"};
+    const char *const names[] = {"undiagnosed-bad", "undiagnosed-clean", "bad", "clean", "merged"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         assert_kept(cJSON_Parse(contents_of(saved_path(names[i]))), rewritten(names[i]), names[i]);
     }
@@ -60,4 +64,40 @@ Test(saved, what_an_old_report_does_not_say_stays_unknown) {
     assert_contains(finding, "\"last_index\":null");
     assert_contains(finding, "\"effect\":\"passed_on\",\"value\":null");
     assert_contains(cJSON_PrintUnformatted(root), "\"bad_calls\":[null,null,null,null]");
+}
+
+static void use_in_every_way(const Report *report) {
+    Verdict verdict;
+    const RenderOptions options = {0};
+    char *texts[] = {render_text(report, &options), render_html(report, &options),
+                     render_junit(report, &options), render_markdown(report, &options),
+                     gate_judge(report, &(GateRules){.baseline = report}, &verdict)};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        cr_assert_not_null(texts[i]);
+        free(texts[i]);
+    }
+}
+
+Test(saved, a_report_with_any_value_changed_is_refused_or_can_be_used) {
+    const char *const values[] = {"0", "1", "null", "4294967295", "1e19", "-1", "\"nan\"", "\"\""};
+    const char *texts[] = {contents_of(saved_path("bad")), contents_of(saved_path("merged"))};
+    size_t accepted = 0;
+    seed_random(13);
+    for (int round = 0; round < 400; round++) {
+        const char *text = texts[round % 2];
+        const char *key_end = strstr(text + random_below(strlen(text) - 100), "\": ");
+        const char *value = key_end ? key_end + strlen("\": ") : text;
+        char *changed = text_format("%.*s%s%s", (int)(value - text), text,
+                                    values[random_below(sizeof values / sizeof *values)],
+                                    value + strcspn(value, ",}\n"));
+        Report report;
+        ReadError error;
+        if (report_from_json(changed, &report, &error)) {
+            use_in_every_way(&report);
+            accepted++;
+        }
+        report_free(&report);
+        free(changed);
+    }
+    cr_assert_gt(accepted, 100);
 }

@@ -3,6 +3,7 @@ if not criterion.found()
 endif
 
 empty_library = shared_library('empty', 'empty_library.c')
+option_spy = shared_library('option_spy', 'option_spy.c')
 stack_recorder = shared_library(
   'cuda',
   'stack_recorder.c',
@@ -39,15 +40,17 @@ test(
     files(
       'command.c',
       'doctor_test.c',
+      'manual_test.c',
       'merge_command_test.c',
       'reading_test.c',
       'run_test.c',
       'signals_test.c',
       'symbols_test.c',
     ),
+    c_args: '-DPACKAGING="@0@/packaging"'.format(meson.project_source_root()),
     dependencies: [tool_library, report_samples, test_scratch, cc.find_library('util')],
   ),
-  depends: [firstnan, empty_library, launches],
+  depends: [firstnan, empty_library, option_spy, launches],
   suite: 'unit',
   timeout: 300,
 )
