@@ -45,11 +45,11 @@ typedef struct {
     char *ptx;     // its first entry has the original's name. NULL if the kernel stores no floats.
     LIST(TwinOperand) outputs, inputs; // in the order of ProbeTally's outputs and bits
     LIST(TwinOperand) integers;        // inputs that only the detailed twin looks at
+    LIST(TwinSite) sites;
+    Strings variables; // the names whose addresses ProbeArgument must carry, in order
     // The detailed twin's ProbeDetails: so many of the outputs, inputs and integers, in that order.
     // 0 if there is no such twin.
     uint32_t detail_count;
-    LIST(TwinSite) sites;
-    Strings variables;     // the names whose addresses ProbeArgument must carry, in order
     bool has_unseen_loads; // it may read floats that no input stands for, as from a texture
     bool may_spin;         // it may wait for another block, and so need them all resident at once
     bool is_debug;         // built with -G: it keeps its arithmetic only at optimisation level 0

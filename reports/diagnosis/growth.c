@@ -63,7 +63,7 @@ static size_t take_logs(const History *history, double *logs) {
 
 static bool find_growth(const Output *output, Warning *warning) {
     const History *history = &output->history;
-    double logs[HISTORY_POINTS];
+    double logs[HISTORY_POINTS] = {0};
     size_t count = take_logs(history, logs), points = count;
     double slope = steady_slope(logs, points, least_doublings);
     if (slope == 0) {

@@ -72,18 +72,18 @@ typedef struct {
 typedef struct {
     Operand operand;
     double absmax;
+    Detail detail;
     bool replaced;  // no earlier NaN or Inf is left anywhere in the operand's extent
     bool ambiguous; // stale values or another stream may have misled the counts
-    Detail detail;
 
     // What the result's bad call wrote here. The counts are 0 when that was all finite.
+    Making making;
     uint64_t nan, pos_inf, neg_inf;
     uint64_t older_neg_inf; // those in an inferred output that were there before, and still are
     uint64_t first_index, last_index; // or UNKNOWN_INDEX
     uint64_t elements;
     uint64_t row_length; // of a library's matrix: the elements that are adjacent in memory
     Extent bad_extent;
-    Making making;
     const char *bad_name; // when the addresses tell more than the operand's name does
     SourceLine source;
 } OutputResult;

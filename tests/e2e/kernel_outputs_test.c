@@ -78,7 +78,8 @@ Test(kernel_outputs, value_is_followed_through_every_form_of_copy) {
     FOR_EACH_METHOD (options) {
         Run run = run_kernels("chain_of_copies", options);
         expect_first_bad(&run, "fill<float>", 1);
-        expect_text(&run, "first_bad.path.0.op", "twice");
+        expect_text(&run, "first_bad.path.0.op", "cuMemcpyDtoHAsync");
+        expect_text(&run, "first_bad.path.1.op", "twice");
         cr_assert_eq(report_length(&run, "findings"), 1);
     }
 }

@@ -3,13 +3,12 @@
 // Each launch stores a NaN into fresh memory, and the program prints how many it made.
 #include <cudaTypedefs.h>
 #include <dlfcn.h>
-#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "tests/programs/support.h"
 
-// void put(int index, float *out, float value) { out[index] = value; }
+// void put(int index, float *out, float value) { out[index] = value / value; }
 static const char ptx[] = ".version 7.0\n.target sm_70\n.address_size 64\n"
                           ".visible .entry _Z3putiPff(.param .u32 index, .param .u64 out,\n"
                           "                           .param .f32 value) {\n"
@@ -20,6 +19,7 @@ static const char ptx[] = ".version 7.0\n.target sm_70\n.address_size 64\n"
                           "    cvta.to.global.u64 %base, %base;\n"
                           "    mul.wide.u32 %offset, %i, 4;\n"
                           "    add.u64 %base, %base, %offset;\n"
+                          "    div.rn.f32 %v, %v, %v;\n"
                           "    st.global.f32 [%base], %v;\n"
                           "    ret;\n"
                           "}\n";
@@ -63,7 +63,7 @@ static void launch(Form form, void *call, CUfunction handle, CUstream stream, bo
         int index;
         CUdeviceptr out;
         float value;
-    } arguments = {.index = 5, .value = NAN};
+    } arguments = {.index = 5, .value = 0};
     CHECK(cuMemAlloc(&arguments.out, 8 * sizeof(float)));
     CHECK(cuMemsetD32(arguments.out, 0, 8));
     CHECK(cuCtxSynchronize());

@@ -45,7 +45,8 @@ static bool take_program(void *data, int flag, const char *value) {
     (void)flag;
     const char **program = data;
     if (*program) {
-        print_message("doctor takes one program at most; see 'firstnan doctor --help'");
+        print_message("doctor takes one program at most; see 'firstnan doctor --help'. To check a "
+                      "program named doctor, use 'firstnan -- doctor'");
         return false;
     }
     *program = value;

@@ -18,7 +18,7 @@ Lineage lineage_of(const Pedigree *pedigree, const Instance *instance, const Ter
 }
 
 static bool is_store(const Action *action) {
-    return action->statement->opcode->role == ROLE_STORE;
+    return action->transfer && action->statement->opcode->role == ROLE_STORE;
 }
 
 static size_t result_count(const Action *action) {

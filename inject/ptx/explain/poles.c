@@ -150,7 +150,7 @@ static bool cover_operands(Search *search, const Action *action, Visit visit) {
         const Argument *operand = &statement->operands.items[i];
         for (size_t j = 0; operand->shape != SHAPE_ADDRESS && j < operand->terms.count; j++) {
             visit.term = &operand->terms.items[j];
-            bool is_divisor = visit.term == divisor;
+            bool is_divisor = divisor && visit.term == divisor;
             bool may_pass_inf = !is_divisor || opcode_is(statement->opcode, "lg2");
             if ((is_divisor && !add_witness(search, visit, statement->opcode->types[0], true)) ||
                 (may_pass_inf && !cover(search, visit))) {

@@ -17,7 +17,8 @@ static bool is_float(const Opcode *opcode, size_t operand) {
 static unsigned term_bytes(const Action *action, size_t operand) {
     const Statement *statement = action->statement;
     unsigned bytes = opcode_operand_type(statement->opcode, operand).bytes;
-    return action->transfer ? bytes : bytes / statement->operands.items[operand].terms.count;
+    size_t terms = statement->operands.items[operand].terms.count;
+    return action->transfer || terms == 0 ? bytes : bytes / terms;
 }
 
 static double literal_value(const Term *term, unsigned bytes) {
@@ -149,7 +150,7 @@ static void seed_and_connect(const Sentinels *sentinels, const Action *action) {
     }
     if (sentinels_scale_integer(sentinels, action)) {
         seed_literal(sentinels, action, 0);
-    } else if (sentinels_load_argument(sentinels, action)) {
+    } else if (action->transfer && sentinels_load_argument(sentinels, action)) {
         seed_arguments(sentinels, action->transfer);
     }
 }

@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
-static unsigned word_bits(const Gatherer *gatherer) {
-    return gatherer->probe->format == FORMAT_F64 ? 64 : 32;
-}
-
 static unsigned scalar_bits(const Gatherer *gatherer) {
     const Probe *probe = gatherer->probe;
     return probe->integer.bits ? probe->integer.bits : 8 * format_scalar_bytes(probe->format);
+}
+
+static unsigned word_bits(const Gatherer *gatherer) {
+    return scalar_bits(gatherer) > 32 ? 64 : 32;
 }
 
 static const char *new_word(Emitter *emitter, const Gatherer *gatherer) {

@@ -52,7 +52,7 @@ static void fold_as_f32(Emitter *emitter, const Taint *taint, const Words *words
 // Adding one to an exponent of all ones carries into the place of the sign.
 static void fold_as_bits(Emitter *emitter, const Taint *taint, const Words *words, size_t index,
                          const char *guard) {
-    bool is_double = words->format == FORMAT_F64;
+    bool is_double = format_scalar_bytes(words->format) == sizeof(double);
     unsigned bits = is_double ? 32 : 8 * format_scalar_bytes(words->format);
     uint32_t mask = (uint32_t)(format_first_nonfinite(words->format) >> (is_double ? 32 : 0));
     uint32_t in_each_scalar = 0;
@@ -87,7 +87,7 @@ void taint_fold(Emitter *emitter, const Taint *taint, const Words *words, const 
 static void decode_scalar(Emitter *emitter, const char *scalar, const char *clean,
                           FloatFormat format, uint32_t input, const char *loaded) {
     uint32_t inf = (uint32_t)format_first_nonfinite(format);
-    uint32_t sign = 1U << (8 * format_scalar_bytes(format) - 1);
+    uint32_t sign = (uint32_t)(UINT64_C(1) << (8 * format_scalar_bytes(format) - 1));
     for (unsigned kind = LOADED_POS_INF; kind <= LOADED_NEG_INF; kind++) {
         const char *may_be = NULL;
         emit_test(emitter, &may_be, "and", "ne.b32", scalar, clean);

@@ -9,7 +9,8 @@ constexpr int CLASSES = 10, PADDED_CLASSES = 16;
 __global__ void cross_entropy(float *losses, const float *probabilities, const int *labels,
                               int classes, int stride) {
     int row = static_cast<int>(threadIdx.x);
-    losses[row] = -logf(probabilities[row * stride + labels[row]]) / logf(classes);
+    losses[row] =
+        -logf(probabilities[row * stride + labels[row]]) / logf(static_cast<float>(classes));
 }
 
 __global__ void cross_entropy_backward(float *gradients, const float *probabilities, int stride) {
@@ -21,8 +22,8 @@ __global__ void cross_entropy_backward(float *gradients, const float *probabilit
 // The labels count from 1, and the last class first turns up in the second batch. The gradients
 // are unfilled until the first backward pass, and their padding for ever.
 static void labels() {
-    float *probabilities = unfilled_array<float>(SIDE * PADDED_CLASSES);
-    float *gradients = unfilled_array<float>(SIDE * PADDED_CLASSES);
+    float *probabilities = unfilled_array<float>(size_t{SIDE} * PADDED_CLASSES);
+    float *gradients = unfilled_array<float>(size_t{SIDE} * PADDED_CLASSES);
     float *losses = unfilled_array<float>(SIDE);
     int *labels = unfilled_array<int>(SIDE);
     upload(probabilities, SIDE * PADDED_CLASSES,
@@ -85,7 +86,7 @@ static void adam() {
 
 // One thread for each row.
 __global__ void row_variance(float *variances, const float *inputs, bool is_two_pass) {
-    const float *row = inputs + threadIdx.x * SIDE;
+    const float *row = inputs + size_t{threadIdx.x} * SIDE;
     float sum = 0, squares = 0;
     for (int i = 0; i < SIDE; i++) {
         sum += row[i];
@@ -173,7 +174,7 @@ __global__ void ratio(float *ratios, const float *inputs) {
 
 // One thread for each channel. It has no epsilon.
 __global__ void batch_norm(float *values) {
-    float *channel = values + threadIdx.x * SIDE, sum = 0, squares = 0;
+    float *channel = values + size_t{threadIdx.x} * SIDE, sum = 0, squares = 0;
     for (int i = 0; i < SIDE; i++) {
         sum += channel[i];
     }

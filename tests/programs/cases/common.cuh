@@ -92,8 +92,8 @@ static void print_loss(const T *values, int count = AREA) {
 // One thread for each row.
 template <typename T>
 __global__ void softmax(float *probabilities, const T *scores, int columns) {
-    const T *in = scores + threadIdx.x * columns;
-    float *out = probabilities + threadIdx.x * columns;
+    const T *in = scores + size_t{threadIdx.x} * columns;
+    float *out = probabilities + size_t{threadIdx.x} * columns;
     float largest = -INFINITY, sum = 0;
     for (int i = 0; i < columns; i++) {
         largest = fmaxf(largest, static_cast<float>(in[i]));

@@ -26,14 +26,15 @@ struct Scaler {
         unscale<<<1, AREA>>>(gradients, found, scaled, scale);
         bool is_finite = !download(found);
         good_steps = is_finite ? good_steps + 1 : 0;
-        scale *= is_finite ? (good_steps % patience == 0 ? 2 : 1) : 0.5F;
+        scale *= is_finite ? (good_steps % patience == 0 ? 2.F : 1.F) : 0.5F;
         return is_finite;
     }
 };
 
 template <typename T>
 __global__ void scaled_backward(T *scaled, const half *activations, float scale, int batch) {
-    scaled[threadIdx.x] = static_cast<T>(__half2float(activations[threadIdx.x]) * scale / batch);
+    scaled[threadIdx.x] =
+        static_cast<T>(__half2float(activations[threadIdx.x]) * scale / static_cast<float>(batch));
 }
 
 __global__ void grow(half *weights, float factor) {

@@ -58,7 +58,7 @@ __global__ void causal_weights(float *weights, int leading, bool clears_the_rest
 }
 
 __attribute__((noinline)) static float *allocate_attention(int leading) {
-    return unfilled_array<float>(SIDE * leading);
+    return unfilled_array<float>(size_t{SIDE} * leading);
 }
 
 // Fresh memory must hold NaN for this to show. The healthy twin still has garbage in the GEMM's
@@ -66,7 +66,7 @@ __attribute__((noinline)) static float *allocate_attention(int leading) {
 static void triangle() {
     const int leading = SIDE + 3;
     float *weights = allocate_attention(leading), *values = array_of<float>(AREA, 1);
-    float *mixed = unfilled_array<float>(SIDE * leading);
+    float *mixed = unfilled_array<float>(size_t{SIDE} * leading);
     for (int step = 1; step <= STEPS; step++) {
         causal_weights<<<1, AREA>>>(weights, leading, is_healthy);
         multiply(mixed, weights, values, leading);

@@ -85,7 +85,7 @@ Status graph_set_kernel(CUgraphNode node, const struct cudaKernelNodeParams *giv
 
 // A kernel that this runtime did not register, such as a library's, has no address to give.
 Status graph_kernel(CUgraphNode node, struct cudaKernelNodeParams *answer) {
-    CUDA_KERNEL_NODE_PARAMS_v2 params;
+    CUDA_KERNEL_NODE_PARAMS_v2 params = {0};
     TRY(driver->cuGraphKernelNodeGetParams(node, answer ? &params : NULL));
     const void *host = registry_host_of(params.func);
     if (!host || !answer) {

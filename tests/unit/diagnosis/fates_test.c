@@ -82,7 +82,7 @@ Test(fates, half_a_step_is_not_a_whole_one) {
 }
 
 Test(fates, nan_or_a_pole_never_recovers) {
-    for (ValueSet value = HAS_NAN; value <= HAS_NEG_INF; value *= 2) {
+    for (int value = HAS_NAN; value <= HAS_NEG_INF; value *= 2) {
         start_recording();
         train(clean);
         train((TrainingStep){.backward_makes = value});

@@ -103,12 +103,12 @@ Test(steps, are_found_in_any_network) {
         const char *embedding = rand_r(&seed) % 2 ? "e" : "";
         append(script, expected, "i", rand_r(&seed) % 9, '0');
         append(script, expected, "EABCABCL", rand_r(&seed) % 4, '0');
-        for (char step = '1'; step <= '8'; step++) {
-            append(script, expected, embedding, 1, step);
-            append(script, expected, "abc", layers, step);
-            append(script, expected, "l", 1, step);
-            append(script, expected, "wxyz", layers, step);
-            append(script, expected, "u", rand_r(&seed) % 4 ? tensors : 0, step);
+        for (const char *step = "12345678"; *step; step++) {
+            append(script, expected, embedding, 1, *step);
+            append(script, expected, "abc", layers, *step);
+            append(script, expected, "l", 1, *step);
+            append(script, expected, "wxyz", layers, *step);
+            append(script, expected, "u", rand_r(&seed) % 4 ? tensors : 0, *step);
         }
         cr_assert_str_eq(steps_in(script), expected, "%s", script);
     }

@@ -166,7 +166,7 @@ static void check_detail(const Trial *trial, size_t buffer, const TwinOperand *o
                          const ProbeDetail *detail, ValueRange found) {
     ValueRange told = scalars_range(operand, detail);
     PtxSpan span = trial->buffers[buffer];
-    uint64_t end = span.address + RIG_SCALARS * format_scalar_bytes(operand->format);
+    uint64_t end = span.address + (size_t)RIG_SCALARS * format_scalar_bytes(operand->format);
     uint64_t passes = (told.count + RIG_SCALARS - 1) / RIG_SCALARS;
     uint64_t missed = passes * RIG_SCALARS - told.count;
     cr_assert(told.nonfinite == passes * found.nonfinite &&

@@ -137,7 +137,7 @@ Test(forms, inputs_beyond_the_limit_share_the_last_bit) {
 
 Test(forms, the_detailed_twin_gives_the_range_of_integers) {
     const char *const builds[] = {"default", "debug"};
-    PtxSpan labels = rig_allocate(RIG_BLOCKS * RIG_THREADS * sizeof(int64_t));
+    PtxSpan labels = rig_allocate(sizeof(int64_t) * RIG_BLOCKS * RIG_THREADS);
     PtxSpan flags = rig_allocate(labels.size);
     PtxSpan steps = rig_allocate(labels.size);
     memcpy(labels.bytes, (int64_t[]){-5, INT64_C(1) << 40, -9}, 3 * sizeof(int64_t));
