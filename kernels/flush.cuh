@@ -19,7 +19,7 @@ __device__ inline void flush_tally(const RecordTarget &target, ProbeTally &tally
         output = tally.outputs[threadIdx.x];
     }
     bool is_bad = __any_sync(WHOLE_WARP, any(output.counts));
-    bool wants_evidence = write_record(target, {output.magnitude, any(output.counts), false}, [&] {
+    bool wants_evidence = write_record(target, {output.peak, any(output.counts), false}, [&] {
         uint64_t first = ~output.first_inverted;
         BadValues bad = {output.counts, first >> PROBE_SITE_BITS, output.last + 1, {}};
         bad.probe = {static_cast<uint32_t>(first % (1U << PROBE_SITE_BITS)),

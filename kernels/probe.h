@@ -36,12 +36,22 @@ enum {
 
 // The floats of one format that a launch stores through one pointer.
 typedef struct {
-    uint64_t magnitude; // the largest finite pattern, without its sign
-    BadCounts counts;   // one for each non-finite scalar stored
+    uint64_t peak;    // of the largest finite value: see probe_magnitude
+    BadCounts counts; // one for each non-finite scalar stored
     // ~(address << PROBE_SITE_BITS | site) of the lowest of them, so that 0 means none.
     uint64_t first_inverted;
     uint64_t last; // the address of the highest
 } ProbeOutput;
+
+// A peak is a magnitude moved to the top of a word, so that the sign has fallen off. Any bits may
+// follow it. The word has 64 bits for f64, and 32 for all other formats.
+HOST_AND_DEVICE unsigned probe_spare_bits(FloatFormat format) {
+    return (format == FORMAT_F64 ? 64 : 32) - 8 * format_scalar_bytes(format) + 1;
+}
+
+HOST_AND_DEVICE uint64_t probe_magnitude(FloatFormat format, uint64_t peak) {
+    return peak >> probe_spare_bits(format);
+}
 
 // One launch's totals, in device memory. They start as zeros.
 typedef struct {

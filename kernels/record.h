@@ -69,7 +69,7 @@ typedef struct {
     uint64_t sequence;
     uint64_t alarm;                          // see ProbeArgument
     uint64_t bad_calls;                      // 0 or 1, unless calls were merged
-    uint64_t magnitudes[RECORD_MAX_OUTPUTS]; // the largest finite pattern, without its sign
+    uint64_t magnitudes[RECORD_MAX_OUTPUTS]; // largest finite, without sign; a twin's are peaks
     uint32_t nonfinite_outputs;              // a bit for each that holds such values, new or not
     uint32_t held_outputs; // those that held some before an inferred kernel; see ScanEvidence
 

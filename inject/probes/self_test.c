@@ -52,9 +52,9 @@ static bool run(const Context *context, CUfunction twin) {
     const Record *record = &context->records[SPARE_RECORD];
     const BadValues *bad = &record->bad[0];
     return record->sequence == 1 && record->alarm == (probe.token | KIND_POS_INF) &&
-           record->magnitudes[0] == BITS_OF_ONE && record->bad_outputs == 1 &&
-           bad->counts.nan == 0 && bad->counts.pos_inf == 1 && bad->counts.neg_inf == 0 &&
-           bad->begin == out + BAD_THREAD * sizeof(float);
+           probe_magnitude(FORMAT_F32, record->magnitudes[0]) == BITS_OF_ONE &&
+           record->bad_outputs == 1 && bad->counts.nan == 0 && bad->counts.pos_inf == 1 &&
+           bad->counts.neg_inf == 0 && bad->begin == out + BAD_THREAD * sizeof(float);
 }
 
 static bool build_and_run(const Context *context) {

@@ -122,6 +122,7 @@ static void count_instruction(const char *line, unsigned long mark, KernelCode *
     }
     bool adds_nothing = slice_is(stem, "HFMA2") && strstr(line, ", -RZ");
     count->fused += slice_among(stem, "FFMA FFMA2 FFMA32I UFFMA DFMA HFMA2") && !adds_nothing;
+    count->additions += slice_among(stem, "FADD FADD2 FADD32I UFADD DADD");
     count->multiplies += slice_among(stem, "FMUL FMUL2 FMUL32I UFMUL DMUL HMUL2") || adds_nothing;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     // Float operations of every format. A probe's own are left out, and so are those with a factor
     // of zero or one, by which ptxas sometimes moves a constant or adds halves.
     unsigned fused, multiplies;
+    unsigned additions;
     unsigned approximations; // reciprocals, roots and the like
 } KernelCode;
 

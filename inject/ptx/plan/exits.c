@@ -47,3 +47,22 @@ ExitKind *exits_find(Job *job, const Routine *routine, Probe *const *probes) {
     }
     return exits;
 }
+
+static bool may_wait(const Statement *statement) {
+    return statement->kind == STATEMENT_INSTRUCTION &&
+           (opcode_is(statement->opcode, "bar barrier mbarrier elect") ||
+            opcode_has(statement->opcode, "sync") || statement->opcode->area == AREA_SHARED);
+}
+
+bool exits_can_meet(const ProbePlan *plan) {
+    const CallTree *tree = plan->analysis->tree;
+    bool is_free =
+        !plan->twin->may_spin && !plan->twin->is_debug && !plan->analysis->shared_objects.root;
+    for (size_t i = 0; i < tree->routines.count; i++) {
+        const Routine *routine = tree->routines.items[i];
+        for (size_t at = 0; at < routine->statements.count; at++) {
+            is_free &= !may_wait(&routine->statements.items[at]);
+        }
+    }
+    return is_free;
+}

@@ -115,7 +115,7 @@ static void gather_values(const Rewrite *rewrite, const Probe *probe, const Gath
     details_add_values(rewrite->emitter, gatherer, words, skipped, guard);
 }
 
-void access_write_load(Rewrite *rewrite, const Probe *probe, const Taint *taint,
+void access_write_load(Rewrite *rewrite, const Probe *probe, Taint *taint,
                        const Gatherer *gatherer) {
     const Statement *statement = rewrite->statement;
     const char *guard = find_guard(rewrite, probe);

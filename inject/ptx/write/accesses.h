@@ -7,7 +7,7 @@
 #include "inject/ptx/write/store_checks.h"
 
 // `taint` is NULL for integers, and `gatherer` unless details are wanted.
-void access_write_load(Rewrite *rewrite, const Probe *probe, const Taint *taint,
+void access_write_load(Rewrite *rewrite, const Probe *probe, Taint *taint,
                        const Gatherer *gatherer);
 
 // Its test will be written before `until`.

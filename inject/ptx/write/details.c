@@ -145,14 +145,17 @@ static void hand_in(Emitter *emitter, const Gatherer *gatherer, const char *deta
                   {gatherer->zeros, offsetof(ProbeDetail, zeros)},
                   {gatherer->nonfinite, offsetof(ProbeDetail, nonfinite)}};
     emit_if(emitter, test(emitter, "eq", 32, gatherer->count, 0, NULL), "bra %s", done);
-    tally_raise(emitter, (TallyWord){details, at + offsetof(ProbeDetail, begin_inverted)},
-                invert(emitter, gatherer->begin), WIDTH_64);
-    tally_raise_together(emitter, (TallyWord){details, at + offsetof(ProbeDetail, end)},
-                         gatherer->end, WIDTH_64);
-    tally_raise(emitter, (TallyWord){details, at + offsetof(ProbeDetail, lowest_inverted)},
-                invert(emitter, lower_key(emitter, gatherer, gatherer->lowest)), WIDTH_64);
-    tally_raise(emitter, (TallyWord){details, at + offsetof(ProbeDetail, highest)},
-                lower_key(emitter, gatherer, gatherer->highest), WIDTH_64);
+    tally_raise(emitter,
+                (TallyRaise){(TallyWord){details, at + offsetof(ProbeDetail, begin_inverted)},
+                             invert(emitter, gatherer->begin), WIDTH_64});
+    tally_raise_by_warp(emitter, (TallyRaise){(TallyWord){details, at + offsetof(ProbeDetail, end)},
+                                              gatherer->end, WIDTH_64});
+    tally_raise(emitter,
+                (TallyRaise){(TallyWord){details, at + offsetof(ProbeDetail, lowest_inverted)},
+                             invert(emitter, lower_key(emitter, gatherer, gatherer->lowest)),
+                             WIDTH_64});
+    tally_raise(emitter, (TallyRaise){(TallyWord){details, at + offsetof(ProbeDetail, highest)},
+                                      lower_key(emitter, gatherer, gatherer->highest), WIDTH_64});
     for (size_t i = 0; i < (gatherer->probe->integer.bits ? 2 : 3); i++) {
         const char *skip = emitter_label(emitter);
         emit_if(emitter, test(emitter, "eq", 32, counts[i].amount, 0, NULL), "bra %s", skip);

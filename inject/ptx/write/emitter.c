@@ -38,7 +38,9 @@ void emit_label(Emitter *emitter, const char *label) {
 
 const char *emit_cold_begin(Emitter *emitter, const char *condition) {
     const char *label = emitter_label(emitter);
-    emit(emitter, "@!%s bra %s", condition, label);
+    if (condition) {
+        emit(emitter, "@!%s bra %s", condition, label);
+    }
     text_add(emitter->text, COLD_BEGIN "\n");
     return label;
 }
@@ -58,7 +60,9 @@ const char *emit_variable(Emitter *emitter, const char *stem, size_t number, uns
                           const char *value) {
     const char *name = job_format(emitter->job, "%%" ADDED "%s%zu", stem, number);
     emit(emitter, ".reg .b%u %s", bits, name);
-    emit(emitter, "mov.b%u %s, %s", bits, name, value);
+    if (value) {
+        emit(emitter, "mov.b%u %s, %s", bits, name, value);
+    }
     return name;
 }
 

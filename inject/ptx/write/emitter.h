@@ -38,14 +38,15 @@ void emit_if(Emitter *emitter, const char *guard, const char *format, ...) PRINT
 
 void emit_label(Emitter *emitter, const char *label);
 
-// Starts code that runs only if `condition`. Gives the label that emit_cold_end needs.
+// Starts code that runs only if `condition`, which is NULL if other threads have ended.
+// Gives the label that emit_cold_end needs.
 const char *emit_cold_begin(Emitter *emitter, const char *condition);
 void emit_cold_end(Emitter *emitter, const char *label);
 
 // A new register that holds the member of the ProbeArgument at `offset`.
 const char *emit_argument(Emitter *emitter, size_t offset);
 
-// Declares a register that lasts as long as the function, and gives it its first value.
+// Declares a register that lasts as long as the function, and gives it its first value, if any.
 const char *emit_variable(Emitter *emitter, const char *stem, size_t number, unsigned bits,
                           const char *value);
 

@@ -17,11 +17,13 @@ typedef struct {
     Probe *const *probes;
     const size_t *test_points;
     const ExitKind *exits;
+    const Statement *last;
     Emitter emitter;
     Totals totals;
     Gatherer gatherers[PROBE_MAX_DETAILS];
     bool has_totals;
-    LIST(StoreDone) stores; // since the last time that all had been tested
+    const char *meeting_place; // the label of the one exit with totals, if threads can meet
+    LIST(StoreDone) stores;    // since the last time that all had been tested
     size_t tested;
 } Body;
 
@@ -80,20 +82,41 @@ static void write_call(Body *body, Rewrite *rewrite, const Instance *callee) {
     text_add(emitter->text, "\t}\n");
 }
 
-static void write_exit(Body *body, const Term *guard, ExitKind kind) {
+static void write_leaving(Body *body) {
+    details_hand_in(&body->emitter, body->gatherers);
+    totals_hand_in(&body->emitter, &body->totals, body->meeting_place != NULL);
+    emit(&body->emitter, "ret");
+}
+
+// The last statement that can run or be jumped to, or NULL.
+static const Statement *find_last(const Routine *routine) {
+    for (size_t at = routine->statements.count; at-- > 0;) {
+        const Statement *statement = &routine->statements.items[at];
+        if (statement->kind == STATEMENT_INSTRUCTION || routine_jumps_to(routine, statement)) {
+            return statement;
+        }
+    }
+    return NULL;
+}
+
+static void write_exit(Body *body, const Statement *statement, ExitKind kind) {
     Emitter *emitter = &body->emitter;
-    const char *stay = emitter_label(emitter);
-    if (guard->symbol) {
-        emit(emitter, "@%s%.*s bra %s", *guard->text.start == '!' ? "" : "!", SLICE(guard->name),
-             stay);
-    }
-    if (kind == EXIT_WITH_TOTALS) {
-        totals_hand_in(emitter, &body->totals);
-        details_hand_in(emitter, body->gatherers);
-    }
-    emit(emitter, "ret");
-    if (guard->symbol) {
+    const Term *guard = &statement->guard;
+    const char *condition =
+        guard->symbol ? job_format(emitter->job, "%.*s", SLICE(guard->text)) : NULL;
+    if (kind == EXIT_EMPTY_HANDED) {
+        emit_if(emitter, condition, "ret");
+    } else if (body->meeting_place) {
+        if (statement != body->last) {
+            emit_if(emitter, condition, "bra %s", body->meeting_place);
+        }
+    } else if (condition) {
+        const char *stay = emitter_label(emitter);
+        emit(emitter, "@%s%.*s bra %s", *condition == '!' ? "" : "!", SLICE(guard->name), stay);
+        write_leaving(body);
         emit_label(emitter, stay);
+    } else {
+        write_leaving(body);
     }
 }
 
@@ -119,12 +142,12 @@ static void write_instruction(Body *body, size_t at) {
         store.test_point = body->test_points[at];
         *JOB_APPEND(body->writer->job, &body->stores) = store;
     } else if (probe) {
-        const Taint *taint = probe->integer.bits ? NULL : &body->totals.taints[probe->operand];
+        Taint *taint = probe->integer.bits ? NULL : &body->totals.taints[probe->operand];
         access_write_load(&rewrite, probe, taint, gatherer_of(body, probe));
     } else if (needs_argument(body->writer, body->instance->callees[at])) {
         write_call(body, &rewrite, body->instance->callees[at]);
     } else if (body->exits[at] != EXIT_NONE) {
-        write_exit(body, &statement->guard, body->exits[at]);
+        write_exit(body, statement, body->exits[at]);
     } else {
         rewrite_finish(&rewrite);
     }
@@ -167,10 +190,21 @@ static void start_totals(Body *body) {
     }
 }
 
+static bool forks_or_joins(const Body *body, size_t at) {
+    const Routine *routine = body->instance->routine;
+    const Statement *statement = &routine->statements.items[at];
+    return routine_jumps_to(routine, statement) ||
+           (statement->kind == STATEMENT_INSTRUCTION && statement->opcode->role >= ROLE_BRANCH &&
+            body->exits[at] != EXIT_EMPTY_HANDED);
+}
+
 static void write_statements(Body *body) {
     const Routine *routine = body->instance->routine;
     for (size_t at = 0; at < routine->statements.count; at++) {
         const Statement *statement = &routine->statements.items[at];
+        if (forks_or_joins(body, at)) {
+            totals_set_rest(&body->emitter, &body->totals);
+        }
         if (statement->kind == STATEMENT_INSTRUCTION) {
             write_instruction(body, at);
         } else if (statement->kind == STATEMENT_LABEL) {
@@ -186,17 +220,18 @@ static void write_statements(Body *body) {
     }
 }
 
-static bool can_run_off_end(const Routine *routine) {
-    for (size_t at = routine->statements.count; at-- > 0;) {
-        const Statement *statement = &routine->statements.items[at];
-        if (statement->kind == STATEMENT_INSTRUCTION) {
-            return statement->opcode->role < ROLE_BRANCH || statement->guard.symbol;
-        }
-        if (routine_jumps_to(routine, statement)) {
-            break;
-        }
+static void write_end(Body *body) {
+    const Statement *last = body->last;
+    bool can_run_off = !last || last->kind != STATEMENT_INSTRUCTION ||
+                       last->opcode->role < ROLE_BRANCH || last->guard.symbol;
+    totals_set_rest(&body->emitter, &body->totals);
+    if (body->meeting_place) {
+        emit_label(&body->emitter, body->meeting_place);
     }
-    return true;
+    if (body->meeting_place || (body->has_totals && can_run_off)) {
+        write_leaving(body);
+    }
+    text_add(body->emitter.text, "}\n\n");
 }
 
 static bool can_vote(const TwinWriter *writer) {
@@ -216,16 +251,18 @@ void function_write_body(const TwinWriter *writer, const Instance *instance) {
                              .can_vote = can_vote(writer)}};
     body.test_points = test_points_choose(writer->job, instance->routine, body.probes);
     body.exits = exits_find(writer->job, instance->routine, body.probes);
+    body.last = find_last(instance->routine);
     writer->scratch->length = 0;
     start_totals(&body);
     if (needs_argument(writer, instance)) {
         shadow_code_start(&body.emitter, writer->plan->shadows, instance);
     }
-    write_statements(&body);
-    if (body.has_totals && can_run_off_end(instance->routine)) {
-        write_exit(&body, &(Term){0}, EXIT_WITH_TOTALS);
+    if (!instance->caller && body.has_totals && body.emitter.can_vote &&
+        exits_can_meet(writer->plan)) {
+        body.meeting_place = emitter_label(&body.emitter);
     }
-    text_add(writer->scratch, "}\n\n");
+    write_statements(&body);
+    write_end(&body);
     job_need(writer->job, !writer->scratch->failed);
     text_add(writer->module, "{\n");
     emitter_declare_registers(&body.emitter, writer->module);

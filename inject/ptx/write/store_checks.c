@@ -26,9 +26,8 @@ static Words merge_words(Emitter *emitter, const Words *words) {
     return merged;
 }
 
-static const char *find_peak(Emitter *emitter, const StoreDone *store) {
+static void find_peak(Emitter *emitter, const StoreDone *store, const char *peak) {
     PeakLayout layout = peak_layout(store->words.format);
-    const char *peak = emitter_register(emitter, layout.width);
     RegisterCounts before = emitter->taken;
     const char *next = emitter_register(emitter, layout.width);
     Words words = merge_words(emitter, &store->words);
@@ -46,7 +45,6 @@ static const char *find_peak(Emitter *emitter, const StoreDone *store) {
         emit(emitter, "selp.b%u %s, %s, 0, %s", layout.bits, peak, peak, store->guard);
     }
     emitter->taken = before;
-    return peak;
 }
 
 // 0 for NaN, 1 for +Inf and 2 for -Inf: the order of both BadCounts and the alarm's kinds.
@@ -73,12 +71,14 @@ static void tally_scalar(Emitter *emitter, const StoreDone *store, const char *t
     if (store->offset) {
         emit(emitter, "add.s64 %s, %s, %" PRId64, address, address, (int64_t)store->offset);
     }
-    tally_raise_together(emitter, tally_word(tally, output, offsetof(ProbeOutput, last)), address,
-                         WIDTH_64);
+    tally_raise_by_warp(
+        emitter,
+        (TallyRaise){tally_word(tally, output, offsetof(ProbeOutput, last)), address, WIDTH_64});
     emit(emitter, "shl.b64 %s, %s, %d", address, address, PROBE_SITE_BITS);
     emit(emitter, "xor.b64 %s, %s, %" PRId64, address, address, ~(int64_t)store->probe->site);
-    tally_raise(emitter, tally_word(tally, output, offsetof(ProbeOutput, first_inverted)), address,
-                WIDTH_64);
+    tally_raise(emitter,
+                (TallyRaise){tally_word(tally, output, offsetof(ProbeOutput, first_inverted)),
+                             address, WIDTH_64});
 }
 
 static void raise_alarm(Emitter *emitter, uint32_t site, const char *tally, const char *kind,
@@ -104,7 +104,7 @@ static void raise_alarm(Emitter *emitter, uint32_t site, const char *tally, cons
 // Counts the scalar if it is not finite, and raises its output's peak if it is.
 static void examine_scalar(Emitter *emitter, const Totals *totals, const StoreDone *store,
                            const char *at) {
-    const char *finite_peak = totals->peaks[store->probe->operand];
+    const char *finite_peak = totals->peaks[store->probe->operand].name;
     PeakLayout layout = peak_layout(store->words.format);
     const char *done = emitter_label(emitter);
     const char *scalar = words_pick_scalar(emitter, &store->words, at);
@@ -152,32 +152,33 @@ static void examine_store(Emitter *emitter, const Totals *totals, const StoreDon
 }
 
 // The stores are to one output.
-static void test_together(Emitter *emitter, const Totals *totals, const StoreDone *stores,
-                          size_t count) {
-    const char *finite_peak = totals->peaks[stores->probe->operand];
-    PeakLayout layout = peak_layout(stores->words.format);
+static void test_together(Emitter *emitter, Totals *totals, const StoreDone *stores, size_t count) {
+    Peak *total = &totals->peaks[stores->probe->operand];
+    PeakLayout layout = peak_layout(total->format);
     RegisterCounts before = emitter->taken;
-    const char *peak = find_peak(emitter, stores);
+    const char *peak = total->is_set ? emitter_register(emitter, layout.width) : total->name;
+    const char *next = emitter_register(emitter, layout.width);
+    find_peak(emitter, stores, peak);
     for (size_t i = 1; i < count; i++) {
-        RegisterCounts with_peak = emitter->taken;
-        emit(emitter, "max.u%u %s, %s, %s", layout.bits, peak, peak,
-             find_peak(emitter, &stores[i]));
-        emitter->taken = with_peak;
+        find_peak(emitter, &stores[i], next);
+        emit(emitter, "max.u%u %s, %s, %s", layout.bits, peak, peak, next);
     }
     const char *is_bad = emitter_register(emitter, WIDTH_PREDICATE);
     emit(emitter, "setp.ge.u%u %s, %s, 0x%" PRIx64, layout.bits, is_bad, peak, layout.nonfinite);
     const char *end = emit_cold_begin(emitter, is_bad);
+    emit(emitter, "mov.b%u %s, 0", layout.bits, peak);
     for (size_t i = 0; i < count; i++) {
         examine_store(emitter, totals, &stores[i]);
     }
-    emit(emitter, "mov.b%u %s, 0", layout.bits, peak);
     emit_cold_end(emitter, end);
-    emit(emitter, "max.u%u %s, %s, %s", layout.bits, finite_peak, finite_peak, peak);
+    if (total->is_set) {
+        emit(emitter, "max.u%u %s, %s, %s", layout.bits, total->name, total->name, peak);
+    }
+    total->is_set = true;
     emitter->taken = before;
 }
 
-void store_checks_write(Emitter *emitter, const Totals *totals, const StoreDone *stores,
-                        size_t count) {
+void store_checks_write(Emitter *emitter, Totals *totals, const StoreDone *stores, size_t count) {
     for (size_t first = 0, end = 0; first < count; first = end) {
         uint32_t output = stores[first].probe->operand;
         while (end < count && stores[end].probe->operand == output) {

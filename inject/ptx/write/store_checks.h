@@ -18,7 +18,6 @@ typedef struct {
     uint64_t offset;
 } StoreDone;
 
-void store_checks_write(Emitter *emitter, const Totals *totals, const StoreDone *stores,
-                        size_t count);
+void store_checks_write(Emitter *emitter, Totals *totals, const StoreDone *stores, size_t count);
 
 #endif

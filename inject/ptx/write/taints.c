@@ -16,22 +16,31 @@ static TaintForm choose_form(const Emitter *emitter, FloatFormat format) {
     }
 }
 
-Taint taint_declare(Emitter *emitter, uint32_t input, FloatFormat format, bool is_mixed) {
-    Taint taint = {emit_variable(emitter, "taint", input, 32, TAINT_CLEAN),
-                   is_mixed ? TAINT_BITS : choose_form(emitter, format), format, NULL};
-    if (taint.form == TAINT_PAIR) { // packed instructions take no constants
-        taint.tiny = emit_variable(emitter, "tiny", input, 32,
-                                   format == FORMAT_F16 ? "0x00010001" : "0x00800080");
+Taint taint_declare(Emitter *emitter, uint32_t input, FloatFormat format, bool is_mixed,
+                    const char **tiny) {
+    TaintForm form = is_mixed ? TAINT_BITS : choose_form(emitter, format);
+    if (form == TAINT_PAIR && !*tiny) { // packed instructions take no constants
+        *tiny = emit_variable(emitter, "tiny", format, 32,
+                              format == FORMAT_F16 ? "0x00010001" : "0x00800080");
     }
-    return taint;
+    return (Taint){emit_variable(emitter, "taint", input, 32, NULL), form, format, *tiny, false};
 }
 
-static void fold_f32(Emitter *emitter, const Taint *taint, const char *value, const char *guard) {
-    emit_if(emitter, guard, "fma.rn.f32 %s, %s, 0f00800000, %s", taint->name, value, taint->name);
+void taint_set(Emitter *emitter, Taint *taint) {
+    if (taint->name && !taint->is_set) {
+        emit(emitter, "mov.b32 %s, " TAINT_CLEAN, taint->name);
+        taint->is_set = true;
+    }
+}
+
+static void fold_f32(Emitter *emitter, Taint *taint, const char *value, const char *guard) {
+    emit_if(emitter, guard, "fma.rn.f32 %s, %s, 0f00800000, %s", taint->name, value,
+            taint->is_set ? taint->name : "0f" TAINT_CLEAN_DIGITS);
+    taint->is_set = true;
 }
 
 // Rounding towards zero makes no finite double infinite.
-static void fold_as_f32(Emitter *emitter, const Taint *taint, const Words *words, size_t index,
+static void fold_as_f32(Emitter *emitter, Taint *taint, const Words *words, size_t index,
                         const char *guard) {
     const char *word = words->format == FORMAT_BF16 ? words->items[index].name
                                                     : words_as_floats(emitter, words, index);
@@ -71,14 +80,18 @@ static void fold_as_bits(Emitter *emitter, const Taint *taint, const Words *word
             in_each_scalar << (bits - 1), taint->name);
 }
 
-void taint_fold(Emitter *emitter, const Taint *taint, const Words *words, const char *guard) {
+void taint_fold(Emitter *emitter, Taint *taint, const Words *words, const char *guard) {
+    if (guard || taint->form != TAINT_F32) {
+        taint_set(emitter, taint);
+    }
     for (size_t i = 0; i < words->count; i++) {
         if (taint->form == TAINT_PAIR) {
             emit_if(emitter, guard, "fma.rn.%s %s, %s, %s, %s", words_float_type(words->format),
                     taint->name, words_as_floats(emitter, words, i), taint->tiny, taint->name);
+        } else if (taint->form == TAINT_F32) {
+            fold_as_f32(emitter, taint, words, i, guard);
         } else {
-            (taint->form == TAINT_F32 ? fold_as_f32 : fold_as_bits)(emitter, taint, words, i,
-                                                                    guard);
+            fold_as_bits(emitter, taint, words, i, guard);
         }
     }
 }

@@ -7,7 +7,9 @@
 #include "inject/ptx/write/words.h"
 
 // About 2^73 as f32; two of 2^73 as bf16, and two of 1024 as f16.
-#define TAINT_CLEAN "0x64006400"
+// Whatever changes it sets more bits.
+#define TAINT_CLEAN_DIGITS "64006400"
+#define TAINT_CLEAN "0x" TAINT_CLEAN_DIGITS
 
 typedef enum {
     TAINT_F32, // other formats are converted
@@ -20,12 +22,18 @@ typedef struct {
     TaintForm form;
     FloatFormat format;
     const char *tiny; // a register, for TAINT_PAIR
+    bool is_set;      // it has been given its first value
 } Taint;
 
-// `is_mixed` says that the input also takes other formats.
-Taint taint_declare(Emitter *emitter, uint32_t input, FloatFormat format, bool is_mixed);
+// `is_mixed` says that the input also takes other formats. `*tiny` is shared by the format's
+// taints.
+Taint taint_declare(Emitter *emitter, uint32_t input, FloatFormat format, bool is_mixed,
+                    const char **tiny);
 
-void taint_fold(Emitter *emitter, const Taint *taint, const Words *words, const char *guard);
+// Gives it its first value, unless it has one.
+void taint_set(Emitter *emitter, Taint *taint);
+
+void taint_fold(Emitter *emitter, Taint *taint, const Words *words, const char *guard);
 
 // Sets the input's LOADED_BITS in `loaded`.
 void taint_decode(Emitter *emitter, const Taint *taint, uint32_t input, const char *loaded);

@@ -1,24 +1,26 @@
 #include "inject/ptx/write/tally.h"
 
-// Gives the predicate that says whether `value` is above the word.
-static const char *compare_with(Emitter *emitter, TallyWord word, const char *value,
-                                unsigned bits) {
-    const char *known = emitter_register(emitter, width_for(bits / 8));
+#define MEETING ADDED "meeting"
+
+// Gives the predicate that says whether the value is above the word.
+static const char *is_news(Emitter *emitter, TallyRaise raise) {
+    unsigned bits = width_bits(raise.width);
+    const char *known = emitter_register(emitter, raise.width);
     const char *is_larger = emitter_register(emitter, WIDTH_PREDICATE);
-    emit(emitter, "ld.volatile.global.u%u %s, [%s+%zu]", bits, known, word.base, word.offset);
-    emit(emitter, "setp.gt.u%u %s, %s, %s", bits, is_larger, value, known);
+    emit(emitter, "ld.volatile.global.u%u %s, [%s+%zu]", bits, known, raise.word.base,
+         raise.word.offset);
+    emit(emitter, "setp.gt.u%u %s, %s, %s", bits, is_larger, raise.value, known);
     return is_larger;
 }
 
-static void raise_if(Emitter *emitter, const char *guard, TallyWord word, const char *value,
-                     unsigned bits) {
-    emit_if(emitter, guard, "red.global.max.u%u [%s+%zu], %s", bits, word.base, word.offset, value);
+static void raise_if(Emitter *emitter, const char *guard, TallyRaise raise) {
+    emit_if(emitter, guard, "red.global.max.u%u [%s+%zu], %s", width_bits(raise.width),
+            raise.word.base, raise.word.offset, raise.value);
 }
 
-void tally_raise(Emitter *emitter, TallyWord word, const char *value, Width width) {
+void tally_raise(Emitter *emitter, TallyRaise raise) {
     RegisterCounts before = emitter->taken;
-    unsigned bits = width_bits(width);
-    raise_if(emitter, compare_with(emitter, word, value, bits), word, value, bits);
+    raise_if(emitter, is_news(emitter, raise), raise);
     emitter->taken = before;
 }
 
@@ -72,17 +74,42 @@ static const char *holds_largest(Emitter *emitter, const char *value, Width widt
     return is_lane(emitter, lane);
 }
 
-void tally_raise_together(Emitter *emitter, TallyWord word, const char *value, Width width) {
+void tally_raise_by_warp(Emitter *emitter, TallyRaise raise) {
     if (!emitter->can_vote) {
-        tally_raise(emitter, word, value, width);
+        tally_raise(emitter, raise);
         return;
     }
     RegisterCounts before = emitter->taken;
     const char *done = emitter_label(emitter);
-    emit(emitter, "@!%s bra %s", compare_with(emitter, word, value, width_bits(width)), done);
-    raise_if(emitter, holds_largest(emitter, value, width), word, value, width_bits(width));
+    emit(emitter, "@!%s bra %s", is_news(emitter, raise), done);
+    raise_if(emitter, holds_largest(emitter, raise.value, raise.width), raise);
     emit_label(emitter, done);
     emitter->taken = before;
+}
+
+// A barrier does not wait for threads that have ended. Whoever first takes a word of shared memory
+// after the second one finds the block's largest value there, and leaves zero for the others.
+void tally_raise_by_block(Emitter *emitter, const TallyRaise *raises, size_t count) {
+    const char *leads[PROBE_MAX_OUTPUTS];
+    emit(emitter, ".shared .align 8 .b8 " MEETING "[%zu]", count * sizeof(uint64_t));
+    for (size_t i = 0; i < count; i++) {
+        leads[i] = holds_largest(emitter, raises[i].value, raises[i].width);
+        emit_if(emitter, leads[i], "st.shared.u64 [" MEETING "+%zu], 0", i * sizeof(uint64_t));
+    }
+    emit(emitter, "barrier.sync 0");
+    for (size_t i = 0; i < count; i++) {
+        emit_if(emitter, leads[i], "red.shared.max.u%u [" MEETING "+%zu], %s",
+                width_bits(raises[i].width), i * sizeof(uint64_t), raises[i].value);
+    }
+    emit(emitter, "barrier.sync 0");
+    for (size_t i = 0; i < count; i++) {
+        const char *done = emitter_label(emitter);
+        emit(emitter, "@!%s bra %s", leads[i], done);
+        emit(emitter, "atom.shared.exch.b%u %s, [" MEETING "+%zu], 0", width_bits(raises[i].width),
+             raises[i].value, i * sizeof(uint64_t));
+        tally_raise(emitter, raises[i]);
+        emit_label(emitter, done);
+    }
 }
 
 void tally_set_bits(Emitter *emitter, TallyWord word, const char *bits) {

@@ -16,9 +16,19 @@ static inline TallyWord tally_word(const char *tally, uint32_t output, size_t me
                        offsetof(ProbeTally, outputs) + output * sizeof(ProbeOutput) + member};
 }
 
-// For a word that few threads raise, and for one that a whole warp may.
-void tally_raise(Emitter *emitter, TallyWord word, const char *value, Width width);
-void tally_raise_together(Emitter *emitter, TallyWord word, const char *value, Width width);
+typedef struct {
+    TallyWord word;
+    const char *value;
+    Width width;
+} TallyRaise;
+
+// Each makes the word at least the value, with at most one atomic for each thread, or each warp.
+void tally_raise(Emitter *emitter, TallyRaise raise);
+void tally_raise_by_warp(Emitter *emitter, TallyRaise raise);
+
+// The same with one for the block, all of whose threads must come here or end. It can be written
+// once in a kernel.
+void tally_raise_by_block(Emitter *emitter, const TallyRaise *raises, size_t count);
 
 // On 32 bits.
 void tally_set_bits(Emitter *emitter, TallyWord word, const char *bits);

@@ -5,22 +5,34 @@
 #include "inject/ptx/write/taints.h"
 #include "inject/ptx/write/tally.h"
 
-// The names are NULL for operands that the function does not touch.
+// The largest finite one that was stored to an output.
 typedef struct {
-    const char *peaks[PROBE_MAX_OUTPUTS]; // the largest finite one stored
-    FloatFormat formats[PROBE_MAX_OUTPUTS];
+    const char *name; // NULL if the function does not store to the output
+    FloatFormat format;
+    bool is_set; // it has been given its first value
+} Peak;
+
+typedef struct {
+    Peak peaks[PROBE_MAX_OUTPUTS];
     Taint taints[PROBE_MAX_INPUTS];
+    const char *tinies[FORMAT_COUNT];
 } Totals;
 
-// These declare and clear the operand's register, unless that has been done.
+// These declare the operand's register, unless that has been done.
 void totals_add_output(Emitter *emitter, Totals *totals, uint32_t output, FloatFormat format);
 void totals_add_input(Emitter *emitter, Totals *totals, uint32_t input, FloatFormat format,
                       bool is_mixed);
 
-// Joins to `*any`, as emit_test does by "or", whether the thread has loaded NaN or Inf from one of
-// these inputs.
-void totals_test_taints(Emitter *emitter, const Totals *totals, uint32_t inputs, const char **any);
+// While the code runs straight, a register gets its first value from its first probe. Before the
+// first fork or join, this must set the rest.
+void totals_set_rest(Emitter *emitter, Totals *totals);
 
-void totals_hand_in(Emitter *emitter, const Totals *totals);
+// A predicate: whether the thread has loaded NaN or Inf from one of these inputs, or `or_else`
+// holds. That may be NULL, and so may the result, for false.
+const char *totals_test_taints(Emitter *emitter, const Totals *totals, uint32_t inputs,
+                               const char *or_else);
+
+// With `can_meet`, as exits_can_meet tells, the thread may end here.
+void totals_hand_in(Emitter *emitter, const Totals *totals, bool can_meet);
 
 #endif

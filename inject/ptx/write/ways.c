@@ -24,8 +24,7 @@ static void add_poles(Emitter *emitter, const Witnesses *witnesses, const char *
 }
 
 static void add_own(Emitter *emitter, const Totals *totals, uint32_t inputs, const char *ways) {
-    const char *has_excuse = NULL;
-    totals_test_taints(emitter, totals, inputs, &has_excuse);
+    const char *has_excuse = totals_test_taints(emitter, totals, inputs, NULL);
     emit_if(emitter, has_excuse ? job_format(emitter->job, "!%s", has_excuse) : NULL,
             "or.b32 %s, %s, %d", ways, ways, WAY_OWN);
 }

@@ -1,5 +1,7 @@
 #include "inject/ptx/write/words.h"
 
+#include "kernels/probe.h"
+
 Register register_new(Emitter *emitter, unsigned bytes) {
     Width width = width_for(bytes);
     return (Register){emitter_register(emitter, width), {SCALAR_BITS, 0, width_bits(width) / 8}};
@@ -76,7 +78,7 @@ const char *words_as_floats(Emitter *emitter, const Words *words, size_t index) 
 
 PeakLayout peak_layout(FloatFormat format) {
     Width width = format == FORMAT_F64 ? WIDTH_64 : WIDTH_32;
-    unsigned spare = width_bits(width) - 8 * format_scalar_bytes(format) + 1;
+    unsigned spare = probe_spare_bits(format);
     return (PeakLayout){width, width_bits(width), spare, format_first_nonfinite(format) << spare};
 }
 

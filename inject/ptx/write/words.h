@@ -36,8 +36,7 @@ const char *words_float_type(FloatFormat format);
 // The word's name, or that of a copy if its declared type does not suit those instructions.
 const char *words_as_floats(Emitter *emitter, const Words *words, size_t index);
 
-// A peak is a magnitude moved to the top of its word, so that the sign has fallen off. Any bits
-// may follow it. Peaks of one format compare as their magnitudes do.
+// Of a peak: see kernels/probe.h. Peaks of one format compare as their magnitudes do.
 typedef struct {
     Width width;
     unsigned bits;      // of the word

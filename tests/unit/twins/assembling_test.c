@@ -74,8 +74,13 @@ static KernelCode count(const MachineCode *code, Program *program, const char *n
     return counted;
 }
 
+// A detailed twin keeps values alive for so long that ptxas may compute one a second time. That
+// leaves the additions as they were, which one more fusion would not.
 static void expect_alike(KernelCode before, KernelCode after, const char *name, const char *twin) {
-    cr_expect(after.fused == before.fused && after.multiplies == before.multiplies &&
+    bool is_repeated = strcmp(twin, "detailed") == 0 && after.fused > before.fused &&
+                       after.additions == before.additions;
+    cr_expect((after.fused == before.fused || is_repeated) &&
+                  after.multiplies == before.multiplies &&
                   after.approximations == before.approximations,
               "%s's %s twin has %u, %u and %u, not %u, %u and %u", name, twin, after.fused,
               after.multiplies, after.approximations, before.fused, before.multiplies,

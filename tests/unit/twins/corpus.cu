@@ -27,8 +27,7 @@ __global__ void indirect_call(float *out, float (*function)(float)) {
 __global__ void picks_by_label(float *out, const long long *labels, const unsigned char *flags,
                                const short *steps) {
     int i = thread_index();
-    auto half = labels[i] / 2;
-    out[i] = flags[i] ? static_cast<float>(half) : static_cast<float>(steps[i]);
+    out[i] = flags[i] ? static_cast<float>(labels[i] % 7) : static_cast<float>(steps[i]);
 }
 
 __global__ void only_integers(int *out, const float *in) {

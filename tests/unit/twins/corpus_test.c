@@ -147,6 +147,7 @@ static uint64_t check_outputs(const Trial *trial, const Run *run) {
         }
         ProbeOutput found = scalars_survey(trial->buffers[i], trial->plan->buffers[i].format);
         ProbeOutput told = run->tally.outputs[trial->outputs[i]];
+        told.peak = probe_magnitude(trial->plan->buffers[i].format, told.peak);
         if (told.first_inverted) {
             size_t site = ~told.first_inverted & SITE_MASK;
             cr_assert_eq(trial->subject->twin.sites.items[site].output, trial->outputs[i]);
@@ -154,8 +155,8 @@ static uint64_t check_outputs(const Trial *trial, const Run *run) {
         }
         cr_assert_arr_eq(&told, &found, sizeof told,
                          "%s, buffer %zu, seed %lu: told of %lu bad and %#lx; found %lu and %#lx",
-                         trial->label, i, trial->call.seed, scalars_bad_count(&told),
-                         told.magnitude, scalars_bad_count(&found), found.magnitude);
+                         trial->label, i, trial->call.seed, scalars_bad_count(&told), told.peak,
+                         scalars_bad_count(&found), found.peak);
         bad_count += scalars_bad_count(&found);
     }
     check_alarm(trial, run, bad_count);

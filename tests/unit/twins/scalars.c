@@ -54,7 +54,7 @@ ProbeOutput scalars_survey(PtxSpan span, FloatFormat format) {
         uint64_t mantissa = bits & ones(mantissa_bits);
         if (magnitude >> mantissa_bits != ones(exponent_bits) ||
             (format == FORMAT_E4M3 && mantissa != ones(mantissa_bits))) {
-            survey.magnitude = magnitude > survey.magnitude ? magnitude : survey.magnitude;
+            survey.peak = magnitude > survey.peak ? magnitude : survey.peak;
             continue;
         }
         survey.counts.nan += mantissa != 0;
