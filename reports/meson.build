@@ -48,14 +48,15 @@ reports_core_sources = files(
   'text.c',
   'text_file.c',
 )
+reports_core_library = static_library(
+  'reports_core',
+  reports_core_sources,
+  include_directories: root,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
 reports_core = declare_dependency(
-  link_with: static_library(
-    'reports_core',
-    reports_core_sources,
-    include_directories: root,
-    gnu_symbol_visibility: 'hidden',
-    pic: true,
-  ),
+  link_with: reports_core_library,
   include_directories: root,
   dependencies: libm,
 )

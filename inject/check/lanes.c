@@ -2,9 +2,10 @@
 
 #include "kernels/scan.h"
 
-// Most programs keep only a few streams busy, so the first lanes get most of the memory.
+// Most programs keep only a few streams busy, so the first lanes get most of the memory. What
+// is left of 16 MiB is for graphs.
 enum {
-    WIDE_LANES = 4,
+    WIDE_LANES = 3,
     WIDE_PLACE_MAP_BYTES = 2 << 20,
     NARROW_PLACE_MAP_BYTES = 16 << 10
 };

@@ -32,7 +32,7 @@ expect 0 "packed [0-9]+ MB" "$packer" --from "$build" first
 mv first moved
 
 # Apart from the C and C++ runtimes, the driver and the math libraries, everything must come from the pack.
-outside=$(LD_LIBRARY_PATH=$scratch/moved/lib find moved -type f ! -name run ! -name 'README*' \
+outside=$(LD_LIBRARY_PATH=$scratch/moved/lib find moved -type f ! -name run ! -name 'README*' ! -name '*.awk' \
     -exec ldd {} + | grep ' => ' | grep -vF "=> $scratch/moved/lib/" |
     grep -vE '^\s*lib(c|m|dl|rt|pthread|anl|resolv|util|gcc_s|stdc\+\+|cuda|cublas|cublasLt|curand)\.so' ||
     true)
@@ -44,6 +44,8 @@ done
 expect 0 "Passing: [1-9].*passed on: simulator" \
     moved/run --simulator "$build/tests/sim" --filter 'scale/*'
 expect 0 "Passing: [1-9]" moved/run --simulator "$build/tests/sim" --filter 'trainer/bug_is_traced*'
+expect 0 "say nothing about a GPU.*bandwidth-bound, graph.*of level 1's.*scan, c64 +[0-9]" \
+    moved/run --simulator "$build/tests/sim" --benchmark
 expect 1 "no usable GPU" env CUDA_VISIBLE_DEVICES= moved/run
 
 # Under a version that no machine has, cuRAND is absent until the test provides it.

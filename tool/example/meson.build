@@ -24,6 +24,8 @@ foreach source : ['network.cu', 'options.c', 'task.c', 'train.c']
   )
 endforeach
 
+trainer_without_main = [trainer_objects[0], trainer_objects[1], trainer_objects[2]]
+
 foreach suffix, runtime : program_runtimes
   custom_target(
     'train' + suffix,

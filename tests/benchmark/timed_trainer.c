@@ -1,0 +1,70 @@
+// Usage: timed_trainer off|0|1 [the example trainer's options]
+// Times the trainer's steps at that level of the re-implemented checker, and prints the
+// microseconds for one and the last loss. `timed_trainer device` names the device and the driver's
+// version.
+#include "tests/benchmark/dispatcher.h"
+#include "tests/benchmark/timing.h"
+#include "tool/example/network.h"
+#include "tool/example/task.h"
+
+enum {
+    BATCHES = 16 // made beforehand, since that takes the host longer than a small step does
+};
+
+typedef struct {
+    Network *network;
+    size_t batch;
+    float *features;
+    int *labels;
+    int step;
+    float loss;
+} Training;
+
+static void run_step(void *data) {
+    Training *training = data;
+    size_t first = training->step++ % BATCHES * training->batch;
+    training->loss = network_step(training->network, &training->features[first * FEATURES],
+                                  &training->labels[first], training->step);
+}
+
+static void print_device(void) {
+    struct cudaDeviceProp device;
+    int version;
+    CHECK(cudaGetDeviceProperties(&device, 0));
+    CHECK(cudaDriverGetVersion(&version));
+    printf("%s, with a driver for CUDA %d.%d\n", device.name, version / 1000, version % 1000 / 10);
+}
+
+static void time_training(CheckLevel level, const Options *options) {
+    size_t examples = (size_t)BATCHES * options->batch;
+    Training training = {.batch = options->batch,
+                         .features = calloc(examples, FEATURES * sizeof(float)),
+                         .labels = calloc(examples, sizeof(int))};
+    CHECK(!training.features || !training.labels);
+    srand48(options->seed);
+    Task task = task_create();
+    for (size_t i = 0; i < examples; i++) {
+        training.labels[i] = task_example(&task, &training.features[i * FEATURES]);
+    }
+    training.network = network_create(options);
+    dispatcher_set_level(level);
+    double microseconds = median_microseconds(run_step, &training, options->steps);
+    printf("%f\t%.9g\n", microseconds, training.loss);
+    network_destroy(training.network);
+    free(training.labels);
+    free(training.features);
+}
+
+int main(int argc, char **argv) {
+    CHECK(argc < 2);
+    if (strcmp(argv[1], "device") == 0) {
+        print_device();
+        return EXIT_SUCCESS;
+    }
+    CheckLevel level = strcmp(argv[1], "0") == 0   ? LEVEL_WAITS
+                       : strcmp(argv[1], "1") == 0 ? LEVEL_CONTINUES
+                                                   : LEVEL_OFF;
+    Options options = options_parse(argc - 1, argv + 1);
+    time_training(level, &options);
+    return EXIT_SUCCESS;
+}
