@@ -4,14 +4,13 @@ subdir('images')
 subdir('ptx')
 
 # Everything but the hooks, so that tests can link it without intercepting anything.
-inject_core = static_library(
-  'inject_core',
+inject_core_sources = [
   files(
-    'check/backlog.c',
     'annotations/labels.c',
     'annotations/names.c',
     'annotations/ranges.c',
     'annotations/step_marks.c',
+    'check/backlog.c',
     'check/check.c',
     'check/contexts.c',
     'check/exchanges.c',
@@ -26,13 +25,13 @@ inject_core = static_library(
     'check/settle.c',
     'check/skipped.c',
     'check/streams.c',
+    'controls/alerts.c',
+    'controls/selection.c',
     'dump/dump.c',
     'dump/folder.c',
     'dump/npy.c',
     'dump/selection.c',
     'dump/tensor_file.c',
-    'controls/alerts.c',
-    'controls/selection.c',
     'graphs/arena.c',
     'graphs/executables.c',
     'graphs/model.c',
@@ -45,8 +44,8 @@ inject_core = static_library(
     'journal/journal.c',
     'journal/own_rank.c',
     'journal/report_file.c',
-    'journal/suppressing.c',
     'journal/save_budget.c',
+    'journal/suppressing.c',
     'journal/trace.c',
     'observe/code.c',
     'observe/collectives.c',
@@ -74,8 +73,8 @@ inject_core = static_library(
     'program/narrowing.c',
     'program/scalars.c',
     'program/signature.c',
-    'ranges.c',
     'program/transfers.c',
+    'ranges.c',
     'session.c',
     'system/call_stack.c',
     'system/driver.c',
@@ -87,46 +86,54 @@ inject_core = static_library(
   inject_images_sources,
   inject_ptx_sources,
   scan_fatbin_source,
-  inject_ptx_sources,
-  dependencies: [reports_core, cupti_headers, threads, libdl, cc.find_library('iberty'), inject_images_deps],
+]
+inject_deps = [cupti_headers, threads, libdl, cc.find_library('iberty'), inject_images_deps]
+inject_core = static_library(
+  'inject_core',
+  inject_core_sources,
+  dependencies: [reports_core, inject_deps],
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
 
-libfirstnan = shared_library(
-  'firstnan',
+hook_sources = [
   files(
     'hooks/contexts.c',
     'hooks/copies.c',
     'hooks/curand.c',
     'hooks/dlsym.c',
-    'hooks/failures.c',
     'hooks/endings.c',
+    'hooks/failures.c',
     'hooks/fills.c',
-    'hooks/header.c',
     'hooks/graphs.c',
+    'hooks/header.c',
     'hooks/hook.c',
     'hooks/launches.c',
     'hooks/memory.c',
     'hooks/modules.c',
-    'hooks/nvtx.c',
     'hooks/nccl.c',
     'hooks/nccl_request.c',
+    'hooks/nvtx.c',
     'hooks/ordering.c',
     'hooks/proc_address.c',
     'hooks/sanitizers.c',
     'hooks/waits.c',
   ),
+]
+# It exports its hooks alone, and its own references to them mean its own.
+preload_link_args = [
+  '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  '-Wl,-Bsymbolic-functions',
+  '-Wl,-z,nodelete',
+]
+libfirstnan = shared_library(
+  'firstnan',
+  hook_sources,
   c_args: '-Wno-missing-field-initializers',
   dependencies: [reports_core, cuda_headers],
   link_whole: library_hooks,
   link_with: inject_core,
-  # It exports its hooks alone, and its own references to them mean its own.
-  link_args: [
-    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-    '-Wl,-Bsymbolic-functions',
-    '-Wl,-z,nodelete',
-  ],
+  link_args: preload_link_args,
   link_depends: 'exports.map',
   install: true,
   install_dir: library_dir,

@@ -2,7 +2,6 @@
 # or prints.
 reports_core_sources = files(
   'clues.c',
-  'explain.c',
   'diagnosis/causes.c',
   'diagnosis/episode.c',
   'diagnosis/episodes.c',
@@ -21,6 +20,7 @@ reports_core_sources = files(
   'diagnosis/writers.c',
   'dump_request.c',
   'excerpt.c',
+  'explain.c',
   'file.c',
   'finding.c',
   'float_format.c',

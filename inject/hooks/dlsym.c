@@ -10,7 +10,7 @@
 #endif
 
 // Sanitizers call dlsym before their strcmp works, so other names are turned away without it.
-static Hook *find_hook(const char *symbol) {
+LOADER_UNSANITIZED static Hook *find_hook(const char *symbol) {
     if ((symbol[0] == 'c' && symbol[1] == 'u') || (symbol[0] == 'n' && symbol[1] == 'c')) {
         FOR_EACH_HOOK (hook) {
             if (strcmp((*hook)->symbol, symbol) == 0) {
@@ -32,7 +32,8 @@ static void *hooked_dlsym(void *handle, const char *symbol) {
 }
 
 // RTLD_NEXT needs no help: it finds the exported hook, or comes from a library behind it.
-__attribute__((used)) Dlsym *firstnan_choose_dlsym(void *handle, const char *symbol) {
+LOADER_UNSANITIZED __attribute__((used)) Dlsym *firstnan_choose_dlsym(void *handle,
+                                                                      const char *symbol) {
     return handle != RTLD_NEXT && find_hook(symbol) ? hooked_dlsym : loader_real_dlsym();
 }
 

@@ -15,12 +15,15 @@ typedef int Unwinder(void **addresses, int capacity);
 static Unwinder *unwind = backtrace;
 
 // libunwind is many times faster than glibc. Linking it would take over the program's C++
-// exceptions, so it is loaded privately.
+// exceptions, so it is loaded privately. It takes a lock at the very end of a thread, which
+// ThreadSanitizer does not survive; and a sanitizer's wrapper of glibc's would add a frame.
 void call_stack_init(void) {
-    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
-    void *fast = library ? loader_find(library, "unw_backtrace") : NULL;
-    if (fast) {
-        unwind = (Unwinder *)fast;
+    bool is_sanitized = loader_find(RTLD_DEFAULT, "__tsan_init") != NULL;
+    void *library = is_sanitized ? NULL : dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+    void *found = library ? loader_find(library, "unw_backtrace")
+                          : loader_find_in_loaded("libc.so.6", "backtrace");
+    if (found) {
+        unwind = (Unwinder *)found;
     }
     stack_memo_init();
     dlerror();

@@ -10,7 +10,7 @@ extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char __etext[] __attribute__((visibility("hidden")));
 
 // This may run before any constructor, so it needs no set-up and calls nothing else.
-Dlsym *loader_real_dlsym(void) {
+LOADER_UNSANITIZED Dlsym *loader_real_dlsym(void) {
     static _Atomic(Dlsym *) known;
     Dlsym *real = atomic_load_explicit(&known, memory_order_relaxed);
     if (!real) {

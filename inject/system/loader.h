@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+// For what a sanitizer reaches through dlsym while it starts, before its own checks can run.
+#define LOADER_UNSANITIZED __attribute__((no_sanitize("address", "thread")))
+
 typedef void *Dlsym(void *handle, const char *symbol);
 
 // The C library's own.

@@ -3,15 +3,15 @@
 # Each becomes NAME and NAME-static, as the trainer does. cuBLAS, cuBLASLt and the driver are
 # linked if used.
 programs = {
-  'failed_calls': {'source': 'failed_calls.c'},
   'blas_calls': {'source': 'blas_calls.c', 'link': ['-ldl']},
-  'endings': {'source': 'endings.c', 'link': ['-Xlinker=--export-dynamic']},
-  'concurrency': {'source': 'concurrency.cu'},
   'cases': {'source': 'cases/cases.cu', 'flags': ['-lineinfo']},
+  'concurrency': {'source': 'concurrency.cu'},
+  'endings': {'source': 'endings.c', 'link': ['-Xlinker=--export-dynamic']},
+  'failed_calls': {'source': 'failed_calls.c'},
   'full_launches': {'source': 'full_launches.cu'},
   'gemm_forms': {'source': 'gemm_forms.cu', 'flags': ['-Xcompiler=-Wno-missing-field-initializers']},
-  'header_user': {'source': 'header_user.c', 'flags': ['-Xcompiler=-fno-pie'], 'link': ['-Xcompiler=-no-pie', '-ldl']},
   'graphs': {'source': 'graphs.cu'},
+  'header_user': {'source': 'header_user.c', 'flags': ['-Xcompiler=-fno-pie'], 'link': ['-Xcompiler=-no-pie', '-ldl']},
   'kernel_outputs': {'source': 'kernel_outputs.cu'},
   'launch_routes': {'source': 'launch_routes.c'},
   'lifetimes': {'source': 'lifetimes.cu'},
@@ -20,8 +20,8 @@ programs = {
   'probed_kernels': {'source': 'probed_kernels.cu', 'flags': ['-lineinfo']},
   'probed_kernels_debug': {'source': 'probed_kernels.cu', 'flags': ['-G']},
   'scale': {'source': 'scale.cu'},
-  'scanned': {'source': 'scanned.cu'},
   'scan_reference': {'source': 'scan_reference.c', 'link': [inject_core]},
+  'scanned': {'source': 'scanned.cu'},
   'two_origins': {'source': 'two_origins.cu'},
 }
 if has_cudnn
