@@ -10,6 +10,7 @@ void op_init(Op *op, const char *name, Method method) {
     op->fallback = NULL;
     op->twin = NULL;
     op->is_detailed = false;
+    op->divides = false;
     op->only_looks = false;
     op->stack = NULL;
     op->exchange = (Exchange){0};

@@ -52,6 +52,7 @@ typedef struct {
     const Twin *twin;       // of a probed kernel; lives as long
     bool is_detailed;       // it is the detailed twin that runs
     bool has_unseen_inputs; // it may read floats beyond its inputs
+    bool divides;           // it may solve a system, and that may be singular
     bool only_looks;        // the program asked for a check of its one output, and wrote nothing
     const CallStack *stack; // where the program called it, or NULL for here
     Exchange exchange;

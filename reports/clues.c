@@ -146,7 +146,7 @@ Clues finding_clues(const Report *report, const Finding *finding) {
         if (!clues.exponent.input && op->method != METHOD_SCAN) {
             clues.exponent = exponent_of(report, finding, input);
         }
-        if (!clues.mask && input->state == INPUT_BAD) {
+        if (!clues.mask && input->state == INPUT_BAD && input->only_neg_inf) {
             clues.mask = input;
         }
         if (input_has_range(input) && input->integer.bits > 0) {

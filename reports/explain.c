@@ -166,7 +166,7 @@ void explain_trend(Text *text, const Report *report, const Finding *finding) {
     }
     const History *history = &trend.output->history;
     text_printf(text, "The magnitude of %s %s ",
-                operand_words(finding->output.name, trend.output->tensor).text,
+                operand_words(finding->output.name, finding->output.tensor).text,
                 trend.grew                 ? "grew from"
                 : trend.first < trend.last ? "went from"
                                            : "was");

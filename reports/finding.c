@@ -42,7 +42,7 @@ static bool lists_copy(Finding *copy, const Finding *finding) {
 bool finding_copy(Finding *copy, const Finding *finding) {
     const Finding empty = {0};
     *copy = *finding;
-    copy->source.file = copy->output.name = copy->suppressed = NULL;
+    copy->source.file = copy->output.name = copy->output.tensor = copy->suppressed = NULL;
     copy->candidates = empty.candidates;
     copy->inputs = empty.inputs;
     copy->arguments = empty.arguments;
@@ -50,6 +50,7 @@ bool finding_copy(Finding *copy, const Finding *finding) {
     return call_site_copy(&copy->site, &finding->site) &&
            string_copy(&copy->source.file, finding->source.file) &&
            string_copy(&copy->output.name, finding->output.name) &&
+           string_copy(&copy->output.tensor, finding->output.tensor) &&
            string_copy(&copy->suppressed, finding->suppressed) && lists_copy(copy, finding);
 }
 
@@ -71,10 +72,23 @@ void finding_free(Finding *finding) {
     free(finding->path.items);
     free(finding->source.file);
     free(finding->output.name);
+    free(finding->output.tensor);
     free(finding->suppressed);
     call_site_free(&finding->site);
     strings_free(&finding->candidates);
     *finding = (Finding){0};
+}
+
+bool finding_may_have_sent(const Finding *origin, const Finding *received) {
+    if (origin->cause == CAUSE_RECEIVED || origin->collectives > received->collectives) {
+        return false;
+    }
+    if (origin->fate == FATE_CONTAINED) {
+        return origin->value == received->value;
+    }
+    bool was_over = origin->fate != FATE_SPREAD && origin->fate != FATE_RECURRING &&
+                    origin->last_step > 0 && origin->last_step < received->step;
+    return !was_over;
 }
 
 const char *bad_value_name(BadValue value) {

@@ -63,6 +63,7 @@ typedef enum {
 // The non-finite values that one call wrote to one output.
 typedef struct {
     char *name;
+    char *tensor; // what the program named it through firstnan.h
     uint64_t nan, pos_inf, neg_inf;
     uint64_t first_index; // in elements from the output's pointer, not counting padding
     uint64_t last_index;
@@ -100,7 +101,8 @@ typedef struct {
     char *name;
     FloatFormat dtype;
     IntegerType integer;
-    InputState state; // of the values that the call loaded from it
+    InputState state;  // of the values that the call loaded from it
+    bool only_neg_inf; // of those, none was NaN or +Inf
     ValueRange range;
     Writer writer;
     char *tensor; // what the program named it through firstnan.h
@@ -169,6 +171,9 @@ typedef struct {
 // False when memory runs out. The copy must be freed either way.
 bool finding_copy(Finding *copy, const Finding *finding);
 void finding_free(Finding *finding);
+
+// Whether a value that one rank received may be that of another finding.
+bool finding_may_have_sent(const Finding *origin, const Finding *received);
 
 // The names in the JSON. PATTERN_UNKNOWN has none, and gives NULL.
 const char *bad_value_name(BadValue value);

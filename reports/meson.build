@@ -13,6 +13,7 @@ reports_core_sources = files(
   'diagnosis/growth.c',
   'diagnosis/live_values.c',
   'diagnosis/memory.c',
+  'diagnosis/narrowed_masks.c',
   'diagnosis/pattern.c',
   'diagnosis/sources.c',
   'diagnosis/steps.c',

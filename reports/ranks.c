@@ -86,19 +86,6 @@ static bool add_missing(Report *report) {
     return added;
 }
 
-// Those ranks may have come in since.
-static void forget_missing(Strings *problems) {
-    size_t kept = 0;
-    for (size_t i = 0; i < problems->count; i++) {
-        if (strncmp(problems->items[i], missing_prefix, strlen(missing_prefix)) == 0) {
-            free(problems->items[i]);
-        } else {
-            problems->items[kept++] = problems->items[i];
-        }
-    }
-    problems->count = kept;
-}
-
 static const Operator *operator_of(const Report *report, const Finding *finding) {
     return &report->operators.items[finding->operator_index];
 }
@@ -126,23 +113,11 @@ static bool every_rank_received(const Report *report, const Finding *received) {
     return count == report->ranks.world_size;
 }
 
-static bool may_have_sent(const Finding *origin, const Finding *received) {
-    if (origin->cause == CAUSE_RECEIVED || origin->collectives > received->collectives) {
-        return false;
-    }
-    if (origin->fate == FATE_CONTAINED) {
-        return origin->value == received->value;
-    }
-    bool was_over = origin->fate != FATE_SPREAD && origin->fate != FATE_RECURRING &&
-                    origin->last_step > 0 && origin->last_step < received->step;
-    return !was_over;
-}
-
 // A rank that sends a bad value has a finding for it, provided that the call was checked.
 static bool no_rank_sent(const Report *report, const Finding *received) {
     bool is_sure = report->problems.count == 0;
     for (size_t i = 0; is_sure && i < report->findings.count; i++) {
-        is_sure = !may_have_sent(&report->findings.items[i], received);
+        is_sure = !finding_may_have_sent(&report->findings.items[i], received);
     }
     const char *name = operator_of(report, received)->name;
     for (size_t i = 0; is_sure && i < report->operators.count; i++) {
@@ -179,7 +154,7 @@ static void blame_reductions(Report *report) {
 }
 
 bool ranks_conclude(Report *report) {
-    forget_missing(&report->problems);
+    strings_remove_starting(&report->problems, missing_prefix); // they may have come in since
     if (!ranks_are_complete(&report->ranks)) {
         return add_missing(report);
     }

@@ -81,6 +81,7 @@ Coverage report_coverage(const Report *report) {
     for (size_t i = 0; i < report->operators.count; i++) {
         const Operator *op = &report->operators.items[i];
         coverage.ops += op->calls - op->excluded_calls;
+        coverage.excluded += op->excluded_calls;
         coverage.checked += op->checked_calls;
     }
     return coverage;

@@ -163,6 +163,7 @@ typedef struct {
 typedef struct {
     uint64_t ops;
     uint64_t checked;
+    uint64_t excluded; // they are no ops
 } Coverage;
 
 Report report_empty(void);

@@ -12,6 +12,7 @@ typedef LIST(char *) Strings;
 bool string_copy(char **copy, const char *text);
 bool strings_add(Strings *strings, const char *text);
 
+void strings_remove_starting(Strings *strings, const char *prefix);
 void strings_free(Strings *strings);
 
 #endif

@@ -22,6 +22,15 @@ int arguments_lack(const char *subcommand, const char *what) {
     return STATUS_OWN_FAILURE;
 }
 
+bool arguments_take_once(const char **taken, const char *flag, const char *path) {
+    if (*taken) {
+        print_message("%s takes one file, but was given '%s' and '%s'", flag, *taken, path);
+        return false;
+    }
+    *taken = path;
+    return true;
+}
+
 // The dash hands operands over in their place; the colon silences getopt.
 static char *short_flags(const struct option *flags) {
     Text text = {0};

@@ -33,4 +33,7 @@ int arguments_lack(const char *subcommand, const char *what);
 // Says why if it fails.
 bool print_to_stdout(const char *text);
 
+// For a file to read, of which a second would silently replace the first. False after a message.
+bool arguments_take_once(const char **taken, const char *flag, const char *path);
+
 #endif

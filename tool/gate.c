@@ -78,11 +78,9 @@ static bool take(void *data, int flag, const char *value) {
     GateOptions *options = data;
     switch (flag) {
     case FLAG_BASELINE:
-        options->baseline = value;
-        return true;
+        return arguments_take_once(&options->baseline, "--baseline", value);
     case FLAG_SUPPRESSIONS:
-        options->suppressions = value;
-        return true;
+        return arguments_take_once(&options->suppressions, "--suppressions", value);
     case FLAG_MIN_COVERAGE:
         return take_min_coverage(&options->rules, value);
     case FLAG_HEADROOM_TOLERANCE:

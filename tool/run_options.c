@@ -14,8 +14,8 @@ static const char help[] =
     "Usage: firstnan [run] [options] [--] COMMAND [ARG...]\n"
     "       firstnan report|gate|merge|doctor ...   (each has its own --help)\n"
     "\n"
-    "Runs a CUDA program, checks what each kernel and cuBLAS call writes for NaN and\n"
-    "Inf, and names the first op that went bad.\n"
+    "Runs a CUDA program, checks what each kernel and library call writes for NaN\n"
+    "and Inf, and names the first op that went bad.\n"
     "\n"
     "Options:\n"
     "  -o, --output FILE       the JSON report (firstnan.json); %p, %h, %q{VAR} and\n"
@@ -117,6 +117,13 @@ static OptionsResult take_pattern(Setting setting, const char *flag, const char 
     return take_setting(setting, flag, lists[setting]);
 }
 
+static OptionsResult take_suppressions(const char *path) {
+    static const char *taken;
+    return arguments_take_once(&taken, "--suppressions", path)
+               ? take_setting(SETTING_SUPPRESSIONS, "--suppressions", path)
+               : OPTIONS_WRONG;
+}
+
 static OptionsResult take_error_exitcode(RunOptions *options, const char *value) {
     long status = strtol(value, NULL, 10);
     if (value[0] == '\0' || value[strspn(value, "0123456789")] != '\0' || status > 255) {
@@ -157,7 +164,7 @@ static OptionsResult take_flag(RunOptions *options, int flag, const char *word) 
     case FLAG_STEPS:
         return take_setting(SETTING_STEPS, "--steps", optarg);
     case FLAG_SUPPRESSIONS:
-        return take_setting(SETTING_SUPPRESSIONS, "--suppressions", optarg);
+        return take_suppressions(optarg);
     case FLAG_AUDIT:
         return take_setting(SETTING_AUDIT, "--audit", "1");
     case FLAG_TRACE:

@@ -12,6 +12,7 @@
 #include "reports/float_format.h"
 
 _Static_assert(SCAN_UNKNOWN_INDEX == UNKNOWN_INDEX, "a scan's index is reported as it comes");
+_Static_assert((int)OP_MAX_OPERANDS <= RESULT_MAX_OUTPUTS, "the tracker has room for them all");
 
 static Operand operand_of(const Tensor *tensor, bool is_read) {
     return (Operand){.name = tensor->name,
@@ -36,6 +37,7 @@ void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence
     queued->exchange = op->exchange;
     queued->collectives = exchanges_collectives();
     queued->complete = !op->unchecked;
+    queued->divides = op->divides;
     queued->only_looks = op->only_looks;
     queued->has_unseen_inputs = op->has_unseen_inputs;
     queued->has_moved = queued->inputs_have_moved = false;
@@ -183,6 +185,7 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
                          .arguments = queued->arguments,
                          .argument_count = queued->argument_count,
                          .complete = queued->complete,
+                         .divides = queued->divides,
                          .only_looks = queued->only_looks,
                          .has_unseen_inputs = queued->has_unseen_inputs,
                          .collectives = queued->collectives};

@@ -18,6 +18,7 @@ typedef struct {
     Exchange exchange;
     uint64_t collectives;
     bool complete;
+    bool divides;
     bool only_looks;
     bool has_unseen_inputs;
     bool has_moved; // those calls' outputs are not all at the same addresses

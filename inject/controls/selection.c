@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "inject/annotations/ranges.h"
+#include "inject/journal/journal.h"
 #include "reports/string_list.h"
 
 enum {
@@ -80,7 +81,9 @@ static Matches match_ranges(void) {
 
 bool selection_includes(const char *name, uint64_t step) {
     step = step ? step : 1;
-    if (step < steps.first || step > steps.last) {
+    // What counts as a later step so far may turn out to be a layer of the first.
+    if (step < steps.first ||
+        (step > steps.last && (steps.first > 1 || journal_steps_are_settled()))) {
         return false;
     }
     if (included.count == 0 && excluded.count == 0) {

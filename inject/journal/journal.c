@@ -162,6 +162,13 @@ uint64_t journal_step(void) {
     return step;
 }
 
+bool journal_steps_are_settled(void) {
+    pthread_mutex_lock(&lock);
+    bool are_settled = steps_are_settled(&tracker.clock);
+    pthread_mutex_unlock(&lock);
+    return are_settled;
+}
+
 static size_t add_site(const char *call, const CallStack *stack) {
     CallSite added = {0}, *place = NULL;
     if (!string_copy(&added.call, call) || !call_stack_describe(stack, &added.stack) ||

@@ -28,6 +28,7 @@ bool journal_wants_detail(CallId id);
 
 void journal_mark_step(StepSource source);
 uint64_t journal_step(void);
+bool journal_steps_are_settled(void);
 
 // The number of this call and stack, for a Transfer, or 0. `call` is compared by address.
 size_t journal_add_site(const char *call, const CallStack *stack);

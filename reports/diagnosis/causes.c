@@ -1,45 +1,42 @@
 #include "reports/diagnosis/causes.h"
 
-#include "reports/float_format.h"
+#include <math.h>
 
-// Without a probe, only an argument that is -Inf in the output's format speaks for a mask.
-static bool is_given_a_mask_value(const CallResult *result, FloatFormat dtype) {
-    for (size_t i = 0; i < result->argument_count; i++) {
-        const OpArgument *argument = &result->arguments[i];
-        if (!argument->text && !argument->is_integer && argument->number < -format_limit(dtype)) {
+#include "reports/diagnosis/figures.h"
+
+ValueSet values_chosen(const OutputResult *output) {
+    return values_written(output) & output->making.chosen;
+}
+
+static ValueSet made_in(const OutputResult *output) {
+    return values_written(output) & ~values_chosen(output);
+}
+
+ValueSet values_made(const CallResult *result) {
+    ValueSet made = 0;
+    for (size_t i = 0; i < result->output_count; i++) {
+        made |= made_in(&result->outputs[i]);
+    }
+    return made;
+}
+
+static bool has_met_nan(const CallResult *result) {
+    for (size_t i = 0; i < result->input_count; i++) {
+        if (result->inputs[i].values & HAS_NAN) {
             return true;
         }
     }
     return false;
 }
 
-ValueSet values_chosen(const CallResult *result, const OutputResult *output) {
-    ValueSet written = values_written(output);
-    if (result->method == METHOD_INFERRED && (written & HAS_NEG_INF)) {
-        return is_given_a_mask_value(result, output->operand.dtype) ? HAS_NEG_INF : 0;
-    }
-    return written & output->making.chosen;
-}
-
-static ValueSet made_in(const CallResult *result, const OutputResult *output) {
-    return values_written(output) & ~values_chosen(result, output);
-}
-
-ValueSet values_made(const CallResult *result) {
-    ValueSet made = 0;
-    for (size_t i = 0; i < result->output_count; i++) {
-        made |= made_in(result, &result->outputs[i]);
-    }
-    return made;
-}
-
-// Without a probe, a mask accounts for an output's -Inf only if they are whole copies of it.
+// Without a probe, a mask accounts for an output's -Inf only if they are whole copies of it. A NaN
+// spoils that count.
 static bool mask_fits(const CallResult *result, uint64_t mask_count) {
     for (size_t i = 0; result->method != METHOD_PROBE && mask_count && i < result->output_count;
          i++) {
         const OutputResult *output = &result->outputs[i];
         if (output->neg_inf && (output->neg_inf + output->older_neg_inf) % mask_count != 0) {
-            return false;
+            return has_met_nan(result);
         }
     }
     return true;
@@ -65,7 +62,7 @@ ValueSet values_explained(const Source *source, const CallResult *result) {
 Blame blame_for_choice(const CallResult *result) {
     Blame blame = {.origin.cause = CAUSE_DELIBERATE};
     for (size_t i = 0; i < result->output_count; i++) {
-        ValueSet chosen = values_chosen(result, &result->outputs[i]);
+        ValueSet chosen = values_chosen(&result->outputs[i]);
         if (chosen && (!blame.output || worst_value(chosen) < blame.origin.value)) {
             blame.output = &result->outputs[i];
             blame.origin.value = worst_value(chosen);
@@ -108,21 +105,65 @@ static bool blame_on_load(Blame *blame, const Memory *memory, const CallResult *
     return true;
 }
 
+// By what it left finite, or by what its seen inputs and its factors multiply to.
+static bool has_neared_limit(const CallResult *result, const OutputResult *output) {
+    double product = 1;
+    for (size_t i = 0; i < result->input_count; i++) {
+        const ValueRange *range = &result->inputs[i].detail.range;
+        product *= range->call ? fmax(1, fmax(range->max, -range->min)) : 1;
+    }
+    for (size_t i = 0; i < result->argument_count; i++) {
+        const OpArgument *argument = &result->arguments[i];
+        product *= argument->is_integer ? 1 : fmax(1, fabs(argument->number));
+    }
+    return figures_near_limit(output->operand.dtype, fmax(product, output->absmax));
+}
+
+// A library call that updates a tensor in place leaves no trace of what that held. If no checked op
+// wrote it last, and the call shows no sign of overflow, the values were there before.
+static bool blame_on_old_output(Blame *blame, const Memory *memory, const CallResult *result) {
+    const OutputResult *output = blame->output;
+    bool is_read = false;
+    for (size_t i = 0; i < result->input_count; i++) {
+        const InputResult *input = &result->inputs[i];
+        is_read |= input->state == INPUT_UNKNOWN &&
+                   extents_overlap(input->operand.extent, output->bad_extent);
+    }
+    if (result->method != METHOD_SCAN || result->is_collective || result->divides || !is_read ||
+        has_neared_limit(result, output)) {
+        return false;
+    }
+    Extent first = {output->bad_extent.begin, output->bad_extent.begin + 1};
+    const Write *write = writers_find(&memory->writers, first, result->sequence);
+    return (!write || write->is_upload) &&
+           blame_on_load(blame, memory, result, first, values_written(output), 0);
+}
+
+// An inferred input may run on over memory that its kernel never reads. So it does, if the operator
+// has run clean while the same garbage lay there.
+static bool was_passed_over(const Blame *blame, const CallResult *result, uint64_t clean_at) {
+    return result->method == METHOD_INFERRED && blame->origin.cause == CAUSE_UNINITIALIZED &&
+           blame->provenance.since < clean_at;
+}
+
 static bool blame_on_inputs(Blame *blame, const Memory *memory, const CallResult *result,
-                            uint32_t orphans) {
+                            uint32_t orphans, uint64_t clean_at) {
     if (result->only_looks) {
         return blame_on_load(blame, memory, result, blame->output->bad_extent,
                              values_written(blame->output), 0);
     }
     for (size_t i = 0; i < result->input_count; i++) {
         const InputResult *input = &result->inputs[i];
+        Blame loaded = *blame;
         if ((orphans >> i % 32 & 1) && input->state == INPUT_BAD &&
-            blame_on_load(blame, memory, result, bad_part_of(memory, result, i),
-                          input->values ? input->values : HAS_ANY, input->detail.range.nonfinite)) {
+            blame_on_load(&loaded, memory, result, bad_part_of(memory, result, i),
+                          input->values ? input->values : HAS_ANY, input->detail.range.nonfinite) &&
+            !was_passed_over(&loaded, result, clean_at)) {
+            *blame = loaded;
             return true;
         }
     }
-    return false;
+    return blame_on_old_output(blame, memory, result);
 }
 
 static void blame_on_arithmetic(Blame *blame, const CallResult *result, bool read_inf) {
@@ -149,7 +190,8 @@ static bool has_read_inf(const Sources *sources) {
     return sources->orphans != 0;
 }
 
-Blame blame_for_making(const Memory *memory, const CallResult *result, const Sources *sources) {
+Blame blame_for_making(const Memory *memory, const CallResult *result, const Sources *sources,
+                       uint64_t clean_at) {
     ValueSet explained = 0;
     for (size_t i = 0; i < sources->count; i++) {
         explained |= values_explained(&sources->items[i], result);
@@ -157,7 +199,7 @@ Blame blame_for_making(const Memory *memory, const CallResult *result, const Sou
     Blame blame = {0};
     for (size_t i = 0; i < result->output_count; i++) {
         const OutputResult *output = &result->outputs[i];
-        ValueSet own = made_in(result, output) & (output->making.own | ~explained);
+        ValueSet own = made_in(output) & (output->making.own | ~explained);
         if (own && (!blame.output || worst_value(own) < blame.origin.value)) {
             blame.output = output;
             blame.origin.value = worst_value(own);
@@ -167,7 +209,7 @@ Blame blame_for_making(const Memory *memory, const CallResult *result, const Sou
         return blame;
     }
     bool is_surely_own = blame.output->making.own >> blame.origin.value & 1;
-    if (is_surely_own || !blame_on_inputs(&blame, memory, result, sources->orphans)) {
+    if (is_surely_own || !blame_on_inputs(&blame, memory, result, sources->orphans, clean_at)) {
         blame_on_arithmetic(&blame, result, has_read_inf(sources));
     }
     return blame;

@@ -19,13 +19,16 @@ static inline BadValue worst_value(ValueSet values) {
 }
 
 // Those that it wrote there on purpose, and the rest of all its outputs'.
-ValueSet values_chosen(const CallResult *result, const OutputResult *output);
+ValueSet values_chosen(const OutputResult *output);
 ValueSet values_made(const CallResult *result);
 
 // Those of the values that it made which this source accounts for.
 ValueSet values_explained(const Source *source, const CallResult *result);
 
 Blame blame_for_choice(const CallResult *result);
-Blame blame_for_making(const Memory *memory, const CallResult *result, const Sources *sources);
+
+// `clean_at` is the sequence of the operator's latest call that wrote only finite values.
+Blame blame_for_making(const Memory *memory, const CallResult *result, const Sources *sources,
+                       uint64_t clean_at);
 
 #endif

@@ -75,12 +75,13 @@ Fate episode_fate(const Episode *episode, Progress progress) {
 }
 
 // Streams finish in any order, so a reader may turn up in the very round that seemed clean.
-void episode_note_read(Episode *episode, uint64_t step) {
+void episode_note_read(Episode *episode, uint64_t step, bool has_settled_steps) {
     const Culprit *culprit = episode->culprit;
     Round now = {step, culprit->latest.call}, origin = culprit->latest_origin;
     uint64_t round = episode_round(episode, now);
-    bool outlasts_origin = round >= episode_round(episode, origin) + 2 ||
-                           (!origin.step && step >= 2 && origin.call == now.call);
+    bool outlasts_origin =
+        round >= episode_round(episode, origin) + 2 ||
+        (!origin.step && has_settled_steps && step >= 2 && origin.call == now.call);
     episode->finding.persists |=
         !episode->is_mask &&
         (outlasts_origin || (episode->clean_round && round > episode->clean_round));

@@ -72,7 +72,7 @@ bool episode_is_doomed(const Episode *episode);
 Fate episode_fate(const Episode *episode, Progress progress);
 
 // An op or the host has read the value in that step. `is_copy` if it only moved it.
-void episode_note_read(Episode *episode, uint64_t step);
+void episode_note_read(Episode *episode, uint64_t step, bool has_settled_steps);
 void episode_note_effect(Episode *episode, const PathStep *reader, bool is_copy);
 
 #endif

@@ -299,7 +299,7 @@ static bool extend_path(Episodes *episodes, Episode *episode, const PathStep *re
 bool episodes_note_reader(Episodes *episodes, Episode *episode, uint64_t step,
                           const PathStep *reader, bool is_copy) {
     bool persisted = episode->finding.persists, kept = true;
-    episode_note_read(episode, step);
+    episode_note_read(episode, step, episodes->has_settled_steps);
     if (reader) {
         episode_note_effect(episode, reader, is_copy);
         bool is_damage =
@@ -331,8 +331,9 @@ static void renumber_episode(Episode *episode, uint64_t step) {
     }
 }
 
-void episodes_renumber(Episodes *episodes, uint64_t first_serial) {
-    episodes->step = episodes->last_clean_step = 0;
+void episodes_renumber(Episodes *episodes, uint64_t first_serial, bool has_begun) {
+    episodes->step = has_begun;
+    episodes->last_clean_step = 0;
     episodes->step_has_overflow = episodes->step_is_bad = false;
     for (size_t i = 0; i < episodes->culprits.count; i++) {
         Culprit *culprit = episodes->culprits.items[i];

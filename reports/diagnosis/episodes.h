@@ -50,7 +50,8 @@ bool episodes_note_reader(Episodes *episodes, Episode *episode, uint64_t step,
                           const PathStep *reader, bool is_copy);
 
 // The steps were numbered afresh: ops from that serial on were step 1, and earlier ones had none.
-void episodes_renumber(Episodes *episodes, uint64_t first_serial);
+// `has_begun` if there were such ops.
+void episodes_renumber(Episodes *episodes, uint64_t first_serial, bool has_begun);
 
 // Replaces the report's findings.
 bool episodes_conclude(const Episodes *episodes, Report *report);

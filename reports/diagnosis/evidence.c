@@ -55,6 +55,7 @@ static bool describe_inputs(Finding *finding, const Scene *scene) {
             return false;
         }
         input->state = seen->state;
+        input->only_neg_inf = seen->values == HAS_NEG_INF;
         input->range = seen->detail.range;
     }
     return true;
@@ -123,6 +124,8 @@ static bool describe_output(Finding *finding, const Scene *scene, const OutputRe
     pattern_find(&finding->output, output->row_length, result);
     return string_copy(&finding->output.name,
                        output->bad_name ? output->bad_name : output->operand.name) &&
+           string_copy(&finding->output.tensor,
+                       extent_tree_find(&scene->memory->names, output->bad_extent.begin)) &&
            string_copy(&finding->source.file, output->source.file);
 }
 

@@ -52,10 +52,14 @@ bool figures_add(Operator *op, const CallResult *result, uint64_t step, bool is_
     return true;
 }
 
+bool figures_near_limit(FloatFormat dtype, double magnitude) {
+    return magnitude >= format_limit(dtype) / NEAR_LIMIT_RATIO;
+}
+
 bool figures_have_neared_limit(const Operator *op) {
     for (size_t i = 0; i < op->outputs.count; i++) {
         const Output *output = &op->outputs.items[i];
-        if (output->absmax >= format_limit(output->dtype) / NEAR_LIMIT_RATIO) {
+        if (figures_near_limit(output->dtype, output->absmax)) {
             return true;
         }
     }

@@ -8,7 +8,8 @@
 bool figures_add(Operator *op, const CallResult *result, uint64_t step, bool is_masking,
                  const ExtentTree *tensor_names);
 
-// Whether an output's finite values have come within a few doublings of its format's limit.
+// Whether it is within a few doublings of the format's limit; and whether any output has been.
+bool figures_near_limit(FloatFormat dtype, double magnitude);
 bool figures_have_neared_limit(const Operator *op);
 
 // All its calls so far were in that step.

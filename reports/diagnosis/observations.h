@@ -101,6 +101,10 @@ typedef struct {
     bool is_integer;
 } OpArgument;
 
+enum {
+    RESULT_MAX_OUTPUTS = 16
+};
+
 // One call of an operator, or several whose results were merged on the device.
 typedef struct {
     size_t operator_index;
@@ -121,6 +125,7 @@ typedef struct {
     size_t argument_count;
     bool complete;          // these are all the floats that it may have written
     bool has_unseen_inputs; // it may have read floats beyond its inputs
+    bool divides;           // a library call that can make NaN or Inf of small finite values
     bool is_collective;     // what it writes may come from other ranks
     bool only_looks;        // the program asked for a check of its one output, and wrote nothing
     uint64_t collectives;   // how many the process had queued before it

@@ -99,11 +99,11 @@ static void next_step(StepClock *clock) {
 }
 
 // All that ran since the leader's first call was step 1.
-static void adopt(StepClock *clock, size_t leader, unsigned names) {
+static void adopt(StepClock *clock, size_t leader, unsigned names, bool has_inner_loop) {
     const Visit *visit = &clock->visits.items[leader];
     clock->loop = (Loop){.head = leader,
                          .names = names,
-                         .inner_names = is_much_wider(names, visit->names) ? visit->names : 0,
+                         .inner_names = has_inner_loop ? visit->names : 0,
                          .step_began = visit->first_serial};
     clock->source = STEPS_SEQUENCE;
     clock->numbered_at = clock->serial;
@@ -112,13 +112,33 @@ static void adopt(StepClock *clock, size_t leader, unsigned names) {
     next_step(clock);
 }
 
+// A validation pass begins with the kernel that a step does, at another call site.
+static bool has_run_head_elsewhere(const StepClock *clock) {
+    const Visit *visits = clock->visits.items, *head = &visits[clock->loop.head];
+    for (const Visit *visit = &visits[clock->newest - 1]; visit != head;
+         visit = &visits[visit->older - 1]) {
+        if (visit->name_hash == head->name_hash && visit->first_serial > clock->loop.step_began) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// After layers or micro-batches that the host never looked at, new kernels and a first look.
+static bool ends_inner_loop(const StepClock *clock, unsigned names) {
+    const Loop *loop = &clock->loop;
+    return is_much_wider(names, loop->names) ||
+           (names > loop->names && loop->reading_steps == 0 && clock->read_at >= loop->step_began &&
+            !has_run_head_elsewhere(clock));
+}
+
 static unsigned revisit_head(StepClock *clock) {
     const Loop *loop = &clock->loop;
     bool is_settled = steps_are_settled(clock);
     unsigned names =
         is_settled && !loop->inner_names ? loop->names : measure_cycle(clock, loop->head).names;
-    if (!is_settled && is_much_wider(names, loop->names)) {
-        adopt(clock, loop->head, names);
+    if (!is_settled && ends_inner_loop(clock, names)) {
+        adopt(clock, loop->head, names, true);
     } else if (names > loop->inner_names && !loop->is_unclear) {
         next_step(clock);
     }
@@ -134,7 +154,8 @@ static unsigned revisit_other(StepClock *clock, size_t leader) {
                     clock->ties < MOST_TIES;
     if (wins_tie || (cycle.names > clock->loop.names && !(cycle.holds_head && is_settled))) {
         clock->ties += wins_tie;
-        adopt(clock, leader, cycle.names);
+        adopt(clock, leader, cycle.names,
+              is_much_wider(cycle.names, clock->visits.items[leader].names));
     }
     return cycle.names;
 }

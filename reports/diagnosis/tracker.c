@@ -1,10 +1,13 @@
 #include "reports/diagnosis/tracker.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "reports/diagnosis/evidence.h"
 #include "reports/diagnosis/figures.h"
 #include "reports/diagnosis/growth.h"
+#include "reports/diagnosis/narrowed_masks.h"
 
 static void renumber(Tracker *tracker) {
     Report *report = &tracker->report;
@@ -15,7 +18,8 @@ static void renumber(Tracker *tracker) {
         uint64_t *step = &report->api_errors.items[i].step;
         *step = *step > 0 && tracker->clock.source == STEPS_SEQUENCE;
     }
-    episodes_renumber(&tracker->episodes, tracker->clock.first_serial);
+    episodes_renumber(&tracker->episodes, tracker->clock.first_serial,
+                      tracker->clock.source == STEPS_SEQUENCE);
 }
 
 bool tracker_count_call(Tracker *tracker, size_t operator_index, CallId *id) {
@@ -78,7 +82,7 @@ static bool only_copies(const CallResult *result) {
 typedef struct {
     Tracker *tracker;
     const CallResult *result;
-    uint64_t step;
+    uint64_t step, clean_at;
     Sources sources;
     Episode *made, *chosen; // what its outputs are put down to
     bool kept;
@@ -142,7 +146,8 @@ static Episode *note_origin(Judging *judging, const Blame *blame) {
 
 static void note_origins(Judging *judging) {
     Blame choice = blame_for_choice(judging->result);
-    Blame making = blame_for_making(&judging->tracker->memory, judging->result, &judging->sources);
+    Blame making = blame_for_making(&judging->tracker->memory, judging->result, &judging->sources,
+                                    judging->clean_at);
     if (making.output) {
         Episode *origin = note_origin(judging, &making);
         judging->made =
@@ -158,7 +163,7 @@ static void add_live_values(const Judging *judging) {
     LiveValues *live = &judging->tracker->memory.live;
     for (size_t i = 0; i < result->output_count; i++) {
         const OutputResult *output = &result->outputs[i];
-        ValueSet chosen = values_chosen(result, output);
+        ValueSet chosen = values_chosen(output);
         LiveValue value = {.extent = output->bad_extent,
                            .episode = judging->made,
                            .values = values_written(output) & ~chosen,
@@ -203,11 +208,12 @@ static void update_culprits(Judging *judging) {
     }
 }
 
-bool tracker_add(Tracker *tracker, const CallResult *result) {
+static bool judge(Tracker *tracker, const CallResult *result, uint64_t clean_at) {
     Judging judging; // its sources are large, and are not cleared
     judging.tracker = tracker;
     judging.result = result;
     judging.step = steps_of(&tracker->clock, result->moment);
+    judging.clean_at = clean_at;
     judging.made = judging.chosen = NULL;
     judging.kept = footprints_learn(&tracker->memory.footprints, result);
     tracker->episodes.has_settled_steps = steps_are_settled(&tracker->clock);
@@ -236,6 +242,24 @@ bool tracker_add(Tracker *tracker, const CallResult *result) {
                                 judging.step, is_masking, &tracker->memory.names);
     update_culprits(&judging);
     return judging.kept;
+}
+
+bool tracker_add(Tracker *tracker, const CallResult *result) {
+    while (tracker->pasts.count <= result->operator_index) {
+        if (!LIST_APPEND(&tracker->pasts)) {
+            return false;
+        }
+    }
+    Past *past = &tracker->pasts.items[result->operator_index];
+    if (result->bad_calls == 0) {
+        past->clean_at = result->sequence;
+        return judge(tracker, result, past->clean_at);
+    }
+    OutputResult outputs[RESULT_MAX_OUTPUTS];
+    CallResult marked = *result;
+    marked.outputs = memcpy(outputs, result->outputs, result->output_count * sizeof *outputs);
+    mark_narrowed_masks(result, outputs, &past->has_narrowed_mask);
+    return judge(tracker, &marked, past->clean_at);
 }
 
 static bool note_host_read(Tracker *tracker, Transfer download, uint64_t sequence) {
@@ -269,6 +293,7 @@ bool tracker_conclude(Tracker *tracker) {
 void tracker_free(Tracker *tracker) {
     episodes_free(&tracker->episodes);
     memory_free(&tracker->memory);
+    free(tracker->pasts.items);
     steps_free(&tracker->clock);
     report_free(&tracker->report);
 }

@@ -7,12 +7,19 @@
 #include "reports/diagnosis/memory.h"
 #include "reports/diagnosis/steps.h"
 
+// What an operator's earlier calls say about its next.
+typedef struct {
+    uint64_t clean_at; // the sequence of the latest that wrote only finite values
+    bool has_narrowed_mask;
+} Past;
+
 // Zeroed but for its report, it is new. The caller adds the report's operators.
 typedef struct {
     Report report;
     StepClock clock;
     Memory memory;
     Episodes episodes;
+    LIST(Past) pasts; // by operator
 } Tracker;
 
 // These two come as the program queues its work.

@@ -23,29 +23,60 @@ static uint64_t finding_key(const PairedReport *side, const Finding *finding, bo
     return with_cause ? digest_number(key, finding->cause) : key;
 }
 
-// Remarks on each error of `side`, by whether `other` has it too. TOPIC_COUNT says nothing.
-static void sort_errors(Remarks *remarks, const PairedReport *side, const PairedReport *other,
-                        Topic if_shared, Topic if_not) {
-    bool with_cause = is_diagnosed(side->report) && is_diagnosed(other->report);
-    Figures others = {0};
-    for (size_t i = 0; i < other->report->findings.count; i++) {
-        const Finding *finding = &other->report->findings.items[i];
-        // An error that has been suppressed since is not gone.
-        if (finding_is_error(other->report, finding) ||
-            (finding->suppressed && if_not == TOPIC_BETTER)) {
-            figures_add(&others, finding_key(other, finding, with_cause), 0);
+static bool does_damage(const Finding *finding) {
+    return finding->fate == FATE_SPREAD || finding->fate == FATE_RECURRING;
+}
+
+// An error that did no damage in the baseline and does now is as good as new.
+static void sort_errors(Remarks *remarks, const Pairing *pairing, bool with_cause) {
+    const Report *run = pairing->run.report, *baseline = pairing->baseline.report;
+    Figures known = {0}; // 0 for one that did damage, else 1
+    for (size_t i = 0; i < baseline->findings.count; i++) {
+        const Finding *finding = &baseline->findings.items[i];
+        if (finding_is_error(baseline, finding)) {
+            figures_add(&known, finding_key(&pairing->baseline, finding, with_cause),
+                        with_cause && !does_damage(finding));
         }
     }
-    figures_sort(&others);
-    for (size_t i = 0; i < side->report->findings.count; i++) {
-        const Finding *finding = &side->report->findings.items[i];
-        Topic topic =
-            figures_find(&others, finding_key(side, finding, with_cause)) ? if_shared : if_not;
-        if (topic != TOPIC_COUNT && finding_is_error(side->report, finding)) {
-            remark_on_finding(remarks, topic, side->report, finding);
+    figures_sort(&known);
+    for (size_t i = 0; i < run->findings.count; i++) {
+        const Finding *finding = &run->findings.items[i];
+        const Figure *before =
+            figures_find(&known, finding_key(&pairing->run, finding, with_cause));
+        bool is_worse = before && before->value > 0 && does_damage(finding);
+        Topic topic = is_worse ? TOPIC_WORSE_ERROR : TOPIC_KNOWN_ERROR;
+        if (finding_is_error(run, finding)) {
+            remark_on_finding(remarks, before ? topic : TOPIC_NEW_ERROR, run, finding);
         }
     }
-    remarks->failed |= !figures_free(&others);
+    remarks->failed |= !figures_free(&known);
+}
+
+// An error is not gone if it has been suppressed, or if some calls of its operator went unseen.
+static void find_gone_errors(Remarks *remarks, const Pairing *pairing, bool with_cause) {
+    const Report *run = pairing->run.report, *baseline = pairing->baseline.report;
+    Figures left = {0};
+    for (size_t i = 0; i < run->findings.count; i++) {
+        const Finding *finding = &run->findings.items[i];
+        if (finding_is_error(run, finding) || finding->suppressed) {
+            figures_add(&left, finding_key(&pairing->run, finding, with_cause), 0);
+        }
+    }
+    for (size_t i = 0; i < run->operators.count; i++) {
+        if (run->operators.items[i].checked_calls < run->operators.items[i].calls) {
+            figures_add(&left, pairing->run.keys[i], 0);
+        }
+    }
+    figures_sort(&left);
+    for (size_t i = 0; i < baseline->findings.count; i++) {
+        const Finding *finding = &baseline->findings.items[i];
+        if (finding_is_error(baseline, finding) &&
+            !figures_find(&left, finding_key(&pairing->baseline, finding, with_cause)) &&
+            !figures_find(&left, pairing->baseline.keys[finding->operator_index])) {
+            remark_on_finding(remarks, TOPIC_BETTER, baseline, finding);
+        }
+    }
+    remarks->failed |= !figures_free(&left);
 }
 
 // Summed over the origins, since which of them overflows first varies from run to run.
@@ -153,6 +184,11 @@ static void compare_coverage(Remarks *remarks, const Pairing *pairing, bool may_
                " in the baseline",
                now.checked, now.ops, before.checked, before.ops);
     }
+    if (now.excluded != before.excluded) {
+        remark(remarks, TOPIC_NOTE,
+               "%" PRIu64 " ops were excluded, against %" PRIu64 " in the baseline", now.excluded,
+               before.excluded);
+    }
     if (!may_fall) {
         find_newly_unchecked(remarks, pairing);
     }
@@ -161,8 +197,9 @@ static void compare_coverage(Remarks *remarks, const Pairing *pairing, bool may_
 void remark_on_changes(Remarks *remarks, const Report *report, const GateRules *rules) {
     Pairing pairing;
     if (pairing_make(&pairing, report, rules->baseline)) {
-        sort_errors(remarks, &pairing.run, &pairing.baseline, TOPIC_KNOWN_ERROR, TOPIC_NEW_ERROR);
-        sort_errors(remarks, &pairing.baseline, &pairing.run, TOPIC_COUNT, TOPIC_BETTER);
+        bool with_cause = is_diagnosed(report) && is_diagnosed(rules->baseline);
+        sort_errors(remarks, &pairing, with_cause);
+        find_gone_errors(remarks, &pairing, with_cause);
         compare_overflow(remarks, report, rules->baseline);
         compare_headroom(remarks, &pairing, rules->headroom_tolerance);
         compare_coverage(remarks, &pairing, rules->has_min_coverage);

@@ -14,6 +14,7 @@ static const struct {
 } topics[TOPIC_COUNT] = {
     [TOPIC_ERROR] = {"error", VERDICT_BAD},
     [TOPIC_NEW_ERROR] = {"new error", VERDICT_BAD},
+    [TOPIC_WORSE_ERROR] = {"worse error", VERDICT_BAD},
     [TOPIC_MORE_OVERFLOW] = {"more overflow", VERDICT_BAD},
     [TOPIC_LOST_HEADROOM] = {"lost headroom", VERDICT_BAD},
     [TOPIC_LOST_COVERAGE] = {"lost coverage", VERDICT_BAD},

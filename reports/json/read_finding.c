@@ -22,6 +22,7 @@ static void read_source(const JsonNode *finding, SourceLine *source) {
 static void read_bad_output(const JsonNode *finding, BadOutput *output) {
     JsonNode node = node_member(finding, "output");
     output->name = node_string_or_null(&node, "name");
+    output->tensor = node_string_or_null(&node, "tensor");
     output->nan = node_count(&node, "nan");
     output->pos_inf = node_count(&node, "pos_inf");
     output->neg_inf = node_count(&node, "neg_inf");
@@ -75,6 +76,7 @@ static void read_input(const JsonNode *node, Input *input) {
     if (!node_is_null(node, "bad")) {
         input->state = node_bool(node, "bad") ? INPUT_BAD : INPUT_FINITE;
     }
+    input->only_neg_inf = node_flag(node, "only_neg_inf");
     read_range(node, &input->range);
     if (!node_is_null(node, "last_writer")) {
         JsonNode writer = node_member(node, "last_writer");
@@ -106,6 +108,25 @@ static void mark_integer_arguments(const JsonNode *node, Finding *finding) {
     }
 }
 
+static void order_arguments(const JsonNode *node, Finding *finding) {
+    if (node_is_null(node, "argument_order")) {
+        return;
+    }
+    NamedValue *arguments = finding->arguments.items;
+    size_t placed = 0;
+    JsonNode names = node_member(node, "argument_order");
+    NODE_FOR_EACH(name, &names) {
+        for (size_t i = placed; i < finding->arguments.count; i++) {
+            if (strcmp(arguments[i].name, node_text(&name, NULL)) == 0) {
+                NamedValue named = arguments[i];
+                arguments[i] = arguments[placed];
+                arguments[placed++] = named;
+                break;
+            }
+        }
+    }
+}
+
 static void read_arguments(const JsonNode *node, Finding *finding) {
     if (node_is_null(node, "arguments")) {
         return;
@@ -122,6 +143,7 @@ static void read_arguments(const JsonNode *node, Finding *finding) {
         }
     }
     mark_integer_arguments(node, finding);
+    order_arguments(node, finding);
 }
 
 static void read_path_step(const JsonNode *node, PathStep *step) {

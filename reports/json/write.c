@@ -36,21 +36,13 @@ static void write_warnings(JsonStream *json, const Report *report) {
     json_end_array(json);
 }
 
-static uint64_t excluded_calls(const Report *report) {
-    uint64_t calls = 0;
-    for (size_t i = 0; i < report->operators.count; i++) {
-        calls += report->operators.items[i].excluded_calls;
-    }
-    return calls;
-}
-
 static void write_coverage(JsonStream *json, const Report *report) {
     Coverage coverage = report_coverage(report);
     json_begin_object(json, "coverage", JSON_LINES);
     json_count(json, "ops", coverage.ops);
     json_count(json, "checked", coverage.checked);
     json_double(json, "min_percent", report->min_coverage);
-    json_count(json, "excluded", excluded_calls(report));
+    json_count(json, "excluded", coverage.excluded);
     json_begin_array(json, "unchecked", JSON_LINES);
     for (size_t i = 0; i < report->operators.count; i++) {
         const Operator *op = &report->operators.items[i];

@@ -27,6 +27,7 @@ static void write_bad_output(JsonStream *json, const BadOutput *output) {
                     output->last_index >= output->first_index;
     json_begin_object(json, "output", JSON_ONE_LINE);
     json_string(json, "name", output->name);
+    json_string(json, "tensor", output->tensor);
     json_count(json, "nan", output->nan);
     json_count(json, "pos_inf", output->pos_inf);
     json_count(json, "neg_inf", output->neg_inf);
@@ -87,6 +88,7 @@ static void write_input(JsonStream *json, const Report *report, const Input *inp
     json_string(json, "tensor", input->tensor);
     json_string(json, "dtype", input->integer.bits > 0 ? integer : format_name(input->dtype));
     json_bool_or_null(json, "bad", input->state != INPUT_UNKNOWN, input->state == INPUT_BAD);
+    json_bool(json, "only_neg_inf", input->only_neg_inf);
     write_range(json, &input->range);
     write_last_writer(json, report, &input->writer);
     json_end_object(json);
@@ -96,7 +98,18 @@ static const char *key_of(const NamedValue *argument) {
     return argument->name ? argument->name : "";
 }
 
-// JSON does not tell 0 from 0.0, so the integers are listed as well.
+static void write_argument_names(JsonStream *json, const char *key, const Finding *finding,
+                                 bool integers_alone) {
+    json_begin_array(json, key, JSON_ONE_LINE);
+    for (size_t i = 0; i < finding->arguments.count; i++) {
+        if (finding->arguments.items[i].is_integer || !integers_alone) {
+            json_string(json, NULL, key_of(&finding->arguments.items[i]));
+        }
+    }
+    json_end_array(json);
+}
+
+// JSON neither orders keys nor tells 0 from 0.0, so two lists do.
 static void write_arguments(JsonStream *json, const Finding *finding) {
     json_begin_object(json, "arguments", JSON_ONE_LINE);
     for (size_t i = 0; i < finding->arguments.count; i++) {
@@ -108,13 +121,8 @@ static void write_arguments(JsonStream *json, const Finding *finding) {
         }
     }
     json_end_object(json);
-    json_begin_array(json, "integer_arguments", JSON_ONE_LINE);
-    for (size_t i = 0; i < finding->arguments.count; i++) {
-        if (finding->arguments.items[i].is_integer) {
-            json_string(json, NULL, key_of(&finding->arguments.items[i]));
-        }
-    }
-    json_end_array(json);
+    write_argument_names(json, "argument_order", finding, false);
+    write_argument_names(json, "integer_arguments", finding, true);
 }
 
 static void write_path(JsonStream *json, const Report *report, const Finding *finding) {

@@ -73,10 +73,7 @@ static void outline_share(Outline *outline) {
         text_printf(&text, " (%g%%)", percent_rounded_down(coverage));
     }
     add_extent_of_run(&text, outline);
-    uint64_t excluded = 0;
-    for (size_t i = 0; i < report->operators.count; i++) {
-        excluded += report->operators.items[i].excluded_calls;
-    }
+    uint64_t excluded = report_coverage(report).excluded;
     if (excluded > 0) {
         text_printf(&text, "; filters left out %" PRIu64 " more", excluded);
     }
@@ -124,7 +121,7 @@ static void outline_unchecked(Outline *outline) {
         outline_add(outline, fact("unchecked", item_priority(PRIORITY_MEDIUM, i)), "%s%s, %s: %s",
                     shorten(op->name).text, rank_words(op->rank).text,
                     count_words(unchecked_calls(op), "call").text,
-                    op->unchecked_reason ? op->unchecked_reason : "no reason was recorded");
+                    op->unchecked_reason ? op->unchecked_reason : "no result had come in yet");
     }
     outline_add_rest(outline, fact("unchecked", PRIORITY_LOW), count);
     free(unchecked);

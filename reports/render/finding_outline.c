@@ -162,10 +162,8 @@ static void add_pattern(Text *text, const BadOutput *output) {
 }
 
 static void outline_output(Outline *outline, const Finding *finding) {
-    const Output *output = finding_output(outline->report, finding);
     Text text = {0};
-    text_printf(&text,
-                "%s %s: ", operand_words(finding->output.name, output ? output->tensor : NULL).text,
+    text_printf(&text, "%s %s: ", operand_words(finding->output.name, finding->output.tensor).text,
                 format_name(finding->dtype));
     add_counts(&text, &finding->output);
     add_pattern(&text, &finding->output);

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "reports/gate/identity.h"
 #include "reports/render/coverage_outline.h"
 #include "reports/render/finding_outline.h"
 #include "reports/render/layout.h"
@@ -38,16 +39,20 @@ static void add_case(Text *xml, Outline *outline, const char *group, const char 
     text_printf(xml, "</%s>\n    </testcase>\n", outcome ? outcome : "system-out");
 }
 
-// The name leaves out the call and the step, so that a CI system can follow it from run to run.
-static void add_finding(Text *xml, Outline *outline, const Finding *finding) {
+// The name leaves out the call, the step and the line, so that a CI system can follow it from run
+// to run.
+static void add_finding(Text *xml, Outline *outline, const Identity *identities,
+                        const Finding *finding) {
     const Report *report = outline->report;
     const Operator *op = &report->operators.items[finding->operator_index];
     Text name = {0};
     text_printf(&name, "%s%s: %s, %s", shorten(op->name).text, rank_words(op->rank).text,
                 value_word(finding->value), diagnosis_words(finding).text);
-    if (op->stack.count > 0) {
-        text_add(&name, ", at ");
-        phrase_frame(&name, outline, &op->stack.items[0]);
+    if (operator_caller(op)) {
+        text_printf(&name, ", in %s", shorten(operator_caller(op)).text);
+    }
+    if (identities && identities[finding->operator_index].by_caller.count > 1) {
+        text_printf(&name, ", use %zu", identities[finding->operator_index].by_caller.nth);
     }
     outline_take(outline, heading(PRIORITY_HIGH, STYLE_PLAIN), &name);
     outline_finding(outline, finding);
@@ -80,17 +85,20 @@ char *render_junit(const Report *report, const RenderOptions *options) {
                 "  <testsuite name=\"firstnan\" tests=\"%zu\" failures=\"%zu\" errors=\"%d\" "
                 "skipped=\"%zu\" time=\"0\">\n",
                 report->findings.count + 1, tally.errors, is_incomplete, tally.suppressed);
+    Identity *identities = report->findings.count > 0 ? identities_make(report) : NULL;
+    xml.failed |= report->findings.count > 0 && !identities;
     const Finding *first_bad = report_first_bad(report);
     if (first_bad) {
-        add_finding(&xml, &outline, first_bad);
+        add_finding(&xml, &outline, identities, first_bad);
     }
     for (size_t i = 0; i < report->findings.count; i++) {
         if (&report->findings.items[i] != first_bad) {
-            add_finding(&xml, &outline, &report->findings.items[i]);
+            add_finding(&xml, &outline, identities, &report->findings.items[i]);
         }
     }
     add_coverage(&xml, &outline, is_incomplete);
     text_add(&xml, "  </testsuite>\n</testsuites>\n");
+    free(identities);
     outline_free(&outline);
     return text_finish(&xml);
 }

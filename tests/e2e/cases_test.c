@@ -164,6 +164,28 @@ Test(cases, mask_made_on_the_device_is_deliberate) {
     expect_masked_row("", "half", (Answer){"mask_in_half", 1, "-inf", "deliberate", "contained"});
 }
 
+Test(cases, mask_that_is_finite_until_it_is_narrowed_is_deliberate) {
+    const Answer row = {"softmax<__half>", 4, "nan", "computed", "spread"};
+    expect_only_note("", "narrowed_mask healthy flags",
+                     (Answer){"mask_by_flags", 1, "-inf", "deliberate", "contained"});
+    expect_fault("", "narrowed_mask flags", row);
+    FOR_EACH_METHOD (options) {
+        expect_only_note(options, "narrowed_mask healthy",
+                         (Answer){"add_wide_mask", 1, "-inf", "deliberate", "contained"});
+        expect_fault(options, "narrowed_mask", row);
+    }
+}
+
+Test(cases, gemm_in_place_is_not_blamed_for_what_was_uploaded) {
+    FOR_EACH_METHOD (options) {
+        expect_only_note(options, "added_in_place healthy",
+                         (Answer){"cublasSgemm", 1, "-inf", "uploaded", "contained"});
+        Run run = expect_fault(options, "added_in_place bias",
+                               (Answer){"cublasSgemm", 4, "+inf", "uploaded", "spread"});
+        expect_text(&run, "first_bad.site.call", "cuMemcpyHtoD");
+    }
+}
+
 Test(cases, scan_takes_a_literal_mask_for_an_error_and_still_lists_the_row) {
     Run run = run_case("--method scan", "attention inf");
     expect_status(&run, STATUS_BAD);

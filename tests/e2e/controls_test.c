@@ -49,6 +49,12 @@ Test(controls, steps_work_without_annotations) {
     expect_number(&run, "coverage.excluded", 5 * report_number(&run, "coverage.ops"));
 }
 
+Test(controls, the_first_step_is_checked_whole_though_its_layers_look_like_steps) {
+    Run run = run_checked(&(Job){.program = "train", .args = "--steps 4", .options = "--steps 1"});
+    expect_clean(&run);
+    expect_number(&run, "coverage.excluded", 3 * report_number(&run, "coverage.ops"));
+}
+
 Test(controls, a_flag_replaces_its_variable) {
     Job job = {
         .program = "annotated", .args = "header", .env = "FIRSTNAN_EXCLUDE='update;layer 0'"};

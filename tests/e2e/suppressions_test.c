@@ -9,13 +9,17 @@ static Run run_scenario(const char *scenario, const char *options) {
 }
 
 // Gives the path of a file that holds the line for the run's first bad op, and a stale entry.
-static const char *accept_first_bad(const Run *run) {
+static const char *accept_first_bad_and(const Run *run, const char *more) {
     const char *path = text("%s/accepted", run->directory);
     FILE *file = fopen(path, "we");
     cr_assert_not_null(file);
-    fprintf(file, "%s\n*:gone # fixed\n", report_text(run, "first_bad.suppression"));
+    fprintf(file, "%s\n*:gone # fixed\n%s", report_text(run, "first_bad.suppression"), more);
     cr_assert_eq(fclose(file), 0);
     return path;
+}
+
+static const char *accept_first_bad(const Run *run) {
+    return accept_first_bad_and(run, "");
 }
 
 static void expect_accepted(const Run *run) {
@@ -32,6 +36,12 @@ Test(suppressions, hide_no_origin_downstream) {
     FOR_EACH_METHOD (method) {
         Run first = run_scenario("first_only", method);
         const char *options = text("%s --suppressions '%s'", method, accept_first_bad(&first));
+        if (strstr(method, "scan")) {
+            Run unsure = run_scenario("first_only", options);
+            expect_status(&unsure, STATUS_INCOMPLETE);
+            expect_contains(report_text(&unsure, "problems.0"), "passed through divide");
+            accept_first_bad_and(&first, "nan:divide nth=2 # only passes it on\n");
+        }
         Run again = run_scenario("first_only", options);
         expect_accepted(&again);
         expect_text(&again, "findings.0.fingerprint", report_text(&first, "first_bad.fingerprint"));
@@ -40,6 +50,7 @@ Test(suppressions, hide_no_origin_downstream) {
         expect_status(&worse, STATUS_BAD);
         expect_text(&worse, "findings.0.severity", "note");
         expect_number(&worse, "first_bad.operator", 1);
+        cr_assert_null(strstr(worse.err, "mask"), "%s", worse.err);
     }
 }
 

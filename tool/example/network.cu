@@ -66,9 +66,8 @@ static T *device_array(int count) {
     return array;
 }
 
-template <typename T>
-static void upload(T *device, const T *host, int count) {
-    check(cudaMemcpy(device, host, count * sizeof(T), cudaMemcpyHostToDevice));
+static void upload(void *device, const void *host, size_t bytes) {
+    check(cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice));
 }
 
 static int blocks(int threads) {
@@ -91,8 +90,8 @@ static Parameter parameter_create(int count, double bound) {
     parameter.momentum = device_array<float>(count);
     parameter.variance = device_array<float>(count);
     parameter.rounded = device_array<__half>(count);
-    upload(parameter.master, master, count);
-    upload(parameter.rounded, rounded, count);
+    upload(parameter.master, master, sizeof *master * count);
+    upload(parameter.rounded, rounded, sizeof *rounded * count);
     check(cudaMemset(parameter.momentum, 0, count * sizeof(float)));
     check(cudaMemset(parameter.variance, 0, count * sizeof(float)));
     free(rounded);
@@ -271,9 +270,9 @@ static void replay_step(Network *network) {
 
 // The copies are on the default stream, which takes turns with the graph's.
 float network_step(Network *network, const float *features, const int *labels, int step) {
-    upload(network->features, features, network->batch * FEATURES);
-    upload(network->labels, labels, network->batch);
-    upload(network->step, &step, 1);
+    upload(network->features, features, sizeof *features * FEATURES * network->batch);
+    upload(network->labels, labels, sizeof *labels * network->batch);
+    upload(network->step, &step, sizeof step);
     if (network->stream) {
         replay_step(network);
     } else {

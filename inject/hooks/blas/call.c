@@ -125,6 +125,7 @@ static void add_evidence(Op *op, const BlasCall *blas, const Parameter *paramete
     } else if (parameter->role == BLAS_SIDE) {
         op_add_text(op, parameter->name, *value == CUBLAS_SIDE_LEFT ? "left" : "right");
     } else if (parameter->role == BLAS_DIAGONAL) {
+        op->divides = true;
         op_add_text(op, parameter->name, *value == CUBLAS_DIAG_UNIT ? "unit" : "non-unit");
     }
 }

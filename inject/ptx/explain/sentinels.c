@@ -102,7 +102,8 @@ bool sentinels_load_argument(const Sentinels *sentinels, const Action *action) {
     return lineage_loads_argument(sentinels->pedigree, action) && !has_regard(sentinels, action);
 }
 
-bool sentinels_scale_integer(const Sentinels *sentinels, const Action *action) {
+// A float counts as a flag unless the factor is a power of two, as loss scales are.
+bool sentinels_scale_flag(const Sentinels *sentinels, const Action *action) {
     const Statement *statement = action->statement;
     if (!slice_among(statement->opcode->text, "mul.f32 mul.ftz.f32 fma.rn.f32 fma.rn.ftz.f32") ||
         statement->operands.count < 3 || has_regard(sentinels, action)) {
@@ -111,9 +112,12 @@ bool sentinels_scale_integer(const Sentinels *sentinels, const Action *action) {
     const Term *factor = statement->operands.items[2].terms.items;
     Lineage scaled =
         lineage_of(sentinels->pedigree, action->instance, statement->operands.items[1].terms.items);
-    return is_sentinel_literal(sentinels, action, 2, factor) &&
-           literal_value(factor, sizeof(float)) < 0 && scaled.sources &&
-           scaled.sources % SOURCE_FIRST_CONVERSION == 0;
+    if (!is_sentinel_literal(sentinels, action, 2, factor) || !scaled.sources) {
+        return false;
+    }
+    double value = literal_value(factor, sizeof(float));
+    bool may_scale_data = frexp(value, &(int){0}) == -0.5 || isinf(value);
+    return value < 0 && (scaled.sources % SOURCE_FIRST_CONVERSION == 0 || !may_scale_data);
 }
 
 static void seed_literal(const Sentinels *sentinels, const Action *action, size_t index) {
@@ -148,7 +152,7 @@ static void seed_and_connect(const Sentinels *sentinels, const Action *action) {
             }
         }
     }
-    if (sentinels_scale_integer(sentinels, action)) {
+    if (sentinels_scale_flag(sentinels, action)) {
         seed_literal(sentinels, action, 0);
     } else if (action->transfer && sentinels_load_argument(sentinels, action)) {
         seed_arguments(sentinels, action->transfer);

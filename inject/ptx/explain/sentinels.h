@@ -24,7 +24,7 @@ bool sentinels_is_fixed(const Sentinels *sentinels, const Instance *instance, co
 // Whether it loads an argument of the kernel, without regard.
 bool sentinels_load_argument(const Sentinels *sentinels, const Action *action);
 
-// Whether it multiplies an integer by a sentinel, as in `x + (1 - mask) * -1e9f`.
-bool sentinels_scale_integer(const Sentinels *sentinels, const Action *action);
+// Whether it multiplies a flag by a sentinel, as in `x + (1 - mask) * -1e9f`.
+bool sentinels_scale_flag(const Sentinels *sentinels, const Action *action);
 
 #endif

@@ -125,7 +125,7 @@ static size_t find_carrier(const Shading *shading) {
 static void write_computed(const Shading *shading) {
     const Statement *statement = shading->action->statement;
     size_t carrier = find_carrier(shading);
-    if (sentinels_scale_integer(&shading->shadows->sentinels, shading->action)) {
+    if (sentinels_scale_flag(&shading->shadows->sentinels, shading->action)) {
         emit_if(shading->emitter, shading->guard, "fma.rn.f32 %s, %.*s, %.*s, %s",
                 operand_text(shading, 0), SLICE(statement->operands.items[1].text),
                 SLICE(statement->operands.items[2].text),

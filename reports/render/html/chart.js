@@ -14,14 +14,19 @@ function bitRange(points) {
   return bits.length > 0 ? [Math.min(...bits), Math.max(...bits)] : [0, 0];
 }
 
-// The line has a gap wherever no call was checked. Zeros lie on the floor.
+// A call that wrote nothing but NaN and Inf has none.
+function hasMagnitude(point) {
+  return point !== undefined && (point.isBad ? point.magnitude > 0 : point.magnitude >= 0);
+}
+
+// The line has a gap wherever there is no magnitude. Zeros lie on the floor.
 function lineThrough(points, x, y) {
   return points
     .map((point, i) => {
-      const command = points[i - 1]?.magnitude >= 0 ? "L" : "M";
-      return point.magnitude < 0
-        ? ""
-        : `${command}${x(i).toFixed(1)} ${y(point.magnitude).toFixed(1)}h0`;
+      const command = hasMagnitude(points[i - 1]) ? "L" : "M";
+      return hasMagnitude(point)
+        ? `${command}${x(i).toFixed(1)} ${y(point.magnitude).toFixed(1)}h0`
+        : "";
     })
     .join("");
 }
@@ -108,7 +113,7 @@ function limitMarks(output, scale) {
 
 function pointMarks(points, x, y, hasSteps) {
   return points.map((point, i) => [
-    point.magnitude >= 0 &&
+    hasMagnitude(point) &&
       svg(
         "circle",
         { class: "dot", cx: x(i), cy: y(point.magnitude), r: 2.5 },

@@ -30,8 +30,9 @@ function heatOf(headroom) {
 // The columns of moments `first` to `last`, where the run has `total` moments that count from 1.
 function columnsOf(first, last, total) {
   const within = (column) => Math.min(Math.max(column, 0), columnCount - 1);
-  const from = within(Math.floor(((first - 1) * columnCount) / total));
-  return [from, Math.max(from, within(Math.ceil((last * columnCount) / total) - 1))];
+  const endOf = (moment) => Math.ceil((moment * columnCount) / total) - 1;
+  const from = within(Math.min(endOf(first - 1) + 1, endOf(first)));
+  return [from, Math.max(from, within(endOf(last)))];
 }
 
 // A thinned point lasts until the next one. What came before step 1 counts as step 1.
@@ -67,6 +68,25 @@ function spansOf(operator) {
   );
 }
 
+// A history has no steps for the calls before its first checked one, and ends with its last.
+function unseenSpans(operator) {
+  return operator.outputs.flatMap((output) => {
+    const points = pointsOf(output);
+    const known = points.filter((point) => point.magnitude >= 0);
+    if (known.length === 0) {
+      return [];
+    }
+    const calls = points.length * output.callsPerPoint;
+    const before = { first: 1, last: known[0].step - 1, state: STATE.unchecked };
+    const after = hasSteps
+      ? { first: known.at(-1).step + 1, last: operator.lastStep, state: STATE.unchecked }
+      : { first: calls + 1, last: operator.calls, state: STATE.unchecked };
+    return [known[0] !== points[0] && before, calls < operator.calls && after].filter(
+      (span) => span && span.first <= span.last,
+    );
+  });
+}
+
 function originSpans(operator) {
   return operator.findings
     .filter((finding) => finding.isSource)
@@ -82,10 +102,11 @@ function originSpans(operator) {
 
 // Its cells, and the step or call from which it is bad, or Infinity.
 function courseOf(operator) {
-  const isUnchecked = operator.uncheckedCalls > 0 && operator.outputs.length === 0;
+  const isUnchecked = operator.calls > 0 && operator.outputs.length === 0;
   const cells = new Array(columnCount).fill(isUnchecked ? STATE.unchecked : STATE.idle);
   let onset = Number.POSITIVE_INFINITY;
-  for (const { first, last, state } of [...spansOf(operator), ...originSpans(operator)]) {
+  const spans = [...spansOf(operator), ...unseenSpans(operator), ...originSpans(operator)];
+  for (const { first, last, state } of spans) {
     const [from, to] = columnsOf(first, last, hasSteps ? report.steps : operator.calls || 1);
     for (let column = from; column <= to; column++) {
       cells[column] = Math.max(cells[column], state);

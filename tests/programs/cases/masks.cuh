@@ -1,4 +1,4 @@
-// Attention with a causal mask, in the four usual ways, and a row that is masked in full.
+// Attention with a causal mask, in the usual ways, and a row that is masked in full.
 #ifndef FIRSTNAN_TESTS_PROGRAMS_CASES_MASKS_CUH
 #define FIRSTNAN_TESTS_PROGRAMS_CASES_MASKS_CUH
 
@@ -58,6 +58,51 @@ static void attention() {
         attend<half>(is_uploaded, -1e9F);
     } else {
         attend<float>(is_uploaded, -INFINITY);
+    }
+}
+
+__global__ void mask_by_flags(half *masked, const float *scores, const float *keep) {
+    unsigned i = threadIdx.x;
+    masked[i] = __float2half(scores[i] + (1 - keep[i]) * -1e9F);
+}
+
+__global__ void add_wide_mask(half *masked, const float *scores, const float *mask) {
+    unsigned i = threadIdx.x;
+    masked[i] = __float2half(scores[i] + mask[i]);
+}
+
+// The mask is finite in memory, and becomes -Inf only in half.
+static void narrowed_mask() {
+    float *scores = array_of<float>(AREA, 0.5F), *mask = unfilled_array<float>(AREA);
+    float *weights = unfilled_array<float>(AREA);
+    half *masked = unfilled_array<half>(AREA);
+    for (int step = 1; step <= 30; step++) {
+        int empty_row = is_faulty(step) ? 5 : -1;
+        if (is_variant("flags")) {
+            upload(mask, AREA, [=](int i) { return !is_hidden(i, empty_row); });
+            mask_by_flags<<<1, AREA>>>(masked, scores, mask);
+        } else {
+            upload(mask, AREA, [=](int i) { return is_hidden(i, empty_row) ? -1e9F : 0; });
+            add_wide_mask<<<1, AREA>>>(masked, scores, mask);
+        }
+        softmax<<<1, SIDE>>>(weights, masked, SIDE);
+        print_loss(weights);
+    }
+}
+
+// The GEMM adds the scores onto what was uploaded: a mask, or a bias with an Inf in it.
+static void added_in_place() {
+    const float one = 1, mask_value = is_variant("bias") ? 0 : -INFINITY;
+    float *keys = array_of<float>(AREA, 0.5F), *scores = unfilled_array<float>(AREA);
+    float *weights = unfilled_array<float>(AREA);
+    for (int step = 1; step <= 30; step++) {
+        upload(scores, AREA, [=](int i) {
+            return is_faulty(step) && i == 9 ? INFINITY : is_hidden(i, -1) ? mask_value : 0;
+        });
+        CHECK(cublasSgemm(blas(), CUBLAS_OP_T, CUBLAS_OP_N, SIDE, SIDE, SIDE, &one, keys, SIDE,
+                          keys, SIDE, &one, scores, SIDE));
+        softmax<<<1, SIDE>>>(weights, scores, SIDE);
+        print_loss(weights);
     }
 }
 

@@ -18,6 +18,30 @@ Test(causes, readers_of_a_bad_value_are_its_path) {
     cr_assert_eq(tracker.report.operators.items[operator_named("gemm")].bad_calls, 1);
 }
 
+Test(causes, garbage_that_an_inferred_kernel_has_passed_over_is_not_blamed) {
+    play_allocation(HIDDEN, "allocate", false);
+    hold(HIDDEN, HAS_NAN);
+    play((RecordedOp){"part", HIDDEN, .to = SCORES, .erases = true, .method = METHOD_INFERRED});
+    play((RecordedOp){"part", HIDDEN, .to = SCORES, .method = METHOD_INFERRED});
+    play((RecordedOp){"whole", HIDDEN, .to = LOSS, .method = METHOD_INFERRED});
+    cr_assert_eq(finding_of("part")->cause, CAUSE_COMPUTED);
+    cr_assert_eq(finding_of("whole")->cause, CAUSE_UNINITIALIZED);
+}
+
+Test(causes, second_step_has_a_clean_one_before_it) {
+    play((RecordedOp){"divide", BATCH, .to = HIDDEN});
+    play((RecordedOp){"divide", BATCH, .to = HIDDEN, .makes = HAS_NAN});
+    cr_assert_eq(finding_of("divide")->last_clean_step, 1);
+}
+
+Test(causes, layers_of_the_only_step_do_not_make_a_value_persist) {
+    play((RecordedOp){"backward", BATCH, .to = GRADIENT, .overflows = HAS_POS_INF});
+    for (int layer = 0; layer < 3; layer++) {
+        play((RecordedOp){"unscale", GRADIENT, .to = HIDDEN});
+    }
+    cr_assert_not(finding_of("backward")->persists);
+}
+
 Test(causes, overwritten_value_excuses_nobody) {
     play((RecordedOp){"first", BATCH, .to = HIDDEN, .makes = HAS_NAN});
     play((RecordedOp){"rewrite", BATCH, .to = HIDDEN});

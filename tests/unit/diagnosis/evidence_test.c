@@ -19,6 +19,7 @@ Test(evidence, names_each_inputs_last_writer) {
     cr_assert_str_eq(inputs[1].writer.site.call, "load_checkpoint");
     cr_assert_str_eq(inputs[1].tensor, "w1");
     cr_assert_str_eq(tracker.report.operators.items[1].outputs.items[0].tensor, "scores");
+    cr_assert_str_eq(finding_of("divide")->output.tensor, "scores");
 }
 
 static void add_detail(CallResult *result) {

@@ -55,6 +55,11 @@ Test(steps, are_not_layers) {
     cr_assert_str_eq(steps_in("abab lu abab lu ab"), "1111 11 2222 22 33");
 }
 
+Test(steps, are_not_micro_batches) {
+    cr_assert_str_eq(steps_in("abcdabcd u. abcdabcd u.s abcd"), "11111111 1. 22222222 2.2 3333");
+    cr_assert_str_eq(steps_in("abcd abcd ABx. abcd"), "1111 2222 222. 3333");
+}
+
 Test(steps, are_not_initialisation) {
     cr_assert_str_eq(steps_in("iiii ab ab"), "0000 11 22");
     cr_assert_str_eq(steps_in("iiii aaa"), "0000 123");

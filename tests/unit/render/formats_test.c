@@ -85,7 +85,7 @@ Test(formats, junit_has_a_case_for_each_finding) {
                                       "count(//failure), //@skipped, count(//skipped), //@errors)"),
                  "5522110\n");
     assert_equal(junit_value(&report, "string(//testcase/@name)"),
-                 "matmul on rank 2: +Inf, overflow, spread, at forward (net.cu:100)\n");
+                 "matmul on rank 2: +Inf, overflow, spread, in forward, use 1\n");
     assert_contains(junit_value(&report, "string(//failure/@message)"), "in call 21, step 21");
     assert_contains(junit_value(&report, "string(//failure)"), "whose limit is 65504");
 }

@@ -185,6 +185,8 @@ Test(explain, a_probability_of_exactly_one) {
 
 Test(explain, a_whole_row_after_a_mask) {
     add_input("arg1", -2, 2)->state = INPUT_BAD;
+    assert_lacks(explanation(), "mask");
+    finding->inputs.items[0].only_neg_inf = true;
     finding->output.pattern = PATTERN_ROW;
     finding->output.row = 3;
     assert_contains(explanation(), "as a mask of -Inf does. All of row 3 is bad");

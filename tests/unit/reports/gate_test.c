@@ -64,6 +64,23 @@ Test(gate, a_run_that_shows_nothing_never_passes) {
     expect_gate(&empty, against(&empty), VERDICT_INCOMPLETE, "no op was checked");
 }
 
+Test(gate, a_known_error_that_now_does_damage_is_worse) {
+    Report spread = build("forward", 10, 2), erased = build("forward", 10, 2);
+    erased.findings.items[0].fate = FATE_ERASED;
+    expect_gate(&spread, against(&erased), VERDICT_BAD, "worse error: softmax");
+    expect_gate(&erased, against(&spread), VERDICT_CLEAN, "known error: softmax");
+}
+
+Test(gate, an_error_whose_calls_were_excluded_is_not_called_gone) {
+    Report baseline = build("forward", 10, 2), run = build("forward", 10, -1);
+    expect_gate(&run, against(&baseline), VERDICT_CLEAN, "better: softmax");
+    run.operators.items[2].checked_calls -= 4;
+    run.operators.items[2].excluded_calls = 4;
+    expect_gate(&run, against(&baseline), VERDICT_CLEAN, "4 ops were excluded, against 0");
+    GateRules rules = against(&baseline);
+    cr_assert_null(strstr(gate_judge(&run, &rules, &(Verdict){0}), "better"));
+}
+
 Test(gate, fingerprints_survive_moved_lines_and_tell_uses_apart) {
     uint64_t original = fingerprint(build("forward", 10, 1));
     cr_assert_eq(original, fingerprint(build("forward", 300, 1)));

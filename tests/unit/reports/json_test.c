@@ -291,6 +291,13 @@ Test(json, the_order_and_spelling_of_keys_do_not_matter) {
     cJSON *root = cJSON_Parse(sample_json());
     reorder(root);
     assert_reads_as(cJSON_PrintUnformatted(root), sample_json());
+    Report two = report_empty();
+    Finding *finding = add_finding(&two, add_use(&two, "scale", "step", 1), 1);
+    *LIST_APPEND(&finding->arguments) = (NamedValue){.name = "arg2"};
+    *LIST_APPEND(&finding->arguments) = (NamedValue){.name = "arg3"};
+    root = cJSON_Parse(report_to_json(&two));
+    reorder(root);
+    assert_reads_as(cJSON_PrintUnformatted(root), report_to_json(&two));
     assert_reads_as(edited("\"operators\"", "\"oper\\u0061tors\""), sample_json());
     assert_reads_as(edited("\"operators\"", "\"a\": \"operators\", \"b\": [1], "
                                             "\"c\": {\"operators\": [2]}, \"operators\""),

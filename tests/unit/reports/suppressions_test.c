@@ -28,6 +28,15 @@ static const char *matched(Report *report, Suppressions suppressions) {
     return text_finish(&marks);
 }
 
+Test(suppressions, reach_a_rank_that_received_the_value_once_every_sender_is_accepted) {
+    Report report = report_empty();
+    add_finding(&report, add_use(&report, "mean", "step", 1), 1);
+    add_finding(&report, add_use(&report, "norm", "step", 2), 2);
+    add_finding(&report, add_use(&report, "ncclAllReduce", "step", 3), 3)->cause = CAUSE_RECEIVED;
+    assert_equal(matched(&report, parsed("nan:mean # why")), "x..");
+    assert_equal(matched(&report, parsed("nan:mean # why\nnan:norm # why")), "xxx");
+}
+
 // Three uses of one GEMM, and a kernel. Each is an origin, and the first reaches the second.
 static Report four_origins(void) {
     Report report = report_empty();

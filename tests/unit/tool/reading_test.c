@@ -72,6 +72,8 @@ Test(reading, wrong_command_lines_are_refused) {
     expect_refusal("firstnan gate --baseline bad.json", "gate needs one report");
     expect_refusal("firstnan gate bad.json clean.json", "gate needs one report");
     expect_refusal("firstnan gate bad.json --baseline", "--baseline needs a value");
+    expect_refusal("firstnan gate bad.json --suppressions a --suppressions b", "takes one file");
+    expect_refusal("firstnan --suppressions a --suppressions b true", "takes one file");
     expect_refusal("firstnan gate bad.json --fast", "'--fast'; see 'firstnan gate --help'");
     expect_refusal("firstnan gate bad.json --min-coverage 101", "from 0 to 100, not '101'");
     expect_refusal("firstnan gate bad.json --headroom-tolerance nan", "a number of bits");
