@@ -13,6 +13,7 @@ void op_init(Op *op, const char *name, Method method) {
     op->divides = false;
     op->only_looks = false;
     op->stack = NULL;
+    op->return_slot = NULL;
     op->exchange = (Exchange){0};
     op->has_unseen_inputs = false;
     op->measure_key = 0;

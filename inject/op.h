@@ -47,14 +47,15 @@ typedef struct {
 typedef struct {
     const char *name; // lives as long as the process, and its address identifies it
     Method method;
-    const char *unchecked;  // why it may write floats beyond its outputs, or NULL; lives as long
-    const char *fallback;   // why a kernel is not probed, or NULL; lives as long
-    const Twin *twin;       // of a probed kernel; lives as long
-    bool is_detailed;       // it is the detailed twin that runs
-    bool has_unseen_inputs; // it may read floats beyond its inputs
-    bool divides;           // it may solve a system, and that may be singular
-    bool only_looks;        // the program asked for a check of its one output, and wrote nothing
-    const CallStack *stack; // where the program called it, or NULL for here
+    const char *unchecked;    // why it may write floats beyond its outputs, or NULL; lives as long
+    const char *fallback;     // why a kernel is not probed, or NULL; lives as long
+    const Twin *twin;         // of a probed kernel; lives as long
+    bool is_detailed;         // it is the detailed twin that runs
+    bool has_unseen_inputs;   // it may read floats beyond its inputs
+    bool divides;             // it may solve a system, and that may be singular
+    bool only_looks;          // the program asked for a check of its one output, and wrote nothing
+    const CallStack *stack;   // where the program called it, or NULL for here
+    void *const *return_slot; // of its hook, if that is still running and is known
     Exchange exchange;
     uint64_t measure_key;   // set when its scans should measure what it changes; see narrowing.h
     uint32_t looked_inputs; // a bit for each that its scan looks at on a finding; set by the plan
@@ -107,6 +108,9 @@ static inline Extent tensor_extent(const Tensor *tensor) {
         return (Extent){0};
     }
     uint64_t element = tensor_element_bytes(tensor);
+    if (tensor->columns == 1 && tensor->batches == 1) { // as all of a kernel's operands are
+        return (Extent){tensor->address, tensor->address + tensor->rows * element};
+    }
     uint64_t matrix = ((tensor->columns - 1) * tensor->leading + tensor->rows) * element;
     uint64_t last = tensor->address + (tensor->batches - 1) * tensor->batch_stride * element;
     return tensor->batch_stride < 0 ? (Extent){last, tensor->address + matrix}

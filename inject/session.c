@@ -1,6 +1,7 @@
 #include "inject/session.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +22,7 @@
 #include "inject/probes/twins.h"
 #include "inject/system/clock.h"
 #include "inject/system/driver.h"
+#include "inject/system/lock.h"
 
 enum {
     READER_PERIOD_MICROSECONDS = 20000,
@@ -31,7 +33,7 @@ enum {
 typedef void Errand(void);
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static atomic_bool running, forked;
+static atomic_bool running, forked, has_driver;
 static _Atomic(const char *) blind_spot;
 static _Atomic(Errand *) errand; // for the reader
 static pid_t own_pid;
@@ -210,20 +212,16 @@ static void start(void) {
 
 // A library may be called before it has loaded the driver, as cuRAND is to make a generator.
 static void find_driver(void) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static atomic_bool found;
-    if (found) {
-        return;
-    }
-    pthread_mutex_lock(&lock);
-    if (!found && driver_load()) {
+    static Lock lock;
+    lock_take(&lock);
+    if (!has_driver && driver_load()) {
         if (settings.method == CHOICE_AUTO && driver.complete) {
             twins_enable(settings.cache);
         }
-        found = true;
+        has_driver = true;
     }
-    pthread_mutex_unlock(&lock);
-    if (found) {
+    lock_release(&lock);
+    if (has_driver) {
         audit_start();
     }
 }
@@ -232,8 +230,10 @@ bool session_start(void) {
     if (forked) {
         return false;
     }
-    pthread_once(&once, start);
-    find_driver();
+    if (!has_driver) {
+        pthread_once(&once, start);
+        find_driver();
+    }
     return true;
 }
 

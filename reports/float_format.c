@@ -58,9 +58,27 @@ static double decode_magnitude(FloatFormat format, uint64_t bits) {
 }
 
 double format_decode(FloatFormat format, uint64_t scalar_bits) {
+    if (format == FORMAT_F32) { // most scalars and outputs are
+        float value;
+        memcpy(&value, &(uint32_t){(uint32_t)scalar_bits}, sizeof value);
+        if (isnormal(value) || (uint32_t)scalar_bits ==
+                                   0) { // the program may have told the processor to flush the rest
+            return value;
+        }
+    }
     uint64_t sign = UINT64_C(1) << (8 * format_scalar_bytes(format) - 1);
     double magnitude = decode_magnitude(format, scalar_bits & (sign - 1));
     return scalar_bits & sign ? -magnitude : magnitude;
+}
+
+double format_read(FloatFormat format, const void *scalar) {
+    uint64_t bits = 0;
+    if (format == FORMAT_F32) {
+        memcpy(&bits, scalar, sizeof(float));
+    } else {
+        memcpy(&bits, scalar, format_scalar_bytes(format));
+    }
+    return format_decode(format, bits);
 }
 
 double format_limit(FloatFormat format) {

@@ -11,6 +11,7 @@ bool format_from_name(const char *name, FloatFormat *format);
 
 // The exact value of one scalar, so of one part of a complex element. Higher bits are ignored.
 double format_decode(FloatFormat format, uint64_t scalar_bits);
+double format_read(FloatFormat format, const void *scalar);
 
 // The largest finite value.
 double format_limit(FloatFormat format);

@@ -1,12 +1,12 @@
 #include "inject/audit/ledger.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "inject/program/signature.h"
+#include "inject/system/lock.h"
 
 // Far more than CUPTI holds back, and all that keeps a long run's memory bounded.
 enum {
@@ -55,7 +55,7 @@ typedef struct {
     bool is_node;
 } Kernel;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static void *thread_tree, *name_tree; // of the Threads, and of each Name's text
 static Name *names;
 static Link *links; // by the low bits of their correlation
@@ -123,7 +123,7 @@ static Name *readable(Name *name) {
 }
 
 void ledger_open_span(uint32_t thread_id, uint64_t time, bool is_launch) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Thread *thread = thread_of(thread_id);
     if (thread && thread->spans.count == MOST_SPANS) {
         thread->dropped += thread->spans.count = MOST_SPANS / 2;
@@ -135,7 +135,7 @@ void ledger_open_span(uint32_t thread_id, uint64_t time, bool is_launch) {
         *span = (Span){.begin = time, .end = STILL_OPEN, .owner = NOBODY, .is_launch = is_launch};
     }
     has_lost |= !span;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static Span *open_span_of(uint32_t id) {
@@ -146,32 +146,32 @@ static Span *open_span_of(uint32_t id) {
 }
 
 void ledger_note_owner(uint32_t thread_id, size_t operator_index) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Span *span = open_span_of(thread_id);
     if (span) {
         span->owner = operator_index;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 void ledger_close_span(uint32_t thread_id, uint64_t time) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Span *span = open_span_of(thread_id);
     if (span) {
         span->end = time;
         launches += span->is_launch;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 void ledger_note_node(const char *text, size_t operator_index) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Name *name = name_of(text);
     if (name) {
         name->node =
             name->node == NOBODY || name->node == operator_index ? operator_index : SEVERAL;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static size_t spans_begun_by(const Thread *thread, uint64_t time) {
@@ -197,14 +197,14 @@ static void link_call(uint32_t correlation, Thread *thread, uint64_t begin, uint
 }
 
 void ledger_add_call(uint32_t correlation, uint32_t thread_id, uint64_t begin, uint64_t end) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Thread *thread = find_thread(thread_id);
     links = links ? links : calloc(LINKS, sizeof *links);
     has_lost |= !links || end == 0;
     if (thread && links) {
         link_call(correlation, thread, begin, end);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static void add_seconds(size_t operator_index, double seconds) {
@@ -274,36 +274,36 @@ void ledger_add_kernel(uint32_t correlation, const char *mangled, double seconds
     if (strncmp(mangled, OWN_PREFIX, strlen(OWN_PREFIX)) == 0) {
         return;
     }
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     kernels++;
     Kernel kernel = {name_of(mangled), seconds, correlation, is_node};
     if (kernel.name && !settle(&kernel, false)) {
         keep_waiting(kernel);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 void ledger_settle(void) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     settle_waiting(0);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 uint64_t ledger_launches(void) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     uint64_t count = launches;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return count;
 }
 
 const char *ledger_doubt(uint64_t earlier_launches) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const char *doubt =
         has_lost ? "some of CUPTI's records could not be kept or matched"
         : recorded_launches < earlier_launches
             ? "CUPTI did not report every launch, so another tool may have taken it over"
             : NULL;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return doubt;
 }
 
@@ -323,7 +323,7 @@ static bool list_missed(Audit *audit) {
 
 // Part of an operator's time would pass for the whole of it.
 bool ledger_conclude(Report *report, bool is_whole) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     report->audit.kernels = kernels;
     settle_waiting(waiting.count);
     for (const Name *name = names; name; name = name->next) {
@@ -336,6 +336,6 @@ bool ledger_conclude(Report *report, bool is_whole) {
         report->operators.items[i].gpu_seconds = seconds_by_operator.items[i];
     }
     bool kept = !is_whole || list_missed(&report->audit);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return kept;
 }

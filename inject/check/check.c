@@ -60,7 +60,7 @@ static void reserve(Check *check) {
 static bool count_call(const Op *op, CallId *id) {
     CallStack here;
     if (!op->stack) {
-        call_stack_capture(&here);
+        call_stack_capture_from(op->return_slot ? op->return_slot : RETURN_SLOT, &here);
     }
     return journal_count_call(op->name, op->stack ? op->stack : &here, id);
 }
@@ -97,7 +97,7 @@ void check_begin(Check *check) {
         return;
     }
     Lane *lane = check->lane;
-    pthread_mutex_lock(&lane->queueing);
+    lock_take(&lane->queueing);
     lane->handle = check->stream.handle;
     lane->is_blocking = check->stream.is_blocking;
     if (op->method != METHOD_PROBE) {
@@ -166,7 +166,7 @@ static void end_check(Check *check, bool ran) {
     if (lane->unflushed > 0 && ++lane->ops_since_flush == FLUSH_BATCH) {
         flush_lane(check->stream.context, lane);
     }
-    pthread_mutex_unlock(&lane->queueing);
+    lock_release(&lane->queueing);
 }
 
 // A probed kernel's outputs are saved only once its result has told how far they reach.

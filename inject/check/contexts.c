@@ -5,13 +5,14 @@
 
 #include "inject/journal/journal.h"
 #include "inject/system/driver.h"
+#include "inject/system/lock.h"
 #include "kernels/relay.h"
 #include "reports/text.h"
 
 static const size_t RECORD_BYTES = (SPARE_RECORD + 1) * sizeof(Record);
 static const size_t COUNTER_BYTES = BAD_CALL_COUNTERS * sizeof(uint32_t);
 
-static pthread_mutex_t setting_up = PTHREAD_MUTEX_INITIALIZER;
+static Lock setting_up;
 static _Atomic(Context *) newest; // the list only grows, so it is read without a lock
 
 void context_fail(Context *context, const char *action, CUresult status) {
@@ -153,7 +154,7 @@ Context *contexts_get(CUcontext handle) {
     if (context && context->id == id) {
         return context;
     }
-    pthread_mutex_lock(&setting_up);
+    lock_take(&setting_up);
     context = contexts_find(handle);
     if ((!context || context->id != id) && (context = calloc(1, sizeof *context))) {
         context->handle = handle;
@@ -162,7 +163,7 @@ Context *contexts_get(CUcontext handle) {
         context->next = newest;
         newest = context;
     }
-    pthread_mutex_unlock(&setting_up);
+    lock_release(&setting_up);
     return context;
 }
 

@@ -1,10 +1,10 @@
 #include "inject/check/exchanges.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
 #include "inject/journal/journal.h"
+#include "inject/system/lock.h"
 
 typedef struct {
     uint64_t ticket;
@@ -15,7 +15,7 @@ typedef struct {
 const char EXCHANGE_SENT[] = "sendbuff";
 
 static _Atomic uint64_t collectives, in_progress;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static LIST(WayIn) waiting; // for their way out
 
 void exchanges_begin_call(void) {
@@ -45,17 +45,17 @@ uint64_t exchanges_collectives(void) {
 
 // One that memory does not allow for is missed by its way out, which then goes unchecked.
 static void keep_way_in(uint64_t ticket, const CallResult *result) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     WayIn *kept = LIST_APPEND(&waiting);
     if (kept) {
         *kept = (WayIn){ticket, result->bad_calls, result->outputs[0]};
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static bool take_way_in(uint64_t ticket, WayIn *way_in) {
     bool found = false;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     for (size_t i = 0; i < waiting.count && !found; i++) {
         found = waiting.items[i].ticket == ticket;
         if (found) {
@@ -63,7 +63,7 @@ static bool take_way_in(uint64_t ticket, WayIn *way_in) {
             waiting.items[i] = waiting.items[--waiting.count];
         }
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return found;
 }
 

@@ -26,11 +26,11 @@ void flush_lane(Context *context, Lane *lane) {
 
 static void flush_from_outside(Context *context, Lane *lane) {
     if (lane->unflushed > 0) {
-        pthread_mutex_lock(&lane->queueing);
+        lock_take(&lane->queueing);
         if (lane->unflushed > 0 && !is_capturing(context, lane->handle)) {
             flush_lane(context, lane);
         }
-        pthread_mutex_unlock(&lane->queueing);
+        lock_release(&lane->queueing);
     }
 }
 

@@ -28,7 +28,6 @@ size_t lanes_device_bytes(void) {
 }
 
 void lanes_init(Lanes *lanes, CUdeviceptr memory) {
-    pthread_mutex_init(&lanes->lock, NULL);
     lanes->ever_used = 0;
     for (size_t i = 0; i < LANE_COUNT; i++) {
         Lane *lane = &lanes->items[i];
@@ -37,7 +36,6 @@ void lanes_init(Lanes *lanes, CUdeviceptr memory) {
                        .batch.details = memory + sizeof(ScanWorkspace) + TALLY_BYTES,
                        .place_map = memory + sizeof(ScanWorkspace) + BATCH_BYTES,
                        .place_map_words = place_map_bytes(i) / sizeof(uint32_t)};
-        pthread_mutex_init(&lane->queueing, NULL);
         memory = lane->place_map + place_map_bytes(i);
     }
 }
@@ -55,13 +53,13 @@ static Lane *choose(Lanes *lanes, StreamKey stream) {
 }
 
 Lane *lanes_acquire(Lanes *lanes, StreamKey stream) {
-    pthread_mutex_lock(&lanes->lock);
+    lock_take(&lanes->lock);
     Lane *lane = choose(lanes, stream);
     if (lane) {
         lane->stream = stream;
         lane->holders++;
     }
-    pthread_mutex_unlock(&lanes->lock);
+    lock_release(&lanes->lock);
     return lane;
 }
 

@@ -4,9 +4,9 @@
 #define FIRSTNAN_INJECT_CHECK_LANES_H
 
 #include <cuda.h>
-#include <pthread.h>
 #include <stdatomic.h>
 
+#include "inject/system/lock.h"
 #include "kernels/probe.h"
 
 enum {
@@ -25,7 +25,7 @@ typedef struct {
     atomic_uint holders;
     uint64_t held_in_pass; // for the reader of records
 
-    pthread_mutex_t queueing; // keeps an op and its checks together, and guards changes below
+    Lock queueing; // keeps an op and its checks together, and guards changes below
     _Atomic(CUstream) handle;
     atomic_bool is_blocking;
     FlushLaunch batch;
@@ -35,7 +35,7 @@ typedef struct {
 } Lane;
 
 typedef struct {
-    pthread_mutex_t lock;
+    Lock lock;
     atomic_size_t ever_used;
     Lane items[LANE_COUNT];
 } Lanes;

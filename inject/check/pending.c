@@ -7,6 +7,7 @@
 
 #include "inject/check/backlog.h"
 #include "inject/check/results.h"
+#include "inject/system/lock.h"
 
 enum {
     CROWDED = RECORD_COUNT / 2
@@ -34,7 +35,7 @@ struct Pending {
     QueuedOp op;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static Pending pool[RECORD_COUNT]; // entry i uses record i of its context
 static size_t ever_used, in_use;
 static Pending *spare, *queue;
@@ -86,7 +87,7 @@ static void retire(Pending *entry) {
 }
 
 Pending *pending_reserve(Context *context, Lane *lane) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Pending *entry = take_entry();
     if (entry) {
         entry->context = context;
@@ -94,7 +95,7 @@ Pending *pending_reserve(Context *context, Lane *lane) {
     } else {
         lane_release(lane);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return entry;
 }
 
@@ -119,9 +120,9 @@ static void enqueue_check(Pending *entry, const Op *op, const CallId *id, uint64
 }
 
 void pending_cancel(Pending *reserved) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     free_entry(reserved);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 uint64_t pending_new_token(void) {
@@ -141,7 +142,7 @@ void pending_aim_alarm(Pending *reserved, ProbeArgument *probe) {
 }
 
 bool pending_submit(Pending *reserved, const Op *op, const CallId *id, RecordTarget *target) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     uint64_t sequence = ++last_sequence;
     Pending *entry =
         id && in_use > CROWDED ? find_shared(reserved->lane, op, id->operator_index) : NULL;
@@ -160,18 +161,18 @@ bool pending_submit(Pending *reserved, const Op *op, const CallId *id, RecordTar
     entry->sequence = sequence;
     target->record = context_record_address(entry->context, entry - pool);
     bool is_shared = entry->is_shared;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return is_shared;
 }
 
 void pending_add_transfer(Transfer transfer) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     if (queue) {
         backlog_add(&backlog, transfer, ++last_sequence);
     } else {
         journal_add_transfer(transfer, ++last_sequence);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static void pass_transfers_before(uint64_t sequence) {
@@ -265,7 +266,7 @@ static void deliver(Pending *entry) {
 void pending_collect(void) {
     static uint64_t pass;
     bool any_is_held = false;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     pass++;
     mark_arrivals();
     requeue_bad_merges();
@@ -282,22 +283,22 @@ void pending_collect(void) {
         }
     }
     pass_transfers_before(queue ? queue->place : UINT64_MAX);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 size_t pending_count(const Context *context) {
     size_t count = 0;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     for (const Pending *entry = queue; entry; entry = entry->next) {
         count += entry->context == context;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return count;
 }
 
 size_t pending_in_flight(const Context *context, CallId *calls, size_t capacity) {
     size_t count = 0;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     mark_arrivals();
     for (const Pending *entry = queue; entry && count < capacity; entry = entry->next) {
         if (entry->context == context && entry->kind == ENTRY_CHECK && !entry->has_arrived &&
@@ -305,21 +306,21 @@ size_t pending_in_flight(const Context *context, CallId *calls, size_t capacity)
             calls[count++] = entry->op.id;
         }
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return count;
 }
 
 // Of merged calls that moved, the host does not know every address.
 bool pending_may_overrun(const Context *context, Extent extent) {
     bool found = false;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     for (const Pending *entry = queue; entry && !found; entry = entry->next) {
         const QueuedOp *op = &entry->op;
         found = entry->context == context && op->method == METHOD_INFERRED &&
                 (op->has_moved || op->inputs_have_moved || may_write(entry, extent) ||
                  any_overlaps(op->inputs, op->input_count, extent));
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return found;
 }
 
@@ -357,7 +358,7 @@ static void abandon(const Pending *entry, const char *reason) {
 }
 
 void pending_abandon(const Context *context, const char *reason) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     for (Pending *entry = queue, *next; entry; entry = next) {
         next = entry->next;
         if (entry->context != context) {
@@ -369,5 +370,5 @@ void pending_abandon(const Context *context, const char *reason) {
         retire(entry);
     }
     pass_transfers_before(queue ? queue->place : UINT64_MAX);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }

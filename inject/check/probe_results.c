@@ -6,7 +6,6 @@
 #include "inject/probes/making.h"
 #include "inject/program/allocations.h"
 #include "inject/ranges.h"
-#include "reports/float_format.h"
 
 // An operand that the call did not touch says nothing of later calls, and so stays unknown.
 static Detail read_detail(const QueuedOp *queued, const Record *record, size_t place,
@@ -67,8 +66,6 @@ size_t probe_read(const QueuedOp *queued, const Record *record, bool saw_all_loa
     uint32_t loaded = record->probe.loaded;
     for (size_t i = 0; i < queued->output_count; i++) {
         OutputResult *output = &outputs[i];
-        FloatFormat format = output->operand.dtype;
-        output->absmax = format_decode(format, probe_magnitude(format, record->magnitudes[i]));
         output->detail = read_detail(queued, record, i, &output->operand);
         if (values_written(output)) {
             locate(queued, record, &record->bad[i], output);

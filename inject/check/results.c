@@ -115,30 +115,32 @@ static bool is_replaced(const QueuedOp *queued, const Record *record, size_t ind
                                          : !has_bit(holding_older, index);
 }
 
-static OutputResult read_output(const QueuedOp *queued, const Record *record, size_t index,
-                                uint32_t contested) {
-    OutputResult output = {
-        .operand = queued->outputs[index],
-        .absmax = format_decode(queued->outputs[index].dtype, record->magnitudes[index]),
-        .replaced = is_replaced(queued, record, index),
-        .last_index = UNKNOWN_INDEX};
+static void read_output(OutputResult *output, const QueuedOp *queued, const Record *record,
+                        size_t index, uint32_t contested) {
+    FloatFormat format = queued->outputs[index].dtype;
+    uint64_t magnitude = record->magnitudes[index];
+    *output = (OutputResult){0};
+    output->operand = queued->outputs[index];
+    output->absmax =
+        format_decode(format, queued->twin ? probe_magnitude(format, magnitude) : magnitude);
+    output->replaced = is_replaced(queued, record, index);
+    output->last_index = UNKNOWN_INDEX;
     if (record->bad_calls == 0 || !has_bit(record->bad_outputs, index)) {
-        return output;
+        return;
     }
     const BadValues *bad = &record->bad[index];
-    output.nan = bad->counts.nan;
-    output.pos_inf = bad->counts.pos_inf;
-    output.neg_inf = bad->counts.neg_inf;
-    output.bad_extent = (Extent){bad->begin, bad->end};
-    output.ambiguous = has_bit(record->stale_outputs | contested, index);
+    output->nan = bad->counts.nan;
+    output->pos_inf = bad->counts.pos_inf;
+    output->neg_inf = bad->counts.neg_inf;
+    output->bad_extent = (Extent){bad->begin, bad->end};
+    output->ambiguous = has_bit(record->stale_outputs | contested, index);
     if (!queued->twin) {
-        output.first_index = bad->scan.first_index;
-        output.last_index = bad->scan.last_index;
-        output.older_neg_inf = scan_older_neg_inf(queued, record, index);
-        output.elements = bad->scan.elements;
-        output.row_length = queued->row_lengths[index];
+        output->first_index = bad->scan.first_index;
+        output->last_index = bad->scan.last_index;
+        output->older_neg_inf = scan_older_neg_inf(queued, record, index);
+        output->elements = bad->scan.elements;
+        output->row_length = queued->row_lengths[index];
     }
-    return output;
 }
 
 // The record of a single call need not say when that was.
@@ -154,15 +156,25 @@ static uint64_t last_bad_call(const Record *record) {
     return record->last_bad_call;
 }
 
+// With no NaN or Inf in sight, as in most of a run, nobody asks about a call's inputs.
+static bool needs_inputs(const QueuedOp *queued, const Record *record) {
+    bool has_met_any = queued->twin ? record->probe.loaded != 0 : record->held_outputs != 0;
+    return record->bad_calls > 0 || has_met_any || queued->is_detailed || queued->dump ||
+           queued->exchange.role || journal_follows_values();
+}
+
 static void report(const QueuedOp *queued, const Record *record, uint32_t contested,
                    bool saw_all_loads) {
     OutputResult outputs[OP_MAX_OPERANDS];
     for (size_t i = 0; i < queued->output_count; i++) {
-        outputs[i] = read_output(queued, record, i, contested);
+        read_output(&outputs[i], queued, record, i, contested);
     }
     InputResult inputs[RESULT_MAX_INPUTS];
-    size_t input_count = queued->twin ? probe_read(queued, record, saw_all_loads, inputs, outputs)
-                                      : scan_read_inputs(queued, record, inputs);
+    size_t input_count = 0;
+    if (needs_inputs(queued, record)) {
+        input_count = queued->twin ? probe_read(queued, record, saw_all_loads, inputs, outputs)
+                                   : scan_read_inputs(queued, record, inputs);
+    }
     if (queued->dump) {
         dump_share_evidence(queued->dump, inputs, input_count, outputs, queued->output_count);
     }

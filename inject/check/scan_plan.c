@@ -1,5 +1,6 @@
 #include "inject/check/scan_plan.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "inject/ranges.h"
@@ -93,7 +94,11 @@ static uint32_t assign_places(ScanRegion *region, uint32_t most_words) {
 void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned multiprocessors,
                uint32_t place_map_words) {
     ScanLaunch *launch = &plan->launch;
-    *plan = (ScanPlan){.threads = WARP, .launch.region_count = count};
+    memset(launch, 0,
+           offsetof(ScanLaunch, regions)); // the kernel reads only those that are counted
+    launch->region_count = count;
+    plan->blocks = 0;
+    plan->threads = WARP;
     uint64_t all_threads = 0;
     for (size_t i = 0; i < count; i++) {
         launch->regions[i] = region_of(&tensors[i]);

@@ -1,12 +1,13 @@
 #include "inject/check/skipped.h"
 
 #include "inject/journal/trace.h"
+#include "inject/system/lock.h"
 
 enum {
     REMEMBERED = 16
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static struct {
     const Context *context;
     CallId id;
@@ -14,11 +15,11 @@ static struct {
 static atomic_size_t since_wait;
 
 static void remember(const Check *check) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     size_t slot = since_wait++ % REMEMBERED;
     latest[slot].context = check->stream.context;
     latest[slot].id = check->id;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static bool enter_in_report(Report *report, void *data) {
@@ -58,7 +59,7 @@ void skipped_note_wait(void) {
 
 size_t skipped_take_in_flight(const Context *context, CallId *calls, size_t capacity) {
     size_t count = 0;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     size_t end = since_wait;
     for (size_t i = end > REMEMBERED ? end - REMEMBERED : 0; i < end && count < capacity; i++) {
         if (latest[i % REMEMBERED].context == context) {
@@ -66,6 +67,6 @@ size_t skipped_take_in_flight(const Context *context, CallId *calls, size_t capa
             calls[count++] = latest[i % REMEMBERED].id;
         }
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return count;
 }

@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "inject/system/driver.h"
+#include "inject/system/lock.h"
 
 enum {
     ALIGNMENT = 128 // so that no two nodes share a cache line
@@ -23,7 +24,7 @@ typedef struct Released {
     struct Released *next;
 } Released;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static Released *released;
 static Chunk *idle;
 
@@ -41,7 +42,7 @@ static void reclaim_finished(const Context *context) {
 }
 
 static Chunk *reuse_chunk(const Context *context, bool is_pinned) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     reclaim_finished(context);
     Chunk *chunk = idle;
     while (chunk && (chunk->context != context || (chunk->on_host != NULL) != is_pinned)) {
@@ -51,7 +52,7 @@ static Chunk *reuse_chunk(const Context *context, bool is_pinned) {
         LL_DELETE(idle, chunk);
         chunk->used = 0;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return chunk;
 }
 
@@ -122,9 +123,9 @@ void arena_release(Arena *arena, CUevent last_use) {
     Released *entry = last_use ? malloc(sizeof *entry) : NULL;
     if (entry) {
         *entry = (Released){.arena = *arena, .last_use = last_use};
-        pthread_mutex_lock(&lock);
+        lock_take(&lock);
         LL_PREPEND(released, entry);
-        pthread_mutex_unlock(&lock);
+        lock_release(&lock);
     }
     for (Chunk *chunk = entry ? NULL : arena->chunks, *next; chunk; chunk = next) {
         next = chunk->next;

@@ -5,10 +5,11 @@
 #include "inject/graphs/shadow.h"
 #include "inject/system/driver.h"
 #include "inject/system/hash_table.h"
+#include "inject/system/lock.h"
 
 struct Executable {
     CUgraphExec handle;
-    pthread_mutex_t lock; // held from before a launch until its results are on their way
+    Lock lock; // held from before a launch until its results are on their way
     Context *context;
     uint64_t flags;
     CallStack stack;
@@ -24,17 +25,17 @@ struct Executable {
     UT_hash_handle hh;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static Executable *executables;
 static atomic_bool is_distrusted;
 
 static Executable *find_locked(CUgraphExec handle) {
     Executable *executable;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     HASH_FIND_PTR(executables, &handle, executable);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     if (executable) {
-        pthread_mutex_lock(&executable->lock);
+        lock_take(&executable->lock);
     }
     return executable;
 }
@@ -126,18 +127,17 @@ static void destroy(Executable *executable) {
     arena_release(&executable->arena, executable->context->destroyed ? NULL : executable->finished);
     script_free(&executable->script);
     model_free(executable->model);
-    pthread_mutex_destroy(&executable->lock);
     free(executable);
 }
 
 void executables_remove(CUgraphExec handle) {
     Executable *executable;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     HASH_FIND_PTR(executables, &handle, executable);
     if (executable) {
         HASH_DELETE(hh, executables, executable);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     if (executable) {
         destroy(executable);
     }
@@ -152,7 +152,6 @@ static Executable *create(CUgraphExec handle, CUgraph graph, uint64_t flags) {
         return NULL;
     }
     *executable = (Executable){.handle = handle,
-                               .lock = PTHREAD_MUTEX_INITIALIZER,
                                .context = context,
                                .flags = flags,
                                .is_stale = true,
@@ -179,10 +178,10 @@ void executables_add(CUgraphExec handle, CUgraph graph, uint64_t flags) {
         return;
     }
     refresh(executable);
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     HASH_ADD_PTR(executables, handle, executable);
     bool is_added = executable->hh.tbl != NULL;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     if (!is_added) {
         destroy(executable);
     }
@@ -192,7 +191,7 @@ void executables_add(CUgraphExec handle, CUgraph graph, uint64_t flags) {
 static void end_edit(Executable *executable, bool is_followed) {
     executable->is_stale = true;
     refuse(executable, is_followed ? NULL : "firstnan could not follow an edit of its graph");
-    pthread_mutex_unlock(&executable->lock);
+    lock_release(&executable->lock);
 }
 
 void executables_update(CUgraphExec handle, CUgraph graph) {
@@ -269,6 +268,6 @@ bool executables_end_launch(Executable *executable, const Stream *stream, bool r
     if (status != CUDA_SUCCESS) {
         context_fail(executable->context, "order the launches of a graph", status);
     }
-    pthread_mutex_unlock(&executable->lock);
+    lock_release(&executable->lock);
     return is_counted;
 }

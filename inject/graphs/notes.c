@@ -2,11 +2,11 @@
 // its kernels then count as unchecked.
 #include "inject/graphs/notes.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "inject/system/driver.h"
 #include "inject/system/hash_table.h"
+#include "inject/system/lock.h"
 
 typedef struct NodeNote NodeNote;
 
@@ -29,7 +29,7 @@ typedef struct {
     size_t count;
 } Frontier;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static GraphNotes *graphs;
 static uint64_t last_call;
 
@@ -108,9 +108,9 @@ static CUcontext or_current(CUcontext context) {
 void notes_add_node(CUgraph graph, CUgraphNode node, CUfunction kernel, CUcontext context) {
     Note note = {.kernel = kernel, .context = or_current(context)};
     call_stack_capture(&note.stack);
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     set_note(get_graph(graph), node, &note);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static bool read_frontier(CUstream stream, Frontier *frontier) {
@@ -158,7 +158,7 @@ void notes_add_captured_call(CUstream stream, const Op *op) {
     } else {
         call_stack_capture(&call.stack);
     }
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     call.id = ++last_call;
     GraphNotes *notes = get_graph(frontier.graph);
     const CapturedCall *added =
@@ -166,7 +166,7 @@ void notes_add_captured_call(CUstream stream, const Op *op) {
     if (added && !op->only_looks && op->exchange.role != EXCHANGE_WAY_IN) {
         claim_nodes(notes, added);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static bool is_anchored_at(const CapturedCall *call, CUgraphNode node) {
@@ -192,7 +192,7 @@ static void drop_calls(GraphNotes *notes, uint64_t id, CUgraphNode anchor) {
 
 // The driver does not say which graph a node is in.
 void notes_change_kernel(CUgraphNode node, CUfunction kernel, CUcontext context) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     for (GraphNotes *notes = graphs; notes; notes = notes->hh.next) {
         NodeNote *entry = find_node(notes, node);
         if (!entry) {
@@ -204,11 +204,11 @@ void notes_change_kernel(CUgraphNode node, CUfunction kernel, CUcontext context)
         entry->note.kernel = kernel;
         entry->note.context = or_current(context);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 void notes_remove_node(CUgraphNode node) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     for (GraphNotes *notes = graphs; node && notes; notes = notes->hh.next) {
         NodeNote *entry = find_node(notes, node);
         drop_calls(notes, entry ? entry->note.call : 0, node);
@@ -217,16 +217,16 @@ void notes_remove_node(CUgraphNode node) {
             free(entry);
         }
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static void forget_one(CUgraph graph) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     GraphNotes *notes = find_graph(graph);
     if (notes) {
         HASH_DELETE(hh, graphs, notes);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     if (!notes) {
         return;
     }
@@ -272,7 +272,7 @@ static void copy_call(GraphNotes *notes, const Topology *to, const CapturedCall 
 }
 
 static void copy_one(CUgraph copy, const Topology *to, CUgraph graph, const Topology *from) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const GraphNotes *source = find_graph(graph);
     GraphNotes *notes = source ? get_graph(copy) : NULL;
     for (size_t i = 0; notes && i < from->count; i++) {
@@ -284,7 +284,7 @@ static void copy_one(CUgraph copy, const Topology *to, CUgraph graph, const Topo
     for (size_t i = 0; notes && i < source->calls.count; i++) {
         copy_call(notes, to, source->calls.items[i], from);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 // The driver pairs the nodes of a clone but not those of a child, so both are paired by index.
@@ -312,23 +312,23 @@ void notes_copy_to_child(CUgraphNode node, CUgraph graph) {
 }
 
 bool notes_find(CUgraph graph, CUgraphNode node, Note *note) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const NodeNote *entry = find_node(find_graph(graph), node);
     if (entry) {
         *note = entry->note;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return entry != NULL;
 }
 
 bool notes_calls(CUgraph graph, CapturedCalls *calls) {
     bool kept = true;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const GraphNotes *notes = find_graph(graph);
     for (size_t i = 0; kept && notes && i < notes->calls.count; i++) {
         const CapturedCall *call = notes->calls.items[i];
         kept = append_call(calls, call, call->anchors.items, call->anchors.count);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return kept;
 }

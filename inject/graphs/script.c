@@ -144,7 +144,7 @@ bool script_play(const Script *script, const Stream *stream) {
     Playing playing = {.check.stream = *stream,
                        .lane = lanes_acquire(&stream->context->lanes, stream->key)};
     if (playing.lane) {
-        pthread_mutex_lock(&playing.lane->queueing);
+        lock_take(&playing.lane->queueing);
     }
     bool is_all_moved = true;
     for (size_t i = 0; i < script->lines.count; i++) {
@@ -157,7 +157,7 @@ bool script_play(const Script *script, const Stream *stream) {
     }
     launch_relay(&playing);
     if (playing.lane) {
-        pthread_mutex_unlock(&playing.lane->queueing);
+        lock_release(&playing.lane->queueing);
         lane_release(playing.lane);
     }
     return is_all_moved;

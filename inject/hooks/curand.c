@@ -1,8 +1,9 @@
 // cuRAND's host API. It has no call that tells a generator's stream, so the hooks keep track.
 // Its few types are spelled out here, since a toolkit need not have its header.
-#include <pthread.h>
 
 #include "inject/hooks/hook.h"
+
+#include "inject/system/lock.h"
 
 enum {
     STATUS_NOT_INITIALIZED = 101
@@ -13,7 +14,7 @@ typedef struct {
     CUstream stream;
 } Generator;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static LIST(Generator) generators; // those that write to the device
 
 static const char *curand_error_name(int status) {
@@ -47,21 +48,21 @@ static Generator *find(const void *handle) {
 
 // A NULL handle marks a free entry.
 static void replace(const void *handle, Generator replacement) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Generator *generator = find(handle);
     generator = generator || handle ? generator : LIST_APPEND(&generators);
     if (generator) {
         *generator = replacement;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 // All zeros for one that writes to the host.
 static Generator look_up(const void *handle) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const Generator *known = find(handle);
     Generator generator = known ? *known : (Generator){0};
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return generator;
 }
 

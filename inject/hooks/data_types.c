@@ -4,29 +4,30 @@
 
 #include "reports/float_format.h"
 
-static const struct {
-    cudaDataType type;
-    FloatFormat format;
-    unsigned per_element; // complex halves have no format of their own, and count as two reals
-} float_types[] = {
-    {CUDA_R_32F, FORMAT_F32, 1},      {CUDA_R_16F, FORMAT_F16, 1},
-    {CUDA_R_16BF, FORMAT_BF16, 1},    {CUDA_R_64F, FORMAT_F64, 1},
-    {CUDA_R_8F_E4M3, FORMAT_E4M3, 1}, {CUDA_R_8F_E5M2, FORMAT_E5M2, 1},
-    {CUDA_C_32F, FORMAT_C32, 1},      {CUDA_C_64F, FORMAT_C64, 1},
-    {CUDA_C_16F, FORMAT_F16, 2},      {CUDA_C_16BF, FORMAT_BF16, 2},
-};
+typedef struct {
+    uint8_t format;
+    uint8_t per_element; // complex halves have no format of their own, and count as two reals
+} FloatType;
+
+// `per_element` is 0 for any other type.
+static FloatType float_type(cudaDataType type) {
+    static const FloatType types[] = {
+        [CUDA_R_32F] = {FORMAT_F32, 1},      [CUDA_R_16F] = {FORMAT_F16, 1},
+        [CUDA_R_16BF] = {FORMAT_BF16, 1},    [CUDA_R_64F] = {FORMAT_F64, 1},
+        [CUDA_R_8F_E4M3] = {FORMAT_E4M3, 1}, [CUDA_R_8F_E5M2] = {FORMAT_E5M2, 1},
+        [CUDA_C_32F] = {FORMAT_C32, 1},      [CUDA_C_64F] = {FORMAT_C64, 1},
+        [CUDA_C_16F] = {FORMAT_F16, 2},      [CUDA_C_16BF] = {FORMAT_BF16, 2},
+    };
+    return (size_t)type < sizeof types / sizeof *types ? types[type] : (FloatType){0};
+}
 
 static bool set_format(Tensor *tensor, cudaDataType type) {
-    for (size_t i = 0; i < sizeof float_types / sizeof *float_types; i++) {
-        if (float_types[i].type == type) {
-            tensor->format = float_types[i].format;
-            tensor->rows *= float_types[i].per_element;
-            tensor->leading *= float_types[i].per_element;
-            tensor->batch_stride *= float_types[i].per_element;
-            return true;
-        }
-    }
-    return false;
+    FloatType known = float_type(type);
+    tensor->format = known.format;
+    tensor->rows *= known.per_element;
+    tensor->leading *= known.per_element;
+    tensor->batch_stride *= known.per_element;
+    return known.per_element > 0;
 }
 
 bool data_type_is_integer(cudaDataType type) {
@@ -35,8 +36,8 @@ bool data_type_is_integer(cudaDataType type) {
 }
 
 size_t data_type_bytes(cudaDataType type) {
-    Tensor one = {.rows = 1};
-    return set_format(&one, type) ? one.rows * format_element_bytes(one.format) : 0;
+    FloatType known = float_type(type);
+    return (size_t)known.per_element * format_element_bytes(known.format);
 }
 
 void op_add_typed_input(Op *op, cudaDataType type, Tensor tensor) {
@@ -57,17 +58,15 @@ void op_add_typed_output(Op *op, cudaDataType type, Tensor tensor) {
 
 // Gives its real and imaginary parts.
 static bool read_scalar(Scalar scalar, double parts[2]) {
-    Tensor one = {.rows = 1};
-    if (!scalar.on_host || !scalar.address || !set_format(&one, scalar.type)) {
+    FloatType known = float_type(scalar.type);
+    if (!scalar.on_host || !scalar.address || !known.per_element) {
         return false;
     }
-    size_t bytes = format_scalar_bytes(one.format);
-    parts[0] = parts[1] = 0;
-    for (size_t part = 0; part < one.rows * format_parts(one.format); part++) {
-        uint64_t bits = 0;
-        memcpy(&bits, (const char *)scalar.address + part * bytes, bytes);
-        parts[part] = format_decode(one.format, bits);
-    }
+    const char *imaginary = (const char *)scalar.address + format_scalar_bytes(known.format);
+    parts[0] = format_read(known.format, scalar.address);
+    parts[1] = known.per_element * format_parts(known.format) > 1
+                   ? format_read(known.format, imaginary)
+                   : 0;
     return true;
 }
 

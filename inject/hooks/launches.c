@@ -2,7 +2,8 @@
 #include "inject/hooks/driver_hook.h"
 
 #define LAUNCHING(stream, extra, shape)                                                            \
-    OUTERMOST(observe_launch_begin(&call.launch, (LaunchRequest){&function, &each, extra, shape},  \
+    OUTERMOST(observe_launch_begin(&call.launch,                                                   \
+                                   (LaunchRequest){&function, &each, extra, shape, RETURN_SLOT},   \
                                    call_stream(&call, stream)))
 #define SHAPE                                                                                      \
     ((LaunchShape){(uint64_t)grid_x * grid_y * grid_z, block_x * block_y * block_z, shared_bytes})

@@ -65,6 +65,7 @@ static void after(const Call *call, const Routine *routine, const Argument *argu
                   CUstream stream, bool waited) {
     Op op;
     describe(&op, call, routine, arguments);
+    op.return_slot = RETURN_SLOT;
     if (stream && waited) {
         observe_host_result(&op, stream);
     } else if (stream) {

@@ -14,7 +14,8 @@ typedef struct {
 typedef struct SiteEntry {
     UT_hash_handle hh;
     size_t index;
-    char key[]; // the used part of a Key
+    struct SiteEntry *successor; // the one that was looked for next, last time
+    _Alignas(Key) char key[];    // the used part of a Key
 } SiteEntry;
 
 // Gives the size of the used part.
@@ -26,12 +27,35 @@ static size_t make_key(Key *key, const char *name, const char *detail, const Cal
     return offsetof(Key, addresses) + stack->depth * sizeof(void *);
 }
 
-bool call_sites_find(const CallSites *sites, const char *name, const char *detail,
-                     const CallStack *stack, size_t *index) {
+static bool has_key(const SiteEntry *site, const char *name, const char *detail,
+                    const CallStack *stack) {
+    const Key *key = (const Key *)site->key;
+    size_t bytes = stack->depth * sizeof(void *);
+    return key->name == name && key->detail == detail && key->graph_node == stack->graph_node &&
+           site->hh.keylen == offsetof(Key, addresses) + bytes &&
+           memcmp(key->addresses, stack->addresses, bytes) == 0;
+}
+
+static SiteEntry *look_up(const CallSites *sites, const char *name, const char *detail,
+                          const CallStack *stack) {
     Key key;
     size_t size = make_key(&key, name, detail, stack);
     SiteEntry *site;
     HASH_FIND(hh, sites->table, &key, size, site);
+    return site;
+}
+
+// Training repeats itself, so a guess mostly saves the hashing.
+bool call_sites_find(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
+                     size_t *index) {
+    SiteEntry *site = sites->latest ? sites->latest->successor : NULL;
+    if (!site || !has_key(site, name, detail, stack)) {
+        site = look_up(sites, name, detail, stack);
+    }
+    if (sites->latest) {
+        sites->latest->successor = site;
+    }
+    sites->latest = site;
     if (site) {
         *index = site->index;
     }
@@ -47,6 +71,7 @@ bool call_sites_add(CallSites *sites, const char *name, const char *detail, cons
         return false;
     }
     site->index = index;
+    site->successor = NULL;
     memcpy(site->key, &key, size);
     HASH_ADD_KEYPTR(hh, sites->table, site->key, size, site);
     if (!site->hh.tbl) {
@@ -59,6 +84,7 @@ bool call_sites_add(CallSites *sites, const char *name, const char *detail, cons
 void call_sites_clear(CallSites *sites) {
     SiteEntry *site = sites->table;
     HASH_CLEAR(hh, sites->table);
+    sites->latest = NULL;
     while (site) {
         SiteEntry *next = site->hh.next;
         free(site);

@@ -5,12 +5,12 @@
 #include "inject/system/call_stack.h"
 
 typedef struct {
-    struct SiteEntry *table;
+    struct SiteEntry *table, *latest;
 } CallSites;
 
 // `name` and `detail`, which may be NULL, are compared by address.
-bool call_sites_find(const CallSites *sites, const char *name, const char *detail,
-                     const CallStack *stack, size_t *index);
+bool call_sites_find(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
+                     size_t *index);
 bool call_sites_add(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
                     size_t index);
 

@@ -1,6 +1,5 @@
 #include "inject/journal/journal.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,12 +8,13 @@
 #include "inject/journal/call_sites.h"
 #include "inject/journal/suppressing.h"
 #include "inject/journal/trace.h"
+#include "inject/system/lock.h"
 #include "reports/diagnosis/tracker.h"
 #include "reports/excerpt.h"
 #include "reports/json/write.h"
 #include "reports/launcher.h"
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static Tracker tracker;
 static Report *const report = &tracker.report;
 static CallSites operator_sites, transfer_sites;
@@ -23,13 +23,13 @@ static uint64_t changes, discoveries;
 static bool ran_out_of_memory;
 
 static void begin_change(void) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     changes++;
 }
 
 static void end_change(bool kept) {
     ran_out_of_memory |= !kept;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static bool read_command(Strings *command) {
@@ -105,10 +105,7 @@ static bool index_operator(const char *name, const CallStack *stack, size_t *ind
 }
 
 static void forget_stale_addresses(void) {
-    static uint64_t known_unloads;
-    uint64_t unloads = call_stack_unload_count();
-    if (unloads != known_unloads) {
-        known_unloads = unloads;
+    if (call_stack_is_stale()) {
         call_sites_clear(&operator_sites);
         call_sites_clear(&transfer_sites);
         unindexed_operators = report->operators.count;
@@ -143,9 +140,9 @@ void journal_cancel_call(CallId id) {
 }
 
 bool journal_wants_detail(CallId id) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     bool wants = tracker_wants_detail(&tracker, id);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return wants;
 }
 
@@ -156,17 +153,24 @@ void journal_mark_step(StepSource source) {
 }
 
 uint64_t journal_step(void) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     uint64_t step = tracker.clock.step;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return step;
 }
 
 bool journal_steps_are_settled(void) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     bool are_settled = steps_are_settled(&tracker.clock);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return are_settled;
+}
+
+bool journal_follows_values(void) {
+    lock_take(&lock);
+    bool follows = tracker.memory.live.count > 0;
+    lock_release(&lock);
+    return follows;
 }
 
 static size_t add_site(const char *call, const CallStack *stack) {
@@ -182,7 +186,7 @@ static size_t add_site(const char *call, const CallStack *stack) {
 }
 
 size_t journal_add_site(const char *call, const CallStack *stack) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     forget_stale_addresses();
     size_t site;
     if (!call_sites_find(&transfer_sites, call, NULL, stack, &site)) {
@@ -193,14 +197,14 @@ size_t journal_add_site(const char *call, const CallStack *stack) {
 }
 
 bool journal_copy_site(size_t site, CallSite *copy) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     bool kept = call_site_copy(copy, memory_site(&tracker.memory, site));
     end_change(kept);
     return kept;
 }
 
 void journal_name_tensor(Extent extent, const char *name) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     end_change(memory_name(&tracker.memory, extent, name));
 }
 
@@ -222,7 +226,7 @@ void journal_add_result(const CallResult *result) {
 }
 
 void journal_add_transfer(Transfer transfer, uint64_t sequence) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     end_change(tracker_transfer(&tracker, transfer, sequence));
 }
 
@@ -282,7 +286,7 @@ static const Finding *find_certain_error(uint64_t after_sequence) {
 
 bool journal_certain_error(void (*tell)(const Report *report, const Finding *error)) {
     static uint64_t known_news, told_sequence;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const Episodes *episodes = &tracker.episodes;
     uint64_t news = report->fails_on_notes ? episodes->discoveries : episodes->certainties;
     const Finding *error = NULL;
@@ -295,7 +299,7 @@ bool journal_certain_error(void (*tell)(const Report *report, const Finding *err
         told_sequence = error->sequence;
         tell(report, error);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return error != NULL;
 }
 
@@ -311,14 +315,14 @@ void journal_finish(int exit_code) {
 }
 
 Revision journal_revision(void) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Revision revision = current_revision();
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return revision;
 }
 
 static char *render(const char *excerpt_problem, Revision *revision) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     conclude();
     bool honest = !ran_out_of_memory ||
                   report_add_problem(report, "firstnan ran out of host memory, and lost results");
@@ -327,7 +331,7 @@ static char *render(const char *excerpt_problem, Revision *revision) {
         json = excerpt_problem ? excerpt_to_json(report, excerpt_problem) : report_to_json(report);
     }
     *revision = current_revision();
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return json;
 }
 

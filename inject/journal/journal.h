@@ -30,6 +30,9 @@ void journal_mark_step(StepSource source);
 uint64_t journal_step(void);
 bool journal_steps_are_settled(void);
 
+// Whether any origin's values may still be in memory.
+bool journal_follows_values(void);
+
 // The number of this call and stack, for a Transfer, or 0. `call` is compared by address.
 size_t journal_add_site(const char *call, const CallStack *stack);
 

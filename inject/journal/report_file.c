@@ -3,7 +3,6 @@
 #include "inject/journal/report_file.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,13 +12,14 @@
 #include "inject/journal/journal.h"
 #include "inject/journal/save_budget.h"
 #include "inject/system/clock.h"
+#include "inject/system/lock.h"
 #include "reports/file.h"
 #include "reports/launcher.h"
 #include "reports/notice.h"
 #include "reports/output_path.h"
 #include "reports/text.h"
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static char *path;
 static char *parts; // the command's folder, or NULL without the command
 static bool is_stream;
@@ -147,31 +147,31 @@ static bool has_news(void) {
 
 void report_file_save_discoveries(void) {
     if (has_file() && has_news()) {
-        pthread_mutex_lock(&lock);
+        lock_take(&lock);
         if (has_news()) {
             save(save_budget_allows_extra(&budget, clock_seconds(CLOCK_MONOTONIC)));
         }
-        pthread_mutex_unlock(&lock);
+        lock_release(&lock);
     }
 }
 
 void report_file_save_when_due(void) {
     report_file_save_discoveries();
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     if (has_file() && save_budget_is_due(&budget, clock_seconds(CLOCK_MONOTONIC)) &&
         journal_revision().changes != saved_changes) {
         save(true);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 void report_file_save_last(void) {
     Revision revision;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     if (has_file()) {
         save(true);
     } else if (path) {
         write_whole(&revision);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }

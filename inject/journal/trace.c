@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "inject/system/lock.h"
 #include "reports/float_format.h"
 #include "reports/json/stream.h"
 #include "reports/output_path.h"
@@ -21,7 +21,7 @@ enum {
     BUFFER_BYTES = 1 << 16
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static atomic_bool is_on;
 static char *path;
 static Text unwritten;
@@ -75,9 +75,9 @@ static void write_out(void) {
 
 void trace_flush(void) {
     if (is_on) {
-        pthread_mutex_lock(&lock);
+        lock_take(&lock);
         write_out();
-        pthread_mutex_unlock(&lock);
+        lock_release(&lock);
     }
 }
 
@@ -107,13 +107,13 @@ static void begin_line(JsonStream *json, const Report *report, CallId id, uint64
 static void end_line(JsonStream *json) {
     json_end_object(json);
     char *line = json_finish(json);
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     text_add(&unwritten, line ? line : "");
     unwritten.failed |= !line;
     if (unwritten.length >= BUFFER_BYTES) {
         write_out();
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     free(line);
 }
 

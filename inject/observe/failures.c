@@ -8,6 +8,7 @@
 #include "inject/check/skipped.h"
 #include "inject/journal/call_sites.h"
 #include "inject/system/driver.h"
+#include "inject/system/lock.h"
 #include "reports/launcher.h"
 
 enum {
@@ -15,7 +16,7 @@ enum {
     MOST_IN_FLIGHT = 32 // of checked ops, and again of others
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static CallSites sites;
 
 // Each library spells it in its own way.
@@ -136,13 +137,13 @@ void observe_failure(const char *call, const char *status) {
     CallStack stack;
     call_stack_capture(&stack);
     size_t index;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     if (call_sites_find(&sites, call, status, &stack, &index)) {
         journal_edit(count_repeat, &index);
     } else {
         add_first(call, status, &stack);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     settle_faulted();
     observe_results();
 }

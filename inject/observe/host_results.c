@@ -7,6 +7,7 @@
 
 #include "inject/observe/observe.h"
 #include "inject/system/driver.h"
+#include "inject/system/lock.h"
 #include "reports/float_format.h"
 
 typedef union {
@@ -45,13 +46,13 @@ static void hand_over(const Op *op) {
 
 // True if the value is bad, and its check is queued.
 static bool check_in_lane(Op *op, const Lane *lane, CUstream stream) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // two threads may share a stream
+    static Lock lock; // two threads may share a stream
     Tensor *result = &op->outputs[0];
     size_t size = result->rows * format_element_bytes(result->format);
     Value value = {0};
     memcpy(value.bytes, (const void *)result->address, size);
     result->address = lane->workspace + offsetof(ScanWorkspace, host_result);
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     bool sent = send(&value, size, result->address, stream);
     if (sent) {
         observe_op(op, stream);
@@ -62,7 +63,7 @@ static bool check_in_lane(Op *op, const Lane *lane, CUstream stream) {
     if (is_bad) {
         hand_over(op);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return is_bad;
 }
 

@@ -11,6 +11,7 @@
 static void open_check(Launch *launch) {
     launch->is_open = op_may_write_floats(&launch->check.op);
     if (launch->is_open) {
+        launch->check.op.return_slot = launch->request.return_slot;
         session_watch_exit();
         check_begin(&launch->check);
     } else {

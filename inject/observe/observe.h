@@ -15,6 +15,7 @@ typedef struct {
     void ***each;
     void ***extra; // NULL for a call that has none
     LaunchShape shape;
+    void *const *return_slot;
 } LaunchRequest;
 
 // Lives on the hook's stack from before a launch until after it.

@@ -5,16 +5,6 @@
 #include "inject/program/allocations.h"
 #include "inject/program/scalars.h"
 
-// A probe does not say how far an operand reaches, so it runs to the end of its allocation.
-static Tensor tensor_from(const char *name, const TwinOperand *operand, uint64_t address) {
-    Allocation allocation;
-    uint64_t end = allocations_find(address, &allocation) ? allocation.extent.end : INT64_MAX;
-    Tensor tensor = tensor_vector(name, operand->format, address, 0);
-    tensor.integer = operand->integer;
-    tensor.rows = tensor.leading = (end - address) / tensor_element_bytes(&tensor);
-    return tensor;
-}
-
 static uint64_t pointer_in(const Kernel *kernel, const TwinArguments *arguments, size_t index,
                            size_t offset) {
     uint64_t address = 0;
@@ -25,16 +15,23 @@ static uint64_t pointer_in(const Kernel *kernel, const TwinArguments *arguments,
     return address;
 }
 
-// An operand whose base the host cannot know starts at 0, and so covers all of memory.
-static Tensor tensor_of(const char *name, const TwinOperand *operand, const Kernel *kernel,
-                        const TwinArguments *arguments) {
+// A probe does not say how far an operand reaches, so it runs to the end of its allocation. One
+// whose base the host cannot know starts at 0, and so covers all of memory.
+static void set_tensor(Tensor *tensor, const char *name, const TwinOperand *operand,
+                       const Kernel *kernel, const TwinArguments *arguments) {
     uint64_t address = 0;
     if (operand->base == BASE_PARAM) {
         address = pointer_in(kernel, arguments, operand->index, operand->offset);
     } else if (operand->base == BASE_VARIABLE) {
         address = arguments->probe.variables[operand->index];
     }
-    return tensor_from(name, operand, address < INT64_MAX ? address : 0);
+    address = address < INT64_MAX ? address : 0;
+    uint64_t end = allocations_end(address);
+    unsigned bytes =
+        operand->integer.bits ? operand->integer.bits / 8 : format_element_bytes(operand->format);
+    *tensor =
+        tensor_vector(name, operand->format, address, ((end ? end : INT64_MAX) - address) / bytes);
+    tensor->integer = operand->integer;
 }
 
 // For a store that may go through any of several parameters, its address will tell which.
@@ -72,12 +69,12 @@ const char *probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kerne
     op->output_count = twin->outputs.count;
     bool has_unknown_output = false;
     for (size_t i = 0; i < op->input_count; i++) {
-        op->inputs[i] =
-            tensor_of(recipe->input_names[i], twin_input(twin, i), kernel, twin_arguments);
+        set_tensor(&op->inputs[i], recipe->input_names[i], twin_input(twin, i), kernel,
+                   twin_arguments);
     }
     for (size_t i = 0; i < op->output_count; i++) {
         const TwinOperand *output = &twin->outputs.items[i];
-        op->outputs[i] = tensor_of(recipe->output_names[i], output, kernel, twin_arguments);
+        set_tensor(&op->outputs[i], recipe->output_names[i], output, kernel, twin_arguments);
         has_unknown_output |= output->base == BASE_UNKNOWN;
     }
     if (has_unknown_output) {

@@ -1,12 +1,12 @@
 #include "inject/probes/recipes.h"
 
 #include <libiberty/demangle.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "inject/images/twin_cache.h"
 #include "inject/system/hash_table.h"
+#include "inject/system/lock.h"
 #include "reports/text.h"
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     UT_hash_handle hh;
 } KnownRecipe;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static KnownRecipe *known_recipes;
 static Cache *cache;
 
@@ -113,11 +113,11 @@ static KnownRecipe *add_recipe(ModuleText *text, const char *mangled, CacheKey k
 const Recipe *recipes_find(ModuleText *text, const char *mangled, const char **refusal) {
     CacheKey key = text->key;
     cache_key_add_string(&key, mangled);
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     KnownRecipe *entry;
     HASH_FIND(hh, known_recipes, &key, sizeof key, entry);
     entry = entry ? entry : add_recipe(text, mangled, key);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     *refusal = entry ? entry->recipe.twin.refusal : "firstnan ran out of host memory";
     return entry ? &entry->recipe : NULL;
 }

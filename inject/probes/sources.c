@@ -1,10 +1,10 @@
 #include "inject/probes/sources.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "inject/system/hash_table.h"
+#include "inject/system/lock.h"
 
 typedef struct {
     const void *module;
@@ -20,7 +20,7 @@ typedef struct {
     UT_hash_handle hh;
 } Handle;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static Handle *handles;
 
 static Handle *find(const void *handle) {
@@ -44,27 +44,27 @@ static bool bind_handle(const void *handle, Source *source) {
 void sources_add(const void *module, Image *image, const char *refusal) {
     sources_remove(module); // one that went with its context
     Source *source = calloc(1, sizeof *source);
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     if (source && bind_handle(module, source)) {
         *source = (Source){.module = module, .image = image, .refusal = refusal};
     } else {
         image_free(image);
         free(source);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 // A handle may be an old one used again, which must not keep its old source.
 void sources_add_child(const void *child, const void *parent) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const Handle *known = find(parent);
     bind_handle(child, known ? known->source : NULL);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 // The handles stay in the table, for the driver will use them again.
 void sources_remove(const void *module) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const Handle *known = find(module);
     Source *source = known ? known->source : NULL;
     if (source && source->module == module) {
@@ -75,7 +75,7 @@ void sources_remove(const void *module) {
         image_free(source->image);
         free(source);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static const char *refusal_of(const Handle *entry) {
@@ -83,11 +83,11 @@ static const char *refusal_of(const Handle *entry) {
 }
 
 const char *sources_refusal(const void *handle, const void **module) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const Handle *entry = find(handle);
     const char *refusal = refusal_of(entry);
     *module = entry && entry->source ? entry->source->module : NULL;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return refusal;
 }
 
@@ -107,13 +107,13 @@ static bool open_text(Source *source, int virtual_arch, const char **refusal) {
 
 const Recipe *sources_recipe(const void *handle, const char *mangled, int virtual_arch,
                              const char **refusal) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const Handle *entry = find(handle);
     const Recipe *recipe = NULL;
     *refusal = virtual_arch > 0 ? refusal_of(entry) : "the driver did not give its PTX version";
     if (!*refusal && open_text(entry->source, virtual_arch, refusal)) {
         recipe = recipes_find(&entry->source->text, mangled, refusal);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return recipe;
 }

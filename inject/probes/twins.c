@@ -9,6 +9,7 @@
 #include "inject/program/kernels.h"
 #include "inject/system/driver.h"
 #include "inject/system/hash_table.h"
+#include "inject/system/lock.h"
 #include "reports/text.h"
 
 typedef struct {
@@ -40,8 +41,8 @@ typedef struct {
 } Binding;
 
 // A load may wait for long, so launches of kernels that are already bound take only `lock`.
-static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock loading;
+static Lock lock;
 static Loaded *loaded_twins;
 static Binding *bindings;
 static bool enabled;
@@ -129,15 +130,15 @@ static const char *bind_handle(Binding *binding, CUfunction handle) {
 
 static Binding *find_binding(Key key) {
     Binding *binding;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     HASH_FIND(hh, bindings, &key, sizeof key, binding);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return binding;
 }
 
 static Binding *add_binding(Context *context, CUfunction handle, const void *module) {
     Key key = {context, handle};
-    pthread_mutex_lock(&loading);
+    lock_take(&loading);
     Binding *binding = find_binding(key);
     if (!binding && (binding = calloc(1, sizeof *binding))) {
         CUstreamCaptureMode mode;
@@ -146,11 +147,11 @@ static Binding *add_binding(Context *context, CUfunction handle, const void *mod
             binding->refusal = bind_handle(binding, handle);
             driver_leave(mode);
         }
-        pthread_mutex_lock(&lock);
+        lock_take(&lock);
         HASH_ADD(hh, bindings, key, sizeof key, binding);
-        pthread_mutex_unlock(&lock);
+        lock_release(&lock);
     }
-    pthread_mutex_unlock(&loading);
+    lock_release(&loading);
     return binding;
 }
 
@@ -260,7 +261,7 @@ void twins_note_attribute_change(void) {
 }
 
 void twins_forget(const void *owner) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     for (Binding *binding = bindings, *next; binding; binding = next) {
         next = binding->hh.next;
         if (binding->module == owner || binding->key.context->handle == owner) {
@@ -270,5 +271,5 @@ void twins_forget(const void *owner) {
         }
     }
     attribute_changes++;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }

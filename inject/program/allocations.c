@@ -1,15 +1,16 @@
 // A sorted array: launches look addresses up far more often than the program allocates.
 #include "inject/program/allocations.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "inject/system/lock.h"
 
 enum {
     HINT_BITS = 10
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static LIST(Allocation) all;
 
 static size_t first_ending_after(uint64_t address) {
@@ -55,34 +56,34 @@ static void remove_range(Extent extent) {
 }
 
 void allocations_add(Allocation allocation) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     remove_range(allocation.extent);
     insert(allocation);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 Extent allocations_remove(uint64_t address) {
     Extent extent = {0};
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     size_t at = first_ending_after(address);
     if (at < all.count && all.items[at].extent.begin == address) {
         extent = all.items[at].extent;
         remove_range(extent);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return extent;
 }
 
 void allocations_remove_range(Extent extent) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     remove_range(extent);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 // From the top down, which leaves little to move.
 bool allocations_take_owned(const void *owner, Allocation *taken) {
     bool found = false;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     for (size_t i = all.count; owner && !found && i-- > 0;) {
         found = all.items[i].context == owner || all.items[i].module == owner;
         if (found) {
@@ -90,13 +91,8 @@ bool allocations_take_owned(const void *owner, Allocation *taken) {
             remove_range(taken->extent);
         }
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return found;
-}
-
-static bool continues(const Allocation *first, const Allocation *next) {
-    return first->is_mapping && next->is_mapping && first->extent.end == next->extent.begin &&
-           (first->devices & ~next->devices) == 0;
 }
 
 static bool holds_at(size_t at, uint64_t address) {
@@ -105,24 +101,42 @@ static bool holds_at(size_t at, uint64_t address) {
 }
 
 // The same addresses come at every step, so where one was last found is tried first.
-bool allocations_find(uint64_t address, Allocation *found) {
+static const Allocation *holder_of(uint64_t address) {
     static uint32_t last_found[1 << HINT_BITS];
     uint32_t *hint = &last_found[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HINT_BITS)];
-    pthread_mutex_lock(&lock);
-    size_t at = *hint;
-    bool holds = holds_at(at, address);
-    if (!holds) {
-        *hint = at = first_ending_after(address);
-        holds = holds_at(at, address);
+    if (holds_at(*hint, address)) {
+        return &all.items[*hint];
     }
-    if (holds) {
-        *found = all.items[at];
-        while (++at < all.count && continues(found, &all.items[at])) {
-            found->extent.end = all.items[at].extent.end;
-        }
+    *hint = first_ending_after(address);
+    return holds_at(*hint, address) ? &all.items[*hint] : NULL;
+}
+
+static uint64_t reach_of(const Allocation *first) {
+    const Allocation *last = first;
+    while (first->is_mapping && last + 1 < all.items + all.count && last[1].is_mapping &&
+           last[1].extent.begin == last->extent.end && (first->devices & ~last[1].devices) == 0) {
+        last++;
     }
-    pthread_mutex_unlock(&lock);
-    return holds;
+    return last->extent.end;
+}
+
+bool allocations_find(uint64_t address, Allocation *found) {
+    lock_take(&lock);
+    const Allocation *holder = holder_of(address);
+    if (holder) {
+        *found = *holder;
+        found->extent.end = reach_of(holder);
+    }
+    lock_release(&lock);
+    return holder != NULL;
+}
+
+uint64_t allocations_end(uint64_t address) {
+    lock_take(&lock);
+    const Allocation *holder = holder_of(address);
+    uint64_t end = holder ? reach_of(holder) : 0;
+    lock_release(&lock);
+    return end;
 }
 
 static int compare_bytes(const void *a, const void *b) {
@@ -133,7 +147,7 @@ static int compare_bytes(const void *a, const void *b) {
 
 // Sites are numbered from 1 without gaps, so their totals make an array.
 size_t allocations_largest(CUdevice device, SiteTotal *largest, size_t capacity) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     size_t sites = 1;
     for (size_t i = 0; i < all.count; i++) {
         sites = all.items[i].site < sites ? sites : all.items[i].site + 1;
@@ -147,7 +161,7 @@ size_t allocations_largest(CUdevice device, SiteTotal *largest, size_t capacity)
             totals[held->site].count++;
         }
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     if (!totals) {
         return 0;
     }

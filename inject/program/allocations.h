@@ -36,6 +36,7 @@ bool allocations_take_owned(const void *owner, Allocation *taken);
 // The allocation that holds `address`. For a mapping, the extent runs on through those that
 // follow it without a gap and are readable from the same devices.
 bool allocations_find(uint64_t address, Allocation *found);
+uint64_t allocations_end(uint64_t address); // of that extent, or 0
 
 typedef struct {
     size_t site;

@@ -1,7 +1,8 @@
 #include "inject/program/arenas.h"
 
-#include <pthread.h>
 #include <string.h>
+
+#include "inject/system/lock.h"
 
 enum {
     MAX_PLACES = 1 << 14
@@ -13,7 +14,7 @@ typedef struct {
     uint64_t reach;
 } Place;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static Place places[MAX_PLACES]; // by address
 static size_t count;
 
@@ -58,30 +59,30 @@ static void add(uint64_t address, uint64_t owner) {
 // Mappings grow and shrink at their end, and remain one arena.
 void arenas_note(uint64_t pointer, const Allocation *allocation) {
     uint64_t owner = allocation->is_mapping ? 0 : allocation->extent.end;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     forget_other_owners(allocation->extent, owner);
     if (pointer != allocation->extent.begin) {
         add(pointer, owner);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 uint64_t arenas_next(uint64_t address) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     size_t at = first_from(address + 1);
     uint64_t next = at < count ? places[at].address : UINT64_MAX;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return next;
 }
 
 static uint64_t raise_reach(uint64_t pointer, uint64_t bytes) {
     uint64_t reach = 0;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     size_t at = first_from(pointer);
     if (at < count && places[at].address == pointer) {
         reach = places[at].reach = places[at].reach > bytes ? places[at].reach : bytes;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return reach;
 }
 

@@ -1,12 +1,12 @@
 #include "inject/program/kernels.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "inject/system/driver.h"
 #include "inject/system/hash_table.h"
+#include "inject/system/lock.h"
 #include "reports/text.h"
 
 // A kernel is described once, however often it is loaded. Its key is its name and its layout.
@@ -22,7 +22,7 @@ typedef struct {
     UT_hash_handle hh;
 } KnownHandle;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static NamedKernel *by_name;
 static KnownHandle *by_handle;
 
@@ -107,9 +107,9 @@ static const Kernel *describe(CUfunction handle, bool *is_kernel) {
 }
 
 const Kernel *kernels_identify(CUfunction handle, bool *is_kernel) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const Kernel *kernel = describe(handle, is_kernel);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return kernel;
 }
 
@@ -117,7 +117,7 @@ const Kernel *kernels_find(CUfunction handle) {
     if (!handle || !driver.complete) {
         return &unnamed;
     }
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     KnownHandle *known;
     HASH_FIND_PTR(by_handle, &handle, known);
     bool is_kernel;
@@ -126,12 +126,12 @@ const Kernel *kernels_find(CUfunction handle) {
         *known = (KnownHandle){.handle = handle, .kernel = kernel};
         HASH_ADD_PTR(by_handle, handle, known);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return kernel;
 }
 
 void kernels_forget_handles(void) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     KnownHandle *known = by_handle;
     HASH_CLEAR(hh, by_handle);
     while (known) {
@@ -139,7 +139,7 @@ void kernels_forget_handles(void) {
         free(known);
         known = next;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 const void *kernel_argument(const Kernel *kernel, Arguments arguments, size_t index) {

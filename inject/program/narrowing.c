@@ -1,10 +1,10 @@
 #include "inject/program/narrowing.h"
 
-#include <pthread.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "inject/program/arenas.h"
+#include "inject/system/lock.h"
 #include "kernels/scan.h"
 
 enum {
@@ -27,7 +27,7 @@ typedef struct {
     uint64_t elements; // how many the launch seems to be about
 } Traits;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static Kind sets[SET_COUNT][SET_SIZE];
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
@@ -81,7 +81,7 @@ static Kind *find_place(uint64_t key) {
 
 static Kind count_launch(uint64_t key) {
     static uint64_t uses;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Kind *kind = find_place(key);
     if (kind->key != key) {
         *kind = (Kind){.key = key};
@@ -89,7 +89,7 @@ static Kind count_launch(uint64_t key) {
     kind->last_use = ++uses;
     kind->launches++;
     Kind counted = *kind;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return counted;
 }
 
@@ -141,7 +141,7 @@ void narrowing_learn(uint64_t measure_key, const Operand *outputs, const uint8_t
     for (size_t i = 0; i < count; i++) {
         arenas_note_reach(outputs[i].extent.begin, scan_stretch_start(stretches[i]));
     }
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Kind *kind = find_place(measure_key);
     if (kind->key == measure_key) {
         kind->measured++;
@@ -149,5 +149,5 @@ void narrowing_learn(uint64_t measure_key, const Operand *outputs, const uint8_t
             kind->stretches[i] = MAX(kind->stretches[i], stretches[i]);
         }
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }

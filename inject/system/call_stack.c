@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 typedef int Unwinder(void **addresses, int capacity);
 
 static Unwinder *unwind = backtrace;
+static atomic_bool may_have_unloaded;
 
 // libunwind is many times faster than glibc. Linking it would take over the program's C++
 // exceptions, so it is loaded privately. It takes a lock at the very end of a thread, which
@@ -40,13 +42,17 @@ static void unwind_stack(CallStack *stack) {
     }
 }
 
-__attribute__((noinline)) void call_stack_capture(CallStack *stack) {
-    void *const *return_slot = (void *const *)__builtin_frame_address(0) + 1;
+void call_stack_capture_from(void *const *return_slot, CallStack *stack) {
     stack->graph_node = 0;
     if (!stack_memo_read(return_slot, stack)) {
         unwind_stack(stack);
         stack_memo_learn(return_slot, stack);
     }
+}
+
+__attribute__((noinline)) void call_stack_capture(CallStack *stack) {
+    call_stack_capture_from(RETURN_SLOT, stack);
+    __asm__ volatile(""); // a tail call would give up the frame
 }
 
 static char *hexadecimal(const unsigned char *bytes, size_t count) {
@@ -129,8 +135,16 @@ static int read_unload_count(struct dl_phdr_info *module, size_t size, void *cou
     return 1;
 }
 
-uint64_t call_stack_unload_count(void) {
-    uint64_t count = 0;
-    dl_iterate_phdr(read_unload_count, &count);
-    return count;
+void call_stack_note_close(void) {
+    may_have_unloaded = true;
+}
+
+bool call_stack_is_stale(void) {
+    static uint64_t known_unloads;
+    if (!may_have_unloaded || !atomic_exchange(&may_have_unloaded, false)) {
+        return false;
+    }
+    uint64_t before = known_unloads;
+    dl_iterate_phdr(read_unload_count, &known_unloads);
+    return known_unloads != before;
 }

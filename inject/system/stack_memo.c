@@ -153,7 +153,9 @@ READS_THE_STACK static bool describe_frame(const Lesson *lesson, size_t index, u
     if (base <= slot || base >= next || (uintptr_t)base % sizeof *base != 0 || base[1] != *next) {
         return true;
     }
-    for (size_t saved = 1; base + 1 == next && saved <= MOST_SAVED; saved++) {
+    // A callee that leaves the register alone need not save it, and may hold a stale copy.
+    bool is_saved = index == 0 || lesson->frame_pointers[index - 1] != base;
+    for (size_t saved = 1; is_saved && base + 1 == next && saved <= MOST_SAVED; saved++) {
         if (*(slot - saved) == base) {
             *payload |= saved << SAVED_SHIFT;
             return true;

@@ -11,9 +11,10 @@ enum {
     NEAR_LIMIT_RATIO = 64
 };
 
-static Output *find_or_add_output(Operator *op, const Operand *operand) {
+// Most calls have the same outputs in the same order, so the search starts at `place`.
+static Output *find_or_add_output(Operator *op, const Operand *operand, size_t place) {
     for (size_t i = 0; i < op->outputs.count; i++) {
-        Output *output = &op->outputs.items[i];
+        Output *output = &op->outputs.items[(place + i) % op->outputs.count];
         if (output->dtype == operand->dtype && strcmp(output->name, operand->name) == 0) {
             return output;
         }
@@ -36,7 +37,7 @@ bool figures_add(Operator *op, const CallResult *result, uint64_t step, bool is_
     op->bad_calls += result->bad_calls;
     for (size_t i = 0; i < result->output_count; i++) {
         const OutputResult *seen = &result->outputs[i];
-        Output *output = find_or_add_output(op, &seen->operand);
+        Output *output = find_or_add_output(op, &seen->operand, i);
         if (!output || (!output->tensor && tensor_names->root &&
                         !string_copy(&output->tensor,
                                      extent_tree_find(tensor_names, seen->operand.extent.begin)))) {

@@ -167,11 +167,13 @@ static void describe(Op *op, const Call *call, const Routine *routine, const Arg
 }
 
 static bool returns_to_host(const Call *call, const Routine *routine, const Argument *arguments) {
-    bool has_result = false;
-    for (size_t i = 0; i < routine->form->count; i++) {
-        has_result |= routine->form->parameters[i].role & BLAS_RESULT;
+    const Form *form = routine->form;
+    unsigned roles = 0;
+    for (size_t i = 0; i < form->count; i++) {
+        roles |= form->parameters[i].role;
     }
-    return has_result && pointer_mode_of(call, handle_of(arguments)) == CUBLAS_POINTER_MODE_HOST;
+    return (roles & BLAS_RESULT) &&
+           pointer_mode_of(call, handle_of(arguments)) == CUBLAS_POINTER_MODE_HOST;
 }
 
 const Family blas_family = {stream_of, returns_to_host, describe};

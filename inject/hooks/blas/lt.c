@@ -27,6 +27,7 @@ static void queueing(const Call *call, LtDescribe *describe, const LtCall *lt, C
 static void queued(const Call *call, LtDescribe *describe, const LtCall *lt, CUstream stream) {
     Op op;
     op_init(&op, call->hook->name, METHOD_SCAN);
+    op.return_slot = RETURN_SLOT;
     describe(&op, call, lt);
     observe_op(&op, stream);
 }

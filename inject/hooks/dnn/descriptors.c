@@ -1,12 +1,12 @@
 #include "inject/hooks/dnn/descriptors.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "inject/hooks/dnn/layout.h"
 #include "inject/hooks/dnn/roles.h"
+#include "inject/system/lock.h"
 
 // Newer than cuDNN 9.0's header.
 enum {
@@ -38,7 +38,7 @@ typedef struct {
 static const char out_of_memory[] = "firstnan ran out of host memory";
 static const char unseen[] = "firstnan did not see how its plan was built";
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock;
 static void *tree;
 
 static int compare(const void *a, const void *b) {
@@ -57,7 +57,7 @@ static void doubt(Descriptor *descriptor, const char *reason) {
 }
 
 void descriptors_forget(const void *handle) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Descriptor *descriptor = find(handle);
     if (descriptor) {
         tdelete(descriptor, &tree, compare);
@@ -66,7 +66,7 @@ void descriptors_forget(const void *handle) {
         free(descriptor->addresses.items);
         free(descriptor);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 // Without memory it stays unknown, and so does any plan that is made of it.
@@ -77,11 +77,11 @@ void descriptors_created(const void *handle, cudnnBackendDescriptorType_t type) 
         return;
     }
     *descriptor = (Descriptor){.handle = handle, .type = type};
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     if (!tsearch(descriptor, &tree, compare)) {
         free(descriptor);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static int copy_dimensions(int64_t *to, Attribute attribute) {
@@ -237,14 +237,14 @@ static void set_in_other(Descriptor *descriptor, Attribute attribute) {
 }
 
 void descriptors_set(const void *handle, Attribute attribute) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     Descriptor *descriptor = attribute.count > 0 && attribute.values ? find(handle) : NULL;
     if (descriptor && descriptor->type == CUDNN_BACKEND_TENSOR_DESCRIPTOR) {
         set_in_tensor(&descriptor->tensor, attribute);
     } else if (descriptor) {
         set_in_other(descriptor, attribute);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 void descriptors_got(const void *handle, Attribute attribute) {
@@ -253,7 +253,7 @@ void descriptors_got(const void *handle, Attribute attribute) {
                        attribute.name == CUDNN_ATTR_ENGINE_OPERATION_GRAPH ||
                        attribute.name == CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG;
     const void *const *handles = attribute.values;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     for (int64_t i = 0; holds_graph && handles && i < attribute.count; i++) {
         Descriptor *filled = find(handles[i]);
         if (filled) {
@@ -261,7 +261,7 @@ void descriptors_got(const void *handle, Attribute attribute) {
             inherit(filled, find(handle));
         }
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 static const void *address_of(const Descriptor *pack, int64_t id) {
@@ -305,7 +305,7 @@ static void add_tensor(Op *op, const Descriptor *plan, const GraphTensor *tensor
 }
 
 void descriptors_describe(Op *op, const void *plan_handle, const void *pack_handle) {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const Descriptor *plan = find(plan_handle), *pack = find(pack_handle);
     if (plan && pack && (plan->doubt || pack->doubt)) {
         op_mark_unchecked(op, plan->doubt ? plan->doubt : pack->doubt);
@@ -317,5 +317,5 @@ void descriptors_describe(Op *op, const void *plan_handle, const void *pack_hand
             add_tensor(op, plan, tensor, address_of(pack, tensor->id));
         }
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }

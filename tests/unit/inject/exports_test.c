@@ -22,7 +22,7 @@ Test(exports, are_only_entry_points_endings_and_functions_that_nvidia_has) {
     assert_equal(
         shell("comm -23 hooks nvidia | grep -v 'cuCtxSynchronize_v2\\|GroupedBatchedEx'").out,
         "InitializeInjectionNvtx2\n_Exit\n__asan_default_options\n_"
-        "exit\ndlsym\nexecl\nexecle\nexeclp\n"
+        "exit\ndlclose\ndlsym\nexecl\nexecle\nexeclp\n"
         "execv\nexecve\nexecvp\nexecvpe\nfexecve\n");
 }
 

@@ -11,6 +11,7 @@ test(
       'call_stack_test.c',
       'exports_test.c',
       'ledger_test.c',
+      'lock_test.c',
       'machine_code_test.c',
       'save_budget_test.c',
       'narrowing_test.c',
