@@ -1,5 +1,5 @@
-// A frame whose size varies, through alloca or alignment, has a frame pointer. Its entry also says
-// where the callee saved that, and holds only while the value there is the same.
+// A frame whose size varies, through alloca or alignment, has a frame pointer, and its entry holds
+// only while that is the same. So each entry also says where its function saved the caller's.
 // When one library replaces another, an entry leads to no known return address, and is learnt
 // again.
 #include "inject/system/stack_memo.h"
@@ -19,10 +19,11 @@ enum {
 // An entry is one word. From the lowest bit up it has:
 enum {
     IS_OWN_CODE = 1,
-    SAVED_SHIFT = 1, // how many words below the slot the frame pointer is saved, or 0
-    MOST_SAVED = 7,
-    DISTANCE_SHIFT = 4, // how many words above it the next slot is, or 0 at the stack's end
-    MOST_DISTANCE = 0xffff,
+    HAS_FRAME_POINTER = 2,
+    SAVED_SHIFT = 2, // how many words below the next slot the caller's lies; 0 if it is unchanged
+    SAVED_ELSEWHERE = 7,
+    DISTANCE_SHIFT = 5, // how many words above this slot the next is, or 0 at the stack's end
+    MOST_DISTANCE = 0x7fff,
     TAG_SHIFT = 20 // part of the hash
 };
 
@@ -87,19 +88,23 @@ static void store(uint64_t hash, uint64_t payload) {
 }
 
 READS_THE_STACK bool stack_memo_read(void *const *slot, CallStack *stack) {
+    const void *frame_pointer = slot[-1];
     size_t depth = 0;
     size_t distance;
     do {
         void *address = *slot;
         uint64_t entry = find(hash_of(slot, address));
-        size_t saved = entry >> SAVED_SHIFT & MOST_SAVED;
+        size_t saved = entry >> SAVED_SHIFT & SAVED_ELSEWHERE;
         distance = entry >> DISTANCE_SHIFT & MOST_DISTANCE;
-        if (!entry || (saved && *(slot - saved) != slot + distance - 1)) {
+        slot += distance;
+        if (!entry || ((entry & HAS_FRAME_POINTER) && frame_pointer != slot - 1)) {
             return false;
+        }
+        if (saved) {
+            frame_pointer = saved == SAVED_ELSEWHERE ? NULL : *(slot - saved);
         }
         stack->addresses[depth] = address;
         depth += !(entry & IS_OWN_CODE);
-        slot += distance;
     } while (distance > 0 && depth < CALL_STACK_DEPTH);
     stack->depth = depth;
     return true;
@@ -139,8 +144,22 @@ static bool agrees(const Lesson *lesson, const CallStack *unwound) {
     return depth == unwound->depth;
 }
 
-// A frame pointer points just below its frame's return address, or below a copy of it. False if
-// the frame has one that the memo could not check.
+// Registers are pushed first of all, so the highest match is the real one.
+READS_THE_STACK static uint64_t find_saved(const Lesson *lesson, size_t index) {
+    const void *callers = lesson->frame_pointers[index + 1];
+    void *const *next = lesson->slots[index + 1];
+    if (lesson->frame_pointers[index] == callers) {
+        return 0;
+    }
+    uint64_t saved = 1;
+    while (saved < SAVED_ELSEWHERE && *(next - saved) != callers) {
+        saved++;
+    }
+    return saved;
+}
+
+// A frame pointer points just below its frame's return address, or below a copy of it. False for
+// the latter, which the memo could not check.
 READS_THE_STACK static bool describe_frame(const Lesson *lesson, size_t index, uint64_t *payload) {
     void *const *slot = lesson->slots[index];
     *payload = loader_is_own_code(*slot) ? IS_OWN_CODE : 0;
@@ -149,19 +168,12 @@ READS_THE_STACK static bool describe_frame(const Lesson *lesson, size_t index, u
     }
     void *const *next = lesson->slots[index + 1];
     void *const *base = lesson->frame_pointers[index];
-    *payload |= (uint64_t)(next - slot) << DISTANCE_SHIFT;
-    if (base <= slot || base >= next || (uintptr_t)base % sizeof *base != 0 || base[1] != *next) {
-        return true;
-    }
-    // A callee that leaves the register alone need not save it, and may hold a stale copy.
-    bool is_saved = index == 0 || lesson->frame_pointers[index - 1] != base;
-    for (size_t saved = 1; is_saved && base + 1 == next && saved <= MOST_SAVED; saved++) {
-        if (*(slot - saved) == base) {
-            *payload |= saved << SAVED_SHIFT;
-            return true;
-        }
-    }
-    return false;
+    bool has_frame_pointer =
+        slot < base && base < next && (uintptr_t)base % sizeof *base == 0 && base[1] == *next;
+    *payload |= (uint64_t)(next - slot) << DISTANCE_SHIFT |
+                find_saved(lesson, index) << SAVED_SHIFT |
+                (has_frame_pointer ? HAS_FRAME_POINTER : 0);
+    return !has_frame_pointer || base + 1 == next;
 }
 
 void stack_memo_learn(void *const *slot, const CallStack *unwound) {

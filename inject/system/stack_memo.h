@@ -9,8 +9,8 @@
 // Call it once, before the others.
 void stack_memo_init(void);
 
-// `slot` is where the return address of a function that is still running lies. False if some frame
-// from there outwards is not known.
+// `slot` is the RETURN_SLOT of a function that is still running. False if some frame from there
+// outwards is not known.
 bool stack_memo_read(void *const *slot, CallStack *stack);
 
 // `unwound` is the stack from that slot outwards, as an unwinder gave it.

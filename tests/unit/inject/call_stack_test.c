@@ -19,7 +19,7 @@ TestSuite(call_stack, .init = call_stack_init);
 
 __attribute__((noinline)) static void compare(void) {
     CallStack stack;
-    remembered += stack_memo_read((void *const *)__builtin_frame_address(0) + 1, &stack);
+    remembered += stack_memo_read(RETURN_SLOT, &stack);
     call_stack_capture(&stack);
     void *addresses[2 * LONGEST];
     int count = backtrace(addresses, 2 * LONGEST);
@@ -51,7 +51,7 @@ Test(call_stack, repeats_are_read_from_the_memo) {
 
 Test(call_stack, frames_of_varying_size_never_mislead) {
     wander("SLPA1234", 4, 20000);
-    cr_assert_gt(remembered, 1000);
+    cr_assert_gt(remembered, 5000);
 }
 
 Test(call_stack, a_deep_stack_is_cut_alike) {
