@@ -37,6 +37,7 @@ inject_core_sources = [
     'graphs/model.c',
     'graphs/node_checks.c',
     'graphs/notes.c',
+    'graphs/scratch.c',
     'graphs/script.c',
     'graphs/shadow.c',
     'graphs/topology.c',

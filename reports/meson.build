@@ -15,6 +15,7 @@ reports_core_sources = files(
   'diagnosis/memory.c',
   'diagnosis/narrowed_masks.c',
   'diagnosis/pattern.c',
+  'diagnosis/provisional.c',
   'diagnosis/sources.c',
   'diagnosis/steps.c',
   'diagnosis/tracker.c',

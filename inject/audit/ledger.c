@@ -196,17 +196,6 @@ static void link_call(uint32_t correlation, Thread *thread, uint64_t begin, uint
     }
 }
 
-void ledger_add_call(uint32_t correlation, uint32_t thread_id, uint64_t begin, uint64_t end) {
-    lock_take(&lock);
-    Thread *thread = find_thread(thread_id);
-    links = links ? links : calloc(LINKS, sizeof *links);
-    has_lost |= !links || end == 0;
-    if (thread && links) {
-        link_call(correlation, thread, begin, end);
-    }
-    lock_release(&lock);
-}
-
 static void add_seconds(size_t operator_index, double seconds) {
     while (seconds_by_operator.count <= operator_index) {
         if (!LIST_APPEND(&seconds_by_operator)) {
@@ -255,6 +244,23 @@ static void settle_waiting(size_t due) {
         }
     }
     waiting.count = kept;
+}
+
+// A quiet thread's records come late, and must not displace those of newer calls.
+void ledger_add_call(uint32_t correlation, uint32_t thread_id, uint64_t begin, uint64_t end) {
+    lock_take(&lock);
+    Thread *thread = find_thread(thread_id);
+    links = links ? links : calloc(LINKS, sizeof *links);
+    has_lost |= !links || end == 0;
+    if (thread && links) {
+        Link *link = &links[correlation % LINKS], before = *link;
+        link_call(correlation, thread, begin, end);
+        if (before.thread && (int32_t)(before.correlation - correlation) > 0) {
+            settle_waiting(0);
+            *link = before;
+        }
+    }
+    lock_release(&lock);
 }
 
 static void keep_waiting(Kernel kernel) {

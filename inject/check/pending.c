@@ -42,6 +42,7 @@ static Pending *spare, *queue;
 static Pending *shared[CROWDED];
 static Backlog backlog;
 static uint64_t last_sequence;
+static atomic_bool has_stages;
 
 static const Record *record_of(const Pending *entry) {
     return &entry->context->records[entry - pool];
@@ -131,6 +132,7 @@ uint64_t pending_new_token(void) {
 }
 
 void pending_set_stage(Pending *reserved, Stage stage) {
+    has_stages = true;
     reserved->stage = stage.words;
     reserved->alarm_token = stage.token;
 }
@@ -334,6 +336,34 @@ static void report_staged_scan(const QueuedOp *op, const Record *staged) {
     queued_op_report(op, &record, 0);
 }
 
+// `word` is the first of its stage, or else its record's alarm.
+static void report_early_word(const Pending *entry, const QueuedOp *op, uint64_t word) {
+    if (op->twin && word >> PROBE_ALARM_BITS << PROBE_ALARM_BITS == entry->alarm_token) {
+        queued_op_report_alarm(op, word);
+    } else if (entry->stage && word == entry->alarm_token) {
+        report_staged_scan(op, (const Record *)entry->stage);
+    }
+}
+
+static bool stage_is_bad(const Pending *entry, uint64_t word) {
+    return word && (entry->op.twin || ((const Record *)entry->stage)->bad_calls > 0);
+}
+
+// A stage is of the earliest replay that has not arrived, which the queue has first.
+void pending_peek_at_stages(void) {
+    lock_take(&lock);
+    for (const Pending *entry = has_stages ? queue : NULL; entry; entry = entry->next) {
+        uint64_t word = entry->stage ? __atomic_load_n(entry->stage, __ATOMIC_ACQUIRE) : 0;
+        if (entry->kind == ENTRY_CHECK && !entry->op.exchange.role && stage_is_bad(entry, word) &&
+            __atomic_load_n(&record_of(entry)->sequence, __ATOMIC_ACQUIRE) < entry->op.sequence) {
+            QueuedOp provisional = entry->op;
+            provisional.is_provisional = true;
+            report_early_word(entry, &provisional, word);
+        }
+    }
+    lock_release(&lock);
+}
+
 // A shared record may already hold a bad call from before those that will never come, and a
 // probe that was never flushed may have raised its alarm. What is left on a stage is of the
 // earliest replay that did not end.
@@ -345,11 +375,8 @@ static void abandon(const Pending *entry, const char *reason) {
     partial.complete = false;
     if (__atomic_load_n(&record->sequence, __ATOMIC_ACQUIRE) >= entry->op.sequence) {
         queued_op_report(&partial, record, 0);
-    } else if (entry->op.twin &&
-               alarm >> PROBE_ALARM_BITS << PROBE_ALARM_BITS == entry->alarm_token) {
-        queued_op_report_alarm(&partial, alarm);
-    } else if (entry->stage && alarm == entry->alarm_token) {
-        report_staged_scan(&partial, (const Record *)entry->stage);
+    } else {
+        report_early_word(entry, &partial, alarm);
     }
     if (entry->op.exchange.role != EXCHANGE_WAY_IN) {
         journal_note_reasons(entry->op.id.operator_index, reason, NULL);

@@ -36,6 +36,10 @@ void pending_add_transfer(Transfer transfer);
 // Moves every result that has arrived into the journal.
 void pending_collect(void);
 
+// The program may have waited for an event inside a graph, ahead of the relay. Tells the journal
+// provisionally of the bad nodes that have run.
+void pending_peek_at_stages(void);
+
 size_t pending_count(const Context *context);
 
 // The earliest of the context's calls whose records have not arrived. Gives how many.

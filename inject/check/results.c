@@ -37,6 +37,7 @@ void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence
     queued->exchange = op->exchange;
     queued->collectives = exchanges_collectives();
     queued->complete = !op->unchecked;
+    queued->is_provisional = false;
     queued->divides = op->divides;
     queued->only_looks = op->only_looks;
     queued->has_unseen_inputs = op->has_unseen_inputs;
@@ -197,6 +198,7 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
                          .arguments = queued->arguments,
                          .argument_count = queued->argument_count,
                          .complete = queued->complete,
+                         .is_provisional = queued->is_provisional,
                          .divides = queued->divides,
                          .only_looks = queued->only_looks,
                          .has_unseen_inputs = queued->has_unseen_inputs,

@@ -18,6 +18,7 @@ typedef struct {
     Exchange exchange;
     uint64_t collectives;
     bool complete;
+    bool is_provisional;
     bool divides;
     bool only_looks;
     bool has_unseen_inputs;

@@ -48,8 +48,11 @@ static void refuse(Executable *executable, const char *reason) {
 }
 
 static void drop_shadow(Executable *executable) {
-    if (executable->shadow && !executable->context->destroyed) {
+    CUstreamCaptureMode mode;
+    if (executable->shadow && !executable->context->destroyed &&
+        driver_enter(executable->context->handle, &mode) == CUDA_SUCCESS) {
         driver.GraphExecDestroy(executable->shadow);
+        driver_leave(mode);
     }
     executable->shadow = NULL;
 }
@@ -126,6 +129,9 @@ static void destroy(Executable *executable) {
     drop_shadow(executable);
     arena_release(&executable->arena, executable->context->destroyed ? NULL : executable->finished);
     script_free(&executable->script);
+    if (executable->context->destroyed) {
+        model_forget_clones(executable->model);
+    }
     model_free(executable->model);
     free(executable);
 }

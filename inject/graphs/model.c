@@ -149,6 +149,15 @@ void model_free(Model *model) {
     free(model);
 }
 
+void model_forget_clones(Model *model) {
+    model->clone = NULL;
+    for (size_t i = 0; i < model->topology.count; i++) {
+        if (model->nodes[i].child) {
+            model_forget_clones(model->nodes[i].child);
+        }
+    }
+}
+
 static void forget_names(Model *model) {
     for (size_t i = 0; i < model->topology.count; i++) {
         model->nodes[i].name = NULL;

@@ -29,6 +29,9 @@ struct Model {
 Model *model_read(CUgraph graph, const CallStack *stack);
 void model_free(Model *model);
 
+// Their context has ended, and may have taken them with it.
+void model_forget_clones(Model *model);
+
 // These repeat an edit that the driver has accepted, and are false if they could not.
 bool model_update(Model **model, CUgraph graph, const CallStack *stack);
 bool model_set(Model *model, CUgraphNode name, const CUgraphNodeParams *params);

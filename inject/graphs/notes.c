@@ -23,12 +23,6 @@ struct NodeNote {
     UT_hash_handle hh;
 };
 
-typedef struct {
-    CUgraph graph;
-    const CUgraphNode *nodes;
-    size_t count;
-} Frontier;
-
 static Lock lock;
 static GraphNotes *graphs;
 static uint64_t last_call;
@@ -113,17 +107,9 @@ void notes_add_node(CUgraph graph, CUgraphNode node, CUfunction kernel, CUcontex
     lock_release(&lock);
 }
 
-static bool read_frontier(CUstream stream, Frontier *frontier) {
-    CUstreamCaptureStatus status;
-    const CUgraphEdgeData *data;
-    return driver.StreamGetCaptureInfo(stream, &status, NULL, &frontier->graph, &frontier->nodes,
-                                       &data, &frontier->count) == CUDA_SUCCESS &&
-           status == CU_STREAM_CAPTURE_STATUS_ACTIVE;
-}
-
 void notes_add_captured_node(CUstream stream, CUfunction kernel) {
     Frontier frontier;
-    if (read_frontier(stream, &frontier) && frontier.count == 1) {
+    if (topology_frontier(stream, &frontier) && frontier.count == 1) {
         notes_add_node(frontier.graph, frontier.nodes[0], kernel, NULL);
     }
 }
@@ -149,7 +135,7 @@ static void claim_nodes(GraphNotes *notes, const CapturedCall *call) {
 
 void notes_add_captured_call(CUstream stream, const Op *op) {
     Frontier frontier;
-    if (!read_frontier(stream, &frontier)) {
+    if (!topology_frontier(stream, &frontier)) {
         return;
     }
     CapturedCall call = {.op = *op, .context = or_current(NULL)};
@@ -257,7 +243,7 @@ void notes_forget(CUgraph graph) {
 
 void notes_forget_captured(CUstream stream) {
     Frontier frontier;
-    if (read_frontier(stream, &frontier)) {
+    if (topology_frontier(stream, &frontier)) {
         forget_one(frontier.graph);
     }
 }

@@ -5,6 +5,10 @@
 
 #include "inject/system/driver.h"
 
+enum {
+    MOST_WALKED = 1024
+};
+
 bool node_list_add(NodeList *list, CUgraphNode node) {
     CUgraphNode *place = LIST_APPEND(list);
     if (place) {
@@ -37,6 +41,29 @@ CUresult topology_dependencies(CUgraphNode node, NodeList *list) {
                  : CUDA_ERROR_OUT_OF_MEMORY;
     free(data);
     return status;
+}
+
+bool topology_frontier(CUstream stream, Frontier *frontier) {
+    CUstreamCaptureStatus status;
+    const CUgraphEdgeData *data;
+    return driver.StreamGetCaptureInfo(stream, &status, &frontier->capture, &frontier->graph,
+                                       &frontier->nodes, &data, &frontier->count) == CUDA_SUCCESS &&
+           status == CU_STREAM_CAPTURE_STATUS_ACTIVE;
+}
+
+bool topology_follows(const Frontier *frontier, CUgraphNode node) {
+    NodeList seen = {0}, earlier = {0};
+    bool goes_on = node && node_list_set(&seen, frontier->nodes, frontier->count), found = false;
+    for (size_t at = 0; goes_on && !found && at < seen.count && at < MOST_WALKED; at++) {
+        found = seen.items[at] == node;
+        goes_on = topology_dependencies(seen.items[at], &earlier) == CUDA_SUCCESS;
+        for (size_t i = 0; goes_on && i < earlier.count; i++) {
+            goes_on = node_list_add(&seen, earlier.items[i]);
+        }
+    }
+    free(seen.items);
+    free(earlier.items);
+    return found;
 }
 
 static int compare_handles(const void *a, const void *b) {

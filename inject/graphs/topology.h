@@ -41,6 +41,20 @@ bool topologies_match(const Topology *a, const Topology *b);
 // Replaces the list by what the node depends on.
 CUresult topology_dependencies(CUgraphNode node, NodeList *list);
 
+// What a capturing stream's next node would follow. It holds until the stream's next use.
+typedef struct {
+    cuuint64_t capture;
+    CUgraph graph;
+    const CUgraphNode *nodes;
+    size_t count;
+} Frontier;
+
+// False unless the stream is capturing.
+bool topology_frontier(CUstream stream, Frontier *frontier);
+
+// False too if the node is far behind.
+bool topology_follows(const Frontier *frontier, CUgraphNode node);
+
 // These are false when memory runs out.
 bool node_list_add(NodeList *list, CUgraphNode node);
 bool node_list_set(NodeList *list, const CUgraphNode *nodes, size_t count);

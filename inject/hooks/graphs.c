@@ -51,7 +51,14 @@ DRIVER_HOOK(cuGraphDestroy, , 10000, (CUgraph graph), (graph), WATCHED(notes_for
 
 // Nodes
 
+static void load_twin(const CUgraphNodeParams *params) {
+    if (params->type == CU_GRAPH_NODE_TYPE_KERNEL) {
+        observe_kernel_in_graph(kernel_of_params(&params->kernel));
+    }
+}
+
 static void added(CUgraph graph, CUgraphNode node, CUgraphNodeParams params) {
+    load_twin(&params);
     bool is_kernel = params.type == CU_GRAPH_NODE_TYPE_KERNEL;
     notes_add_node(graph, node, is_kernel ? kernel_of_params(&params.kernel) : NULL,
                    is_kernel ? context_of_params(&params.kernel) : NULL);
@@ -85,6 +92,7 @@ ADD_HOOK(cuGraphAddNode, _v2, 12030,
          (edges, count, given), *given);
 
 static void changed(CUgraphNode node, CUgraphNodeParams params) {
+    load_twin(&params);
     if (params.type == CU_GRAPH_NODE_TYPE_KERNEL) {
         notes_change_kernel(node, kernel_of_params(&params.kernel),
                             context_of_params(&params.kernel));
@@ -136,6 +144,7 @@ DRIVER_HOOK(cuGraphNodeSetEnabled, , 11060,
             executables_enable(executable, node, is_enabled));
 
 static void edited(CUgraphExec executable, CUgraphNode node, CUgraphNodeParams params) {
+    load_twin(&params);
     executables_set(executable, node, &params);
 }
 

@@ -13,7 +13,7 @@ struct Companions {
     _Atomic(void *) found[HOOK_WRAPPERS][HOOK_COMPANIONS];
 };
 
-static _Thread_local unsigned depth;
+static _Thread_local const Hook *outermost; // the one that this thread is in, if any
 
 void *library_find(const Library *library, const char *symbol) {
     void *found = NULL;
@@ -59,7 +59,8 @@ bool hook_enter(Call *call, Hook *hook, int wrapper) {
     if (!call->target) {
         return false;
     }
-    call->is_outermost = depth++ == 0;
+    call->is_outermost = !outermost;
+    call->outermost = outermost = call->is_outermost ? hook : outermost;
     call->is_observed = session_start();
     call->launch.is_open = false;
     if (call->is_observed && call->is_outermost) {
@@ -79,7 +80,9 @@ void hook_leave(Call *call, int status) {
     if (call->is_observed && call->is_outermost) {
         audit_leave();
     }
-    depth--;
+    if (call->is_outermost) {
+        outermost = NULL;
+    }
     errno = call->saved_errno;
 }
 

@@ -39,6 +39,7 @@ typedef struct {
     void *target;
     bool is_observed;  // false in a forked child
     bool is_outermost; // false inside another hooked call, to which this one belongs
+    const Hook *outermost;
     int saved_errno;
     Launch launch;
 } Call;

@@ -1,5 +1,8 @@
 // The calls that give kernels memory to write to, and those that take it away. They count inside
 // library calls too.
+#include <string.h>
+
+#include "inject/graphs/scratch.h"
 #include "inject/hooks/driver_hook.h"
 #include "inject/system/driver.h"
 
@@ -26,17 +29,38 @@ DRIVER_HOOK(cuMemFree, _v2, 3020, (CUdeviceptr address), (address),
 
 // Stream-ordered pools
 
+// It takes the place of any real function, whose arguments it ignores.
+static CUresult succeed(void) {
+    return CUDA_SUCCESS;
+}
+
+static void lend_to_library(Call *call, CUdeviceptr *address, size_t bytes, CUstream stream) {
+    const char *caller = call->outermost->name;
+    bool is_math_library = strstr(caller, "cublas") == caller || strstr(caller, "cudnn") == caller;
+    if (is_math_library && scratch_lend(address, bytes, call_stream(call, stream))) {
+        call->target = succeed;
+    }
+}
+
+static void freeing(Call *call, CUdeviceptr address, CUstream stream) {
+    observe_release(address);
+    if (scratch_take_back(address, call_stream(call, stream))) {
+        call->target = succeed;
+    }
+}
+
 STREAM_HOOKS(cuMemAllocAsync, , 11020, _ptsz, 11020,
              (CUdeviceptr * address, size_t bytes, CUstream stream), (address, bytes, stream),
-             NOTHING, allocated(&call, MEMORY_DEVICE, *address, bytes, stream));
+             lend_to_library(&call, address, bytes, stream),
+             allocated(&call, MEMORY_DEVICE, *address, bytes, stream));
 
 STREAM_HOOKS(cuMemAllocFromPoolAsync, , 11020, _ptsz, 11020,
              (CUdeviceptr * address, size_t bytes, CUmemoryPool pool, CUstream stream),
-             (address, bytes, pool, stream), NOTHING,
+             (address, bytes, pool, stream), lend_to_library(&call, address, bytes, stream),
              allocated(&call, MEMORY_DEVICE, *address, bytes, stream));
 
 STREAM_HOOKS(cuMemFreeAsync, , 11020, _ptsz, 11020, (CUdeviceptr address, CUstream stream),
-             (address, stream), (QUEUEING(stream), observe_release(address)), NOTHING);
+             (address, stream), (QUEUEING(stream), freeing(&call, address, stream)), NOTHING);
 
 // Pinned host memory
 

@@ -129,7 +129,7 @@ static void add_output(JsonStream *json, const OutputResult *output) {
 }
 
 void trace_add_result(const Report *report, const CallResult *result) {
-    if (!is_on) {
+    if (!is_on || result->is_provisional) {
         return;
     }
     JsonStream json = {0};

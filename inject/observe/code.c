@@ -4,6 +4,7 @@
 #include "inject/controls/selection.h"
 #include "inject/probes/jit.h"
 #include "inject/probes/sources.h"
+#include "inject/system/driver.h"
 
 void observe_load(const void *module, ModuleLoad load) {
     if (!twins_are_enabled()) {
@@ -34,6 +35,18 @@ void observe_kernel_loaded(CUfunction handle) {
         if (!stream.unusable && !selection_rules_out(kernels_find(handle)->name)) {
             twins_prepare(stream.context, handle);
         }
+    }
+}
+
+void observe_kernel_in_graph(CUfunction handle) {
+    CUcontext current = NULL;
+    if (!twins_are_enabled() || !twins_load_lazily() || driver.CtxGetCurrent(&current) ||
+        selection_rules_out(kernels_find(handle)->name)) {
+        return;
+    }
+    Context *context = contexts_get(current);
+    if (context && !context->failure) {
+        twins_prepare(context, handle);
     }
 }
 

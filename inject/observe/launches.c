@@ -140,5 +140,6 @@ void observe_launch_end(Launch *launch, bool ran) {
         check_end(&launch->check, ran);
     } else if (ran && !exchanges_own_kernel(kernels_find(launch->function)->name)) {
         notes_add_captured_node(launch->check.stream.handle, launch->function);
+        observe_kernel_in_graph(launch->function);
     }
 }

@@ -109,6 +109,9 @@ void observe_unloading(const void *module); // before the real call
 void observe_handle(const void *handle, const void *parent);
 // The program has a CUkernel's handle, which loads nothing if loading is lazy.
 void observe_kernel_named(CUfunction handle);
+
+// The kernel has become a node of a graph, which loaded it under lazy loading.
+void observe_kernel_in_graph(CUfunction handle);
 // The driver may just have loaded a CUkernel or CUfunction into the current context.
 void observe_kernel_loaded(CUfunction handle);
 void observe_attribute_change(void);

@@ -52,6 +52,7 @@ void observe_context_mark(CUcontext handle) {
 // The program may abort on what it sees next, so findings reach the disk first.
 void observe_results(void) {
     pending_collect();
+    pending_peek_at_stages();
     report_file_save_discoveries();
     trace_flush();
     alerts_review();

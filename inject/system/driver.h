@@ -52,6 +52,7 @@
     X(GraphNodeGetDependencies, _v2, 12030)                                                        \
     X(GraphNodeGetType, , 10000)                                                                   \
     X(GraphNodeSetParams, , 12020)                                                                 \
+    X(GraphRetainUserObject, , 11030)                                                              \
     X(KernelGetFunction, , 12000)                                                                  \
     X(KernelGetName, , 12030)                                                                      \
     X(KernelGetParamInfo, , 12040)                                                                 \
@@ -79,7 +80,9 @@
     X(StreamQuery, , 2000)                                                                         \
     X(StreamSynchronize, , 2000)                                                                   \
     X(StreamWaitEvent, , 3020)                                                                     \
-    X(ThreadExchangeStreamCaptureMode, , 10010)
+    X(ThreadExchangeStreamCaptureMode, , 10010)                                                    \
+    X(UserObjectCreate, , 11030)                                                                   \
+    X(UserObjectRelease, , 11030)
 
 typedef struct {
 #define DECLARE(name, suffix, version) PFN_cu##name##_v##version name;

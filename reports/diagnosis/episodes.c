@@ -367,6 +367,9 @@ bool episodes_conclude(const Episodes *episodes, Report *report) {
             folding_add(&folding, &judged);
         }
     }
+    if (episodes->provisional.call) {
+        folding_add(&folding, &episodes->provisional);
+    }
     return folding_finish(&folding, report);
 }
 
@@ -381,4 +384,5 @@ void episodes_free(Episodes *episodes) {
         free(culprit);
     }
     free(episodes->culprits.items);
+    finding_free(&episodes->provisional);
 }

@@ -19,6 +19,7 @@ typedef struct {
     bool step_has_overflow, step_is_bad;
     uint64_t last_clean_step;
     bool has_settled_steps;
+    Finding provisional;  // stands in for a result that has not come, if its `call` is not 0
     uint64_t discoveries; // grows with each change that a reader of the report must not miss
     uint64_t certainties; // grows with each new kind of certain error
 } Episodes;

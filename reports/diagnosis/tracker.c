@@ -8,6 +8,7 @@
 #include "reports/diagnosis/figures.h"
 #include "reports/diagnosis/growth.h"
 #include "reports/diagnosis/narrowed_masks.h"
+#include "reports/diagnosis/provisional.h"
 
 static void renumber(Tracker *tracker) {
     Report *report = &tracker->report;
@@ -245,6 +246,11 @@ static bool judge(Tracker *tracker, const CallResult *result, uint64_t clean_at)
 }
 
 bool tracker_add(Tracker *tracker, const CallResult *result) {
+    if (result->is_provisional) {
+        return provisional_add(&tracker->episodes, &(Scene){&tracker->report, &tracker->memory,
+                                                            &tracker->clock, result});
+    }
+    provisional_withdraw(&tracker->episodes, result);
     while (tracker->pasts.count <= result->operator_index) {
         if (!LIST_APPEND(&tracker->pasts)) {
             return false;

@@ -89,6 +89,44 @@ Test(graphs, a_captured_library_call_keeps_its_name_and_operands) {
     }
 }
 
+static double allocations_for(const char *env) {
+    Run run = run_graph("library_calls_captured_every_step", NULL, env);
+    expect_clean(&run);
+    expect_output(&run, "8\n");
+    return on_simulator() ? sim_counter(&run, "allocations") : 0;
+}
+
+// A graph that is kept has two workspaces, one for each branch, and two pieces for its checks.
+Test(graphs, a_workspace_that_cublas_takes_under_capture_is_its_graphs_alone) {
+    double once = allocations_for("REPLAYS=1");
+    cr_assert_eq(allocations_for("REPLAYS=5"), once);
+    cr_assert_eq(allocations_for("REPLAYS=5 KEEP=1") - once, on_simulator() ? 4 * (2 + 2) : 0);
+}
+
+Test(graphs, a_finding_is_saved_at_a_wait_for_an_event_within_the_replay) {
+    FOR_EACH_METHOD (options) {
+        Run run = run_graph("event_in_the_middle", options, "KILLED=1");
+        cr_assert_eq(run.signal, SIGKILL, "%s", run_describe(&run));
+        expect_first_bad(&run, "normalize", 1);
+        run = run_graph("event_in_the_middle", options, NULL);
+        expect_one_origin(&run, "normalize", 1, 3);
+        expect_text(&run, "first_bad.fate", "spread");
+    }
+}
+
+Test(graphs, no_twin_is_loaded_behind_a_resident_kernel) {
+    Run run = run_graph("beside_a_resident_kernel", NULL, NULL);
+    expect_one_origin(&run, "normalize", 1, 3);
+    expect_text(&run, of_first_bad(&run, "method"), "probe");
+}
+
+Test(graphs, every_mode_of_capture_is_checked) {
+    for (int mode = 1; mode <= 2; mode++) {
+        Run run = run_graph("library_calls", NULL, text("CAPTURE_MODE=%d", mode));
+        expect_one_origin(&run, "cublasSgemm", 3, 9);
+    }
+}
+
 Test(graphs, checks_follow_a_replaced_child) {
     FOR_EACH_METHOD (options) {
         Run run = run_graph("child_replaced", options, NULL);

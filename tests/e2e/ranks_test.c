@@ -88,6 +88,11 @@ Test(ranks, scans_alone_name_the_rank_too) {
     expect_division_on(&run, 1, "ncclAllReduce", 1);
 }
 
+Test(ranks, a_collective_in_a_graph_is_checked_on_every_replay) {
+    Run run = run_and_merge(2, "graph", "FAULTY=1");
+    expect_division_on(&run, 1, "ncclAllReduce", 1);
+}
+
 Test(ranks, calls_in_a_group_are_checked_when_it_ends_and_keep_their_own_stacks) {
     Run run = run_and_merge(2, "grouped", "FAULTY=1");
     expect_division_on(&run, 1, "ncclAllReduce", 2);

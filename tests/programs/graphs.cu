@@ -38,12 +38,19 @@ __global__ void index_by(int *table, const float *place) {
     table[isnan(*place) ? size_t{1} << 40 : 0] = 1;
 }
 
+__global__ void await_flag(volatile int *flag) {
+    while (*flag == 0) {
+    }
+    *flag = 0;
+}
+
 static cudaStream_t stream;
 
 template <typename Work>
 static cudaGraph_t capture(Work work) {
     cudaGraph_t graph;
-    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    CHECK(cudaStreamBeginCapture(stream,
+                                 static_cast<cudaStreamCaptureMode>(setting("CAPTURE_MODE"))));
     work();
     CHECK(cudaStreamEndCapture(stream, &graph));
     return graph;
@@ -200,7 +207,7 @@ static void built_by_hand() {
 }
 
 // Each layer multiplies by 1e5, and the last writes the first's input. The padding is NaN.
-static cudaGraph_t capture_layers(float **last) {
+static cudaGraph_t capture_layers(float **last, bool has_workspace = false) {
     constexpr int LAYERS = 3, LEADING = 4;
     cublasHandle_t cublas;
     float *weight = number(1e5F), *values[LAYERS], start[2] = {1, 1};
@@ -212,6 +219,10 @@ static cudaGraph_t capture_layers(float **last) {
     CHECK(cudaDeviceSynchronize());
     CHECK(cublasCreate(&cublas));
     CHECK(cublasSetStream(cublas, stream));
+    if (has_workspace) {
+        constexpr size_t BYTES = 4 << 20;
+        CHECK(cublasSetWorkspace(cublas, device_array<char>(BYTES), BYTES));
+    }
     *last = values[0];
     return capture([&] {
         const float one = 1, zero = 0;
@@ -230,7 +241,7 @@ static void library_calls() {
 
 static void library_calls_in_a_cloned_child() {
     float *last;
-    cudaGraph_t child = capture_layers(&last), parent = new_graph(), clone;
+    cudaGraph_t child = capture_layers(&last, true), parent = new_graph(), clone;
     cudaGraphNode_t node;
     CHECK(cudaGraphAddChildGraphNode(&node, parent, nullptr, 0, child));
     CHECK(cudaGraphDestroy(child));
@@ -238,6 +249,72 @@ static void library_calls_in_a_cloned_child() {
     CHECK(cudaGraphDestroy(parent));
     replay(instantiate(clone), 3);
     show(last);
+}
+
+// Two GEMMs in a row, and one beside them.
+static void library_calls_captured_every_step() {
+    const float one = 1, zero = 0;
+    float *two = number(2), *products[] = {number(0), number(0), number(0)};
+    cudaStream_t branch = new_stream();
+    cublasHandle_t cublas;
+    CHECK(cublasCreate(&cublas));
+    auto doubled = [&](float *out, const float *in, cudaStream_t on) {
+        CHECK(cublasSetStream(cublas, on));
+        CHECK(cublasSgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, two, 1, in, 1, &zero,
+                          out, 1));
+    };
+    for (int step = 0; step < setting("REPLAYS"); step++) {
+        cudaGraph_t graph = capture([&] {
+            order_after(branch, stream);
+            doubled(products[0], two, stream);
+            doubled(products[1], products[0], stream);
+            doubled(products[2], two, branch);
+            order_after(stream, branch);
+        });
+        cudaGraphExec_t executable = instantiate(graph);
+        CHECK(cudaGraphDestroy(graph));
+        replay(executable, 1);
+        CHECK(cudaStreamSynchronize(stream));
+        if (!setting("KEEP")) {
+            CHECK(cudaGraphExecDestroy(executable));
+        }
+    }
+    show(products[1]);
+}
+
+// The event comes before a kernel that waits for the host, and so before the graph's end.
+static void event_in_the_middle() {
+    Countdown step{number(1)};
+    int *flag;
+    cudaEvent_t middle;
+    CHECK(cudaMallocHost(&flag, sizeof *flag));
+    CHECK(cudaEventCreate(&middle));
+    *flag = 0;
+    replay(instantiate(capture([&] {
+               step();
+               CHECK(cudaEventRecordWithFlags(middle, stream, cudaEventRecordExternal));
+               await_flag<<<1, 1, 0, stream>>>(flag);
+           })),
+           1);
+    CHECK(cudaEventSynchronize(middle));
+    if (setting("KILLED")) {
+        raise(SIGKILL);
+    }
+    *static_cast<volatile int *>(flag) = 1;
+    show(step.sum);
+}
+
+// Loading a twin now would wait for that kernel, and so for ever.
+static void beside_a_resident_kernel() {
+    Countdown step{number(1)};
+    int *flag;
+    CHECK(cudaMallocHost(&flag, sizeof *flag));
+    *flag = 0;
+    cudaGraph_t graph = capture(step);
+    await_flag<<<1, 1, 0, new_stream()>>>(flag);
+    replay(instantiate(graph), 1);
+    *static_cast<volatile int *>(flag) = 1;
+    show(step.sum);
 }
 
 static void child_replaced() {
@@ -429,6 +506,9 @@ int main(int argc, char **argv) {
                                          SCENARIO(built_by_hand),
                                          SCENARIO(library_calls),
                                          SCENARIO(library_calls_in_a_cloned_child),
+                                         SCENARIO(library_calls_captured_every_step),
+                                         SCENARIO(event_in_the_middle),
+                                         SCENARIO(beside_a_resident_kernel),
                                          SCENARIO(child_replaced),
                                          SCENARIO(branches),
                                          SCENARIO(programmatic_edge),

@@ -74,6 +74,7 @@ sim_parts = {
       'driver/work/kernel.c',
       'driver/work/scheduler.c',
       'driver/work/stream.c',
+      'driver/work/user_object.c',
       'driver/work/work.c',
     ),
     'dependencies': [sim_ptx, dependency('libzstd'), dependency('liblz4')],

@@ -71,6 +71,19 @@ Test(ledger, a_kernel_waits_for_its_span_to_find_an_owner) {
     cr_assert(report.audit.kernels == 1 && operators[2].gpu_seconds == 2);
 }
 
+Test(ledger, a_late_call_displaces_no_newer_one) {
+    const uint32_t newer = 7 + (1 << 19);
+    add_span(1, 10, 20, 0);
+    add_span(2, 30, 40, 1);
+    ledger_add_kernel(7, "old", 1, false);
+    ledger_add_call(newer, 2, 31, 32);
+    ledger_add_call(7, 1, 11, 12);
+    ledger_add_kernel(newer, "new", 2, false);
+    conclude();
+    cr_assert_eq(report.audit.missed.count, 0);
+    cr_assert(operators[0].gpu_seconds == 1 && operators[1].gpu_seconds == 2);
+}
+
 Test(ledger, nodes_that_share_a_name_get_no_time) {
     ledger_open_span(1, 10, true);
     ledger_note_node("lone", 0);

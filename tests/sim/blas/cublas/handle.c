@@ -41,7 +41,6 @@ EXPORT cublasStatus_t cublasDestroy(cublasHandle_t handle) {
         return CUBLAS_STATUS_SUCCESS;                                                              \
     }
 
-DEFINE_SETTING(cublasGetStream, cublasSetStream, stream, cudaStream_t, stream, true)
 DEFINE_SETTING(cublasGetPointerMode, cublasSetPointerMode, pointer_mode, cublasPointerMode_t, mode,
                mode <= CUBLAS_POINTER_MODE_DEVICE)
 DEFINE_SETTING(cublasGetMathMode, cublasSetMathMode, math_mode, cublasMath_t, mode,
@@ -51,11 +50,28 @@ DEFINE_SETTING(cublasGetAtomicsMode, cublasSetAtomicsMode, atomics_mode, cublasA
 DEFINE_SETTING(cublasGetSmCountTarget, cublasSetSmCountTarget, sm_count_target, int, target,
                target >= 0)
 
-// The native kernels need no workspace.
+EXPORT cublasStatus_t cublasGetStream(cublasHandle_t handle, cudaStream_t *streamId) {
+    TRY(handle_check(handle));
+    if (streamId) {
+        *streamId = handle->stream;
+    }
+    return status_require(streamId);
+}
+
+// It resets the workspace, as the manual says.
+EXPORT cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t streamId) {
+    TRY(handle_check(handle));
+    handle->stream = streamId;
+    handle->has_workspace = false;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
 EXPORT cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void *workspace,
                                          size_t workspaceSizeInBytes UNUSED) {
     TRY(handle_check(handle));
-    return status_require((uintptr_t)workspace % WORKSPACE_ALIGNMENT == 0);
+    TRY(status_require((uintptr_t)workspace % WORKSPACE_ALIGNMENT == 0));
+    handle->has_workspace = true;
+    return CUBLAS_STATUS_SUCCESS;
 }
 
 EXPORT cublasStatus_t cublasGetVersion(cublasHandle_t handle UNUSED, int *version) {

@@ -14,6 +14,7 @@ typedef struct cublasContext {
     cublasMath_t math_mode;
     cublasAtomicsMode_t atomics_mode;
     int sm_count_target;
+    bool has_workspace; // of the program's
     CUdeviceptr result; // where a reduction leaves a value that is bound for the host
 } Handle;
 

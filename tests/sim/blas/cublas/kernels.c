@@ -83,6 +83,25 @@ _Static_assert(sizeof(GroupedGemm) <= 32764, "an sm_90 takes no more parameters 
 
 const NativeCode launcher_code = {NATIVE_MAGIC, kernels, COUNT_OF(kernels)};
 
+static bool is_capturing(CUstream stream) {
+    CUstreamCaptureStatus status;
+    return link_legacy.cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
+           status == CU_STREAM_CAPTURE_STATUS_ACTIVE;
+}
+
+// The manual says that a captured call may take its workspace so. Here every GEMM does.
+static CUresult run_with_pooled_workspace(size_t kernel, void *params, CUstream stream) {
+    const size_t bytes = 4096;
+    CUdeviceptr workspace;
+    TRY(link_legacy.cuMemAllocAsync(&workspace, bytes, stream));
+    TRY(link_legacy.cuMemsetD8Async(workspace, 0, bytes, stream));
+    TRY(launcher_run(kernel, params, stream));
+    return link_legacy.cuMemFreeAsync(workspace, stream);
+}
+
 cublasStatus_t kernels_launch(const Handle *handle, Kernel kernel, void *params) {
-    return status_of_launch(launcher_run(kernel, params, handle->stream));
+    bool is_pooled =
+        kernel == KERNEL_GEMM && !handle->has_workspace && is_capturing(handle->stream);
+    return status_of_launch(
+        (is_pooled ? run_with_pooled_workspace : launcher_run)(kernel, params, handle->stream));
 }

@@ -19,6 +19,7 @@ CUresult captures_begin(CUstream handle, CUstreamCaptureMode mode) {
     Stream *stream = NULL;
     TRY(stream_find(handle, &stream));
     TRY(stream->context->fault);
+    user_objects_sweep();
     if (mode > CU_STREAM_CAPTURE_MODE_RELAXED) {
         return CUDA_ERROR_INVALID_VALUE;
     }

@@ -52,6 +52,39 @@ CUresult graphs_destroy(CUgraph graph) {
     return CUDA_SUCCESS;
 }
 
+CUresult graphs_create_object(CUuserObject *made, void *data, CUhostFn destroy, unsigned references,
+                              unsigned flags) {
+    if (!made || !destroy || references == 0 || flags != CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    *made = handle_new(HANDLE_USER_OBJECT, sizeof(UserObject));
+    (*made)->destroy = destroy;
+    (*made)->data = data;
+    (*made)->references = references;
+    return CUDA_SUCCESS;
+}
+
+CUresult graphs_release_object(CUuserObject object, unsigned count) {
+    if (!handle_find(object, HANDLE_USER_OBJECT) || count == 0 || count > object->references) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    object->references -= count;
+    user_objects_sweep();
+    return CUDA_SUCCESS;
+}
+
+CUresult graphs_retain_object(CUgraph graph, CUuserObject object, unsigned count, unsigned flags) {
+    if (!handle_find(graph, HANDLE_GRAPH) || !handle_find(object, HANDLE_USER_OBJECT) ||
+        count == 0 || flags > CU_GRAPH_USER_OBJECT_MOVE) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    object->references += flags == CU_GRAPH_USER_OBJECT_MOVE ? 0 : count;
+    while (count-- > 0) {
+        LIST_PUSH(&graph->owned, object);
+    }
+    return CUDA_SUCCESS;
+}
+
 CUresult graphs_destroy_node(CUgraphNode node) {
     if (!handle_find(node, HANDLE_NODE) || graph_has_memory_nodes(node->graph)) {
         return CUDA_ERROR_INVALID_VALUE;

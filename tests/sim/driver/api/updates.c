@@ -127,6 +127,10 @@ static Outcome update(Graph *old, const Graph *given, bool applies) {
     for (size_t i = 0; applies && !outcome.result && i < pairing.old.count; i++) {
         apply(pairing.old.items[i], &pairing.given.items[i]->task);
     }
+    if (applies && !outcome.result) {
+        user_objects_drop(&old->owned, old->last_launch);
+        user_objects_share(&old->owned, &given->owned);
+    }
     free(pairing.old.items);
     free(pairing.given.items);
     free(pairing.partners);

@@ -60,6 +60,7 @@ Node *graph_add(Graph *graph, Task task, const Nodes *after) {
 Graph *graph_clone(const Graph *graph, HandleKind kind) {
     Graph *clone = graph_new(kind);
     clone->original = graph->handle.id;
+    user_objects_share(&clone->owned, &graph->owned);
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const Node *original = graph->nodes.items[i];
         graph_add(clone, task_clone(&original->task), &(Nodes){0})->original = original->handle.id;
@@ -83,7 +84,12 @@ static void free_node(Node *node) {
 }
 
 void graph_free(Graph *graph) {
+    user_objects_drop(&graph->owned, graph->last_launch);
     for (size_t i = 0; i < graph->nodes.count; i++) {
+        Graph *child = graph->nodes.items[i]->task.child;
+        if (child) {
+            child->last_launch = graph->last_launch;
+        }
         free_node(graph->nodes.items[i]);
     }
     free(graph->nodes.items);

@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_SIM_DRIVER_WORK_GRAPH_H
 #define FIRSTNAN_SIM_DRIVER_WORK_GRAPH_H
 
-#include "tests/sim/driver/work/scheduler.h"
+#include "tests/sim/driver/work/user_object.h"
 
 typedef struct CUgraph_st Graph;
 typedef struct CUgraphNode_st Node;
@@ -38,6 +38,7 @@ struct CUgraph_st {
     bool is_embedded;
     uint64_t original;  // the ID of the graph that it is a copy of
     Marker last_launch; // which the next one follows, on whatever stream
+    UserObjects owned;
 };
 
 Task task_of_work(Work work);
