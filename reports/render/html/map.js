@@ -41,7 +41,9 @@ function spanOf(operator, output, points, i) {
   if (!hasSteps) {
     return [point.call, Math.min(point.call + output.callsPerPoint - 1, operator.calls)];
   }
-  const next = i + 1 < points.length ? points[i + 1].step - 1 : operator.lastStep;
+  const reachesEnd = points.length * output.callsPerPoint >= operator.calls;
+  const end = reachesEnd ? operator.lastStep : point.step;
+  const next = i + 1 < points.length ? points[i + 1].step - 1 : end;
   const first = Math.max(point.step, 1);
   return [first, output.callsPerPoint > 1 ? Math.max(first, next) : first];
 }
