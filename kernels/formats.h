@@ -32,13 +32,24 @@ HOST_AND_DEVICE unsigned format_parts(FloatFormat format) {
     return format == FORMAT_C32 || format == FORMAT_C64 ? 2 : 1;
 }
 
-// These two hold a byte for each format, from the right. Unlike a table, that suits device code.
 HOST_AND_DEVICE unsigned format_scalar_bytes(FloatFormat format) {
-    return (uint8_t)(UINT64_C(0x0804010102020408) >> 8 * format);
+    switch (format) {
+    case FORMAT_F64:
+    case FORMAT_C64:
+        return 8;
+    case FORMAT_F32:
+    case FORMAT_C32:
+        return 4;
+    case FORMAT_F16:
+    case FORMAT_BF16:
+        return 2;
+    default:
+        return 1;
+    }
 }
 
 HOST_AND_DEVICE unsigned format_element_bytes(FloatFormat format) {
-    return (uint8_t)(UINT64_C(0x1008010102020408) >> 8 * format);
+    return format_parts(format) * format_scalar_bytes(format);
 }
 
 // The smallest sign-less pattern that is not finite. It is Inf, where the format has one.

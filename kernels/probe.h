@@ -46,7 +46,8 @@ typedef struct {
 // A peak is a magnitude moved to the top of a word, so that the sign has fallen off. Any bits may
 // follow it. The word has 64 bits for f64, and 32 for all other formats.
 HOST_AND_DEVICE unsigned probe_spare_bits(FloatFormat format) {
-    return (format == FORMAT_F64 ? 64 : 32) - 8 * format_scalar_bytes(format) + 1;
+    unsigned bits = 8 * format_scalar_bytes(format);
+    return (bits > 32 ? 64 : 32) - bits + 1;
 }
 
 HOST_AND_DEVICE uint64_t probe_magnitude(FloatFormat format, uint64_t peak) {

@@ -6,7 +6,6 @@
 extern "C" int cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0);
 
 // Intrinsics that clang 14's wrapper lacks.
-__device__ bool isnan(float value);
 template <typename T>
 __device__ T __ldca(const T *address);
 template <typename T>

@@ -33,7 +33,7 @@ static void write_and_read(bool is_ordered) {
             order_after(reader, writer);
         }
         divide<<<1, 1, 0, reader>>>(out, value);
-        overtaken += isnan(fetch(out));
+        overtaken += std::isnan(fetch(out));
     }
     printf("%d\n", overtaken);
 }

@@ -2,6 +2,8 @@
 #ifndef FIRSTNAN_TESTS_PROGRAMS_STREAMS_CUH
 #define FIRSTNAN_TESTS_PROGRAMS_STREAMS_CUH
 
+#include <cmath>
+
 #include "tests/programs/support.h"
 
 // It is in place when this returns, for any stream.
@@ -21,7 +23,7 @@ inline float fetch(const float *device) {
 
 inline void show(const float *device) {
     float value = fetch(device);
-    printf("%g\n", isnan(value) ? NAN : value); // whose sign depends on the machine
+    printf("%g\n", std::isnan(value) ? NAN : value); // whose sign depends on the machine
 }
 
 // A number from the environment, or 0.

@@ -17,23 +17,26 @@ Lineage lineage_of(const Pedigree *pedigree, const Instance *instance, const Ter
     return node ? node->lineage : (Lineage){0};
 }
 
-static bool is_store(const Action *action) {
-    return action->transfer && action->statement->opcode->role == ROLE_STORE;
+// What it stores, or NULL if it is no plain store.
+static const Transfer *store_of(const Action *action) {
+    return action->statement->opcode->role == ROLE_STORE ? action->transfer : NULL;
 }
 
 static size_t result_count(const Action *action) {
     const Argument *results = action_results(action);
-    if (is_store(action)) {
-        return action->transfer->count;
+    const Transfer *store = store_of(action);
+    if (store) {
+        return store->count;
     }
     return results ? results->terms.count : 0;
 }
 
 // A store's results are its elements, of which only literals have a node to themselves.
 static FlowNode *result_node(const Pedigree *pedigree, const Action *action, size_t index) {
-    if (is_store(action)) {
+    const Transfer *store = store_of(action);
+    if (store) {
         bool is_literal = !statement_value(action->statement)->terms.items[index].symbol;
-        return is_literal ? action->transfer->elements[index] : NULL;
+        return is_literal ? store->elements[index] : NULL;
     }
     return node_of(pedigree, action->instance, &action_results(action)->terms.items[index]);
 }

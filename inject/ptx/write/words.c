@@ -77,7 +77,7 @@ const char *words_as_floats(Emitter *emitter, const Words *words, size_t index) 
 }
 
 PeakLayout peak_layout(FloatFormat format) {
-    Width width = format == FORMAT_F64 ? WIDTH_64 : WIDTH_32;
+    Width width = format_scalar_bytes(format) == sizeof(double) ? WIDTH_64 : WIDTH_32;
     unsigned spare = probe_spare_bits(format);
     return (PeakLayout){width, width_bits(width), spare, format_first_nonfinite(format) << spare};
 }

@@ -311,6 +311,6 @@ Test(forms, threads_that_wait_for_each_other_make_one_for_each_warp_and_get_no_m
     const char *body = "bar.sync 0;" RAMP;
     cr_assert_null(strstr(snippet_subject((Snippet){body})->twin.ptx, "barrier"));
     for (uint64_t seed = 0; seed < 20; seed++) {
-        cr_assert_leq(count_atomics(body, seed), RIG_BLOCKS * (RIG_THREADS / 32 + 1));
+        cr_assert_leq(count_atomics(body, seed), (uint64_t)RIG_BLOCKS * (RIG_THREADS / 32 + 1));
     }
 }
