@@ -26,6 +26,7 @@ reports_core_sources = files(
   'file.c',
   'finding.c',
   'float_format.c',
+  'gate/downstream.c',
   'gate/identity.c',
   'gate/suppressions.c',
   'gate/suppressions_syntax.c',

@@ -24,10 +24,7 @@ DRIVER_HOOK(cuMemAllocManaged, , 6000, (CUdeviceptr * address, size_t bytes, uns
             (address, bytes, flags), NOTHING,
             allocated(&call, MEMORY_MANAGED, *address, bytes, NULL));
 
-DRIVER_HOOK(cuMemFree, _v2, 3020, (CUdeviceptr address), (address),
-            (observe_context_mark(NULL), observe_release(address)), observe_wait());
-
-// Stream-ordered pools
+// Stream-ordered pools, whose memory either call may free
 
 // It takes the place of any real function, whose arguments it ignores.
 static CUresult succeed(void) {
@@ -48,6 +45,9 @@ static void freeing(Call *call, CUdeviceptr address, CUstream stream) {
         call->target = succeed;
     }
 }
+
+DRIVER_HOOK(cuMemFree, _v2, 3020, (CUdeviceptr address), (address),
+            (observe_context_mark(NULL), freeing(&call, address, NULL)), observe_wait());
 
 STREAM_HOOKS(cuMemAllocAsync, , 11020, _ptsz, 11020,
              (CUdeviceptr * address, size_t bytes, CUstream stream), (address, bytes, stream),

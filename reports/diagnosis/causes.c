@@ -1,8 +1,14 @@
 #include "reports/diagnosis/causes.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "reports/diagnosis/figures.h"
+#include "reports/float_format.h"
+
+enum {
+    USUAL_TERMS = 1024
+};
 
 ValueSet values_chosen(const OutputResult *output) {
     return values_written(output) & output->making.chosen;
@@ -105,18 +111,36 @@ static bool blame_on_load(Blame *blame, const Memory *memory, const CallResult *
     return true;
 }
 
-// By what it left finite, or by what its seen inputs and its factors multiply to.
-static bool has_neared_limit(const CallResult *result, const OutputResult *output) {
+// How many products one element may be the sum of. Not every library call says.
+static double most_terms(const CallResult *result) {
+    double k = 0, side = 0;
+    for (size_t i = 0; i < result->argument_count; i++) {
+        const OpArgument *argument = &result->arguments[i];
+        if (strcmp(argument->name, "k") == 0) {
+            k = argument->number;
+        } else if (strcmp(argument->name, "m") == 0 || strcmp(argument->name, "n") == 0) {
+            side = fmax(side, argument->number);
+        }
+    }
+    return k > 0 ? k : fmax(side, USUAL_TERMS);
+}
+
+// By what it left finite, or by what its seen inputs and its factors could add up to.
+static bool may_have_overflowed(const CallResult *result, const OutputResult *output) {
     double product = 1;
+    bool has_seen_input = false;
     for (size_t i = 0; i < result->input_count; i++) {
         const ValueRange *range = &result->inputs[i].detail.range;
         product *= range->call ? fmax(1, fmax(range->max, -range->min)) : 1;
+        has_seen_input |= range->call != 0;
     }
     for (size_t i = 0; i < result->argument_count; i++) {
         const OpArgument *argument = &result->arguments[i];
         product *= argument->is_integer ? 1 : fmax(1, fabs(argument->number));
     }
-    return figures_near_limit(output->operand.dtype, fmax(product, output->absmax));
+    FloatFormat dtype = output->operand.dtype;
+    return figures_near_limit(dtype, output->absmax) || output->neg_inf == output->elements ||
+           product * (has_seen_input ? most_terms(result) : 1) >= format_limit(dtype) / 2;
 }
 
 // A library call that updates a tensor in place leaves no trace of what that held. If no checked op
@@ -130,7 +154,7 @@ static bool blame_on_old_output(Blame *blame, const Memory *memory, const CallRe
                    extents_overlap(input->operand.extent, output->bad_extent);
     }
     if (result->method != METHOD_SCAN || result->is_collective || result->divides || !is_read ||
-        has_neared_limit(result, output)) {
+        may_have_overflowed(result, output)) {
         return false;
     }
     Extent first = {output->bad_extent.begin, output->bad_extent.begin + 1};

@@ -10,7 +10,8 @@
 enum {
     RECURRENCE_ROUNDS = 24, // lets a loss scale warm up from 2^32
     RECURRENCE_WINDOW = 128,
-    PATH_LIMIT = 8
+    PATH_LIMIT = 8,
+    PATH_ROOM_FOR_DAMAGE = 2
 };
 
 // A point in time by both clocks: the step or 0, and a call of the origin's operator.

@@ -284,7 +284,8 @@ static bool is_on_path(const Finding *finding, const PathStep *reader) {
 static bool extend_path(Episodes *episodes, Episode *episode, const PathStep *reader,
                         bool is_damage) {
     Finding *finding = &episode->finding;
-    if (is_on_path(finding, reader) || finding->path.count >= PATH_LIMIT - (is_damage ? 0 : 2)) {
+    if (is_on_path(finding, reader) ||
+        finding->path.count >= PATH_LIMIT - (is_damage ? 0 : PATH_ROOM_FOR_DAMAGE)) {
         return true;
     }
     PathStep *added = LIST_APPEND(&finding->path);

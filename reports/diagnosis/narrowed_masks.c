@@ -1,5 +1,7 @@
 #include "reports/diagnosis/narrowed_masks.h"
 
+#include <math.h>
+
 #include "reports/float_format.h"
 
 static bool has_mask_argument(const CallResult *result, FloatFormat dtype) {
@@ -12,13 +14,30 @@ static bool has_mask_argument(const CallResult *result, FloatFormat dtype) {
     return false;
 }
 
-// Gradients and activations have both signs, or at least do not end exactly at 0.
-static bool has_mask_input(const CallResult *result, FloatFormat dtype) {
+// People choose a power of ten or the lowest float. Data is hardly ever either, and a loss scale is
+// a power of two.
+static bool is_mask_value(double value, FloatFormat dtype) {
+    double digits = log10(-value);
+    return value < -format_limit(dtype) && (fabs(digits - round(digits)) < 1e-7 || digits > 38);
+}
+
+// Whether the output's -Inf are whole copies of the mask's. A NaN spoils that count.
+static bool fits(const OutputResult *output, uint64_t masked) {
+    return masked > 0 && (output->nan || (output->neg_inf + output->older_neg_inf) % masked == 0);
+}
+
+static bool reads_mask(const CallResult *result, const OutputResult *output, NarrowedMask *latest) {
     for (size_t i = 0; i < result->input_count; i++) {
         const InputResult *input = &result->inputs[i];
         const ValueRange *range = &input->detail.range;
-        if (range->call == result->call && !input->operand.integer.bits && range->max == 0 &&
-            range->min < -format_limit(dtype)) {
+        NarrowedMask mask = {input->operand.extent.begin, range->count - range->zeros};
+        if (range->call != result->call) {
+            if (mask.address == latest->address && fits(output, latest->masked)) {
+                return true;
+            }
+        } else if (!input->operand.integer.bits && range->max == 0 &&
+                   is_mask_value(range->min, output->operand.dtype) && fits(output, mask.masked)) {
+            *latest = mask;
             return true;
         }
     }
@@ -39,18 +58,15 @@ static bool may_have_overflowed(const CallResult *result, const OutputResult *ou
 }
 
 // Without a probe, an argument speaks for a mask whatever else the kernel read.
-void mark_narrowed_masks(const CallResult *result, OutputResult *outputs, bool *has_narrowed) {
+void mark_narrowed_masks(const CallResult *result, OutputResult *outputs, NarrowedMask *latest) {
     for (OutputResult *output = outputs; output < outputs + result->output_count; output++) {
-        FloatFormat dtype = output->operand.dtype;
         if (!output->neg_inf) {
             continue;
         }
-        bool has_argument = result->method != METHOD_SCAN && has_mask_argument(result, dtype);
-        bool is_narrowed = !output->pos_inf && may_have_overflowed(result, output) &&
-                           (*has_narrowed || has_mask_input(result, dtype));
-        *has_narrowed |= is_narrowed;
-        if (is_narrowed || (has_argument && (result->method == METHOD_INFERRED ||
-                                             may_have_overflowed(result, output)))) {
+        bool is_argument =
+            result->method == METHOD_INFERRED && has_mask_argument(result, output->operand.dtype);
+        if (is_argument || (!output->pos_inf && may_have_overflowed(result, output) &&
+                            reads_mask(result, output, latest))) {
             output->making.chosen |= HAS_NEG_INF;
         }
     }

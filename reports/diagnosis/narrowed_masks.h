@@ -5,8 +5,13 @@
 
 #include "reports/diagnosis/observations.h"
 
-// Marks as chosen the -Inf that the call made so. Ranges come with few calls, so `has_narrowed`
-// keeps the answer for the operator's later ones. `outputs` is a copy of the result's.
-void mark_narrowed_masks(const CallResult *result, OutputResult *outputs, bool *has_narrowed);
+// The latest that an operator was seen to narrow, for its calls that come without ranges.
+typedef struct {
+    uint64_t address; // 0 if there was none
+    uint64_t masked;  // its elements that are not 0
+} NarrowedMask;
+
+// Marks as chosen the -Inf that the call made so. `outputs` is a copy of the result's.
+void mark_narrowed_masks(const CallResult *result, OutputResult *outputs, NarrowedMask *latest);
 
 #endif

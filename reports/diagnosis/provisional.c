@@ -1,11 +1,13 @@
 #include "reports/diagnosis/provisional.h"
 
 // An operator that has been bad before is in the report already, as an origin or on a path.
+// A -Inf is too likely a mask.
 bool provisional_add(Episodes *episodes, const Scene *scene) {
     const CallResult *result = scene->result;
     Finding *finding = &episodes->provisional;
     Blame blame = {.output = result->outputs};
-    while (blame.output < result->outputs + result->output_count && !values_written(blame.output)) {
+    while (blame.output < result->outputs + result->output_count &&
+           !(values_written(blame.output) & ~HAS_NEG_INF)) {
         blame.output++;
     }
     if (finding->call || blame.output == result->outputs + result->output_count ||

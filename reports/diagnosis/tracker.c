@@ -7,7 +7,6 @@
 #include "reports/diagnosis/evidence.h"
 #include "reports/diagnosis/figures.h"
 #include "reports/diagnosis/growth.h"
-#include "reports/diagnosis/narrowed_masks.h"
 #include "reports/diagnosis/provisional.h"
 
 static void renumber(Tracker *tracker) {
@@ -54,7 +53,8 @@ bool tracker_wants_detail(Tracker *tracker, CallId id) {
             return true;
         }
     }
-    return id.call == 1;
+    return id.call == 1 || (id.operator_index < tracker->pasts.count &&
+                            tracker->pasts.items[id.operator_index].mask.address);
 }
 
 // Which of two episodes an output is put down to, when both went into it.
@@ -264,7 +264,7 @@ bool tracker_add(Tracker *tracker, const CallResult *result) {
     OutputResult outputs[RESULT_MAX_OUTPUTS];
     CallResult marked = *result;
     marked.outputs = memcpy(outputs, result->outputs, result->output_count * sizeof *outputs);
-    mark_narrowed_masks(result, outputs, &past->has_narrowed_mask);
+    mark_narrowed_masks(result, outputs, &past->mask);
     return judge(tracker, &marked, past->clean_at);
 }
 

@@ -5,12 +5,13 @@
 
 #include "reports/diagnosis/episodes.h"
 #include "reports/diagnosis/memory.h"
+#include "reports/diagnosis/narrowed_masks.h"
 #include "reports/diagnosis/steps.h"
 
 // What an operator's earlier calls say about its next.
 typedef struct {
     uint64_t clean_at; // the sequence of the latest that wrote only finite values
-    bool has_narrowed_mask;
+    NarrowedMask mask;
 } Past;
 
 // Zeroed but for its report, it is new. The caller adds the report's operators.
@@ -26,7 +27,8 @@ typedef struct {
 bool tracker_count_call(Tracker *tracker, size_t operator_index, CallId *id);
 void tracker_mark_step(Tracker *tracker, StepSource source);
 
-// Whether to look closely at this call: its operator's first, or one that may explain a finding.
+// Whether to look closely at this call: its operator's first, one that may explain a finding, or
+// one that may narrow a mask.
 bool tracker_wants_detail(Tracker *tracker, CallId id);
 
 // These two come as the device finishes it, causes before their effects.

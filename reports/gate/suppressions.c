@@ -4,11 +4,8 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "reports/text.h"
-
-static const char hiding_prefix[] = "a suppressed value passed through";
+#include "reports/gate/downstream.h"
 
 static bool field_matches(const Suppression *suppression, SuppressionField field,
                           const char *text) {
@@ -33,85 +30,26 @@ static bool use_matches(const Suppression *suppression, const Operator *op,
            (!nth || strtoull(nth, NULL, 10) == ordinal.nth);
 }
 
-// A scan cannot tell whether a kernel that passes a value on adds some of its own.
-static bool may_hide_origin(const Report *report, const PathStep *reader) {
-    return reader->effect == EFFECT_PASSED_ON &&
-           report->operators.items[reader->operator_index].method == METHOD_INFERRED;
-}
-
-// NULL when memory runs out.
-static char *describe_hiding(const Report *report, const PathStep *reader) {
-    const char *name = report->operators.items[reader->operator_index].name;
-    return text_format(
-        "%s %s, and a scan cannot tell whether that made more; an entry for it accepts that",
-        hiding_prefix, name ? name : "an unnamed op");
-}
-
-static bool note_hiding(Report *report, const Finding *finding) {
-    bool kept = true;
-    for (size_t i = 0; kept && i < finding->path.count; i++) {
-        if (may_hide_origin(report, &finding->path.items[i])) {
-            char *problem = describe_hiding(report, &finding->path.items[i]);
-            kept = problem && report_add_problem(report, problem);
-            free(problem);
-        }
-    }
-    return kept;
-}
-
-// True if the entry names such a kernel.
+// True if the entry names a kernel that may hide behind a suppressed value. It is no finding, and
+// so has no cause, fate or output to match.
 static bool accept_hiding(const Suppression *suppression, const Identity *identities,
                           Report *report) {
+    char *const *patterns = suppression->patterns;
     bool is_used = false;
-    for (size_t i = 0; i < report->findings.count; i++) {
-        const Finding *finding = &report->findings.items[i];
-        for (size_t j = 0; finding->suppressed && j < finding->path.count; j++) {
-            const PathStep *reader = &finding->path.items[j];
-            const Operator *op = &report->operators.items[reader->operator_index];
-            if (may_hide_origin(report, reader) &&
-                field_matches(suppression, FIELD_VALUE, bad_value_name(reader->value)) &&
-                field_matches(suppression, FIELD_OP, op->name) &&
-                use_matches(suppression, op, &identities[reader->operator_index])) {
-                char *problem = describe_hiding(report, reader);
-                if (problem) {
-                    strings_remove_starting(&report->problems, problem);
-                }
-                free(problem);
-                is_used = true;
-            }
+    for (size_t i = 0; !patterns[FIELD_CAUSE] && !patterns[FIELD_FATE] && !patterns[FIELD_OUTPUT] &&
+                       i < report->operators.count;
+         i++) {
+        const Operator *op = &report->operators.items[i];
+        BadValue value;
+        if (field_matches(suppression, FIELD_OP, op->name) &&
+            use_matches(suppression, op, &identities[i]) &&
+            downstream_may_hide(report, i, &value) &&
+            field_matches(suppression, FIELD_VALUE, bad_value_name(value))) {
+            downstream_accept(report, op);
+            is_used = true;
         }
     }
     return is_used;
-}
-
-static bool is_harmless(const Finding *finding) {
-    return finding->fate == FATE_CONTAINED || finding->fate == FATE_RECOVERED;
-}
-
-// NULL unless every error that may have sent the value is suppressed.
-static const char *reason_of_senders(const Report *report, const Finding *received) {
-    const char *reason = NULL;
-    for (size_t i = 0; i < report->findings.count; i++) {
-        const Finding *origin = &report->findings.items[i];
-        if (finding_may_have_sent(origin, received)) {
-            if (!origin->suppressed && !is_harmless(origin)) {
-                return NULL;
-            }
-            reason = reason ? reason : origin->suppressed;
-        }
-    }
-    return reason;
-}
-
-static bool apply_to_receivers(Report *report) {
-    bool kept = true;
-    for (size_t i = 0; kept && i < report->findings.count; i++) {
-        Finding *finding = &report->findings.items[i];
-        if (finding->cause == CAUSE_RECEIVED && !finding->suppressed) {
-            kept = string_copy(&finding->suppressed, reason_of_senders(report, finding));
-        }
-    }
-    return kept;
 }
 
 static bool apply_one(const Suppression *suppression, const Identity *identities, Report *report,
@@ -125,7 +63,7 @@ static bool apply_one(const Suppression *suppression, const Identity *identities
             use_matches(suppression, op, &identities[finding->operator_index])) {
             *is_used = true;
             if (!finding->suppressed && !(string_copy(&finding->suppressed, suppression->reason) &&
-                                          (is_harmless(finding) || note_hiding(report, finding)))) {
+                                          downstream_note_hiding(report, finding))) {
                 return false;
             }
         }
@@ -143,7 +81,7 @@ bool suppressions_apply(const Suppressions *suppressions, Report *report) {
     for (size_t i = 0; applied && i < suppressions->count; i++) {
         applied = apply_one(&suppressions->items[i], identities, report, &are_used[i]);
     }
-    applied = applied && apply_to_receivers(report);
+    applied = applied && downstream_suppress_receivers(report);
     for (size_t i = 0; applied && i < suppressions->count; i++) {
         applied = accept_hiding(&suppressions->items[i], identities, report) || are_used[i] ||
                   strings_add(&report->unused_suppressions, suppressions->items[i].entry);
@@ -159,7 +97,7 @@ void suppressions_lift(Report *report) {
         report->findings.items[i].suppressed = NULL;
     }
     strings_free(&report->unused_suppressions);
-    strings_remove_starting(&report->problems, hiding_prefix);
+    downstream_accept(report, NULL);
 }
 
 bool suppressions_may_match(const Suppressions *suppressions, const Report *report,

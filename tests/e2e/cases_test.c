@@ -176,6 +176,19 @@ Test(cases, mask_that_is_finite_until_it_is_narrowed_is_deliberate) {
     }
 }
 
+Test(cases, overflow_to_minus_inf_is_not_taken_for_a_mask) {
+    FOR_EACH_METHOD (options) {
+        const char *overflows[] = {"narrowed_mask healthy gradient",
+                                   "narrowed_mask healthy sinking", "long_sum_in_place"};
+        for (size_t i = 0; i < sizeof overflows / sizeof *overflows; i++) {
+            Run run = run_case(options, overflows[i]);
+            expect_status(&run, STATUS_BAD);
+            expect_text(&run, "first_bad.value", "-inf");
+            expect_text(&run, "first_bad.cause", "computed");
+        }
+    }
+}
+
 Test(cases, gemm_in_place_is_not_blamed_for_what_was_uploaded) {
     FOR_EACH_METHOD (options) {
         expect_only_note(options, "added_in_place healthy",

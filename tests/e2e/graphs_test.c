@@ -109,7 +109,8 @@ Test(graphs, a_finding_is_saved_at_a_wait_for_an_event_within_the_replay) {
         cr_assert_eq(run.signal, SIGKILL, "%s", run_describe(&run));
         expect_first_bad(&run, "normalize", 1);
         run = run_graph("event_in_the_middle", options, NULL);
-        expect_one_origin(&run, "normalize", 1, 3);
+        expect_first_bad(&run, "normalize", 1);
+        cr_assert_eq(report_length(&run, "findings"), 2, "%s", run_describe(&run)); // and the mask
         expect_text(&run, "first_bad.fate", "spread");
     }
 }

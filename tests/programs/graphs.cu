@@ -286,11 +286,13 @@ static void library_calls_captured_every_step() {
 static void event_in_the_middle() {
     Countdown step{number(1)};
     int *flag;
+    float *mask = number(0);
     cudaEvent_t middle;
     CHECK(cudaMallocHost(&flag, sizeof *flag));
     CHECK(cudaEventCreate(&middle));
     *flag = 0;
     replay(instantiate(capture([&] {
+               append<<<1, 1, 0, stream>>>(mask, -INFINITY);
                step();
                CHECK(cudaEventRecordWithFlags(middle, stream, cudaEventRecordExternal));
                await_flag<<<1, 1, 0, stream>>>(flag);

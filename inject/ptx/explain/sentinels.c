@@ -102,7 +102,7 @@ bool sentinels_load_argument(const Sentinels *sentinels, const Action *action) {
     return lineage_loads_argument(sentinels->pedigree, action) && !has_regard(sentinels, action);
 }
 
-// A float counts as a flag unless the factor is a power of two, as loss scales are.
+// A float counts as a flag only by a factor that is no likely scale: huge, and no power of two.
 bool sentinels_scale_flag(const Sentinels *sentinels, const Action *action) {
     const Statement *statement = action->statement;
     if (!slice_among(statement->opcode->text, "mul.f32 mul.ftz.f32 fma.rn.f32 fma.rn.ftz.f32") ||
@@ -116,7 +116,7 @@ bool sentinels_scale_flag(const Sentinels *sentinels, const Action *action) {
         return false;
     }
     double value = literal_value(factor, sizeof(float));
-    bool may_scale_data = frexp(value, &(int){0}) == -0.5 || isinf(value);
+    bool may_scale_data = frexp(value, &(int){0}) == -0.5 || isinf(value) || value > -1e8;
     return value < 0 && (scaled.sources % SOURCE_FIRST_CONVERSION == 0 || !may_scale_data);
 }
 

@@ -22,7 +22,7 @@ int main(int argc, char **argv) {
         SCENARIO(bad_batch),       SCENARIO(bad_checkpoint),
         SCENARIO(triangle),        SCENARIO(atomic_sums),
         SCENARIO(odd_view),        SCENARIO(narrowed_mask),
-        SCENARIO(added_in_place),
+        SCENARIO(added_in_place),  SCENARIO(long_sum_in_place),
     };
     is_healthy = argc > 2 && strcmp(argv[2], "healthy") == 0;
     variant = argc > 2 + is_healthy ? argv[2 + is_healthy] : "";

@@ -81,7 +81,12 @@ static void narrowed_mask() {
         if (is_variant("flags")) {
             upload(mask, AREA, [=](int i) { return !is_hidden(i, empty_row); });
             mask_by_flags<<<1, AREA>>>(masked, scores, mask);
+        } else if (is_variant("gradient")) { // no mask, though it ends at 0 too
+            upload(mask, AREA, [](int i) { return i % SIDE == 1 ? -0x1p30F / 0.3F : 0; });
+            add_wide_mask<<<1, AREA>>>(masked, scores, mask);
         } else {
+            bool sinks = is_variant("sinking") && step >= FAULTY_STEP;
+            upload(scores, AREA, [=](int i) { return sinks && i == 9 ? -1e6F : 0.5F; });
             upload(mask, AREA, [=](int i) { return is_hidden(i, empty_row) ? -1e9F : 0; });
             add_wide_mask<<<1, AREA>>>(masked, scores, mask);
         }
@@ -104,6 +109,23 @@ static void added_in_place() {
         softmax<<<1, SIDE>>>(weights, scores, SIDE);
         print_loss(weights);
     }
+}
+
+// No product is near the limit of half, but the sums of one column are beyond it.
+static void long_sum_in_place() {
+    constexpr int TERMS = 512;
+    const float one = 1;
+    half *row = unfilled_array<half>(TERMS), *columns = unfilled_array<half>(size_t{2} * TERMS);
+    for (int first = 0; first < TERMS; first += AREA) {
+        upload(row + first, AREA, [](int) { return -16.F; });
+        upload(columns + first, AREA, [](int) { return 16.F; });
+        upload(columns + TERMS + first, AREA, [](int) { return 0.F; });
+    }
+    half *sums = array_of<half>(2, 1);
+    CHECK(cublasGemmEx(blas(), CUBLAS_OP_N, CUBLAS_OP_N, 1, 2, TERMS, &one, row, CUDA_R_16F, 1,
+                       columns, CUDA_R_16F, TERMS, &one, sums, CUDA_R_16F, 1, CUBLAS_COMPUTE_32F,
+                       CUBLAS_GEMM_DEFAULT));
+    download(sums);
 }
 
 #endif

@@ -33,8 +33,35 @@ Test(suppressions, reach_a_rank_that_received_the_value_once_every_sender_is_acc
     add_finding(&report, add_use(&report, "mean", "step", 1), 1);
     add_finding(&report, add_use(&report, "norm", "step", 2), 2);
     add_finding(&report, add_use(&report, "ncclAllReduce", "step", 3), 3)->cause = CAUSE_RECEIVED;
+    const char *both = "nan:mean # why\nnan:norm # why";
+    assert_equal(matched(&report, parsed(both)), "xx.");
+    *LIST_APPEND(&report.findings.items[0].path) = (PathStep){.operator_index = 2, .call = 1};
     assert_equal(matched(&report, parsed("nan:mean # why")), "x..");
-    assert_equal(matched(&report, parsed("nan:mean # why\nnan:norm # why")), "xxx");
+    assert_equal(matched(&report, parsed(both)), "xxx");
+    report.findings.items[2].last_step = 500;
+    assert_equal(matched(&report, parsed(both)), "xx.");
+}
+
+static size_t problems_under(Report *report, const char *entries) {
+    matched(report, parsed(entries));
+    return report->problems.count;
+}
+
+Test(suppressions, leave_open_what_an_inferred_reader_may_have_added) {
+    Report report = report_empty();
+    Finding *origin = add_finding(&report, add_use(&report, "pad", "step", 1), 1);
+    for (unsigned line = 2; line <= 8; line++) {
+        size_t reader = add_use(&report, line < 8 ? "layer" : "last", "step", line);
+        report.operators.items[reader].method = METHOD_INFERRED;
+        report.operators.items[reader].bad_calls = 1;
+        if (line < 8) { // a path has no room for the last
+            *LIST_APPEND(&origin->path) = (PathStep){.operator_index = reader, .call = 1};
+        }
+    }
+    cr_assert_eq(problems_under(&report, "nan:pad # why\n*:* cause=uploaded # why"), 2);
+    cr_assert_eq(problems_under(&report, "nan:pad # why\nnan:layer # why"), 1);
+    cr_assert_eq(problems_under(&report, "nan:pad # why\nnan:la* # why"), 0);
+    cr_assert_eq(problems_under(&report, "nan:layer # why"), 0);
 }
 
 // Three uses of one GEMM, and a kernel. Each is an origin, and the first reaches the second.

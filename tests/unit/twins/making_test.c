@@ -44,6 +44,7 @@ static const Trial trials[] = {
     {"half_scaled_mask", 1, 1, 0, NEG, {NEG}},
     {"half_scaled_mask", -1e5F, 1, 0, NEG, {NONE, NEG, true}},
     {"half_kept_mask", 0, 1, 0, NEG, {NEG}},
+    {"half_negated", 3, 1, 0, NEG, {NONE, NEG, true}},
     {"half_pair_mask", 1, 1, 0, NEG, {NEG}},
     {"half_pair_mask", 1, -1e5F, 0, NEG, {NONE, NEG, true}},
     {"brain_mask", 1, 1, 0, NEG, {NEG}},
