@@ -3,7 +3,7 @@ subdir('hooks')
 subdir('images')
 subdir('ptx')
 
-# Everything but the hooks, so that tests can link it without intercepting anything.
+# Everything but the hooks.
 inject_core_sources = [
   files(
     'annotations/labels.c',
@@ -16,8 +16,10 @@ inject_core_sources = [
     'check/exchanges.c',
     'check/flush.c',
     'check/lanes.c',
+    'check/memo.c',
     'check/pending.c',
     'check/probe_results.c',
+    'check/queued_op.c',
     'check/results.c',
     'check/scan_inputs.c',
     'check/scan_plan.c',
@@ -90,12 +92,14 @@ inject_core_sources = [
   scan_fatbin_source,
 ]
 inject_deps = [cupti_headers, threads, libdl, cc.find_library('iberty'), inject_images_deps]
+# For tests to link, without intercepting anything.
 inject_core = static_library(
   'inject_core',
   inject_core_sources,
   dependencies: [reports_core, inject_deps],
   gnu_symbol_visibility: 'hidden',
   pic: true,
+  build_by_default: false,
 )
 
 hook_sources = [
@@ -104,7 +108,6 @@ hook_sources = [
     'hooks/copies.c',
     'hooks/curand.c',
     'hooks/dlclose.c',
-    'hooks/dlsym.c',
     'hooks/endings.c',
     'hooks/failures.c',
     'hooks/fills.c',
@@ -129,14 +132,33 @@ preload_link_args = [
   '-Wl,-Bsymbolic-functions',
   '-Wl,-z,nodelete',
 ]
+
+# Each op passes through dozens of small functions in as many files, and optimising them together
+# saves some 6% of its instructions. Hooks with top-level assembly must stay out of that. GCC's own
+# way to clear a struct of a few hundred bytes is slower than the C library's.
+whole_program_args = []
+if cc.get_id() == 'gcc' and cc.has_link_argument('-flto=auto')
+  whole_program_args = ['-flto=auto', '-mstringop-strategy=libcall']
+endif
+dlsym_hook_source = files('hooks/dlsym.c')
+dlsym_hook = static_library(
+  'dlsym_hook',
+  dlsym_hook_source,
+  dependencies: [reports_core, cuda_headers],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
 libfirstnan = shared_library(
   'firstnan',
   hook_sources,
-  c_args: '-Wno-missing-field-initializers',
-  dependencies: [reports_core, cuda_headers],
-  link_whole: library_hooks,
-  link_with: inject_core,
-  link_args: preload_link_args,
+  inject_core_sources,
+  reports_core_sources,
+  include_directories: root,
+  c_args: ['-Wno-missing-field-initializers', whole_program_args],
+  dependencies: [inject_deps, cuda_headers, libm],
+  link_whole: [dlsym_hook, library_hooks],
+  link_args: [preload_link_args, whole_program_args],
   link_depends: 'exports.map',
   install: true,
   install_dir: library_dir,

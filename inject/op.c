@@ -1,7 +1,5 @@
 #include "inject/op.h"
 
-#include <string.h>
-
 // The operand arrays are large, and are left as they are.
 void op_init(Op *op, const char *name, Method method) {
     op->name = name;
@@ -9,7 +7,6 @@ void op_init(Op *op, const char *name, Method method) {
     op->unchecked = NULL;
     op->fallback = NULL;
     op->twin = NULL;
-    op->is_detailed = false;
     op->divides = false;
     op->only_looks = false;
     op->stack = NULL;
@@ -17,20 +14,13 @@ void op_init(Op *op, const char *name, Method method) {
     op->exchange = (Exchange){0};
     op->has_unseen_inputs = false;
     op->measure_key = 0;
+    op->narrowed = (Narrowed){0};
+    op->kernel = NULL;
     op->looked_inputs = 0;
-    op->dump = NULL;
     op->candidate_count = 0;
     op->argument_count = 0;
     op->input_count = 0;
     op->output_count = 0;
-}
-
-void op_copy(Op *copy, const Op *op) {
-    memcpy(copy, op, offsetof(Op, inputs));
-    memcpy(copy->inputs, op->inputs, op->input_count * sizeof *op->inputs);
-    memcpy(copy->outputs, op->outputs, op->output_count * sizeof *op->outputs);
-    memcpy(copy->candidates, op->candidates, op->candidate_count * sizeof *op->candidates);
-    memcpy(copy->arguments, op->arguments, op->argument_count * sizeof *op->arguments);
 }
 
 static bool is_empty(const Tensor *tensor) {

@@ -44,33 +44,41 @@ typedef struct {
     bool is_collective; // of a way out: every rank makes this call
 } Exchange;
 
+// The bits of a launch's scalar arguments; see scalars.h.
+typedef struct {
+    uint64_t words[OP_MAX_ARGUMENTS];
+} ScalarWords;
+
+// How an inferred op's outputs were cut down; see narrowing.h.
+typedef struct {
+    uint64_t kind; // 0 if they were not
+    uint64_t stem, longest;
+} Narrowed;
+
 typedef struct {
     const char *name; // lives as long as the process, and its address identifies it
     Method method;
     const char *unchecked;    // why it may write floats beyond its outputs, or NULL; lives as long
     const char *fallback;     // why a kernel is not probed, or NULL; lives as long
     const Twin *twin;         // of a probed kernel; lives as long
-    bool is_detailed;         // it is the detailed twin that runs
     bool has_unseen_inputs;   // it may read floats beyond its inputs
     bool divides;             // it may solve a system, and that may be singular
     bool only_looks;          // the program asked for a check of its one output, and wrote nothing
     const CallStack *stack;   // where the program called it, or NULL for here
     void *const *return_slot; // of its hook, if that is still running and is known
     Exchange exchange;
-    uint64_t measure_key;   // set when its scans should measure what it changes; see narrowing.h
+    uint64_t measure_key; // set when its scans should measure what it changes; see narrowing.h
+    Narrowed narrowed;
     uint32_t looked_inputs; // a bit for each that its scan looks at on a finding; set by the plan
-    struct Dump *dump;      // set by the check, for the call that --dump names
     size_t input_count, output_count, candidate_count, argument_count;
-    // The arrays come last, for op_copy.
     Tensor inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
     Operand candidates[OP_MAX_OPERANDS]; // what a probed output of unknown base may turn out to be
     OpArgument arguments[OP_MAX_ARGUMENTS];
+    const struct Kernel *kernel; // if set, its arguments are these instead:
+    ScalarWords scalars;
 } Op;
 
 void op_init(Op *op, const char *name, Method method);
-
-// Leaves out the unused part of each array, which is most of an Op.
-void op_copy(Op *copy, const Op *op);
 
 // These skip a tensor that has no elements.
 void op_add_input(Op *op, Tensor tensor);

@@ -16,6 +16,7 @@ reports_core_sources = files(
   'diagnosis/narrowed_masks.c',
   'diagnosis/pattern.c',
   'diagnosis/provisional.c',
+  'diagnosis/quiet.c',
   'diagnosis/sources.c',
   'diagnosis/steps.c',
   'diagnosis/tracker.c',

@@ -9,8 +9,7 @@
 
 enum {
     KEPT_NAMES = 2 * EXACT_NAMES,
-    SLOTS = 2 * KEPT_NAMES,
-    STEP_LETTERS = 24
+    SLOTS = 2 * KEPT_NAMES
 };
 
 static const char DIGITS[] = "0123456789";
@@ -122,26 +121,38 @@ void name_generalize(char *name, const char *other) {
     *out = '\0';
 }
 
-static bool is_word_for_step(const char *letters) {
-    return strcmp(letters, "step") == 0 || strcmp(letters, "iter") == 0 ||
-           strcmp(letters, "iteration") == 0;
+static const char *next_letter(const char *name) {
+    while (*name && !name_is_letter(*name)) {
+        name++;
+    }
+    return name;
+}
+
+// `name` is at a letter or at its end. Gives the same after the word, or NULL.
+static inline const char *skip_word(const char *name, const char *word) {
+    for (; *word; word++) {
+        if ((*name | ('a' - 'A')) != *word) {
+            return NULL;
+        }
+        name = next_letter(name + 1);
+    }
+    return name;
+}
+
+static bool is_word(const char *name, const char *word) {
+    const char *rest = skip_word(name, word);
+    return rest && !*rest;
 }
 
 // Only the letters count. Any other word than these makes it a part of a step, as in "optimizer
 // step", or a step of something else, as in "Generation step 3".
 bool name_is_step(const char *name) {
     static const char *const PREFIXES[] = {"", "train", "training", "global", "epoch", "profiler"};
-    char letters[STEP_LETTERS + 1];
-    size_t count = 0;
-    for (; *name && count < STEP_LETTERS; name++) {
-        if (name_is_letter(*name)) {
-            letters[count++] = (char)(*name | ('a' - 'A'));
-        }
-    }
-    letters[count] = '\0';
+    name = next_letter(name);
     for (size_t i = 0; i < sizeof PREFIXES / sizeof *PREFIXES; i++) {
-        size_t length = strlen(PREFIXES[i]);
-        if (strncmp(letters, PREFIXES[i], length) == 0 && is_word_for_step(letters + length)) {
+        const char *rest = skip_word(name, PREFIXES[i]);
+        if (rest &&
+            (is_word(rest, "step") || is_word(rest, "iter") || is_word(rest, "iteration"))) {
             return true;
         }
     }

@@ -8,53 +8,69 @@ enum {
     STARTED_PER_THREAD = 8 // so that ranges which never end cannot crowd out the pushed ones
 };
 
-static _Thread_local Ranges own;
+static _Thread_local Ranges of_this_thread;
 
 // A started range is open for as long as slot `id % STARTED_SLOTS` holds its ID.
 static _Atomic uint64_t started[STARTED_SLOTS];
 
-static void remove_at(size_t index) {
-    own.count--;
-    memmove(&own.items[index], &own.items[index + 1], (own.count - index) * sizeof(Range));
-    own.revision++;
+static void remove_at(Ranges *own, size_t index) {
+    own->started_count -= own->items[index].id != 0;
+    own->revision++;
+    if (index < --own->count) {
+        memmove(&own->items[index], &own->items[index + 1], (own->count - index) * sizeof(Range));
+    }
 }
 
-static void drop_ended(void) {
+static void drop_ended(Ranges *own) {
     size_t still_open = 0;
-    for (size_t i = own.count; i-- > 0;) {
-        uint64_t id = own.items[i].id;
-        if (id && (started[id % STARTED_SLOTS] != id || ++still_open > STARTED_PER_THREAD)) {
-            remove_at(i);
+    for (size_t i = own->count; still_open < own->started_count && i-- > 0;) {
+        uint64_t id = own->items[i].id;
+        if (id && (started[id % STARTED_SLOTS] != id || still_open == STARTED_PER_THREAD)) {
+            remove_at(own, i);
+        } else if (id) {
+            still_open++;
         }
     }
 }
 
-static bool append(const void *domain, uint64_t id, const char *name) {
-    drop_ended();
-    if (own.count == RANGES_DEPTH || own.too_deep > 0) {
+// A library's thread-local address takes a call to find, which the compiler would repeat.
+static Ranges *own_ranges(void) {
+    Ranges *own = &of_this_thread;
+    __asm__("" : "+r"(own));
+    if (own->started_count > 0) {
+        drop_ended(own);
+    }
+    return own;
+}
+
+static bool append(Ranges *own, const void *domain, uint64_t id, const char *name) {
+    if (own->count == RANGES_DEPTH || own->too_deep > 0) {
         return false;
     }
-    Range *range = &own.items[own.count++];
+    Range *range = &own->items[own->count++];
     range->domain = domain;
     range->id = id;
     name_copy(range->name, name);
-    own.revision++;
+    own->started_count += id != 0;
+    own->revision++;
     return true;
 }
 
 void ranges_push(const void *domain, const char *name) {
-    bool is_kept = append(domain, 0, name);
-    own.too_deep += !is_kept;
+    Ranges *own = own_ranges();
+    bool is_kept = append(own, domain, 0, name);
+    own->too_deep += !is_kept;
 }
 
 void ranges_pop(const void *domain) {
-    if (own.too_deep > 0) {
-        own.too_deep--;
+    Ranges *own = own_ranges();
+    if (own->too_deep > 0) {
+        own->too_deep--;
         return;
     }
-    for (size_t i = own.count; i-- > 0;) {
-        if (own.items[i].id == 0 && own.items[i].domain == domain) {
-            remove_at(i);
+    for (size_t i = own->count; i-- > 0;) {
+        if (own->items[i].id == 0 && own->items[i].domain == domain) {
+            remove_at(own, i);
             return;
         }
     }
@@ -68,7 +84,7 @@ uint64_t ranges_start(const char *name) {
         id = ++last_id;
     }
     started[id % STARTED_SLOTS] = id;
-    append(NULL, id, name);
+    append(own_ranges(), NULL, id, name);
     return id;
 }
 
@@ -77,8 +93,7 @@ void ranges_end(uint64_t id) {
 }
 
 const Ranges *ranges_open(void) {
-    drop_ended();
-    return &own;
+    return own_ranges();
 }
 
 void ranges_label(const Ranges *ranges, size_t count, char label[LABEL_BYTES]) {

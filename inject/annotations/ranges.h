@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     uint64_t revision; // grows with each change
-    size_t count, too_deep;
+    size_t count, started_count, too_deep;
     Range items[RANGES_DEPTH]; // outermost first
 } Ranges;
 

@@ -3,24 +3,31 @@
 #ifndef FIRSTNAN_INJECT_CHECK_CHECK_H
 #define FIRSTNAN_INJECT_CHECK_CHECK_H
 
+#include "inject/check/memo.h"
 #include "inject/check/pending.h"
-#include "inject/check/scan_plan.h"
 #include "inject/check/streams.h"
 
 typedef struct {
     Stream stream;
-    Op op;
+    const CallStack *stack; // as in an Op
+    void *const *return_slot;
+    const Op *described; // NULL for an op that was recalled
+    Prepared prepared;
     Lane *lane;
     Pending *pending; // NULL when nothing is checked
-    ScanPlan plan;
-    CallId id; // known from check_begin on, if `is_counted`
+    CallId id;        // known from check_begin on, if `is_counted`
     bool is_counted;
     bool is_excluded;  // by the user
     bool is_described; // its outputs are all that it may write
 } Check;
 
-// The caller fills in `stream` and `op`. A kernel is queued between these two calls; any other op
-// may be queued before both. `ran` is false if the driver refused it.
+// The caller fills in `stream`, and then prepares the check with one of these two. An op that is
+// described must outlive the check. Its `key` is the one that was not recalled, or NULL.
+bool check_recall(Check *check, OpKey *key, void *const *return_slot);
+void check_prepare(Check *check, Op *op, const OpKey *key);
+
+// A kernel is queued between these two calls; any other op may be queued before both. `ran` is
+// false if the driver refused it.
 void check_begin(Check *check);
 void check_end(Check *check, bool ran);
 

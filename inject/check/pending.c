@@ -6,6 +6,7 @@
 #include <utlist.h>
 
 #include "inject/check/backlog.h"
+#include "inject/check/exchanges.h"
 #include "inject/check/results.h"
 #include "inject/system/lock.h"
 
@@ -100,7 +101,7 @@ Pending *pending_reserve(Context *context, Lane *lane) {
     return entry;
 }
 
-static Pending *find_shared(const Lane *lane, const Op *op, size_t operator_index) {
+static Pending *find_shared(const Lane *lane, const QueuedOp *op, size_t operator_index) {
     Pending *entry = *bucket_of(operator_index);
     while (entry && !(entry->lane == lane && entry->op.id.operator_index == operator_index &&
                       queued_op_can_merge(&entry->op, op))) {
@@ -109,10 +110,15 @@ static Pending *find_shared(const Lane *lane, const Op *op, size_t operator_inde
     return entry;
 }
 
-static void enqueue_check(Pending *entry, const Op *op, const CallId *id, uint64_t sequence) {
+static void enqueue_check(Pending *entry, const QueuedOp *op, const CallId *id, uint64_t sequence) {
     entry->kind = id ? ENTRY_CHECK : ENTRY_IGNORED_CHECK;
-    queued_op_init(&entry->op, op, id ? *id : (CallId){0}, sequence);
-    entry->place = sequence;
+    queued_op_copy(&entry->op, op);
+    entry->op.id = id ? *id : (CallId){0};
+    entry->op.last_moment = entry->op.id.moment;
+    entry->op.calls = 1;
+    entry->op.collectives = exchanges_collectives();
+    entry->op.is_partial = op->unchecked != NULL;
+    entry->op.sequence = entry->place = sequence;
     DL_APPEND(queue, entry);
     if (id && in_use > CROWDED) {
         entry->is_shared = true;
@@ -143,7 +149,7 @@ void pending_aim_alarm(Pending *reserved, ProbeArgument *probe) {
         context_record_address(reserved->context, reserved - pool) + offsetof(Record, alarm);
 }
 
-bool pending_submit(Pending *reserved, const Op *op, const CallId *id, RecordTarget *target) {
+bool pending_submit(Pending *reserved, const QueuedOp *op, const CallId *id, RecordTarget *target) {
     lock_take(&lock);
     uint64_t sequence = ++last_sequence;
     Pending *entry =
@@ -154,7 +160,7 @@ bool pending_submit(Pending *reserved, const Op *op, const CallId *id, RecordTar
                              .merge = entry != NULL,
                              .output_count = op->output_count};
     if (entry) {
-        queued_op_merge(&entry->op, op, *id);
+        queued_op_merge(&entry->op, op, id->moment);
         free_entry(reserved);
     } else {
         entry = reserved;
@@ -183,17 +189,20 @@ static void pass_transfers_before(uint64_t sequence) {
     }
 }
 
-static bool any_overlaps(const Operand *operands, size_t count, Extent extent) {
-    for (size_t i = 0; i < count; i++) {
-        if (extents_overlap(operands[i].extent, extent)) {
-            return true;
-        }
+static bool may_read(const Pending *entry, Extent extent) {
+    bool found = false;
+    for (size_t i = 0; i < entry->op.input_count; i++) {
+        found |= extents_overlap(entry->op.inputs[i].extent, extent);
     }
-    return false;
+    return found;
 }
 
 static bool may_write(const Pending *entry, Extent extent) {
-    return any_overlaps(entry->op.outputs, entry->op.output_count, extent);
+    bool found = false;
+    for (size_t i = 0; i < entry->op.output_count; i++) {
+        found |= extents_overlap(entry->op.outputs[i].operand.extent, extent);
+    }
+    return found;
 }
 
 // The outputs whose bad values lie where an unread op of another stream writes too.
@@ -212,8 +221,8 @@ static uint32_t contested_outputs(const Pending *entry, const Record *record) {
 }
 
 // Newest first: once an op is seen to have finished, so is every op that it waited for, and a
-// victim is never read before its origin.
-static void mark_arrivals(void) {
+// victim is never read before its origin. False if none has arrived.
+static bool mark_arrivals(void) {
     bool any_has_arrived = false;
     for (Pending *entry = queue ? queue->prev : NULL; entry;
          entry = entry == queue ? NULL : entry->prev) {
@@ -221,6 +230,7 @@ static void mark_arrivals(void) {
             __atomic_load_n(&record_of(entry)->sequence, __ATOMIC_ACQUIRE) == entry->sequence;
         entry->is_overtaken = any_has_arrived |= entry->has_arrived;
     }
+    return any_has_arrived;
 }
 
 // Merged calls stand in the queue where the first of them was. Once one is seen to be bad, they
@@ -270,9 +280,9 @@ void pending_collect(void) {
     bool any_is_held = false;
     lock_take(&lock);
     pass++;
-    mark_arrivals();
+    bool any_has_arrived = mark_arrivals();
     requeue_bad_merges();
-    for (Pending *entry = queue, *next; entry; entry = next) {
+    for (Pending *entry = any_has_arrived ? queue : NULL, *next; entry; entry = next) {
         next = entry->next;
         if (entry == queue || (entry->is_overtaken && !any_is_held)) {
             pass_transfers_before(entry->place);
@@ -320,7 +330,7 @@ bool pending_may_overrun(const Context *context, Extent extent) {
         const QueuedOp *op = &entry->op;
         found = entry->context == context && op->method == METHOD_INFERRED &&
                 (op->has_moved || op->inputs_have_moved || may_write(entry, extent) ||
-                 any_overlaps(op->inputs, op->input_count, extent));
+                 may_read(entry, extent));
     }
     lock_release(&lock);
     return found;
@@ -372,7 +382,7 @@ static void abandon(const Pending *entry, const char *reason) {
     uint64_t alarm = entry->stage ? __atomic_exchange_n(entry->stage, 0, __ATOMIC_ACQUIRE)
                                   : __atomic_load_n(&record->alarm, __ATOMIC_RELAXED);
     QueuedOp partial = entry->op;
-    partial.complete = false;
+    partial.is_partial = true;
     if (__atomic_load_n(&record->sequence, __ATOMIC_ACQUIRE) >= entry->op.sequence) {
         queued_op_report(&partial, record, 0);
     } else {

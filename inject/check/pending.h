@@ -4,8 +4,8 @@
 #define FIRSTNAN_INJECT_CHECK_PENDING_H
 
 #include "inject/check/contexts.h"
+#include "inject/check/queued_op.h"
 #include "inject/journal/journal.h"
-#include "inject/op.h"
 
 typedef struct Pending Pending;
 
@@ -28,7 +28,7 @@ void pending_set_stage(Pending *reserved, Stage stage);
 
 // Awaits the op's result, and says where to publish it. With a NULL `id` it will be ignored.
 // True if other calls may share that record.
-bool pending_submit(Pending *reserved, const Op *op, const CallId *id, RecordTarget *target);
+bool pending_submit(Pending *reserved, const QueuedOp *op, const CallId *id, RecordTarget *target);
 
 // Passes a copy, fill or release on to the journal, after the checks queued before it.
 void pending_add_transfer(Transfer transfer);

@@ -5,6 +5,7 @@
 
 #include "inject/probes/making.h"
 #include "inject/program/allocations.h"
+#include "inject/program/scalars.h"
 #include "inject/ranges.h"
 
 // An operand that the call did not touch says nothing of later calls, and so stays unknown.
@@ -54,9 +55,11 @@ static void locate(const QueuedOp *queued, const Record *record, const BadValues
 }
 
 static bool has_nonfinite_argument(const QueuedOp *queued) {
+    OpArgument arguments[OP_MAX_ARGUMENTS];
+    size_t count = queued->kernel ? scalars_decode(arguments, queued->kernel, &queued->scalars) : 0;
     bool found = false;
-    for (size_t i = 0; i < queued->argument_count; i++) {
-        found |= !isfinite(queued->arguments[i].number);
+    for (size_t i = 0; i < count; i++) {
+        found |= !isfinite(arguments[i].number);
     }
     return found;
 }

@@ -1,111 +1,16 @@
 #include "inject/check/results.h"
 
-#include <string.h>
-#include <sys/param.h>
-
 #include "inject/check/exchanges.h"
 #include "inject/check/probe_results.h"
 #include "inject/check/scan_results.h"
 #include "inject/dump/dump.h"
 #include "inject/program/narrowing.h"
+#include "inject/program/scalars.h"
 #include "inject/system/clock.h"
 #include "reports/float_format.h"
 
 _Static_assert(SCAN_UNKNOWN_INDEX == UNKNOWN_INDEX, "a scan's index is reported as it comes");
 _Static_assert((int)OP_MAX_OPERANDS <= RESULT_MAX_OUTPUTS, "the tracker has room for them all");
-
-static Operand operand_of(const Tensor *tensor, bool is_read) {
-    return (Operand){.name = tensor->name,
-                     .dtype = tensor->format,
-                     .is_read = is_read,
-                     .extent = tensor_extent(tensor),
-                     .integer = tensor->integer};
-}
-
-// A strided vector is described as a matrix of one row.
-static uint64_t row_length_of(const Tensor *tensor) {
-    return tensor->rows > 1 && tensor->columns * tensor->batches > 1 ? tensor->rows : 0;
-}
-
-void queued_op_init(QueuedOp *queued, const Op *op, CallId id, uint64_t sequence) {
-    queued->id = id;
-    queued->sequence = sequence;
-    queued->calls = 1;
-    queued->method = op->method;
-    queued->twin = op->twin;
-    queued->is_detailed = op->is_detailed;
-    queued->exchange = op->exchange;
-    queued->collectives = exchanges_collectives();
-    queued->complete = !op->unchecked;
-    queued->is_provisional = false;
-    queued->divides = op->divides;
-    queued->only_looks = op->only_looks;
-    queued->has_unseen_inputs = op->has_unseen_inputs;
-    queued->has_moved = queued->inputs_have_moved = false;
-    queued->last_moment = id.moment;
-    queued->looked_inputs = op->looked_inputs;
-    queued->cut_inputs = 0;
-    queued->measure_key = op->measure_key;
-    queued->dump = op->dump;
-    queued->dense_outputs = 0;
-    queued->input_count = op->input_count;
-    queued->output_count = op->output_count;
-    queued->candidate_count = op->candidate_count;
-    memcpy(queued->candidates, op->candidates, op->candidate_count * sizeof(Operand));
-    queued->argument_count = op->argument_count;
-    memcpy(queued->arguments, op->arguments, op->argument_count * sizeof(OpArgument));
-    for (size_t i = 0; i < op->input_count; i++) {
-        queued->inputs[i] = operand_of(&op->inputs[i], true);
-        queued->cut_inputs |= (uint32_t)(op->inputs[i].own_rows != 0) << i;
-    }
-    for (size_t i = 0; i < op->output_count; i++) {
-        bool is_read =
-            op->twin ? op->twin->outputs.items[i].is_atomic : op->method == METHOD_INFERRED;
-        queued->outputs[i] = operand_of(&op->outputs[i], is_read);
-        queued->row_lengths[i] = row_length_of(&op->outputs[i]);
-        queued->dense_outputs |= (uint32_t)tensor_is_dense(&op->outputs[i]) << i;
-    }
-}
-
-static bool are_alike(const Operand *operands, const Tensor *tensors, size_t count) {
-    bool same = true;
-    for (size_t i = 0; same && i < count; i++) {
-        same = operands[i].name == tensors[i].name && operands[i].dtype == tensors[i].format;
-    }
-    return same;
-}
-
-bool queued_op_can_merge(const QueuedOp *queued, const Op *op) {
-    return queued->complete == !op->unchecked && queued->twin == op->twin &&
-           !queued->exchange.role && !op->exchange.role && !queued->dump && !op->dump &&
-           queued->looked_inputs == op->looked_inputs && queued->input_count == op->input_count &&
-           queued->output_count == op->output_count &&
-           are_alike(queued->inputs, op->inputs, op->input_count) &&
-           are_alike(queued->outputs, op->outputs, op->output_count);
-}
-
-// One call's region may have been narrowed, and another's not.
-void queued_op_merge(QueuedOp *queued, const Op *op, CallId id) {
-    queued->calls++;
-    queued->last_moment = id.moment;
-    queued->candidate_count = 0;
-    queued->has_unseen_inputs |= op->has_unseen_inputs;
-    for (size_t i = 0; i < op->input_count; i++) {
-        queued->cut_inputs |= (uint32_t)(op->inputs[i].own_rows != 0) << i;
-        queued->inputs_have_moved |= queued->inputs[i].extent.begin != op->inputs[i].address;
-    }
-    for (size_t i = 0; i < op->output_count; i++) {
-        Extent *extent = &queued->outputs[i].extent;
-        if (extent->begin == op->outputs[i].address) {
-            extent->end = MAX(extent->end, tensor_extent(&op->outputs[i]).end);
-        } else {
-            queued->has_moved = true;
-        }
-        if (queued->row_lengths[i] != row_length_of(&op->outputs[i])) {
-            queued->row_lengths[i] = 0;
-        }
-    }
-}
 
 static bool is_replaced(const QueuedOp *queued, const Record *record, size_t index) {
     if (queued->calls > 1 || queued->method == METHOD_PROBE) {
@@ -116,14 +21,17 @@ static bool is_replaced(const QueuedOp *queued, const Record *record, size_t ind
                                          : !has_bit(holding_older, index);
 }
 
+static double absmax_of(const QueuedOp *queued, const Record *record, size_t index) {
+    FloatFormat format = queued->outputs[index].operand.dtype;
+    uint64_t magnitude = record->magnitudes[index];
+    return format_decode(format, queued->twin ? probe_magnitude(format, magnitude) : magnitude);
+}
+
 static void read_output(OutputResult *output, const QueuedOp *queued, const Record *record,
                         size_t index, uint32_t contested) {
-    FloatFormat format = queued->outputs[index].dtype;
-    uint64_t magnitude = record->magnitudes[index];
     *output = (OutputResult){0};
-    output->operand = queued->outputs[index];
-    output->absmax =
-        format_decode(format, queued->twin ? probe_magnitude(format, magnitude) : magnitude);
+    output->operand = queued->outputs[index].operand;
+    output->absmax = absmax_of(queued, record, index);
     output->replaced = is_replaced(queued, record, index);
     output->last_index = UNKNOWN_INDEX;
     if (record->bad_calls == 0 || !has_bit(record->bad_outputs, index)) {
@@ -140,7 +48,7 @@ static void read_output(OutputResult *output, const QueuedOp *queued, const Reco
         output->last_index = bad->scan.last_index;
         output->older_neg_inf = scan_older_neg_inf(queued, record, index);
         output->elements = bad->scan.elements;
-        output->row_length = queued->row_lengths[index];
+        output->row_length = queued->outputs[index].row_length;
     }
 }
 
@@ -157,11 +65,28 @@ static uint64_t last_bad_call(const Record *record) {
     return record->last_bad_call;
 }
 
-// With no NaN or Inf in sight, as in most of a run, nobody asks about a call's inputs.
-static bool needs_inputs(const QueuedOp *queued, const Record *record) {
+// If not, nobody asks about the call's inputs, unless values of other calls are being followed.
+static bool is_of_interest(const QueuedOp *queued, const Record *record) {
     bool has_met_any = queued->twin ? record->probe.loaded != 0 : record->held_outputs != 0;
     return record->bad_calls > 0 || has_met_any || queued->is_detailed || queued->dump ||
-           queued->exchange.role || journal_follows_values();
+           queued->exchange.role;
+}
+
+static bool report_quietly(const QueuedOp *queued, const Record *record) {
+    if (is_of_interest(queued, record) || queued->calls > 1 || queued->is_partial ||
+        queued->only_looks) {
+        return false;
+    }
+    QuietResult result; // most of its outputs are not cleared
+    result.id = queued->id;
+    result.sequence = queued->sequence;
+    result.method = queued->method;
+    result.output_count = queued->output_count;
+    for (size_t i = 0; i < queued->output_count; i++) {
+        result.outputs[i].operand = &queued->outputs[i].operand;
+        result.outputs[i].absmax = absmax_of(queued, record, i);
+    }
+    return journal_add_quiet(&result);
 }
 
 static void report(const QueuedOp *queued, const Record *record, uint32_t contested,
@@ -172,7 +97,7 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
     }
     InputResult inputs[RESULT_MAX_INPUTS];
     size_t input_count = 0;
-    if (needs_inputs(queued, record)) {
+    if (is_of_interest(queued, record) || journal_follows_values()) {
         input_count = queued->twin ? probe_read(queued, record, saw_all_loads, inputs, outputs)
                                    : scan_read_inputs(queued, record, inputs);
     }
@@ -197,12 +122,17 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
                          .output_count = queued->output_count,
                          .arguments = queued->arguments,
                          .argument_count = queued->argument_count,
-                         .complete = queued->complete,
+                         .complete = !queued->is_partial,
                          .is_provisional = queued->is_provisional,
                          .divides = queued->divides,
                          .only_looks = queued->only_looks,
                          .has_unseen_inputs = queued->has_unseen_inputs,
                          .collectives = queued->collectives};
+    OpArgument decoded[OP_MAX_ARGUMENTS];
+    if (bad && queued->kernel) {
+        result.arguments = decoded;
+        result.argument_count = scalars_decode(decoded, queued->kernel, &queued->scalars);
+    }
     if (queued->exchange.role) {
         exchange_report(queued->exchange, &result);
     } else {
@@ -210,12 +140,22 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
     }
 }
 
+static void learn_changes(const QueuedOp *queued, const Record *record) {
+    Operand outputs[OP_MAX_OPERANDS];
+    for (size_t i = 0; i < queued->output_count; i++) {
+        outputs[i] = queued->outputs[i].operand;
+    }
+    narrowing_learn(queued->measure_key, outputs, record->scan.changed_stretches,
+                    queued->output_count);
+}
+
 void queued_op_report(const QueuedOp *queued, const Record *record, uint32_t contested) {
     if (queued->measure_key) {
-        narrowing_learn(queued->measure_key, queued->outputs, record->scan.changed_stretches,
-                        queued->output_count);
+        learn_changes(queued, record);
     }
-    report(queued, record, contested, queued->twin && !queued->twin->has_unseen_loads);
+    if (queued->is_provisional || !report_quietly(queued, record)) {
+        report(queued, record, contested, queued->twin && !queued->twin->has_unseen_loads);
+    }
 }
 
 void queued_op_report_alarm(const QueuedOp *queued, uint64_t alarm) {

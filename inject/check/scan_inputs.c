@@ -26,9 +26,8 @@ static bool is_overwritten(const Op *op, const Tensor *input) {
     return found;
 }
 
-void scan_plan_inputs(ScanPlan *plan, Op *op, CUdevice device, uint64_t bad_calls) {
+void scan_plan_inputs(ScanPlan *plan, Op *op, CUdevice device) {
     ScanLaunch *launch = &plan->launch;
-    launch->bad_calls = bad_calls;
     op->looked_inputs = 0;
     for (size_t i = 0; i < op->input_count && launch->input_count < SCAN_MAX_INPUTS; i++) {
         Tensor input = op->inputs[i];

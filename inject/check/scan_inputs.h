@@ -5,7 +5,6 @@
 #include "inject/check/scan_plan.h"
 
 // Adds those that can be read and are not overwritten to the plan, and marks them in the op.
-// `bad_calls` is the operator's word, from context_bad_calls_address.
-void scan_plan_inputs(ScanPlan *plan, Op *op, CUdevice device, uint64_t bad_calls);
+void scan_plan_inputs(ScanPlan *plan, Op *op, CUdevice device);
 
 #endif

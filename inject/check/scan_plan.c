@@ -82,17 +82,7 @@ static void assign_threads(ScanRegion *region, unsigned threads, unsigned most_b
     }
 }
 
-// Gives the words used: a bit for each scalar if they fit, else for each group of 2, 4, ...
-static uint32_t assign_places(ScanRegion *region, uint32_t most_words) {
-    uint64_t last = region->run_length * run_count(region) - 1;
-    while ((last >> region->place_shift) / 32 >= most_words) {
-        region->place_shift++;
-    }
-    return (last >> region->place_shift) / 32 + 1;
-}
-
-void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned multiprocessors,
-               uint32_t place_map_words) {
+void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned multiprocessors) {
     ScanLaunch *launch = &plan->launch;
     memset(launch, 0,
            offsetof(ScanLaunch, regions)); // the kernel reads only those that are counted
@@ -114,9 +104,22 @@ void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned mul
         assign_threads(region, plan->threads, 1 + spare * threads_wanted(region) / all_threads);
         region->first_block = plan->blocks;
         plan->blocks += region->blocks;
-        region->first_place = launch->place_words;
-        launch->place_words += assign_places(region, place_map_words / count);
     }
+}
+
+// A region gets a bit for each scalar if they fit, else for each group of 2, 4, ...
+void scan_plan_places(ScanPlan *plan, uint32_t place_map_words) {
+    ScanLaunch *launch = &plan->launch;
+    uint64_t most_bits = (uint64_t)(place_map_words / launch->region_count) * 32;
+    uint32_t words = 0;
+    for (ScanRegion *region = launch->regions, *end = region + launch->region_count; region < end;
+         region++) {
+        uint64_t last = region->run_length * run_count(region) - 1;
+        region->place_shift = last < most_bits ? 0 : 64 - __builtin_clzll(last / most_bits);
+        region->first_place = words;
+        words += (last >> region->place_shift) / 32 + 1;
+    }
+    launch->place_words = words;
 }
 
 void scan_plan_add_input(ScanPlan *plan, const Tensor *input) {

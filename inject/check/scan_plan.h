@@ -10,10 +10,12 @@ typedef struct {
     ScanLaunch launch;
 } ScanPlan;
 
-// Fills in the grid, the regions and `place_words`; the rest of the launch is the caller's.
-// There must be from 1 to SCAN_MAX_REGIONS tensors, and as many words of place map at least.
-void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned multiprocessors,
-               uint32_t place_map_words);
+// Fills in the grid and the regions; the rest of the launch is the caller's. There must be from 1
+// to SCAN_MAX_REGIONS tensors.
+void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned multiprocessors);
+
+// For the scans before and after an op: shares out a place map, of a word for each region at least.
+void scan_plan_places(ScanPlan *plan, uint32_t place_map_words);
 
 // Up to SCAN_MAX_INPUTS times. The launch then needs its `bad_calls` too.
 void scan_plan_add_input(ScanPlan *plan, const Tensor *input);

@@ -44,7 +44,7 @@ static void read_held(const Record *record, size_t output, InputResult *input) {
 // A kernel may get one tensor twice, as its output and as a const input.
 static void read_if_in_place(const QueuedOp *queued, const Record *record, InputResult *input) {
     for (size_t i = 0; i < queued->output_count; i++) {
-        const Operand *output = &queued->outputs[i];
+        const Operand *output = &queued->outputs[i].operand;
         if (output->extent.begin == input->operand.extent.begin &&
             output->dtype == input->operand.dtype && input->operand.integer.bits == 0) {
             input->operand.extent = output->extent;
@@ -66,7 +66,7 @@ size_t scan_read_inputs(const QueuedOp *queued, const Record *record,
         }
     }
     for (size_t i = 0; is_inferred && i < queued->output_count; i++, count++) {
-        inputs[count] = (InputResult){.operand = queued->outputs[i]};
+        inputs[count] = (InputResult){.operand = queued->outputs[i].operand};
         inputs[count].operand.is_read = false;
         read_held(record, i, &inputs[count]);
     }

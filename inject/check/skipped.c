@@ -25,7 +25,7 @@ static void remember(const Check *check) {
 static bool enter_in_report(Report *report, void *data) {
     const Check *check = data;
     report->operators.items[check->id.operator_index].excluded_calls += check->is_excluded;
-    trace_add_skipped(report, &check->id, check->is_excluded ? NULL : check->op.unchecked);
+    trace_add_skipped(report, &check->id, check->is_excluded ? NULL : check->prepared.op.unchecked);
     return true;
 }
 
@@ -35,14 +35,14 @@ static void report_writes(const Check *check) {
         pending_add_transfer(unchecked);
         return;
     }
-    for (size_t i = 0; i < check->op.output_count; i++) {
-        unchecked.to = tensor_extent(&check->op.outputs[i]);
+    for (size_t i = 0; i < check->prepared.op.output_count; i++) {
+        unchecked.to = check->prepared.op.outputs[i].operand.extent;
         pending_add_transfer(unchecked);
     }
 }
 
 void skipped_note(const Check *check) {
-    if (!check->op.only_looks) {
+    if (!check->prepared.op.only_looks) {
         report_writes(check);
     }
     if (!check->pending) {

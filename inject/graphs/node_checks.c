@@ -84,9 +84,9 @@ CUresult node_check_kernel(Outfitter *outfitter, NodeOp *op, const ModelNode *ke
     if (twins_are_enabled() && !selection_rules_out(kernel->kernel->name)) {
         TwinArguments twin_arguments;
         stand_in = find_twin(outfitter, &params, &kernel->note);
-        if (!stand_in.refusal &&
-            !(stand_in.refusal =
-                  probed_op(&op->op, &twin_arguments, kernel->kernel, arguments, stand_in))) {
+        if (!stand_in.refusal && !(stand_in.refusal = twin_arguments_set(
+                                       &twin_arguments, kernel->kernel, arguments, stand_in))) {
+            probed_op(&op->op, &twin_arguments, kernel->kernel, stand_in.recipe);
             params.func = stand_in.function;
             return op->op.output_count > 0 ? put_twin(outfitter, op, node, params, &twin_arguments)
                                            : CUDA_SUCCESS;
@@ -100,8 +100,6 @@ CUresult node_check_kernel(Outfitter *outfitter, NodeOp *op, const ModelNode *ke
 static bool furnish(Outfitter *outfitter, Branch *branch, bool needs_place_map) {
     if (!branch->workspace) {
         branch->workspace = arena_take_device(outfitter->arena, sizeof(ScanWorkspace));
-        branch->place_map_words =
-            SCAN_MAX_REGIONS; // a plan asks for some, even if it marks nothing
     }
     if (needs_place_map && !branch->place_map) {
         size_t bytes = outfitter->has_place_map ? NARROW_PLACE_MAP_BYTES : WIDE_PLACE_MAP_BYTES;
@@ -119,9 +117,12 @@ CUresult node_check_plan_scan(Outfitter *outfitter, NodeOp *op, Branch *branch, 
         !set_stage(outfitter, op, sizeof(Record))) {
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    scan_plan(plan, op->op.outputs, op->op.output_count, context->multiprocessors,
-              branch->place_map_words);
-    scan_plan_inputs(plan, &op->op, context->device, bad_calls);
+    scan_plan(plan, op->op.outputs, op->op.output_count, context->multiprocessors);
+    scan_plan_inputs(plan, &op->op, context->device);
+    if (op->op.method == METHOD_INFERRED) {
+        scan_plan_places(plan, branch->place_map_words);
+    }
+    plan->launch.bad_calls = bad_calls;
     plan->launch.workspace = branch->workspace;
     plan->launch.place_map = branch->place_map;
     plan->launch.target = (RecordTarget){.record = op->source.stage,

@@ -119,8 +119,8 @@ static void reserve(Playing *playing) {
 // No two nodes are one operator, so none in a batch share a record.
 static bool play_op(Playing *playing, const NodeOp *node) {
     Check *check = &playing->check;
-    check->op = node->op;
-    check->op.stack = &node->stack;
+    queued_op_init(&check->prepared.op, &node->op);
+    check->stack = &node->stack;
     if (check_count(check) && node->source.stage) {
         reserve(playing);
     }
@@ -129,7 +129,7 @@ static bool play_op(Playing *playing, const NodeOp *node) {
         RelayEntry *entry = &playing->batch.entries[playing->batched++];
         entry->source = node->source;
         pending_set_stage(check->pending, node->stage);
-        pending_submit(check->pending, &check->op, id, &entry->target);
+        pending_submit(check->pending, &check->prepared.op, id, &entry->target);
     }
     if (node->op.exchange.is_collective) {
         exchanges_count_replayed();

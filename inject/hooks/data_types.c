@@ -56,6 +56,14 @@ void op_add_typed_output(Op *op, cudaDataType type, Tensor tensor) {
     }
 }
 
+ScalarBytes scalar_bytes_of(Scalar scalar) {
+    ScalarBytes bytes = {0};
+    if (scalar.on_host && scalar.address) {
+        memcpy(&bytes, scalar.address, data_type_bytes(scalar.type));
+    }
+    return bytes;
+}
+
 // Gives its real and imaginary parts.
 static bool read_scalar(Scalar scalar, double parts[2]) {
     FloatType known = float_type(scalar.type);

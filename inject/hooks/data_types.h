@@ -26,6 +26,14 @@ typedef struct {
     bool on_host;
 } Scalar;
 
+// Room for a complex double.
+typedef struct {
+    uint64_t words[2];
+} ScalarBytes;
+
+// Zeros for one on the device, and for any type but a float.
+ScalarBytes scalar_bytes_of(Scalar scalar);
+
 // False for one on the device, where the host cannot look, and for any type but a float.
 bool scalar_is_zero(Scalar scalar);
 

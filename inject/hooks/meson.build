@@ -2,6 +2,7 @@
 library_hook_sources = files(
   'blas/call.c',
   'blas/lt.c',
+  'blas/lt_descriptors.c',
   'blas/lt_operands.c',
   'blas/names.c',
   'blas/routines.c',

@@ -52,10 +52,11 @@ DRIVER_HOOK(cuKernelGetAttribute, , 12000,
 DRIVER_HOOK(cuKernelSetAttribute, , 12000,
             (CUfunction_attribute attribute, int value, CUkernel kernel, CUdevice device),
             (attribute, value, kernel, device), NOTHING,
-            (observe_attribute_change(), observe_kernel_loaded((CUfunction)kernel)));
+            (observe_attribute_change((CUfunction)kernel),
+             observe_kernel_loaded((CUfunction)kernel)));
 DRIVER_HOOK(cuFuncSetAttribute, , 9000,
             (CUfunction function, CUfunction_attribute attribute, int value),
-            (function, attribute, value), NOTHING, observe_attribute_change());
+            (function, attribute, value), NOTHING, observe_attribute_change(function));
 
 static void enumerated(void *const *handles, unsigned count, const void *parent) {
     for (unsigned i = 0; handles && i < count; i++) {

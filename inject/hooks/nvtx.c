@@ -42,53 +42,48 @@ typedef struct {
     int (*get_table)(int module, void ****table, unsigned *last_id);
 } Callbacks;
 
-typedef struct {
-    char text[NAME_BYTES];
-} Name;
-
-static Name name_of(MessageType type, const void *message) {
-    Name name;
+// A wide name is converted into `room`.
+static const char *name_of(MessageType type, const void *message, char room[NAME_BYTES]) {
     if (type == MESSAGE_WIDE) {
-        name_copy_wide(name.text, message);
-    } else {
-        name_copy(name.text, type == MESSAGE_ASCII || type == MESSAGE_REGISTERED ? message : NULL);
+        name_copy_wide(room, message);
+        return room;
     }
-    return name;
+    return message && (type == MESSAGE_ASCII || type == MESSAGE_REGISTERED) ? message : "";
 }
 
-static Name name_of_event(const Event *event) {
+static const char *name_of_event(const Event *event, char room[NAME_BYTES]) {
     bool has_message = event && event->size >= sizeof *event;
-    return has_message ? name_of(event->message_type, event->message) : (Name){""};
+    return has_message ? name_of(event->message_type, event->message, room) : "";
 }
 
-static void mark(Name name) {
-    step_marks_note_name(name.text);
+static uint64_t start(const char *name) {
+    step_marks_note_name(name);
+    return ranges_start(name);
 }
 
-static uint64_t start(Name name) {
-    step_marks_note_name(name.text);
-    return ranges_start(name.text);
-}
-
-static int push(const void *domain, Name name) {
-    step_marks_note_name(name.text);
-    ranges_push(domain, name.text);
+static int push(const void *domain, const char *name) {
+    step_marks_note_name(name);
+    ranges_push(domain, name);
     return NO_PUSH_POP_TRACKING;
 }
 
 // The handle of a domain or a registered string is its text.
 #define STRING_FORMS(form, type)                                                                   \
     static void mark_##form(const void *text) {                                                    \
-        mark(name_of(type, text));                                                                 \
+        char room[NAME_BYTES];                                                                     \
+        step_marks_note_name(name_of(type, text, room));                                           \
     }                                                                                              \
     static uint64_t start_##form(const void *text) {                                               \
-        return start(name_of(type, text));                                                         \
+        char room[NAME_BYTES];                                                                     \
+        return start(name_of(type, text, room));                                                   \
     }                                                                                              \
     static int push_##form(const void *text) {                                                     \
-        return push(NULL, name_of(type, text));                                                    \
+        char room[NAME_BYTES];                                                                     \
+        return push(NULL, name_of(type, text, room));                                              \
     }                                                                                              \
     static const void *create_domain_##form(const void *text) {                                    \
-        return name_keep(name_of(type, text).text);                                                \
+        char room[NAME_BYTES];                                                                     \
+        return name_keep(name_of(type, text, room));                                               \
     }                                                                                              \
     static const void *register_##form(const void *domain, const void *text) {                     \
         (void)domain;                                                                              \
@@ -99,15 +94,13 @@ STRING_FORMS(ascii, MESSAGE_ASCII)
 STRING_FORMS(wide, MESSAGE_WIDE)
 
 static void mark_event(const Event *event) {
-    mark(name_of_event(event));
+    char room[NAME_BYTES];
+    step_marks_note_name(name_of_event(event, room));
 }
 
 static uint64_t start_event(const Event *event) {
-    return start(name_of_event(event));
-}
-
-static int push_event(const Event *event) {
-    return push(NULL, name_of_event(event));
+    char room[NAME_BYTES];
+    return start(name_of_event(event, room));
 }
 
 static void mark_in(const void *domain, const Event *event) {
@@ -126,7 +119,12 @@ static void end_in(const void *domain, uint64_t id) {
 }
 
 static int push_in(const void *domain, const Event *event) {
-    return push(domain, name_of_event(event));
+    char room[NAME_BYTES];
+    return push(domain, name_of_event(event, room));
+}
+
+static int push_event(const Event *event) {
+    return push_in(NULL, event);
 }
 
 static int pop_in(const void *domain) {

@@ -63,13 +63,23 @@ static void before(const Call *call, const Routine *routine, const Argument *arg
 
 static void after(const Call *call, const Routine *routine, const Argument *arguments,
                   CUstream stream, bool waited) {
+    const Family *family = routine->form->family;
+    bool has_key = family->identify && stream && !waited;
+    OpKey key;
+    if (has_key) {
+        op_key_init(&key, routine);
+        family->identify(&key, call, routine, arguments);
+        if (observe_repeat(&key, RETURN_SLOT, stream)) {
+            return;
+        }
+    }
     Op op;
     describe(&op, call, routine, arguments);
     op.return_slot = RETURN_SLOT;
     if (stream && waited) {
         observe_host_result(&op, stream);
     } else if (stream) {
-        observe_op(&op, stream);
+        observe_keyed_op(&op, has_key ? &key : NULL, stream);
     } else if (op_may_write_floats(&op)) {
         observe_unchecked(op.name, "its library did not give the handle's stream",
                           CU_STREAM_LEGACY);

@@ -35,6 +35,9 @@ typedef struct {
     // Whether the call waits, to return a scalar in host memory. It may be NULL if none does.
     bool (*returns_to_host)(const Call *call, const Routine *routine, const Argument *arguments);
     void (*describe)(Op *op, const Call *call, const Routine *routine, const Argument *arguments);
+    // Adds all that `describe` depends on to the key. It may be NULL, and then nothing is recalled.
+    void (*identify)(OpKey *key, const Call *call, const Routine *routine,
+                     const Argument *arguments);
 } Family;
 
 // What the routines with one list of parameters share.

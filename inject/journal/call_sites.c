@@ -14,8 +14,10 @@ typedef struct {
 typedef struct SiteEntry {
     UT_hash_handle hh;
     size_t index;
-    struct SiteEntry *successor; // the one that was looked for next, last time
-    _Alignas(Key) char key[];    // the used part of a Key
+    struct SiteEntry *successors[2]; // the newer first; the end of a loop has two
+    StackWord *print;
+    size_t print_count;
+    _Alignas(Key) char key[]; // the used part of a Key
 } SiteEntry;
 
 // Gives the size of the used part.
@@ -45,21 +47,53 @@ static SiteEntry *look_up(const CallSites *sites, const char *name, const char *
     return site;
 }
 
-// Training repeats itself, so a guess mostly saves the hashing.
+static void follow(CallSites *sites, SiteEntry *site) {
+    SiteEntry *latest = sites->latest;
+    if (latest && site && latest->successors[0] != site) {
+        latest->successors[1] = latest->successors[0];
+        latest->successors[0] = site;
+    }
+    sites->latest = site;
+}
+
+// A guess mostly saves the hashing.
 bool call_sites_find(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
                      size_t *index) {
-    SiteEntry *site = sites->latest ? sites->latest->successor : NULL;
+    SiteEntry *site = sites->latest ? sites->latest->successors[0] : NULL;
     if (!site || !has_key(site, name, detail, stack)) {
         site = look_up(sites, name, detail, stack);
     }
-    if (sites->latest) {
-        sites->latest->successor = site;
-    }
-    sites->latest = site;
+    follow(sites, site);
     if (site) {
         *index = site->index;
     }
     return site != NULL;
+}
+
+bool call_sites_guess(CallSites *sites, const char *name, void *const *return_slot, size_t *index) {
+    for (size_t i = 0; sites->latest && i < 2; i++) {
+        SiteEntry *site = sites->latest->successors[i];
+        if (site && ((const Key *)site->key)->name == name &&
+            call_stack_repeats(return_slot, site->print, site->print_count)) {
+            follow(sites, site);
+            *index = site->index;
+            return true;
+        }
+    }
+    return false;
+}
+
+void call_sites_print_latest(CallSites *sites, const StackPrint *print) {
+    SiteEntry *site = sites->latest;
+    size_t size = print->count * sizeof(StackWord);
+    if (!site || size == 0) {
+        return;
+    }
+    StackWord *room = print->count == site->print_count ? site->print : realloc(site->print, size);
+    if (room) {
+        site->print = memcpy(room, print->words, size);
+        site->print_count = print->count;
+    }
 }
 
 bool call_sites_add(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
@@ -70,8 +104,7 @@ bool call_sites_add(CallSites *sites, const char *name, const char *detail, cons
     if (!site) {
         return false;
     }
-    site->index = index;
-    site->successor = NULL;
+    *site = (SiteEntry){.index = index};
     memcpy(site->key, &key, size);
     HASH_ADD_KEYPTR(hh, sites->table, site->key, size, site);
     if (!site->hh.tbl) {
@@ -87,6 +120,7 @@ void call_sites_clear(CallSites *sites) {
     sites->latest = NULL;
     while (site) {
         SiteEntry *next = site->hh.next;
+        free(site->print);
         free(site);
         site = next;
     }

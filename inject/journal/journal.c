@@ -9,7 +9,7 @@
 #include "inject/journal/suppressing.h"
 #include "inject/journal/trace.h"
 #include "inject/system/lock.h"
-#include "reports/diagnosis/tracker.h"
+#include "reports/diagnosis/quiet.h"
 #include "reports/excerpt.h"
 #include "reports/json/write.h"
 #include "reports/launcher.h"
@@ -112,14 +112,38 @@ static void forget_stale_addresses(void) {
     }
 }
 
-bool journal_count_call(const char *name, const CallStack *stack, CallId *id) {
+static bool count_call(const char *name, const CallStack *stack, const StackPrint *print,
+                       CallId *id) {
     begin_change();
     forget_stale_addresses();
-    bool known = call_sites_find(&operator_sites, name, NULL, stack, &id->operator_index) ||
-                 index_operator(name, stack, &id->operator_index);
-    known = known && tracker_count_call(&tracker, id->operator_index, id);
+    bool known = call_sites_find(&operator_sites, name, NULL, stack, &id->operator_index);
+    if (known && print) {
+        call_sites_print_latest(&operator_sites, print);
+    }
+    known = (known || index_operator(name, stack, &id->operator_index)) &&
+            tracker_count_call(&tracker, id->operator_index, id);
     end_change(known);
     return known;
+}
+
+bool journal_count_call(const char *name, const CallStack *stack, CallId *id) {
+    return count_call(name, stack, NULL, id);
+}
+
+// An unwinder takes the loader's locks, so it does not run under the journal's.
+bool journal_count_call_from(const char *name, void *const *return_slot, CallId *id) {
+    begin_change();
+    forget_stale_addresses();
+    if (call_sites_guess(&operator_sites, name, return_slot, &id->operator_index)) {
+        bool known = tracker_count_call(&tracker, id->operator_index, id);
+        end_change(known);
+        return known;
+    }
+    end_change(true);
+    CallStack stack;
+    StackPrint print;
+    call_stack_capture_from(return_slot, &stack, &print);
+    return count_call(name, &stack, &print, id);
 }
 
 uint64_t journal_next_call(const char *name, const CallStack *stack) {
@@ -217,6 +241,13 @@ void journal_note_reasons(size_t operator_index, const char *unchecked, const ch
     Operator *op = &report->operators.items[operator_index];
     end_change(keep_first(&op->unchecked_reason, unchecked) &&
                keep_first(&op->fallback_reason, fallback));
+}
+
+bool journal_add_quiet(const QuietResult *result) {
+    begin_change();
+    bool is_quiet = !trace_is_on() && tracker_is_quiet(&tracker, result->id.operator_index);
+    end_change(!is_quiet || tracker_add_quiet(&tracker, result));
+    return is_quiet;
 }
 
 void journal_add_result(const CallResult *result) {

@@ -17,6 +17,9 @@ void journal_open(double min_coverage);
 // False when memory runs out.
 bool journal_count_call(const char *name, const CallStack *stack, CallId *id);
 
+// The same for the stack from that RETURN_SLOT outwards.
+bool journal_count_call_from(const char *name, void *const *return_slot, CallId *id);
+
 // The number that its next call will get, unless another thread comes first.
 uint64_t journal_next_call(const char *name, const CallStack *stack);
 
@@ -45,6 +48,8 @@ void journal_name_tensor(Extent extent, const char *name);
 // the first of each is kept.
 void journal_note_reasons(size_t operator_index, const char *unchecked, const char *fallback);
 
+// False, and nothing is added, if the call needs a whole result after all.
+bool journal_add_quiet(const QuietResult *result);
 void journal_add_result(const CallResult *result);
 void journal_add_transfer(Transfer transfer, uint64_t sequence);
 void journal_add_device(const char *name, int driver_version);

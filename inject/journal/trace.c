@@ -73,6 +73,10 @@ static void write_out(void) {
     free(lines);
 }
 
+bool trace_is_on(void) {
+    return is_on;
+}
+
 void trace_flush(void) {
     if (is_on) {
         lock_take(&lock);

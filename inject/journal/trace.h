@@ -7,6 +7,8 @@
 // `pattern` is as for a report's path, or NULL.
 void trace_open(const char *pattern);
 
+bool trace_is_on(void);
+
 // These two are called with the report locked. `reason` is NULL for a call that the user excluded.
 void trace_add_result(const Report *report, const CallResult *result);
 void trace_add_skipped(const Report *report, const CallId *id, const char *reason);

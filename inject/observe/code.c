@@ -56,8 +56,10 @@ void observe_kernel_named(CUfunction handle) {
     }
 }
 
-void observe_attribute_change(void) {
-    twins_note_attribute_change();
+void observe_attribute_change(CUfunction handle) {
+    if (twins_are_enabled()) {
+        twins_note_attribute_change(kernels_find(handle));
+    }
 }
 
 void observe_unloading(const void *module) {

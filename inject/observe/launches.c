@@ -6,12 +6,12 @@
 #include "inject/graphs/notes.h"
 #include "inject/program/inferred.h"
 #include "inject/program/narrowing.h"
+#include "inject/program/scalars.h"
 #include "inject/session.h"
 
 static void open_check(Launch *launch) {
-    launch->is_open = op_may_write_floats(&launch->check.op);
+    launch->is_open = queued_op_may_write_floats(&launch->check.prepared.op);
     if (launch->is_open) {
-        launch->check.op.return_slot = launch->request.return_slot;
         session_watch_exit();
         check_begin(&launch->check);
     } else {
@@ -19,39 +19,73 @@ static void open_check(Launch *launch) {
     }
 }
 
+static bool recall(Launch *launch, OpKey *key) {
+    return check_recall(&launch->check, key, launch->request.return_slot) &&
+           scalars_read(&launch->check.prepared.op.scalars, launch->kernel, launch->arguments);
+}
+
+static void prepare(Launch *launch, const OpKey *key) {
+    launch->op.return_slot = launch->request.return_slot;
+    check_prepare(&launch->check, &launch->op, key);
+}
+
 static void begin_inferred(Launch *launch, const char *fallback, bool is_in_doubt) {
-    Check *check = &launch->check;
-    CUdevice device = check->stream.context ? check->stream.context->device : 0;
-    infer_op(&check->op, launch->kernel, launch->arguments, device);
-    LaunchShape shape = launch->request.shape;
-    narrow_op(&check->op, launch->kernel, launch->arguments, shape.blocks * shape.threads);
-    probed_op_fall_back(&check->op, fallback, is_in_doubt);
+    const Check *check = &launch->check;
+    uint64_t threads = launch->request.shape.blocks * launch->request.shape.threads;
+    OpKey key;
+    kernel_key_init(&key, launch->kernel, launch->arguments);
+    const uint64_t rest[] = {(uintptr_t)fallback, is_in_doubt, threads, narrowing_revision()};
+    op_key_add_bytes(&key, rest, sizeof rest);
+    if (!recall(launch, &key) ||
+        !narrowing_repeat(&check->prepared.op.narrowed, launch->kernel, launch->arguments)) {
+        CUdevice device = check->stream.context ? check->stream.context->device : 0;
+        infer_op(&launch->op, launch->kernel, launch->arguments, device);
+        narrow_op(&launch->op, launch->kernel, launch->arguments, threads);
+        probed_op_fall_back(&launch->op, fallback, is_in_doubt);
+        prepare(launch, &key);
+    }
+    open_check(launch);
+}
+
+static void begin_probed(Launch *launch, StandIn stand_in) {
+    OpKey key;
+    kernel_key_init(&key, launch->kernel, launch->arguments);
+    op_key_add_word(&key, (uintptr_t)stand_in.recipe);
+    for (size_t i = 0; i < stand_in.recipe->twin.variables.count; i++) {
+        op_key_add_word(&key, stand_in.variables[i]);
+    }
+    if (!recall(launch, &key)) {
+        probed_op(&launch->op, &launch->twin_arguments, launch->kernel, stand_in.recipe);
+        prepare(launch, &key);
+    }
     open_check(launch);
 }
 
 static CUfunction choose_twin(Launch *launch, CUfunction plain) {
     Check *check = &launch->check;
-    bool wants_detail = check->is_counted && (journal_wants_detail(check->id) || check->op.dump);
+    bool wants_detail =
+        check->is_counted && (journal_wants_detail(check->id) || check->prepared.op.dump);
     CUfunction detailed =
         wants_detail
             ? twins_find_detailed(check->stream.context, launch->function, launch->request.shape)
             : NULL;
     launch->plain_twin = plain;
-    check->op.is_detailed = detailed != NULL;
+    check->prepared.op.is_detailed = detailed != NULL;
     return detailed ? detailed : plain;
 }
 
 static void begin_probed_if_possible(Launch *launch) {
     Check *check = &launch->check;
     StandIn stand_in = twins_find(check->stream.context, launch->function, launch->request.shape);
-    const char *refusal = stand_in.refusal ? stand_in.refusal
-                                           : probed_op(&check->op, &launch->twin_arguments,
-                                                       launch->kernel, launch->arguments, stand_in);
+    const char *refusal = stand_in.refusal
+                              ? stand_in.refusal
+                              : twin_arguments_set(&launch->twin_arguments, launch->kernel,
+                                                   launch->arguments, stand_in);
     if (refusal) {
         begin_inferred(launch, refusal, stand_in.is_in_doubt);
         return;
     }
-    open_check(launch);
+    begin_probed(launch, stand_in);
     if (launch->is_open && check->pending) {
         check_aim_probe(check, &launch->twin_arguments.probe);
         *launch->request.function = choose_twin(launch, stand_in.function);
@@ -116,8 +150,8 @@ bool observe_launch_refused(Launch *launch) {
     if (*launch->request.function == launch->function) {
         return false;
     }
-    if (launch->check.op.is_detailed) {
-        launch->check.op.is_detailed = false;
+    if (launch->check.prepared.op.is_detailed) {
+        launch->check.prepared.op.is_detailed = false;
         *launch->request.function = launch->plain_twin;
         return true;
     }

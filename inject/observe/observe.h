@@ -28,6 +28,7 @@ typedef struct {
     const Kernel *kernel;
     CUfunction plain_twin;
     TwinArguments twin_arguments;
+    Op op; // unless its check was recalled
     Check check;
     CUgraphExec *graph; // the hook's parameter in a graph's launch, else NULL
     Executable *executable;
@@ -50,7 +51,12 @@ bool observe_previews(const char *name);
 void observe_op_preview(const Op *op, CUstream stream);
 
 // An op that has just been queued, and whose outputs are exact.
-void observe_op(const Op *op, CUstream stream);
+void observe_op(Op *op, CUstream stream);
+
+// The same for a call that has a key. The first is false unless an equal call is remembered, and
+// the hook must then describe the op for the second.
+bool observe_repeat(OpKey *key, void *const *return_slot, CUstream stream);
+void observe_keyed_op(Op *op, const OpKey *key, CUstream stream);
 
 // Work that has just been queued, and that firstnan has no way to check.
 void observe_unchecked(const char *name, const char *reason, CUstream stream);
@@ -114,7 +120,7 @@ void observe_kernel_named(CUfunction handle);
 void observe_kernel_in_graph(CUfunction handle);
 // The driver may just have loaded a CUkernel or CUfunction into the current context.
 void observe_kernel_loaded(CUfunction handle);
-void observe_attribute_change(void);
+void observe_attribute_change(CUfunction handle);
 
 // A context's end, told before the call and after it. A primary context ends with a reset, and
 // may end with a release.

@@ -10,18 +10,38 @@
 #include "inject/session.h"
 #include "inject/system/driver.h"
 
+static void check_queued(Check *check) {
+    if (queued_op_may_write_floats(&check->prepared.op)) {
+        session_watch_exit();
+        check_begin(check);
+        check_end(check, true);
+    }
+}
+
+bool observe_repeat(OpKey *key, void *const *return_slot, CUstream stream) {
+    Check check;
+    check.stream = stream_identify(stream);
+    bool is_known = !check.stream.capturing && check_recall(&check, key, return_slot);
+    if (is_known) {
+        check_queued(&check);
+    }
+    return is_known;
+}
+
 // A captured call that writes no floats is noted too, so that its kernels are no ops either.
-void observe_op(const Op *op, CUstream stream) {
+void observe_keyed_op(Op *op, const OpKey *key, CUstream stream) {
     Check check;
     check.stream = stream_identify(stream);
     if (check.stream.capturing) {
         notes_add_captured_call(stream, op);
-    } else if (op_may_write_floats(op)) {
-        op_copy(&check.op, op);
-        session_watch_exit();
-        check_begin(&check);
-        check_end(&check, true);
+    } else {
+        check_prepare(&check, op, key);
+        check_queued(&check);
     }
+}
+
+void observe_op(Op *op, CUstream stream) {
+    observe_keyed_op(op, NULL, stream);
 }
 
 void observe_unchecked(const char *name, const char *reason, CUstream stream) {

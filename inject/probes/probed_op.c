@@ -47,22 +47,25 @@ static void add_candidates(Op *op, const Kernel *kernel, const TwinArguments *ar
     }
 }
 
-const char *probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kernel,
-                      Arguments arguments, StandIn stand_in) {
-    const Recipe *recipe = stand_in.recipe;
-    const Twin *twin = &recipe->twin;
+const char *twin_arguments_set(TwinArguments *twin_arguments, const Kernel *kernel,
+                               Arguments arguments, StandIn stand_in) {
     if (kernel->params.count > TWIN_MAX_PARAMS) {
         return "it has more than 128 parameters";
     }
-    for (size_t i = 0; i < kernel->params.count; i++) {
+    for (size_t i = 0, count = kernel->params.count; i < count; i++) {
         if (!(twin_arguments->each[i] = (void *)kernel_argument(kernel, arguments, i))) {
             return "its arguments could not be read";
         }
     }
     twin_arguments->each[kernel->params.count] = &twin_arguments->probe;
-    memcpy(twin_arguments->probe.variables, stand_in.variables,
-           twin->variables.count * sizeof(uint64_t));
+    for (size_t i = 0; i < stand_in.recipe->twin.variables.count; i++) {
+        twin_arguments->probe.variables[i] = stand_in.variables[i];
+    }
+    return NULL;
+}
 
+void probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kernel, const Recipe *recipe) {
+    const Twin *twin = &recipe->twin;
     op_init(op, kernel->name, METHOD_PROBE);
     op->twin = twin;
     op->input_count = twin->inputs.count + twin->integers.count;
@@ -80,8 +83,7 @@ const char *probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kerne
     if (has_unknown_output) {
         add_candidates(op, kernel, twin_arguments);
     }
-    scalars_add(op, kernel, arguments);
-    return NULL;
+    scalars_add(op, kernel, (Arguments){.each = twin_arguments->each});
 }
 
 // A kernel that seems to write only integers is no op, unless its code has shown otherwise.

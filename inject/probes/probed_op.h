@@ -16,8 +16,10 @@ typedef struct {
 } TwinArguments;
 
 // Gives the reason when this launch cannot be probed after all.
-const char *probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kernel,
-                      Arguments arguments, StandIn stand_in);
+const char *twin_arguments_set(TwinArguments *twin_arguments, const Kernel *kernel,
+                               Arguments arguments, StandIn stand_in);
+
+void probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kernel, const Recipe *recipe);
 
 #define TWIN_DOES_NOT_FIT "its twin needs more resources than the launch leaves it"
 

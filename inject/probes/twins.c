@@ -6,11 +6,14 @@
 #include "inject/probes/jit.h"
 #include "inject/probes/self_test.h"
 #include "inject/probes/sources.h"
-#include "inject/program/kernels.h"
 #include "inject/system/driver.h"
 #include "inject/system/hash_table.h"
 #include "inject/system/lock.h"
 #include "reports/text.h"
+
+enum {
+    CHANGE_COUNTERS = 251
+};
 
 typedef struct {
     Context *context;
@@ -36,6 +39,7 @@ typedef struct {
     const Recipe *recipe;
     Loaded *loaded;
     CUfunction original;
+    const _Atomic uint64_t *changes; // to its attributes
     uint64_t variables[PROBE_MAX_VARIABLES];
     UT_hash_handle hh;
 } Binding;
@@ -46,7 +50,8 @@ static Lock lock;
 static Loaded *loaded_twins;
 static Binding *bindings;
 static bool enabled;
-static _Atomic uint64_t attribute_changes;
+// Some programs set an attribute before every launch, so the changes are counted apart.
+static _Atomic uint64_t changes_by_kernel[CHANGE_COUNTERS], changes_to_any;
 
 static const char NOT_DESCRIBED[] = "the driver did not describe it";
 static const char OUT_OF_MEMORY[] = "firstnan ran out of host memory";
@@ -105,12 +110,18 @@ static bool find_variables(Binding *binding) {
     return found;
 }
 
+static _Atomic uint64_t *changes_to(const Kernel *kernel) {
+    return kernel->mangled ? &changes_by_kernel[(uintptr_t)kernel % CHANGE_COUNTERS]
+                           : &changes_to_any;
+}
+
 // The context is current. Gives the refusal, if there is one.
 static const char *bind_handle(Binding *binding, CUfunction handle) {
     bool is_kernel;
     const Kernel *kernel = kernels_identify(handle, &is_kernel);
     int virtual_arch = 0;
     binding->original = handle;
+    binding->changes = changes_to(kernel);
     if (!kernel->mangled ||
         (is_kernel && driver.KernelGetFunction(&binding->original, (CUkernel)handle)) ||
         driver.FuncGetAttribute(&virtual_arch, CU_FUNC_ATTRIBUTE_PTX_VERSION, binding->original)) {
@@ -197,8 +208,10 @@ static bool copy_attributes(CUfunction twin, CUfunction original) {
     return true;
 }
 
-static bool configure(Loaded *loaded, CUfunction original) {
-    uint64_t changes = attribute_changes;
+static bool configure(const Binding *binding) {
+    Loaded *loaded = binding->loaded;
+    CUfunction original = binding->original;
+    uint64_t changes = *binding->changes + changes_to_any;
     if (loaded->configured_as == original && loaded->configured_at == changes) {
         return true;
     }
@@ -232,7 +245,7 @@ StandIn twins_find(Context *context, CUfunction handle, LaunchShape shape) {
     if (!binding || refusal) {
         return (StandIn){.refusal = refusal, .is_in_doubt = binding && binding->recipe};
     }
-    if (binding->loaded && !configure(binding->loaded, binding->original)) {
+    if (binding->loaded && !configure(binding)) {
         return (StandIn){.refusal = "its twin cannot take its attributes", .is_in_doubt = true};
     }
     if (binding->loaded && could_hang(binding, binding->loaded->functions.plain, shape)) {
@@ -256,8 +269,8 @@ CUfunction twins_find_detailed(Context *context, CUfunction handle, LaunchShape 
     return fits ? detailed : NULL;
 }
 
-void twins_note_attribute_change(void) {
-    attribute_changes++;
+void twins_note_attribute_change(const Kernel *kernel) {
+    ++*changes_to(kernel);
 }
 
 void twins_forget(const void *owner) {
@@ -270,6 +283,6 @@ void twins_forget(const void *owner) {
             free(binding);
         }
     }
-    attribute_changes++;
+    changes_to_any++;
     lock_release(&lock);
 }

@@ -8,6 +8,7 @@
 
 #include "inject/check/contexts.h"
 #include "inject/probes/recipes.h"
+#include "inject/program/kernels.h"
 
 typedef struct {
     const char
@@ -38,8 +39,8 @@ StandIn twins_find(Context *context, CUfunction handle, LaunchShape shape);
 // After twins_find has given a function: the detailed twin, or NULL if it does not fit the launch.
 CUfunction twins_find_detailed(Context *context, CUfunction handle, LaunchShape shape);
 
-// The program has set an attribute of some kernel.
-void twins_note_attribute_change(void);
+// The program has set an attribute of the kernel, through any of its handles.
+void twins_note_attribute_change(const Kernel *kernel);
 
 // The kernels of this module, library or context are gone, and their handles may be used again.
 void twins_forget(const void *owner);

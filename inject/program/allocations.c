@@ -12,6 +12,7 @@ enum {
 
 static Lock lock;
 static LIST(Allocation) all;
+static _Atomic uint64_t revision;
 
 static size_t first_ending_after(uint64_t address) {
     size_t low = 0;
@@ -37,6 +38,7 @@ static void insert(Allocation allocation) {
 
 // Part of a mapping can be unmapped. Any other allocation that is overlapped is wholly gone.
 static void remove_range(Extent extent) {
+    revision++;
     for (;;) {
         size_t at = first_ending_after(extent.begin);
         if (at == all.count || !extents_overlap(all.items[at].extent, extent)) {
@@ -137,6 +139,10 @@ uint64_t allocations_end(uint64_t address) {
     uint64_t end = holder ? reach_of(holder) : 0;
     lock_release(&lock);
     return end;
+}
+
+uint64_t allocations_revision(void) {
+    return revision;
 }
 
 static int compare_bytes(const void *a, const void *b) {

@@ -38,6 +38,9 @@ bool allocations_take_owned(const void *owner, Allocation *taken);
 bool allocations_find(uint64_t address, Allocation *found);
 uint64_t allocations_end(uint64_t address); // of that extent, or 0
 
+// It goes up before any of those answers changes.
+uint64_t allocations_revision(void);
+
 typedef struct {
     size_t site;
     uint64_t bytes, count;

@@ -17,6 +17,7 @@ typedef struct {
 static Lock lock;
 static Place places[MAX_PLACES]; // by address
 static size_t count;
+static _Atomic uint64_t revision;
 
 static size_t first_from(uint64_t address) {
     size_t low = 0;
@@ -32,6 +33,7 @@ static size_t first_from(uint64_t address) {
 }
 
 static void move_tail(size_t from, size_t to) {
+    revision++;
     memmove(places + to, places + from, (count - from) * sizeof(Place));
     count = count - from + to;
 }
@@ -80,6 +82,7 @@ static uint64_t raise_reach(uint64_t pointer, uint64_t bytes) {
     lock_take(&lock);
     size_t at = first_from(pointer);
     if (at < count && places[at].address == pointer) {
+        revision += bytes > places[at].reach;
         reach = places[at].reach = places[at].reach > bytes ? places[at].reach : bytes;
     }
     lock_release(&lock);
@@ -92,4 +95,8 @@ void arenas_note_reach(uint64_t pointer, uint64_t bytes) {
 
 uint64_t arenas_reach(uint64_t pointer) {
     return raise_reach(pointer, 0);
+}
+
+uint64_t arenas_revision(void) {
+    return revision;
 }

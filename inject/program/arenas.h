@@ -15,4 +15,7 @@ uint64_t arenas_next(uint64_t address);
 void arenas_note_reach(uint64_t pointer, uint64_t bytes);
 uint64_t arenas_reach(uint64_t pointer);
 
+// It goes up whenever one of those answers may change.
+uint64_t arenas_revision(void);
+
 #endif

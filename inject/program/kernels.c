@@ -65,6 +65,22 @@ static const char *add_types(const Params *params, const Signature *signature) {
     return fits ? NULL : "its signature does not match the parameters that the driver lists";
 }
 
+// A vector type such as float4 or dim3 is larger than its scalar.
+static bool is_scalar(const Param *param) {
+    const ParamType *type = &param->type;
+    return type->kind == PARAM_FLOAT
+               ? param->size == format_scalar_bytes(type->format)
+               : type->kind == PARAM_VALUE && 8 * param->size == type->integer.bits;
+}
+
+static void list_scalars(Kernel *kernel) {
+    for (size_t i = 0; !kernel->unknown && i < kernel->params.count; i++) {
+        if (is_scalar(&kernel->params.items[i]) && kernel->scalar_count < KERNEL_MAX_SCALARS) {
+            kernel->scalars[kernel->scalar_count++] = i;
+        }
+    }
+}
+
 // Takes over `key` and `params` unless it fails.
 static NamedKernel *add_kernel(char *key, const char *mangled, Params params) {
     Signature signature;
@@ -76,7 +92,11 @@ static NamedKernel *add_kernel(char *key, const char *mangled, Params params) {
         return NULL;
     }
     entry->key = key;
-    entry->kernel = (Kernel){signature.name, copy, add_types(&params, &signature), params};
+    entry->kernel = (Kernel){.name = signature.name,
+                             .mangled = copy,
+                             .unknown = add_types(&params, &signature),
+                             .params = params};
+    list_scalars(&entry->kernel);
     free(signature.params.items);
     HASH_ADD_KEYPTR(hh, by_name, key, strlen(key), entry);
     return entry;
@@ -142,13 +162,10 @@ void kernels_forget_handles(void) {
     lock_release(&lock);
 }
 
-const void *kernel_argument(const Kernel *kernel, Arguments arguments, size_t index) {
-    if (arguments.each) {
-        return arguments.each[index];
-    }
+const void *kernel_packed_argument(const Kernel *kernel, void **extra, size_t index) {
     const char *buffer = NULL;
     const size_t *size = NULL;
-    for (void **option = arguments.extra; option && *option != CU_LAUNCH_PARAM_END; option += 2) {
+    for (void **option = extra; option && *option != CU_LAUNCH_PARAM_END; option += 2) {
         if (*option == CU_LAUNCH_PARAM_BUFFER_POINTER) {
             buffer = option[1];
         } else if (*option == CU_LAUNCH_PARAM_BUFFER_SIZE) {
@@ -157,4 +174,27 @@ const void *kernel_argument(const Kernel *kernel, Arguments arguments, size_t in
     }
     const Param *param = &kernel->params.items[index];
     return buffer && size && param->offset + param->size <= *size ? buffer + param->offset : NULL;
+}
+
+// A buffer of packed arguments that has the last has them all.
+void kernel_key_init(OpKey *key, const Kernel *kernel, Arguments arguments) {
+    const Params params = kernel->params;
+    op_key_init(key, kernel);
+    if (params.count > 0 && !kernel_argument(kernel, arguments, params.count - 1)) {
+        op_key_spoil(key);
+    }
+    for (size_t i = 0; i < params.count; i++) {
+        size_t size = params.items[i].size;
+        if (size < sizeof(uint64_t)) {
+            continue;
+        }
+        const void *bytes = kernel_argument(kernel, arguments, i);
+        if (!bytes) {
+            op_key_spoil(key);
+        } else if (size == sizeof(uint64_t)) {
+            op_key_add_word(key, argument_word(bytes, sizeof(uint64_t)));
+        } else {
+            op_key_add_bytes(key, bytes, size);
+        }
+    }
 }

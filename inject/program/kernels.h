@@ -4,6 +4,7 @@
 
 #include <cuda.h>
 
+#include "inject/op_key.h"
 #include "inject/program/signature.h"
 
 typedef struct {
@@ -14,12 +15,18 @@ typedef struct {
 
 typedef LIST(Param) Params;
 
+enum {
+    KERNEL_MAX_SCALARS = 16
+};
+
 // Never changed or freed.
-typedef struct {
+typedef struct Kernel {
     const char *name;
     const char *mangled; // NULL when the driver did not describe it
     const char *unknown; // why its parameters' types are not known, or NULL
     Params params;
+    size_t scalar_count;
+    uint16_t scalars[KERNEL_MAX_SCALARS]; // the first parameters that are one float or integer
 } Kernel;
 
 // As cuLaunchKernel takes them: a pointer to each argument, or all packed into one buffer.
@@ -37,7 +44,34 @@ const Kernel *kernels_identify(CUfunction handle, bool *is_kernel);
 // The driver may now give a known handle to another kernel.
 void kernels_forget_handles(void);
 
+const void *kernel_packed_argument(const Kernel *kernel, void **extra, size_t index);
+
 // The bytes of one argument, or NULL if the launch lacks them.
-const void *kernel_argument(const Kernel *kernel, Arguments arguments, size_t index);
+static inline const void *kernel_argument(const Kernel *kernel, Arguments arguments, size_t index) {
+    return arguments.each ? arguments.each[index]
+                          : kernel_packed_argument(kernel, arguments.extra, index);
+}
+
+// Of up to 8 bytes. A constant size makes each common case one load.
+static inline uint64_t argument_word(const void *bytes, size_t size) {
+    uint64_t wide = 0;
+    uint32_t narrow;
+    if (size == sizeof narrow) {
+        memcpy(&narrow, bytes, sizeof narrow);
+        return narrow;
+    }
+    if (size == sizeof wide) {
+        memcpy(&wide, bytes, sizeof wide);
+        return wide;
+    }
+    for (size_t i = 0; i < size; i++) {
+        wide |= (uint64_t)((const unsigned char *)bytes)[i] << 8 * i;
+    }
+    return wide;
+}
+
+// Starts a launch's key with the kernel, and each argument that is wide enough to hold a pointer.
+// So a learning rate or a seed may change from one launch to the next.
+void kernel_key_init(OpKey *key, const Kernel *kernel, Arguments arguments);
 
 #endif

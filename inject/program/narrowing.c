@@ -1,6 +1,5 @@
 #include "inject/program/narrowing.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "inject/program/arenas.h"
@@ -24,11 +23,14 @@ typedef struct {
 
 typedef struct {
     uint64_t key;
+    uint64_t longest;  // of the regions, in elements
     uint64_t elements; // how many the launch seems to be about
 } Traits;
 
 static Lock lock;
 static Kind sets[SET_COUNT][SET_SIZE];
+static uint64_t uses;
+static _Atomic uint64_t widenings;
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
@@ -36,30 +38,46 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 }
 
 // A number beyond every region's length is no size or position in one, but a seed or the like.
-static void add_value(Traits *traits, const Param *param, const char *bytes, uint64_t longest) {
-    for (size_t at = 0; at < param->size; at += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, bytes + at, MIN(param->size - at, sizeof word));
-        bool is_number = param->size <= sizeof word;
-        traits->key = mix(traits->key, is_number && word > longest ? UINT64_MAX : word);
-        if (is_number && word <= longest) {
-            traits->elements = MAX(traits->elements, word);
-        }
+static void add_number(Traits *traits, uint64_t number) {
+    bool is_size = number <= traits->longest;
+    traits->key = mix(traits->key, is_size ? number : UINT64_MAX);
+    traits->elements = MAX(traits->elements, is_size ? number : 0);
+}
+
+static void add_wide_value(Traits *traits, const char *bytes, size_t size) {
+    if (size == sizeof(uint64_t)) {
+        add_number(traits, argument_word(bytes, size));
+        return;
+    }
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        traits->key = mix(traits->key, argument_word(bytes + at, MIN(size - at, sizeof(uint64_t))));
     }
 }
 
-static Traits traits_of(const Op *op, const Kernel *kernel, Arguments arguments, uint64_t threads) {
-    Traits traits = {mix((uintptr_t)kernel, threads), threads};
-    uint64_t longest = 0;
+// All but the narrow arguments.
+static Traits stem_of(const Op *op, const Kernel *kernel, Arguments arguments, uint64_t threads) {
+    Traits traits = {.key = mix((uintptr_t)kernel, threads), .elements = threads};
     for (const Tensor *output = op->outputs; output < op->outputs + op->output_count; output++) {
         traits.key = mix(mix(traits.key, output->address), output->rows);
-        longest = MAX(longest, output->rows);
+        traits.longest = MAX(traits.longest, output->rows);
     }
     for (size_t i = 0; i < kernel->params.count; i++) {
         const Param *param = &kernel->params.items[i];
         const char *bytes = kernel_argument(kernel, arguments, i);
-        if (bytes && param->type.kind == PARAM_VALUE) {
-            add_value(&traits, param, bytes, longest);
+        if (bytes && param->type.kind == PARAM_VALUE && param->size >= sizeof(uint64_t)) {
+            add_wide_value(&traits, bytes, param->size);
+        }
+    }
+    return traits;
+}
+
+static Traits with_narrow_arguments(Traits traits, const Kernel *kernel, Arguments arguments) {
+    for (size_t i = 0; i < kernel->params.count; i++) {
+        const Param *param = &kernel->params.items[i];
+        bool is_narrow = param->type.kind == PARAM_VALUE && param->size < sizeof(uint64_t);
+        const char *bytes = is_narrow ? kernel_argument(kernel, arguments, i) : NULL;
+        if (bytes) {
+            add_number(&traits, argument_word(bytes, param->size));
         }
     }
     traits.key |= UINT64_C(1) << 63;
@@ -79,8 +97,11 @@ static Kind *find_place(uint64_t key) {
     return oldest;
 }
 
+static bool is_measured(const Kind *kind, uint32_t launch) {
+    return kind->measured < NARROWING_WARM_UP || launch % NARROWING_PERIOD == 0;
+}
+
 static Kind count_launch(uint64_t key) {
-    static uint64_t uses;
     lock_take(&lock);
     Kind *kind = find_place(key);
     if (kind->key != key) {
@@ -122,18 +143,43 @@ void narrow_op(Op *op, const Kernel *kernel, Arguments arguments, uint64_t threa
     if (!lies_in_an_arena(op)) {
         return;
     }
-    Traits traits = traits_of(op, kernel, arguments, threads);
+    Traits stem = stem_of(op, kernel, arguments, threads);
+    Traits traits = with_narrow_arguments(stem, kernel, arguments);
     Kind kind = count_launch(traits.key);
-    if (kind.measured < NARROWING_WARM_UP || kind.launches % NARROWING_PERIOD == 0) {
+    if (is_measured(&kind, kind.launches)) {
         op->measure_key = traits.key;
         return;
     }
+    op->narrowed = (Narrowed){traits.key, stem.key, stem.longest};
     for (size_t i = 0; i < op->output_count; i++) {
         Tensor *output = &op->outputs[i];
         uint64_t bytes = bytes_to_scan(output, kind.stretches[i], traits.elements);
         uint64_t rows = (bytes - 1) / tensor_element_bytes(output) + 1;
         output->rows = output->leading = MIN(output->rows, rows);
     }
+}
+
+uint64_t narrowing_revision(void) {
+    return arenas_revision() + widenings;
+}
+
+bool narrowing_repeat(const Narrowed *earlier, const Kernel *kernel, Arguments arguments) {
+    if (!earlier->kind) {
+        return true;
+    }
+    Traits stem = {.key = earlier->stem, .longest = earlier->longest};
+    if (with_narrow_arguments(stem, kernel, arguments).key != earlier->kind) {
+        return false;
+    }
+    lock_take(&lock);
+    Kind *kind = find_place(earlier->kind);
+    bool repeats = kind->key == earlier->kind && !is_measured(kind, kind->launches + 1);
+    if (repeats) {
+        kind->last_use = ++uses;
+        kind->launches++;
+    }
+    lock_release(&lock);
+    return repeats;
 }
 
 void narrowing_learn(uint64_t measure_key, const Operand *outputs, const uint8_t *stretches,
@@ -146,6 +192,7 @@ void narrowing_learn(uint64_t measure_key, const Operand *outputs, const uint8_t
     if (kind->key == measure_key) {
         kind->measured++;
         for (size_t i = 0; i < count; i++) {
+            widenings += stretches[i] > kind->stretches[i];
             kind->stretches[i] = MAX(kind->stretches[i], stretches[i]);
         }
     }

@@ -1,39 +1,44 @@
 #include "inject/program/scalars.h"
 
-#include <string.h>
-
 #include "reports/float_format.h"
 
-// A vector type such as float4 or dim3 is larger than its scalar.
-static bool is_scalar(const Param *param) {
-    const ParamType *type = &param->type;
-    return type->kind == PARAM_FLOAT
-               ? param->size == format_scalar_bytes(type->format)
-               : type->kind == PARAM_VALUE && 8 * param->size == type->integer.bits;
-}
+_Static_assert((int)KERNEL_MAX_SCALARS == OP_MAX_ARGUMENTS, "an op has room for them");
 
-static void add_scalar(Op *op, const Param *param, const void *bytes) {
-    const ParamType *type = &param->type;
-    uint64_t bits = 0;
-    memcpy(&bits, bytes, param->size);
-    if (type->kind == PARAM_FLOAT) {
-        op_add_number(op, param->name, format_decode(type->format, bits));
-    } else if (!type->integer.is_unsigned) {
-        uint64_t sign = UINT64_C(1) << (type->integer.bits - 1);
-        op_add_integer(op, param->name, (int64_t)((bits ^ sign) - sign));
-    } else if (bits <= INT64_MAX) {
-        op_add_integer(op, param->name, (int64_t)bits);
-    } else {
-        op_add_number(op, param->name, (double)bits);
+bool scalars_read(ScalarWords *scalars, const Kernel *kernel, Arguments arguments) {
+    for (size_t i = 0, count = kernel->scalar_count; i < count; i++) {
+        size_t index = kernel->scalars[i];
+        const void *bytes = kernel_argument(kernel, arguments, index);
+        if (!bytes) {
+            return false;
+        }
+        scalars->words[i] = argument_word(bytes, kernel->params.items[index].size);
     }
+    return true;
 }
 
 void scalars_add(Op *op, const Kernel *kernel, Arguments arguments) {
-    for (size_t i = 0; !kernel->unknown && i < kernel->params.count; i++) {
-        const Param *param = &kernel->params.items[i];
-        const void *bytes = is_scalar(param) ? kernel_argument(kernel, arguments, i) : NULL;
-        if (bytes) {
-            add_scalar(op, param, bytes);
-        }
+    op->kernel = scalars_read(&op->scalars, kernel, arguments) ? kernel : NULL;
+}
+
+static OpArgument decode(const Param *param, uint64_t bits) {
+    const ParamType *type = &param->type;
+    OpArgument argument = {.name = param->name};
+    if (type->kind == PARAM_FLOAT) {
+        argument.number = format_decode(type->format, bits);
+    } else if (type->integer.is_unsigned) {
+        argument.number = (double)bits;
+        argument.is_integer = bits <= INT64_MAX;
+    } else {
+        uint64_t sign = UINT64_C(1) << (type->integer.bits - 1);
+        argument.number = (double)(int64_t)((bits ^ sign) - sign);
+        argument.is_integer = true;
     }
+    return argument;
+}
+
+size_t scalars_decode(OpArgument *decoded, const Kernel *kernel, const ScalarWords *scalars) {
+    for (size_t i = 0; i < kernel->scalar_count; i++) {
+        decoded[i] = decode(&kernel->params.items[kernel->scalars[i]], scalars->words[i]);
+    }
+    return kernel->scalar_count;
 }

@@ -42,17 +42,32 @@ static void unwind_stack(CallStack *stack) {
     }
 }
 
-void call_stack_capture_from(void *const *return_slot, CallStack *stack) {
+void call_stack_capture_from(void *const *return_slot, CallStack *stack, StackPrint *print) {
     stack->graph_node = 0;
-    if (!stack_memo_read(return_slot, stack)) {
+    if (!stack_memo_read(return_slot, stack, print)) {
+        print->count = 0;
         unwind_stack(stack);
         stack_memo_learn(return_slot, stack);
     }
 }
 
 __attribute__((noinline)) void call_stack_capture(CallStack *stack) {
-    call_stack_capture_from(RETURN_SLOT, stack);
-    __asm__ volatile(""); // a tail call would give up the frame
+    StackPrint print;
+    call_stack_capture_from(RETURN_SLOT, stack, &print);
+    KEEP_THE_FRAME;
+}
+
+// Each word tells where the next lies, so none is read unless all before it are the same.
+READS_THE_STACK bool call_stack_repeats(void *const *return_slot, const StackWord *words,
+                                        size_t count) {
+    if (count == 0 || words->place != return_slot) {
+        return false;
+    }
+    const StackWord *end = words + count;
+    while (words < end && *words->place == words->value) {
+        words++;
+    }
+    return words == end;
 }
 
 static char *hexadecimal(const unsigned char *bytes, size_t count) {

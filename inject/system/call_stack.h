@@ -15,6 +15,18 @@ typedef struct {
     void *addresses[CALL_STACK_DEPTH];
 } CallStack;
 
+// The words of a thread's stack from which a CallStack was read. While each is the same, so is
+// that.
+typedef struct {
+    void *const *place;
+    const void *value;
+} StackWord;
+
+typedef struct {
+    size_t count; // 0 if they are not known
+    StackWord words[2 * (CALL_STACK_OWN_FRAMES + CALL_STACK_DEPTH)];
+} StackPrint;
+
 // Call it once, before the others.
 void call_stack_init(void);
 
@@ -24,7 +36,12 @@ void call_stack_capture(CallStack *stack);
 // The same, faster by the frames that it skips: those below a function of firstnan's that is still
 // running, and gave its RETURN_SLOT.
 #define RETURN_SLOT ((void *const *)__builtin_frame_address(0) + 1)
-void call_stack_capture_from(void *const *return_slot, CallStack *stack);
+#define KEEP_THE_FRAME __asm__ volatile("") // after a call that is given it, lest that be a jump
+void call_stack_capture_from(void *const *return_slot, CallStack *stack, StackPrint *print);
+
+// Whether a capture from there would give the stack that had these words, which may be another
+// thread's. It is several times faster.
+bool call_stack_repeats(void *const *return_slot, const StackWord *words, size_t count);
 
 // Gives each address's module, build ID and offset. False when memory runs out.
 bool call_stack_describe(const CallStack *stack, Stack *described);

@@ -35,8 +35,6 @@ enum {
     MOST_FRAMES = CALL_STACK_OWN_FRAMES + CALL_STACK_DEPTH + 1
 };
 
-#define READS_THE_STACK __attribute__((no_sanitize("address", "thread")))
-
 static _Atomic uint64_t entries[(1 << INDEX_BITS) + PROBES];
 
 // Of the compiler's unwinder, which tells where each frame lies. It is loaded as glibc loads it.
@@ -87,26 +85,36 @@ static void store(uint64_t hash, uint64_t payload) {
     first[i < PROBES ? i : (hash >> 32) % PROBES] = hash << TAG_SHIFT | payload;
 }
 
-READS_THE_STACK bool stack_memo_read(void *const *slot, CallStack *stack) {
-    const void *frame_pointer = slot[-1];
+READS_THE_STACK bool stack_memo_read(void *const *slot, CallStack *stack, StackPrint *print) {
+    void *const *frame_pointer = slot - 1; // where it is saved, or NULL if that is not known
+    StackWord *word = print->words;
+    const StackWord *full = print->words + sizeof print->words / sizeof *word - 1;
     size_t depth = 0;
     size_t distance;
     do {
         void *address = *slot;
         uint64_t entry = find(hash_of(slot, address));
+        if (!entry || word >= full) {
+            return false;
+        }
+        *word++ = (StackWord){slot, address};
         size_t saved = entry >> SAVED_SHIFT & SAVED_ELSEWHERE;
         distance = entry >> DISTANCE_SHIFT & MOST_DISTANCE;
         slot += distance;
-        if (!entry || ((entry & HAS_FRAME_POINTER) && frame_pointer != slot - 1)) {
-            return false;
+        if (entry & HAS_FRAME_POINTER) {
+            if (!frame_pointer || *frame_pointer != slot - 1) {
+                return false;
+            }
+            *word++ = (StackWord){frame_pointer, slot - 1};
         }
         if (saved) {
-            frame_pointer = saved == SAVED_ELSEWHERE ? NULL : *(slot - saved);
+            frame_pointer = saved == SAVED_ELSEWHERE ? NULL : slot - saved;
         }
         stack->addresses[depth] = address;
         depth += !(entry & IS_OWN_CODE);
     } while (distance > 0 && depth < CALL_STACK_DEPTH);
     stack->depth = depth;
+    print->count = word - print->words;
     return true;
 }
 

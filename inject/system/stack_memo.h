@@ -6,12 +6,14 @@
 
 #include "inject/system/call_stack.h"
 
+#define READS_THE_STACK __attribute__((no_sanitize("address", "thread")))
+
 // Call it once, before the others.
 void stack_memo_init(void);
 
 // `slot` is the RETURN_SLOT of a function that is still running. False if some frame from there
 // outwards is not known.
-bool stack_memo_read(void *const *slot, CallStack *stack);
+bool stack_memo_read(void *const *slot, CallStack *stack, StackPrint *print);
 
 // `unwound` is the stack from that slot outwards, as an unwinder gave it.
 void stack_memo_learn(void *const *slot, const CallStack *unwound);

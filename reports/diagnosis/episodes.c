@@ -158,11 +158,15 @@ static void merge_settled(Episodes *episodes, LiveValues *live, Culprit *culprit
     }
 }
 
-void episodes_note_call(Episodes *episodes, LiveValues *live, const CallResult *result,
-                        uint64_t step) {
+void episodes_note_step(Episodes *episodes, uint64_t step) {
     if (step > episodes->step) {
         end_step(episodes, step);
     }
+}
+
+void episodes_note_call(Episodes *episodes, LiveValues *live, const CallResult *result,
+                        uint64_t step) {
+    episodes_note_step(episodes, step);
     for (unsigned kind = 0; kind < CULPRIT_KINDS; kind++) {
         Culprit *culprit = episodes_culprit(episodes, result->operator_index, kind);
         if (!culprit) {

@@ -34,7 +34,11 @@ typedef struct {
 // NULL if the operator has never been an origin of that kind.
 Culprit *episodes_culprit(const Episodes *episodes, size_t operator_index, unsigned kind);
 
-// Comes before all else that is said of a result, since it frees the episodes that it merges.
+// Some call of that step has arrived.
+void episodes_note_step(Episodes *episodes, uint64_t step);
+
+// The same, and more. It comes before all else that is said of a result, since it frees the
+// episodes that it merges.
 void episodes_note_call(Episodes *episodes, LiveValues *live, const CallResult *result,
                         uint64_t step);
 

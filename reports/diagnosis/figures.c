@@ -5,18 +5,23 @@
 #include <sys/param.h>
 
 #include "reports/float_format.h"
-#include "reports/history.h"
 
 enum {
     NEAR_LIMIT_RATIO = 64
 };
 
-// Most calls have the same outputs in the same order, so the search starts at `place`.
+static bool is_output_for(const Output *output, const Operand *operand) {
+    return output->dtype == operand->dtype && strcmp(output->name, operand->name) == 0;
+}
+
+// Most calls have the same outputs in the same order, so `place` is tried first.
 static Output *find_or_add_output(Operator *op, const Operand *operand, size_t place) {
+    if (place < op->outputs.count && is_output_for(&op->outputs.items[place], operand)) {
+        return &op->outputs.items[place];
+    }
     for (size_t i = 0; i < op->outputs.count; i++) {
-        Output *output = &op->outputs.items[(place + i) % op->outputs.count];
-        if (output->dtype == operand->dtype && strcmp(output->name, operand->name) == 0) {
-            return output;
+        if (is_output_for(&op->outputs.items[i], operand)) {
+            return &op->outputs.items[i];
         }
     }
     char *name = strdup(operand->name);
@@ -30,6 +35,18 @@ static Output *find_or_add_output(Operator *op, const Operand *operand, size_t p
     return output;
 }
 
+bool figures_add_output(Operator *op, const Operand *operand, size_t place,
+                        const HistoryEntry *entry, const ExtentTree *tensor_names) {
+    Output *output = find_or_add_output(op, operand, place);
+    if (!output) {
+        return false;
+    }
+    output->absmax = MAX(output->absmax, entry->absmax);
+    history_add(&output->history, *entry);
+    return output->tensor || !tensor_names->root ||
+           string_copy(&output->tensor, extent_tree_find(tensor_names, operand->extent.begin));
+}
+
 bool figures_add(Operator *op, const CallResult *result, uint64_t step, bool is_masking,
                  const ExtentTree *tensor_names) {
     op->method = result->method;
@@ -37,18 +54,14 @@ bool figures_add(Operator *op, const CallResult *result, uint64_t step, bool is_
     op->bad_calls += result->bad_calls;
     for (size_t i = 0; i < result->output_count; i++) {
         const OutputResult *seen = &result->outputs[i];
-        Output *output = find_or_add_output(op, &seen->operand, i);
-        if (!output || (!output->tensor && tensor_names->root &&
-                        !string_copy(&output->tensor,
-                                     extent_tree_find(tensor_names, seen->operand.extent.begin)))) {
+        bool is_bad = values_written(seen) && !is_masking;
+        HistoryEntry entry = {.call = result->call,
+                              .step = step,
+                              .absmax = seen->absmax,
+                              .bad_calls = is_bad ? result->bad_calls : 0};
+        if (!figures_add_output(op, &seen->operand, i, &entry, tensor_names)) {
             return false;
         }
-        output->absmax = MAX(output->absmax, seen->absmax);
-        bool is_bad = values_written(seen) && !is_masking;
-        history_add(&output->history, (HistoryEntry){.call = result->call,
-                                                     .step = step,
-                                                     .absmax = seen->absmax,
-                                                     .bad_calls = is_bad ? result->bad_calls : 0});
     }
     return true;
 }

@@ -54,42 +54,49 @@ bool footprints_learn(Footprints *footprints, const CallResult *result) {
     return true;
 }
 
-static Footprint footprint_of(const CallResult *result, const Operand *operand,
-                              const Detail *detail, const Footprint *learnt) {
-    if (result->method != METHOD_PROBE) {
-        return (Footprint){.extent = operand->extent, .is_exact = result->method == METHOD_SCAN};
-    }
-    if (is_measured(detail)) {
-        return (Footprint){detail->touched, detail->range.count, result->calls == 1};
+static Footprint expected(Method method, const Operand *operand, const Footprint *learnt) {
+    if (method != METHOD_PROBE) {
+        return (Footprint){.extent = operand->extent, .is_exact = method == METHOD_SCAN};
     }
     return learnt && operand->extent.begin ? shifted(*learnt, operand->extent.begin)
                                            : (Footprint){0};
 }
 
-static const OperatorFootprints *known_for(const Footprints *footprints, const CallResult *result) {
+static Footprint measured(const CallResult *result, const Detail *detail) {
+    return (Footprint){detail->touched, detail->range.count, result->calls == 1};
+}
+
+static const OperatorFootprints *known_for(const Footprints *footprints, size_t operator_index) {
     static const OperatorFootprints none;
-    return result->operator_index < footprints->count ? &footprints->items[result->operator_index]
-                                                      : &none;
+    return operator_index < footprints->count ? &footprints->items[operator_index] : &none;
 }
 
 Footprint footprint_of_input(const Footprints *footprints, const CallResult *result, size_t index) {
-    const OperatorFootprints *known = known_for(footprints, result);
-    return footprint_of(result, &result->inputs[index].operand, &result->inputs[index].detail,
-                        index < known->inputs.count ? &known->inputs.items[index] : NULL);
+    const InputResult *input = &result->inputs[index];
+    if (result->method == METHOD_PROBE && is_measured(&input->detail)) {
+        return measured(result, &input->detail);
+    }
+    const OperatorFootprints *known = known_for(footprints, result->operator_index);
+    return expected(result->method, &input->operand,
+                    index < known->inputs.count ? &known->inputs.items[index] : NULL);
 }
 
 Footprint footprint_of_output(const Footprints *footprints, const CallResult *result,
                               size_t index) {
-    const OperatorFootprints *known = known_for(footprints, result);
-    return footprint_of(result, &result->outputs[index].operand, &result->outputs[index].detail,
-                        index < known->outputs.count ? &known->outputs.items[index] : NULL);
+    const OutputResult *output = &result->outputs[index];
+    if (result->method == METHOD_PROBE && is_measured(&output->detail)) {
+        return measured(result, &output->detail);
+    }
+    return footprint_of_unmeasured_output(footprints, result->method, result->operator_index, index,
+                                          &output->operand);
 }
 
-Extent footprint_or_start(Footprint footprint, const Operand *operand) {
-    if (footprint.extent.begin < footprint.extent.end) {
-        return footprint.extent;
-    }
-    return (Extent){operand->extent.begin, operand->extent.begin + 1};
+Footprint footprint_of_unmeasured_output(const Footprints *footprints, Method method,
+                                         size_t operator_index, size_t index,
+                                         const Operand *operand) {
+    const OperatorFootprints *known = known_for(footprints, operator_index);
+    return expected(method, operand,
+                    index < known->outputs.count ? &known->outputs.items[index] : NULL);
 }
 
 void footprints_free(Footprints *footprints) {

@@ -24,8 +24,18 @@ bool footprints_learn(Footprints *footprints, const CallResult *result);
 Footprint footprint_of_input(const Footprints *footprints, const CallResult *result, size_t index);
 Footprint footprint_of_output(const Footprints *footprints, const CallResult *result, size_t index);
 
+// The same for one of which the call gave no Detail.
+Footprint footprint_of_unmeasured_output(const Footprints *footprints, Method method,
+                                         size_t operator_index, size_t index,
+                                         const Operand *operand);
+
 // The footprint's extent, or failing that the operand's first byte.
-Extent footprint_or_start(Footprint footprint, const Operand *operand);
+static inline Extent footprint_or_start(Footprint footprint, const Operand *operand) {
+    if (footprint.extent.begin < footprint.extent.end) {
+        return footprint.extent;
+    }
+    return (Extent){operand->extent.begin, operand->extent.begin + 1};
+}
 
 void footprints_free(Footprints *footprints);
 

@@ -43,12 +43,10 @@ void memory_overwrite(Memory *memory, const CallResult *result) {
         if (memory->live.count > 0) {
             forget_replaced(memory, result, output, footprint);
         }
-        // An inferred region may run on over other tensors, so only its start is claimed.
-        footprint = result->method == METHOD_INFERRED ? (Footprint){0} : footprint;
-        writers_note(&memory->writers,
-                     (Write){.extent = footprint_or_start(footprint, &output->operand),
-                             .sequence = result->sequence,
-                             .call = {result->operator_index, result->call, result->moment}});
+        Write write = {.extent = memory_claimed_extent(result->method, &output->operand, footprint),
+                       .sequence = result->sequence,
+                       .call = {result->operator_index, result->call, result->moment}};
+        writers_note(&memory->writers, &write);
     }
 }
 

@@ -15,6 +15,13 @@ typedef struct {
     LIST(CallSite) sites; // Transfer.site, less one
 } Memory;
 
+// Where an output counts as written. An inferred region may run on over other tensors, so only its
+// start is claimed.
+static inline Extent memory_claimed_extent(Method method, const Operand *output,
+                                           Footprint footprint) {
+    return footprint_or_start(method == METHOD_INFERRED ? (Footprint){0} : footprint, output);
+}
+
 // Notes who wrote the op's outputs, and forgets the values that those replaced.
 void memory_overwrite(Memory *memory, const CallResult *result);
 

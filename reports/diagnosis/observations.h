@@ -132,6 +132,18 @@ typedef struct {
     uint64_t collectives;   // how many the process had queued before it
 } CallResult;
 
+// A CallResult of one complete call that wrote only finite values, with no inputs and no detail.
+typedef struct {
+    CallId id;
+    uint64_t sequence;
+    Method method;
+    size_t output_count;
+    struct {
+        const Operand *operand;
+        double absmax;
+    } outputs[RESULT_MAX_OUTPUTS];
+} QuietResult;
+
 typedef enum {
     TRANSFER_COPY,       // within device memory
     TRANSFER_UPLOAD,     // from the host, or a fill with a pattern that may not be finite

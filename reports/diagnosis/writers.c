@@ -34,18 +34,18 @@ static size_t set_of(uint64_t address) {
 }
 
 // An op's write never displaces the upload to the same address, since it may cover less.
-void writers_note(Writers *writers, Write write) {
-    Write *set = writers->latest[set_of(write.extent.begin)];
+void writers_note(Writers *writers, const Write *write) {
+    Write *set = writers->latest[set_of(write->extent.begin)];
     Write *slot = set;
     for (Write *way = set; way < set + WRITE_WAYS; way++) {
-        if (way->extent.begin == write.extent.begin && way->is_upload == write.is_upload) {
+        if (way->extent.begin == write->extent.begin && way->is_upload == write->is_upload) {
             slot = way;
             break;
         }
         slot = way->sequence < slot->sequence ? way : slot;
     }
-    if (slot->sequence < write.sequence) {
-        *slot = write;
+    if (slot->sequence < write->sequence) {
+        *slot = *write;
     }
 }
 
@@ -56,7 +56,7 @@ static void widen(Write *all, Write latest) {
 
 static void note_upload(Writers *writers, Extent extent, size_t site, uint64_t sequence) {
     Write write = {.extent = extent, .sequence = sequence, .site = site, .is_upload = true};
-    writers_note(writers, write);
+    writers_note(writers, &write);
     Allocation *allocation = allocation_at(writers, extent.begin);
     if (allocation) {
         widen(&allocation->uploads, write);
@@ -76,7 +76,7 @@ static void note_copy(Writers *writers, Transfer copy, uint64_t sequence) {
     if (source && extents_overlap(source->uploads.extent, copy.from)) {
         note_upload(writers, copy.to, source->uploads.site, sequence);
     } else {
-        writers_note(writers, (Write){.extent = copy.to, .sequence = sequence, .site = copy.site});
+        writers_note(writers, &(Write){.extent = copy.to, .sequence = sequence, .site = copy.site});
     }
 }
 
@@ -119,7 +119,7 @@ bool writers_transfer(Writers *writers, Transfer transfer, uint64_t sequence) {
         break;
     case TRANSFER_CLEAR:
         writers_note(writers,
-                     (Write){.extent = transfer.to, .sequence = sequence, .site = transfer.site});
+                     &(Write){.extent = transfer.to, .sequence = sequence, .site = transfer.site});
         break;
     default:
         break;

@@ -42,7 +42,7 @@ typedef struct {
     bool is_upload, host_writes, lost_track;
 } Provenance;
 
-void writers_note(Writers *writers, Write write);
+void writers_note(Writers *writers, const Write *write);
 
 // False when memory runs out.
 bool writers_transfer(Writers *writers, Transfer transfer, uint64_t sequence);

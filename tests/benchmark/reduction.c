@@ -49,7 +49,7 @@ static void prepare(Scan *scan) {
 static double time_scan(Scan *scan, FloatFormat format, const Copy *buffer, long repeats) {
     Tensor tensor = tensor_vector("", format, (uintptr_t)buffer->from,
                                   buffer->bytes / format_element_bytes(format));
-    scan_plan(&scan->plan, &tensor, 1, scan->multiprocessors, 1);
+    scan_plan(&scan->plan, &tensor, 1, scan->multiprocessors);
     ScanLaunch *launch = &scan->plan.launch;
     launch->workspace = (uintptr_t)scan->workspace;
     launch->target = (RecordTarget){.record = (uintptr_t)scan->record, .output_count = 1};

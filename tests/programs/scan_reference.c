@@ -187,7 +187,8 @@ static void cut_to_a_band(Tensor *tensor) {
 static void scan(const Tensor *tensors, size_t count, ScanMode mode, unsigned multiprocessors,
                  uint32_t place_map_words) {
     ScanPlan plan;
-    scan_plan(&plan, tensors, count, multiprocessors, place_map_words);
+    scan_plan(&plan, tensors, count, multiprocessors);
+    scan_plan_places(&plan, place_map_words);
     for (size_t i = 0; i < extras.input_count; i++) {
         scan_plan_add_input(&plan, &extras.inputs[i].tensor);
     }

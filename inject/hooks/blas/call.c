@@ -84,30 +84,42 @@ static void read_array(BlasArray *array, const Parameter *parameter, Argument ar
     array->is_indirect = parameter->role & BLAS_INDIRECT;
 }
 
-static void read_argument(BlasCall *blas, const Parameter *parameter, Argument argument,
-                          unsigned letter) {
+// Gives the part of the argument that counts.
+static uint64_t read_argument(BlasCall *blas, const Parameter *parameter, Argument argument,
+                              unsigned letter) {
     void *member = (char *)blas + parameter->place;
     switch (parameter->role & ROLE_BITS) {
     case BLAS_OTHER:
-        break;
+        return 0;
     case BLAS_ARRAY:
         read_array(member, parameter, argument, letter);
-        break;
+        return argument.word;
     case BLAS_TYPE:
-        ((BlasArray *)member)->type = (int)argument.word;
-        break;
+        return ((BlasArray *)member)->type = (int)argument.word;
     case BLAS_GROUPS:
         *(const void **)member = argument.pointer;
-        break;
+        return argument.word;
     case BLAS_COMPUTE:
-        blas->compute_type = (int)argument.word;
-        blas->alpha.type = blas->beta.type = factor_type(blas->compute_type, blas->C.type);
-        break;
+        blas->alpha.type = blas->beta.type = factor_type((int)argument.word, blas->C.type);
+        return blas->compute_type = (int)argument.word;
     default: {
         bool is_long =
             parameter->role == BLAS_STRIDE || (parameter->role == BLAS_SIZE && blas->is_wide);
-        *(int64_t *)member = is_long ? (int64_t)argument.word : (int)argument.word;
+        return *(int64_t *)member = is_long ? (int64_t)argument.word : (int)argument.word;
     }
+    }
+}
+
+// `words` gets what counts of each argument.
+static void read_call(BlasCall *blas, const Routine *routine, const Argument *arguments, int mode,
+                      uint64_t *words) {
+    const Form *form = routine->form;
+    unsigned letter = routine->variant & ~BLAS_WIDE;
+    *blas = (BlasCall){.is_wide = routine->variant & BLAS_WIDE,
+                       .scalars_on_host = mode == CUBLAS_POINTER_MODE_HOST,
+                       .batches = 1};
+    for (size_t i = 0, count = form->count; i < count; i++) {
+        words[i] = read_argument(blas, &form->parameters[i], arguments[i], letter);
     }
 }
 
@@ -150,19 +162,39 @@ static void describe(Op *op, const Call *call, const Routine *routine, const Arg
         op_mark_unchecked(op, "cuBLAS did not give the handle's pointer mode");
         return;
     }
-    unsigned letter = routine->variant & ~BLAS_WIDE;
-    BlasCall blas = {.is_wide = routine->variant & BLAS_WIDE,
-                     .scalars_on_host = mode == CUBLAS_POINTER_MODE_HOST,
-                     .batches = 1};
-    for (size_t i = 0; i < form->form.count; i++) {
-        read_argument(&blas, &form->form.parameters[i], arguments[i], letter);
-    }
+    BlasCall blas;
+    uint64_t words[ROUTINE_MAX_PARAMETERS];
+    read_call(&blas, routine, arguments, mode, words);
     form->add_operands(op, &blas);
     if (form->add_operands == shapes_gemm || form->add_operands == shapes_grouped_gemm) {
-        add_compute_type(op, call, handle_of(arguments), &blas, letter);
+        add_compute_type(op, call, handle_of(arguments), &blas, routine->variant & ~BLAS_WIDE);
     }
     for (size_t i = 0; i < form->form.count; i++) {
         add_evidence(op, &blas, &form->form.parameters[i]);
+    }
+}
+
+// A grouped GEMM's sizes are in arrays of any length.
+static void identify(OpKey *key, const Call *call, const Routine *routine,
+                     const Argument *arguments) {
+    const BlasForm *form = (const BlasForm *)routine->form;
+    if (form->add_operands == shapes_grouped_gemm) {
+        op_key_spoil(key);
+        return;
+    }
+    int mode = pointer_mode_of(call, handle_of(arguments));
+    BlasCall blas;
+    uint64_t words[ROUTINE_MAX_PARAMETERS];
+    read_call(&blas, routine, arguments, mode, words);
+    op_key_add_bytes(key, words, form->form.count * sizeof *words);
+    op_key_add_word(key, mode);
+    op_key_add_word(key, blas.A.type == CUDA_R_32F && allows_tf32(call, handle_of(arguments)));
+    const BlasArray *const scalars[] = {&blas.alpha, &blas.beta, &blas.c, &blas.s};
+    for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++) {
+        if (scalars[i]->data) {
+            ScalarBytes value = scalar_bytes_of(blas_scalar(&blas, scalars[i]));
+            op_key_add_bytes(key, &value, sizeof value);
+        }
     }
 }
 
@@ -176,4 +208,4 @@ static bool returns_to_host(const Call *call, const Routine *routine, const Argu
            pointer_mode_of(call, handle_of(arguments)) == CUBLAS_POINTER_MODE_HOST;
 }
 
-const Family blas_family = {stream_of, returns_to_host, describe};
+const Family blas_family = {stream_of, returns_to_host, describe, identify};

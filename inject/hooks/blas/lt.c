@@ -14,29 +14,46 @@ static const Library cublaslt_library = {
     CUBLAS_STATUS_NOT_INITIALIZED,
     cublaslt_error_name};
 
-static void queueing(const Call *call, LtDescribe *describe, const LtCall *lt, CUstream stream) {
+typedef struct {
+    LtRead *read;
+    LtDescribe *describe;
+} LtKind;
+
+static const LtKind MATMUL = {lt_read_matmul, lt_describe_matmul};
+static const LtKind TRANSFORM = {lt_read_transform, lt_describe_transform};
+
+static void queueing(const Call *call, const LtKind *kind, const LtCall *lt, CUstream stream) {
     observe_queueing(stream);
     if (observe_previews(call->hook->name) && lt->descriptor) {
+        LtFacts facts;
+        kind->read(&facts, call, lt);
         Op op;
         op_init(&op, call->hook->name, METHOD_SCAN);
-        describe(&op, call, lt);
+        kind->describe(&op, &facts);
         observe_op_preview(&op, stream);
     }
 }
 
-static void queued(const Call *call, LtDescribe *describe, const LtCall *lt, CUstream stream) {
-    Op op;
-    op_init(&op, call->hook->name, METHOD_SCAN);
-    op.return_slot = RETURN_SLOT;
-    describe(&op, call, lt);
-    observe_op(&op, stream);
+static void queued(const Call *call, const LtKind *kind, const LtCall *lt, CUstream stream) {
+    LtFacts facts;
+    kind->read(&facts, call, lt);
+    OpKey key;
+    op_key_init(&key, call->hook);
+    op_key_add_bytes(&key, &facts, sizeof facts);
+    if (!observe_repeat(&key, RETURN_SLOT, stream)) {
+        Op op;
+        op_init(&op, call->hook->name, METHOD_SCAN);
+        op.return_slot = RETURN_SLOT;
+        kind->describe(&op, &facts);
+        observe_keyed_op(&op, &key, stream);
+    }
 }
 
-#define LT_HOOK(name, params, args, describe, ...)                                                 \
+#define LT_HOOK(name, params, args, kind, ...)                                                     \
     _Static_assert(__builtin_types_compatible_p(__typeof__(name), cublasStatus_t params), #name);  \
     HOOK(cublaslt_library, cublasStatus_t, hook_##name, #name, #name, 0, false, params, args,      \
-         OUTERMOST(queueing(&call, describe, &(LtCall){__VA_ARGS__}, call_stream(&call, stream))), \
-         OUTERMOST(queued(&call, describe, &(LtCall){__VA_ARGS__}, call_stream(&call, stream))))
+         OUTERMOST(queueing(&call, &(kind), &(LtCall){__VA_ARGS__}, call_stream(&call, stream))),  \
+         OUTERMOST(queued(&call, &(kind), &(LtCall){__VA_ARGS__}, call_stream(&call, stream))))
 
 LT_HOOK(cublasLtMatmul,
         (cublasLtHandle_t handle, cublasLtMatmulDesc_t matmul, const void *alpha, const void *A,
@@ -46,11 +63,11 @@ LT_HOOK(cublasLtMatmul,
          cudaStream_t stream),
         (handle, matmul, alpha, A, a, B, b, beta, C, c, D, d, algorithm, workspace, workspace_bytes,
          stream),
-        lt_describe_matmul, matmul, alpha, beta, {A, a}, {B, b}, {C, c}, {D, d});
+        MATMUL, matmul, alpha, beta, {A, a}, {B, b}, {C, c}, {D, d});
 
 LT_HOOK(cublasLtMatrixTransform,
         (cublasLtHandle_t handle, cublasLtMatrixTransformDesc_t transform, const void *alpha,
          const void *A, cublasLtMatrixLayout_t a, const void *beta, const void *B,
          cublasLtMatrixLayout_t b, void *C, cublasLtMatrixLayout_t c, cudaStream_t stream),
-        (handle, transform, alpha, A, a, beta, B, b, C, c, stream), lt_describe_transform,
-        transform, alpha, beta, {A, a}, {B, b}, .d = {C, c});
+        (handle, transform, alpha, A, a, beta, B, b, C, c, stream), TRANSFORM, transform, alpha,
+        beta, {A, a}, {B, b}, .d = {C, c});

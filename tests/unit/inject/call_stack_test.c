@@ -19,7 +19,7 @@ TestSuite(call_stack, .init = call_stack_init);
 
 __attribute__((noinline)) static void compare(void) {
     CallStack stack;
-    remembered += stack_memo_read(RETURN_SLOT, &stack);
+    remembered += stack_memo_read(RETURN_SLOT, &stack, &(StackPrint){0});
     call_stack_capture(&stack);
     void *addresses[2 * LONGEST];
     int count = backtrace(addresses, 2 * LONGEST);

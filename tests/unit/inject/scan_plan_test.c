@@ -43,7 +43,8 @@ Test(scan_plan, is_sound_for_random_shapes) {
         }
         ScanPlan plan;
         uint32_t map_words = SCAN_MAX_REGIONS * random_size(&seed, 16);
-        scan_plan(&plan, tensors, count, random_size(&seed, 10), map_words);
+        scan_plan(&plan, tensors, count, random_size(&seed, 10));
+        scan_plan_places(&plan, map_words);
         expect_sound(&plan, tensors, map_words);
     }
 }
@@ -56,7 +57,7 @@ Test(scan_plan, large_dense_matrix_is_one_run_that_fills_the_device_once) {
                      .batches = 200,
                      .batch_stride = INT64_C(768) * 32768};
     ScanPlan plan;
-    scan_plan(&plan, &matrix, 1, 132, 1024);
+    scan_plan(&plan, &matrix, 1, 132);
     cr_assert_eq(plan.launch.regions[0].run_length, UINT64_C(768) * 32768 * 200);
     cr_assert_eq(plan.blocks, 132 * SCAN_BLOCKS_PER_SM);
     cr_assert_eq(plan.launch.regions[0].team, plan.blocks * plan.threads);
@@ -65,6 +66,6 @@ Test(scan_plan, large_dense_matrix_is_one_run_that_fills_the_device_once) {
 Test(scan_plan, scalar_takes_one_warp) {
     Tensor loss = tensor_vector("", FORMAT_F32, 256, 1);
     ScanPlan plan;
-    scan_plan(&plan, &loss, 1, 132, 1024);
+    scan_plan(&plan, &loss, 1, 132);
     cr_assert(plan.blocks == 1 && plan.threads == 32);
 }

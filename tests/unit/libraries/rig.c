@@ -68,6 +68,7 @@ bool hook_enter(Call *call, Hook *hook, int wrapper) {
     call->target = rig.target ? rig.target : succeed;
     call->is_observed = call->is_outermost = true;
     op_init(&rig.op, NULL, METHOD_NONE);
+    op_key_spoil(&rig.key);
     rig.returned_to_host = false;
     return true;
 }
@@ -83,8 +84,19 @@ void *library_find(const Library *library, const char *symbol) {
     return NULL;
 }
 
-void observe_op(const Op *op, CUstream stream) {
+void observe_op(Op *op, CUstream stream) {
     rig.op = *op;
+}
+
+bool observe_repeat(OpKey *key, void *const *return_slot, CUstream stream) {
+    return false;
+}
+
+void observe_keyed_op(Op *op, const OpKey *key, CUstream stream) {
+    rig.op = *op;
+    if (key) {
+        rig.key = *key;
+    }
 }
 
 void observe_host_result(Op *op, CUstream stream) {

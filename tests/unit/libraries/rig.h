@@ -12,6 +12,7 @@ typedef struct {
     bool is_device_mode; // cuBLAS's pointer mode
     bool allows_tf32;
     Op op;
+    OpKey key; // spoilt if the hook gave none
     bool returned_to_host;
 } Rig;
 
