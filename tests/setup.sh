@@ -66,7 +66,7 @@ want_library() {
 build_everything() {
     need_packages "${build_packages[@]}" libcriterion-dev python3-numpy cmark-gfm libxml2-utils
     need_packages libblas3 openmpi-bin iproute2
-    need_packages python3-fastjsonschema git
+    need_packages python3-fastjsonschema git valgrind
     need_toolkit
     want_library cuRAND curand.h libcurand-dev
     want_library cuDNN cudnn_graph.h 'libcudnn-dev=9'

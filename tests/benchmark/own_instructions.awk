@@ -3,7 +3,7 @@
 # it made into those libraries.
 /^ob=/ { is_own = /libfirstnan\.so/ }
 /^cob=/ { callee = $0 }
-/^cfn=/ { is_reading = /=pending_collect$/ }
+/^cfn=/ { is_reading = /=pending_collect(\.|$)/ }
 /^calls=/ {
     calls = substr($1, length("calls=") + 1)
     getline # the cost of those calls, with everything below them

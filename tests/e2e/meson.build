@@ -14,6 +14,7 @@ e2e_tests = files(
   'kernel_outputs_test.c',
   'lifetimes_test.c',
   'probes_test.c',
+  'repeats_test.c',
   'scale_test.c',
   'scan_evidence_test.c',
   'scan_kernel_test.c',
@@ -72,6 +73,17 @@ foreach target : ['simulator', 'gpu', 'gpu-static']
     timeout: 900,
   )
 endforeach
+
+is_optimised = get_option('optimization') in ['2', '3'] and get_option('b_sanitize') == 'none'
+if is_optimised and whole_program_args.length() > 0
+  test(
+    'host-instructions',
+    find_program('instructions_test.sh'),
+    args: meson.project_build_root(),
+    suite: 'e2e',
+    timeout: 300,
+  )
+endif
 
 if criterion.found()
   test(

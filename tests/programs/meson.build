@@ -19,6 +19,7 @@ programs = {
   'plugin_host': {'source': 'plugin_host.c', 'link': ['-ldl']},
   'probed_kernels': {'source': 'probed_kernels.cu', 'flags': ['-lineinfo']},
   'probed_kernels_debug': {'source': 'probed_kernels.cu', 'flags': ['-G']},
+  'repeats': {'source': 'repeats.cu'},
   'scale': {'source': 'scale.cu'},
   'scan_reference': {'source': 'scan_reference.c', 'link': [inject_core]},
   'scanned': {'source': 'scanned.cu'},

@@ -8,7 +8,7 @@ sanitizers = {
   'address': {
     'flags': ['-fsanitize=address,undefined', '-fno-sanitize-recover=all'],
     'runtime': 'libasan.so',
-    'tests': '@(blas|concurrency|controls|dnn|dump|failed_calls|graphs|probes|suppressions|trainer)/*',
+    'tests': '@(blas|concurrency|controls|dnn|dump|failed_calls|graphs|probes|repeats|suppressions|trainer)/*',
   },
   'thread': {
     'flags': ['-fsanitize=thread'],

@@ -3,10 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/diagnosis/quiet.h"
 #include "reports/text.h"
 
 Tracker tracker;
-bool tracker_kept_all;
+bool tracker_kept_all, recording_goes_quietly;
+int recorded_quiet_calls;
 
 static ValueSet held[BUFFER_LIMIT];
 static const char *operator_names[64];
@@ -27,6 +29,8 @@ void start_recording(void) {
     memset(held, 0, sizeof held);
     tracker.report = report_empty();
     tracker_kept_all = true;
+    recording_goes_quietly = false;
+    recorded_quiet_calls = 0;
     sequence = 0;
     for (int index = BATCH; index <= STATISTICS; index++) {
         play_allocation(index, "allocation", false);
@@ -112,7 +116,14 @@ void play(RecordedOp op) {
         op.adjust(&result);
     }
     held[op.to] = written;
-    tracker_kept_all &= tracker_add(&tracker, &result);
+    if (recording_goes_quietly && !is_bad && !held[op.from] && !held[op.and_from] &&
+        tracker_is_quiet(&tracker, id.operator_index)) {
+        QuietResult quiet = {id, result.sequence, method, 1, {{&output.operand, output.absmax}}};
+        tracker_kept_all &= tracker_add_quiet(&tracker, &quiet);
+        recorded_quiet_calls++;
+    } else {
+        tracker_kept_all &= tracker_add(&tracker, &result);
+    }
 }
 
 void play_step(void) {

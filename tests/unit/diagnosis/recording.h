@@ -36,7 +36,9 @@ typedef struct {
 } RecordedOp;
 
 extern Tracker tracker;
-extern bool tracker_kept_all; // memory has not run out
+extern bool tracker_kept_all;       // memory has not run out
+extern bool recording_goes_quietly; // calls take the tracker's short way where they may
+extern int recorded_quiet_calls;
 
 // Each test starts so, with every buffer allocated and finite.
 void start_recording(void);

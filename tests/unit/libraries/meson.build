@@ -1,4 +1,10 @@
-library_tests = files('blas_examples_test.c', 'blas_reference_test.c', 'lt_test.c', 'rig.c')
+library_tests = files(
+  'blas_examples_test.c',
+  'blas_reference_test.c',
+  'keys_test.c',
+  'lt_test.c',
+  'rig.c',
+)
 if has_cudnn
   library_tests += files('dnn_backend_test.c', 'dnn_legacy_test.c')
 endif

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "inject/observe/host_results.h"
@@ -144,35 +145,67 @@ static void print_tensor(FILE *out, const Tensor *tensor) {
     }
 }
 
-static void expect_tensors(const Tensor *tensors, size_t count, const char *expected) {
-    char text[2048] = "";
-    FILE *out = fmemopen(text, sizeof text, "w");
+static void print_tensors(FILE *out, const Tensor *tensors, size_t count) {
     for (size_t i = 0; i < count; i++) {
         fputs(i ? "; " : "", out);
         print_tensor(out, &tensors[i]);
     }
-    fclose(out);
-    cr_expect(strcmp(text, expected) == 0, "%s:\n  got  %s\n  want %s", rig.op.name, text,
-              expected);
 }
 
-void expect_inputs(const char *expected) {
-    expect_tensors(rig.op.inputs, rig.op.input_count, expected);
+static void print_inputs(FILE *out) {
+    print_tensors(out, rig.op.inputs, rig.op.input_count);
 }
 
-void expect_outputs(const char *expected) {
-    expect_tensors(rig.op.outputs, rig.op.output_count, expected);
+static void print_outputs(FILE *out) {
+    print_tensors(out, rig.op.outputs, rig.op.output_count);
 }
 
-void expect_arguments(const char *expected) {
-    char text[1024] = "";
-    FILE *out = fmemopen(text, sizeof text, "w");
+static void print_arguments(FILE *out) {
     for (size_t i = 0; i < rig.op.argument_count; i++) {
         const OpArgument *argument = &rig.op.arguments[i];
         fprintf(out, "%s%s=", i ? " " : "", argument->name);
         argument->text ? fputs(argument->text, out) : fprintf(out, "%.10g", argument->number);
     }
+}
+
+static void print_op(FILE *out) {
+    fprintf(out, "%s (%s, %d) reads ", rig.op.name, rig.op.unchecked ? rig.op.unchecked : "checked",
+            rig.op.has_unseen_inputs);
+    print_inputs(out);
+    fputs(" and writes ", out);
+    print_outputs(out);
+    fputs(" with ", out);
+    print_arguments(out);
+}
+
+static char *printed(void (*print)(FILE *out)) {
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    print(out);
     fclose(out);
+    return text;
+}
+
+static void expect_printed(void (*print)(FILE *out), const char *expected) {
+    char *text = printed(print);
     cr_expect(strcmp(text, expected) == 0, "%s:\n  got  %s\n  want %s", rig.op.name, text,
               expected);
+    free(text);
+}
+
+void expect_inputs(const char *expected) {
+    expect_printed(print_inputs, expected);
+}
+
+void expect_outputs(const char *expected) {
+    expect_printed(print_outputs, expected);
+}
+
+void expect_arguments(const char *expected) {
+    expect_printed(print_arguments, expected);
+}
+
+char *rig_op_text(void) {
+    return printed(print_op);
 }

@@ -36,4 +36,7 @@ void expect_outputs(const char *expected);
 // As in "m=2 transa=N".
 void expect_arguments(const char *expected);
 
+// All that is known of the op, to be freed.
+char *rig_op_text(void);
+
 #endif
