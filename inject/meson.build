@@ -61,6 +61,7 @@ inject_core_sources = [
     'observe/transfers.c',
     'observe/work.c',
     'op.c',
+    'probes/desk_room.c',
     'probes/jit.c',
     'probes/making.c',
     'probes/probed_op.c',

@@ -17,6 +17,7 @@ __device__ inline void flush_tally(const RecordTarget &target, ProbeTally &tally
     ProbeOutput output = {};
     if (threadIdx.x < target.output_count) {
         output = tally.outputs[threadIdx.x];
+        output.peak = probe_peak(&tally, threadIdx.x);
     }
     bool is_bad = __any_sync(WHOLE_WARP, any(output.counts));
     bool wants_evidence = write_record(target, {output.peak, any(output.counts), false}, [&] {

@@ -36,7 +36,7 @@ enum {
 
 // The floats of one format that a launch stores through one pointer.
 typedef struct {
-    uint64_t peak;    // of the largest finite value: see probe_magnitude
+    uint64_t peak;    // if it has 64 bits: see probe_peak
     BadCounts counts; // one for each non-finite scalar stored
     // ~(address << PROBE_SITE_BITS | site) of the lowest of them, so that 0 means none.
     uint64_t first_inverted;
@@ -55,12 +55,24 @@ HOST_AND_DEVICE uint64_t probe_magnitude(FloatFormat format, uint64_t peak) {
 }
 
 // One launch's totals, in device memory. They start as zeros.
-typedef struct {
-    uint32_t loaded;                  // LOADED_BITS for each input
-    uint32_t alarmed;                 // set by the thread that raises the alarm
-    uint32_t ways[PROBE_MAX_OUTPUTS]; // of all the non-finite values in each output
+typedef struct __attribute__((aligned(16))) {
+    uint32_t peaks[PROBE_MAX_OUTPUTS]; // those of 32 bits, side by side so that one load gets four
+    uint32_t loaded;                   // LOADED_BITS for each input
+    uint32_t alarmed;                  // set by the thread that raises the alarm
+    uint32_t ways[PROBE_MAX_OUTPUTS];  // of all the non-finite values in each output
     ProbeOutput outputs[PROBE_MAX_OUTPUTS];
 } ProbeTally;
+
+// Of an output's largest finite value.
+HOST_AND_DEVICE uint64_t probe_peak(const ProbeTally *tally, unsigned output) {
+    return tally->peaks[output] | tally->outputs[output].peak;
+}
+
+enum {
+    // A desk has a count, and a peak for each output. See inject/ptx/write/desk.h.
+    PROBE_DESK_BYTES = (2 + PROBE_MAX_OUTPUTS) * 8,
+    PROBE_DESK_ALIGNMENT = 16
+};
 
 // The twin declares only as many `variables` as it uses.
 typedef struct {
@@ -70,6 +82,7 @@ typedef struct {
     uint64_t alarm;
     uint64_t token;
     uint64_t details; // for the detailed twin: a zeroed ProbeDetail for each operand
+    uint64_t desk;    // its offset in the dynamic shared memory, or 0 for none
     uint64_t shadows; // not the host's: the twin passes some local memory to its functions here
     uint64_t variables[PROBE_MAX_VARIABLES]; // the addresses of the original module's variables
 } ProbeArgument;

@@ -96,7 +96,7 @@ typedef struct {
 
 // Device memory for one stream's scans. It starts as zeros, and each op leaves it ready for the
 // next, so that no memset is ever queued.
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     uint64_t block_magnitudes[SCAN_MAX_BLOCKS];
     ScanTally tallies[SCAN_MAX_REGIONS];
     InputTally inputs[SCAN_MAX_INPUTS];

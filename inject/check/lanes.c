@@ -15,6 +15,9 @@ enum {
     BATCH_BYTES = TALLY_BYTES + FLUSH_DETAILS * sizeof(ProbeDetail)
 };
 
+_Static_assert((sizeof(ScanWorkspace) | BATCH_BYTES) % _Alignof(ProbeTally) == 0,
+               "every lane's tallies are aligned");
+
 static size_t place_map_bytes(size_t lane) {
     return lane < WIDE_LANES ? WIDE_PLACE_MAP_BYTES : NARROW_PLACE_MAP_BYTES;
 }

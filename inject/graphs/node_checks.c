@@ -88,6 +88,7 @@ CUresult node_check_kernel(Outfitter *outfitter, NodeOp *op, const ModelNode *ke
                                        &twin_arguments, kernel->kernel, arguments, stand_in))) {
             probed_op(&op->op, &twin_arguments, kernel->kernel, stand_in.recipe);
             params.func = stand_in.function;
+            params.sharedMemBytes = stand_in.shared_bytes;
             return op->op.output_count > 0 ? put_twin(outfitter, op, node, params, &twin_arguments)
                                            : CUDA_SUCCESS;
         }

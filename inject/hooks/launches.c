@@ -1,17 +1,19 @@
 // Every driver call that starts a kernel.
 #include "inject/hooks/driver_hook.h"
 
-#define LAUNCHING(stream, extra, shape)                                                            \
-    OUTERMOST(observe_launch_begin(&call.launch,                                                   \
-                                   (LaunchRequest){&function, &each, extra, shape, RETURN_SLOT},   \
-                                   call_stream(&call, stream)))
+#define LAUNCHING(stream, extra, shared_bytes, shape)                                              \
+    OUTERMOST(observe_launch_begin(                                                                \
+        &call.launch, (LaunchRequest){&function, &each, extra, shared_bytes, shape, RETURN_SLOT},  \
+        call_stream(&call, stream)))
 #define SHAPE                                                                                      \
     ((LaunchShape){(uint64_t)grid_x * grid_y * grid_z, block_x * block_y * block_z, shared_bytes})
 
+static const CUlaunchConfig *copy_config(Launch *launch, const CUlaunchConfig *config) {
+    launch->config = config ? *config : (CUlaunchConfig){0};
+    return config ? &launch->config : NULL;
+}
+
 static LaunchShape shape_of(const CUlaunchConfig *config) {
-    if (!config) {
-        return (LaunchShape){0};
-    }
     return (LaunchShape){(uint64_t)config->gridDimX * config->gridDimY * config->gridDimZ,
                          config->blockDimX * config->blockDimY * config->blockDimZ,
                          config->sharedMemBytes};
@@ -23,12 +25,15 @@ STREAM_HOOKS(cuLaunchKernel, , 4000, _ptsz, 7000,
               CUstream stream, void **each, void **extra),
              (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
               each, extra),
-             LAUNCHING(stream, &extra, SHAPE), NOTHING);
+             LAUNCHING(stream, &extra, &shared_bytes, SHAPE), NOTHING);
 
 STREAM_HOOKS(cuLaunchKernelEx, , 11060, _ptsz, 11060,
              (const CUlaunchConfig *config, CUfunction function, void **each, void **extra),
              (config, function, each, extra),
-             LAUNCHING(config ? config->hStream : NULL, &extra, shape_of(config)), NOTHING);
+             (OUTERMOST((void)(config = copy_config(&call.launch, config))),
+              LAUNCHING(call.launch.config.hStream, &extra, &call.launch.config.sharedMemBytes,
+                        shape_of(&call.launch.config))),
+             NOTHING);
 
 STREAM_HOOKS(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
              (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -36,7 +41,7 @@ STREAM_HOOKS(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
               CUstream stream, void **each),
              (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
               each),
-             LAUNCHING(stream, NULL, SHAPE), NOTHING);
+             LAUNCHING(stream, NULL, &shared_bytes, SHAPE), NOTHING);
 
 // Inside a library call too, since all launches of one graph must go to the same shadow.
 STREAM_HOOKS(cuGraphLaunch, , 10000, _ptsz, 10000, (CUgraphExec graph, CUstream stream),

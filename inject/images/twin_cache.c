@@ -47,6 +47,7 @@ static void write_twin(Text *out, const Twin *twin) {
     write_string(out, twin->ptx);
     write_number(out, twin->has_unseen_loads);
     write_number(out, twin->may_spin);
+    write_number(out, twin->takes_desk);
     write_number(out, twin->is_debug);
     write_number(out, twin->variables.count);
     for (size_t i = 0; i < twin->variables.count; i++) {
@@ -153,6 +154,7 @@ static bool read_twin(Reader *in, Twin *twin) {
     twin->ptx = read_string(in);
     twin->has_unseen_loads = read_number(in);
     twin->may_spin = read_number(in);
+    twin->takes_desk = read_number(in);
     twin->is_debug = read_number(in);
     READ_LIST(in, &twin->variables, PROBE_MAX_VARIABLES, read_variable(in))
     READ_LIST(in, &twin->outputs, PROBE_MAX_OUTPUTS, read_operand(in, twin))

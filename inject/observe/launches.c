@@ -61,7 +61,13 @@ static void begin_probed(Launch *launch, StandIn stand_in) {
     open_check(launch);
 }
 
-static CUfunction choose_twin(Launch *launch, CUfunction plain) {
+static void request_plain_twin(Launch *launch) {
+    launch->check.prepared.op.is_detailed = false;
+    *launch->request.function = launch->plain_twin.function;
+    *launch->request.shared_bytes = launch->plain_twin.shared_bytes;
+}
+
+static void request_twin(Launch *launch) {
     Check *check = &launch->check;
     bool wants_detail =
         check->is_counted && (journal_wants_detail(check->id) || check->prepared.op.dump);
@@ -69,9 +75,14 @@ static CUfunction choose_twin(Launch *launch, CUfunction plain) {
         wants_detail
             ? twins_find_detailed(check->stream.context, launch->function, launch->request.shape)
             : NULL;
-    launch->plain_twin = plain;
-    check->prepared.op.is_detailed = detailed != NULL;
-    return detailed ? detailed : plain;
+    if (detailed) {
+        check->prepared.op.is_detailed = true;
+        *launch->request.function = detailed;
+    } else {
+        request_plain_twin(launch);
+    }
+    *launch->request.each = launch->twin_arguments.each;
+    *launch->request.extra = NULL;
 }
 
 static void begin_probed_if_possible(Launch *launch) {
@@ -88,9 +99,8 @@ static void begin_probed_if_possible(Launch *launch) {
     begin_probed(launch, stand_in);
     if (launch->is_open && check->pending) {
         check_aim_probe(check, &launch->twin_arguments.probe);
-        *launch->request.function = choose_twin(launch, stand_in.function);
-        *launch->request.each = launch->twin_arguments.each;
-        *launch->request.extra = NULL;
+        launch->plain_twin = stand_in;
+        request_twin(launch);
     }
 }
 
@@ -151,12 +161,12 @@ bool observe_launch_refused(Launch *launch) {
         return false;
     }
     if (launch->check.prepared.op.is_detailed) {
-        launch->check.prepared.op.is_detailed = false;
-        *launch->request.function = launch->plain_twin;
+        request_plain_twin(launch);
         return true;
     }
     check_end(&launch->check, false);
     *launch->request.function = launch->function;
+    *launch->request.shared_bytes = launch->request.shape.shared_bytes;
     *launch->request.each = launch->arguments.each;
     *launch->request.extra = launch->arguments.extra;
     begin_inferred(launch, TWIN_DOES_NOT_FIT, true);

@@ -14,6 +14,7 @@ typedef struct {
     CUfunction *function;
     void ***each;
     void ***extra; // NULL for a call that has none
+    unsigned *shared_bytes;
     LaunchShape shape;
     void *const *return_slot;
 } LaunchRequest;
@@ -26,7 +27,8 @@ typedef struct {
     Arguments arguments;
     void **no_extra;
     const Kernel *kernel;
-    CUfunction plain_twin;
+    StandIn plain_twin;
+    CUlaunchConfig config; // a copy of the program's, which is not to be written to
     TwinArguments twin_arguments;
     Op op; // unless its check was recalled
     Check check;

@@ -58,6 +58,7 @@ const char *twin_arguments_set(TwinArguments *twin_arguments, const Kernel *kern
         }
     }
     twin_arguments->each[kernel->params.count] = &twin_arguments->probe;
+    twin_arguments->probe.desk = stand_in.desk;
     for (size_t i = 0; i < stand_in.recipe->twin.variables.count; i++) {
         twin_arguments->probe.variables[i] = stand_in.variables[i];
     }

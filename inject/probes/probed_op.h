@@ -12,7 +12,7 @@ enum {
 
 typedef struct {
     void *each[TWIN_MAX_PARAMS + 1];
-    ProbeArgument probe; // all but its variables are for the check to fill in
+    ProbeArgument probe; // all but its desk and variables are for the check to fill in
 } TwinArguments;
 
 // Gives the reason when this launch cannot be probed after all.

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "inject/probes/desk_room.h"
 #include "inject/probes/jit.h"
 #include "inject/probes/self_test.h"
 #include "inject/probes/sources.h"
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     Key key;
     TwinFunctions functions;
+    DeskRoom desk_room;           // if the plain one takes a desk
     atomic_bool lacks_attributes; // the detailed one
     const char *refusal;
     _Atomic(CUfunction) configured_as; // the original whose attributes it has
@@ -188,7 +190,8 @@ void twins_prepare(Context *context, CUfunction handle) {
     get_binding(context, handle, true, &refusal);
 }
 
-static bool copy_attributes(CUfunction twin, CUfunction original) {
+// With a `room`, the first is left to that.
+static bool copy_attributes(CUfunction twin, CUfunction original, DeskRoom *room) {
     static const CUfunction_attribute settable[] = {
         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
         CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
@@ -197,7 +200,7 @@ static bool copy_attributes(CUfunction twin, CUfunction original) {
         CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
         CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
         CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
-    for (size_t i = 0; i < sizeof settable / sizeof *settable; i++) {
+    for (size_t i = room ? 1 : 0; i < sizeof settable / sizeof *settable; i++) {
         int wanted, present;
         if (driver.FuncGetAttribute(&wanted, settable[i], original) == CUDA_SUCCESS &&
             driver.FuncGetAttribute(&present, settable[i], twin) == CUDA_SUCCESS &&
@@ -205,7 +208,7 @@ static bool copy_attributes(CUfunction twin, CUfunction original) {
             return false;
         }
     }
-    return true;
+    return !room || desk_room_set_limit(room, twin, original);
 }
 
 static bool configure(const Binding *binding) {
@@ -215,11 +218,12 @@ static bool configure(const Binding *binding) {
     if (loaded->configured_as == original && loaded->configured_at == changes) {
         return true;
     }
-    if (!copy_attributes(loaded->functions.plain, original)) {
+    DeskRoom *room = binding->recipe->twin.takes_desk ? &loaded->desk_room : NULL;
+    if (!copy_attributes(loaded->functions.plain, original, room)) {
         return false;
     }
     CUfunction detailed = loaded->functions.detailed;
-    loaded->lacks_attributes = detailed && !copy_attributes(detailed, original);
+    loaded->lacks_attributes = detailed && !copy_attributes(detailed, original, NULL);
     loaded->configured_as = original;
     loaded->configured_at = changes;
     return true;
@@ -239,6 +243,17 @@ static bool could_hang(const Binding *binding, CUfunction twin, LaunchShape shap
            shape.blocks <= resident_blocks(context, binding->original, shape);
 }
 
+// A launch beyond the original's limit must fail, though the twin's is higher.
+static StandIn with_desk(StandIn stand_in, DeskRoom *room, LaunchShape shape) {
+    if (shape.shared_bytes > room->own_limit) {
+        return (StandIn){.refusal = "it asks for more shared memory than it may",
+                         .is_in_doubt = true};
+    }
+    stand_in.desk = desk_room_find(room, stand_in.function, shape.threads, shape.shared_bytes);
+    stand_in.shared_bytes = stand_in.desk ? stand_in.desk + PROBE_DESK_BYTES : shape.shared_bytes;
+    return stand_in;
+}
+
 StandIn twins_find(Context *context, CUfunction handle, LaunchShape shape) {
     const char *refusal;
     const Binding *binding = get_binding(context, handle, false, &refusal);
@@ -253,9 +268,13 @@ StandIn twins_find(Context *context, CUfunction handle, LaunchShape shape) {
                              "its blocks may wait for each other, and its twin's would not all fit",
                          .is_in_doubt = true};
     }
-    return (StandIn){.recipe = binding->recipe,
-                     .function = binding->loaded ? binding->loaded->functions.plain : NULL,
-                     .variables = binding->variables};
+    StandIn stand_in = {.recipe = binding->recipe,
+                        .function = binding->loaded ? binding->loaded->functions.plain : NULL,
+                        .variables = binding->variables,
+                        .shared_bytes = shape.shared_bytes};
+    return binding->recipe->twin.takes_desk
+               ? with_desk(stand_in, &binding->loaded->desk_room, shape)
+               : stand_in;
 }
 
 CUfunction twins_find_detailed(Context *context, CUfunction handle, LaunchShape shape) {

@@ -16,7 +16,9 @@ typedef struct {
     const Recipe *recipe; // whose twin has no outputs if the kernel stores no floats
     CUfunction function;  // NULL in that case
     const uint64_t *variables;
-    bool is_in_doubt; // its PTX was read, and was not shown to be free of float stores
+    unsigned desk;         // for its ProbeArgument
+    unsigned shared_bytes; // to launch it with
+    bool is_in_doubt;      // its PTX was read, and was not shown to be free of float stores
 } StandIn;
 
 // Until this is called, no kernel is probed.

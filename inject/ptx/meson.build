@@ -29,6 +29,7 @@ inject_ptx_sources = files(
   'read/scopes.c',
   'twin.c',
   'write/accesses.c',
+  'write/desk.c',
   'write/details.c',
   'write/emitter.c',
   'write/function.c',

@@ -83,8 +83,11 @@ static void write_twin(Job *job, Order *order, const ProbePlan *plan, const bool
     if (may_round_otherwise(job, plan, plan->detailed_probes, in_loop)) {
         order->twin->detail_count = 0;
     }
+    const Outline *outline = &order->assembly->outline;
+    Gathering gathering = exits_choose_gathering(plan, function_can_vote(job, outline));
+    order->twin->takes_desk = gathering == GATHER_AT_DESK;
     twin_module_write(
-        (TwinWriter){job, &order->assembly->outline, plan, &order->module, &order->scratch, false});
+        (TwinWriter){job, outline, plan, &order->module, &order->scratch, gathering, false});
     order->twin->ptx = text_finish(&order->module);
     job_need(job, order->twin->ptx);
 }

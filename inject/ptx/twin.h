@@ -52,6 +52,7 @@ typedef struct {
     uint32_t detail_count;
     bool has_unseen_loads; // it may read floats that no input stands for, as from a texture
     bool may_spin;         // it may wait for another block, and so need them all resident at once
+    bool takes_desk;       // its plain twin makes fewer atomics with a ProbeArgument's `desk`
     bool is_debug;         // built with -G: it keeps its arithmetic only at optimisation level 0
 } Twin;
 

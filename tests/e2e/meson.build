@@ -8,6 +8,7 @@ e2e_tests = files(
   'dump_test.c',
   'endings_test.c',
   'failed_calls_test.c',
+  'gathering_test.c',
   'gemm_test.c',
   'graphs_test.c',
   'interception_test.c',

@@ -9,6 +9,7 @@ programs = {
   'endings': {'source': 'endings.c', 'link': ['-Xlinker=--export-dynamic']},
   'failed_calls': {'source': 'failed_calls.c'},
   'full_launches': {'source': 'full_launches.cu'},
+  'gathering': {'source': 'gathering.cu'},
   'gemm_forms': {'source': 'gemm_forms.cu', 'flags': ['-Xcompiler=-Wno-missing-field-initializers']},
   'graphs': {'source': 'graphs.cu'},
   'header_user': {'source': 'header_user.c', 'flags': ['-Xcompiler=-fno-pie'], 'link': ['-Xcompiler=-no-pie', '-ldl']},

@@ -1,5 +1,7 @@
 #include "inject/ptx/plan/exits.h"
 
+#include <string.h>
+
 static bool is_return(const Statement *statement) {
     return statement_has_role(statement, ROLE_RETURN) || statement_has_role(statement, ROLE_EXIT);
 }
@@ -28,22 +30,26 @@ static bool jumps_to_return(const Map *labels, const Statement *statement) {
     return target && is_return(target) && !target->guard.symbol;
 }
 
-ExitKind *exits_find(Job *job, const Routine *routine, Probe *const *probes) {
+static bool is_exit(const Map *labels, const Statement *statement) {
+    return is_return(statement) || jumps_to_return(labels, statement);
+}
+
+ExitKind *exits_find(Job *job, const Routine *routine, Probe *const *probes,
+                     const Statement *opening) {
     size_t count = routine->statements.count;
     ExitKind *exits = JOB_NEW(job, ExitKind, count);
-    bool has_probes = false;
+    bool has_any = opening != NULL;
     for (size_t at = 0; at < count; at++) {
-        has_probes |= probes[at] != NULL;
+        has_any |= probes[at] != NULL;
     }
     Map labels = follow_labels(job, routine);
     ExitKind kind = EXIT_EMPTY_HANDED;
-    for (size_t at = 0; at < count && has_probes; at++) {
+    for (size_t at = 0; at < count && has_any; at++) {
         const Statement *statement = &routine->statements.items[at];
-        if (probes[at] || routine_jumps_to(routine, statement)) {
+        if (probes[at] || routine_jumps_to(routine, statement) || statement == opening) {
             kind = EXIT_WITH_TOTALS;
-        } else if (is_return(statement) || jumps_to_return(&labels, statement)) {
-            exits[at] = kind;
         }
+        exits[at] = is_exit(&labels, statement) ? kind : EXIT_NONE;
     }
     return exits;
 }
@@ -54,15 +60,59 @@ static bool may_wait(const Statement *statement) {
             opcode_has(statement->opcode, "sync") || statement->opcode->area == AREA_SHARED);
 }
 
-bool exits_can_meet(const ProbePlan *plan) {
-    const CallTree *tree = plan->analysis->tree;
-    bool is_free =
-        !plan->twin->may_spin && !plan->twin->is_debug && !plan->analysis->shared_objects.root;
-    for (size_t i = 0; i < tree->routines.count; i++) {
-        const Routine *routine = tree->routines.items[i];
-        for (size_t at = 0; at < routine->statements.count; at++) {
-            is_free &= !may_wait(&routine->statements.items[at]);
+const Statement *exits_find_opening(Job *job, const Routine *routine, Probe *const *probes) {
+    Map labels = follow_labels(job, routine);
+    const Statement *opening = routine->statements.items;
+    for (size_t at = 0; at < routine->statements.count && !probes[at]; at++) {
+        const Statement *statement = &routine->statements.items[at];
+        if (is_exit(&labels, statement)) {
+            opening = statement + 1;
+        } else if (routine_jumps_to(routine, statement) || may_wait(statement) ||
+                   (statement->kind == STATEMENT_INSTRUCTION &&
+                    statement->opcode->role >= ROLE_CALL)) {
+            break;
         }
     }
-    return is_free;
+    return opening;
+}
+
+static bool asks_for_shared_size(const Statement *statement) {
+    static const char name[] = "_smem_size"; // %dynamic_smem_size and the like
+    return memmem(statement->text.start, statement->text.length, name, sizeof name - 1) != NULL;
+}
+
+static bool any_statement(const CallTree *tree, bool (*is_it)(const Statement *)) {
+    bool found = false;
+    for (size_t i = 0; i < tree->routines.count; i++) {
+        const Routine *routine = tree->routines.items[i];
+        for (size_t at = 0; !found && at < routine->statements.count; at++) {
+            found = is_it(&routine->statements.items[at]);
+        }
+    }
+    return found;
+}
+
+static bool stores_in_a_callee(const ProbePlan *plan) {
+    const CallTree *tree = plan->analysis->tree;
+    bool found = false;
+    for (size_t i = 1; i < tree->instances.count; i++) {
+        const Instance *callee = tree->instances.items[i];
+        Probe *const *probes = &plan->probes[callee->first_statement];
+        for (size_t at = 0; at < callee->routine->statements.count; at++) {
+            found |= probes[at] && probes[at]->is_store;
+        }
+    }
+    return found;
+}
+
+// A barrier costs a thread with nothing to report no instruction. But its words are static shared
+// memory, which a program that has some of its own may have sized to the last byte.
+Gathering exits_choose_gathering(const ProbePlan *plan, bool can_vote) {
+    const CallTree *tree = plan->analysis->tree;
+    if (!can_vote || any_statement(tree, asks_for_shared_size)) {
+        return GATHER_NOWHERE;
+    }
+    bool is_free = !plan->twin->may_spin && !plan->twin->is_debug &&
+                   !plan->analysis->shared_objects.root && !any_statement(tree, may_wait);
+    return is_free && !stores_in_a_callee(plan) ? GATHER_AT_BARRIER : GATHER_AT_DESK;
 }

@@ -13,11 +13,23 @@ typedef enum {
     EXIT_WITH_TOTALS
 } ExitKind;
 
-// By statement. A branch to a `ret` is an exit too. There are none in a function without probes.
-ExitKind *exits_find(Job *job, const Routine *routine, Probe *const *probes);
+// How a block's threads come to raise each peak with one atomic.
+typedef enum {
+    GATHER_NOWHERE,    // they do not, and each warp raises it
+    GATHER_AT_BARRIER, // they wait for each other as they end
+    GATHER_AT_DESK     // see write/desk.h
+} Gathering;
 
-// Whether the kernel's threads may wait for their block as they end. It must use no shared memory
-// either, since a program may have sized that to the last byte.
-bool exits_can_meet(const ProbePlan *plan);
+// `can_vote` is as in an Emitter.
+Gathering exits_choose_gathering(const ProbePlan *plan, bool can_vote);
+
+// By statement. A branch to a `ret` is an exit too. There are none in a function without probes,
+// unless it has a desk: then all from `opening` on are EXIT_WITH_TOTALS. That is NULL for none.
+ExitKind *exits_find(Job *job, const Routine *routine, Probe *const *probes,
+                     const Statement *opening);
+
+// The statement before which a kernel opens its desk: behind the early exits of its first straight
+// stretch, so that those stay as they are. It may be one past the last.
+const Statement *exits_find_opening(Job *job, const Routine *routine, Probe *const *probes);
 
 #endif

@@ -1,6 +1,5 @@
 #include "inject/ptx/write/function.h"
 
-#include "inject/ptx/plan/exits.h"
 #include "inject/ptx/plan/test_points.h"
 #include "inject/ptx/write/accesses.h"
 #include "inject/ptx/write/shadow_code.h"
@@ -23,7 +22,9 @@ typedef struct {
     Gatherer gatherers[PROBE_MAX_DETAILS];
     bool has_totals;
     const char *meeting_place; // the label of the one exit with totals, if threads can meet
-    LIST(StoreDone) stores;    // since the last time that all had been tested
+    const Statement *opening;  // of the desk, in a kernel that has one
+    Desk desk;
+    LIST(StoreDone) stores; // since the last time that all had been tested
     size_t tested;
 } Body;
 
@@ -83,8 +84,16 @@ static void write_call(Body *body, Rewrite *rewrite, const Instance *callee) {
 }
 
 static void write_leaving(Body *body) {
+    Gathering gathering = body->writer->gathering;
+    bool is_apart = gathering == GATHER_AT_BARRIER && !body->meeting_place;
     details_hand_in(&body->emitter, body->gatherers);
-    totals_hand_in(&body->emitter, &body->totals, body->meeting_place != NULL);
+    if (body->has_totals) {
+        totals_hand_in(&body->emitter, &body->totals, is_apart ? GATHER_NOWHERE : gathering,
+                       body->opening ? &body->desk : NULL);
+    }
+    if (body->opening) {
+        desk_check_out(&body->emitter, &body->desk, body->writer->plan->twin);
+    }
     emit(&body->emitter, "ret");
 }
 
@@ -198,10 +207,17 @@ static bool forks_or_joins(const Body *body, size_t at) {
             body->exits[at] != EXIT_EMPTY_HANDED);
 }
 
+static void open_desk_before(Body *body, const Statement *statement) {
+    if (body->opening && statement == body->opening) {
+        desk_open(&body->emitter, &body->desk, body->writer->plan->twin);
+    }
+}
+
 static void write_statements(Body *body) {
     const Routine *routine = body->instance->routine;
     for (size_t at = 0; at < routine->statements.count; at++) {
         const Statement *statement = &routine->statements.items[at];
+        open_desk_before(body, statement);
         if (forks_or_joins(body, at)) {
             totals_set_rest(&body->emitter, &body->totals);
         }
@@ -224,19 +240,21 @@ static void write_end(Body *body) {
     const Statement *last = body->last;
     bool can_run_off = !last || last->kind != STATEMENT_INSTRUCTION ||
                        last->opcode->role < ROLE_BRANCH || last->guard.symbol;
+    const Routine *routine = body->instance->routine;
+    open_desk_before(body, routine->statements.items + routine->statements.count);
     totals_set_rest(&body->emitter, &body->totals);
     if (body->meeting_place) {
         emit_label(&body->emitter, body->meeting_place);
     }
-    if (body->meeting_place || (body->has_totals && can_run_off)) {
+    if (body->meeting_place || ((body->has_totals || body->opening) && can_run_off)) {
         write_leaving(body);
     }
     text_add(body->emitter.text, "}\n\n");
 }
 
-static bool can_vote(const TwinWriter *writer) {
-    const char *version = job_format(writer->job, "%.*s", SLICE(writer->outline->version));
-    return writer->outline->architecture >= 70 && strverscmp(version, "6.2") >= 0;
+bool function_can_vote(Job *job, const Outline *outline) {
+    const char *version = job_format(job, "%.*s", SLICE(outline->version));
+    return outline->architecture >= 70 && strverscmp(version, "6.2") >= 0;
 }
 
 void function_write_body(const TwinWriter *writer, const Instance *instance) {
@@ -248,17 +266,22 @@ void function_write_body(const TwinWriter *writer, const Instance *instance) {
                  .emitter = {.job = writer->job,
                              .text = writer->scratch,
                              .architecture = writer->outline->architecture,
-                             .can_vote = can_vote(writer)}};
+                             .can_vote = function_can_vote(writer->job, writer->outline)}};
     body.test_points = test_points_choose(writer->job, instance->routine, body.probes);
-    body.exits = exits_find(writer->job, instance->routine, body.probes);
+    if (!instance->caller && writer->gathering == GATHER_AT_DESK) {
+        body.opening = exits_find_opening(writer->job, instance->routine, body.probes);
+    }
+    body.exits = exits_find(writer->job, instance->routine, body.probes, body.opening);
     body.last = find_last(instance->routine);
     writer->scratch->length = 0;
     start_totals(&body);
     if (needs_argument(writer, instance)) {
         shadow_code_start(&body.emitter, writer->plan->shadows, instance);
     }
-    if (!instance->caller && body.has_totals && body.emitter.can_vote &&
-        exits_can_meet(writer->plan)) {
+    if (body.opening) {
+        body.desk = desk_declare_registers(&body.emitter);
+    }
+    if (!instance->caller && body.has_totals && writer->gathering == GATHER_AT_BARRIER) {
         body.meeting_place = emitter_label(&body.emitter);
     }
     write_statements(&body);

@@ -1,5 +1,7 @@
 #include "inject/ptx/write/module.h"
 
+#include "inject/ptx/write/desk.h"
+
 static void write_header(const TwinWriter *writer) {
     const Outline *outline = writer->outline;
     text_printf(writer->module, ".version %.*s\n.target ", SLICE(outline->version));
@@ -83,8 +85,13 @@ void twin_module_write(TwinWriter writer) {
     write_header(&writer);
     write_externals(&writer);
     write_variables(&writer);
+    bool has_desk = writer.gathering == GATHER_AT_DESK;
+    if (has_desk) {
+        desk_declare(writer.module);
+    }
     write_functions(&writer);
     if (writer.plan->twin->detail_count) {
+        writer.gathering = has_desk ? GATHER_NOWHERE : writer.gathering;
         writer.is_detailed = true;
         write_functions(&writer);
     }

@@ -16,6 +16,12 @@ static inline TallyWord tally_word(const char *tally, uint32_t output, size_t me
                        offsetof(ProbeTally, outputs) + output * sizeof(ProbeOutput) + member};
 }
 
+static inline TallyWord tally_peak(const char *tally, uint32_t output, Width width) {
+    return width == WIDTH_64
+               ? tally_word(tally, output, offsetof(ProbeOutput, peak))
+               : (TallyWord){tally, offsetof(ProbeTally, peaks) + output * sizeof(uint32_t)};
+}
+
 typedef struct {
     TallyWord word;
     const char *value;

@@ -1,5 +1,9 @@
 #include "inject/ptx/write/totals.h"
 
+enum {
+    PEAKS_PER_LOAD = 4
+};
+
 void totals_add_output(Emitter *emitter, Totals *totals, uint32_t output, FloatFormat format) {
     if (!totals->peaks[output].name) {
         const char *name = emit_variable(emitter, "peak", output, peak_layout(format).bits, NULL);
@@ -73,28 +77,76 @@ static size_t list_peaks(const Totals *totals, const char *tally, TallyRaise *ra
     for (uint32_t i = 0; i < PROBE_MAX_OUTPUTS; i++) {
         const Peak *peak = &totals->peaks[i];
         if (peak->name) {
-            raises[count++] = (TallyRaise){tally_word(tally, i, offsetof(ProbeOutput, peak)),
-                                           peak->name, peak_layout(peak->format).width};
+            Width width = peak_layout(peak->format).width;
+            raises[count++] = (TallyRaise){tally_peak(tally, i, width), peak->name, width};
         }
     }
     return count;
 }
 
+// Which load of four would get its word. Those of 64 bits lie too far apart to share one.
+static size_t group_of(const TallyRaise *raise) {
+    return raise->word.offset / (PEAKS_PER_LOAD * sizeof(uint32_t));
+}
+
+static bool has_neighbour(const TallyRaise *raise, const TallyRaise *raises, size_t count) {
+    bool found = false;
+    for (const TallyRaise *other = raises; other < raises + count; other++) {
+        found |= other != raise && group_of(other) == group_of(raise);
+    }
+    return found;
+}
+
+static void load_group(Emitter *emitter, const TallyRaise *raise,
+                       const char *words[PEAKS_PER_LOAD]) {
+    for (size_t i = 0; i < PEAKS_PER_LOAD; i++) {
+        words[i] = emitter_register(emitter, WIDTH_32);
+    }
+    emit(emitter, "ld.global.ca.v4.u32 {%s, %s, %s, %s}, [%s+%zu]", words[0], words[1], words[2],
+         words[3], raise->word.base, group_of(raise) * PEAKS_PER_LOAD * sizeof(uint32_t));
+}
+
 // This first look may come from the multiprocessor's own cache, so that a grid's threads do not all
 // queue for one line. A stale answer is lower, and only leads to a second look.
 static const char *test_peaks(Emitter *emitter, const TallyRaise *raises, size_t count) {
+    const char *narrow[PROBE_MAX_OUTPUTS] = {0};
     const char *is_higher = NULL;
     for (const TallyRaise *raise = raises; raise < raises + count; raise++) {
-        const char *known = emitter_register(emitter, raise->width);
-        emit(emitter, "ld.global.ca.u%u %s, [%s+%zu]", width_bits(raise->width), known,
-             raise->word.base, raise->word.offset);
+        const char *known;
+        if (has_neighbour(raise, raises, count)) {
+            size_t output = (raise->word.offset - offsetof(ProbeTally, peaks)) / sizeof(uint32_t);
+            if (!narrow[output]) {
+                load_group(emitter, raise, &narrow[output - output % PEAKS_PER_LOAD]);
+            }
+            known = narrow[output];
+        } else {
+            known = emitter_register(emitter, raise->width);
+            emit(emitter, "ld.global.ca.u%u %s, [%s+%zu]", width_bits(raise->width), known,
+                 raise->word.base, raise->word.offset);
+        }
         emit_test(emitter, &is_higher, "or", raise->width == WIDTH_64 ? "gt.u64" : "gt.u32",
                   raise->value, known);
     }
     return is_higher;
 }
 
-void totals_hand_in(Emitter *emitter, const Totals *totals, bool can_meet) {
+// Jumps to `end` when done, and goes on if the launch has no desk.
+static void leave_at_desk(Emitter *emitter, const Totals *totals, Desk desk, const char *end) {
+    const char *without = emitter_label(emitter);
+    emit(emitter, "@!%s bra %s", desk.is_there, without);
+    for (uint32_t i = 0; i < PROBE_MAX_OUTPUTS; i++) {
+        const Peak *peak = &totals->peaks[i];
+        if (peak->name) {
+            desk_leave_peak(emitter, &desk, i, peak->name, peak_layout(peak->format).width);
+        }
+    }
+    desk_release_peaks(emitter);
+    emit(emitter, "bra %s", end);
+    emit_label(emitter, without);
+}
+
+void totals_hand_in(Emitter *emitter, const Totals *totals, Gathering gathering, const Desk *desk) {
+    bool meets = gathering == GATHER_AT_BARRIER;
     const char *tally = emit_argument(emitter, offsetof(ProbeArgument, tally));
     TallyRaise raises[PROBE_MAX_OUTPUTS];
     size_t count = list_peaks(totals, tally, raises);
@@ -103,16 +155,19 @@ void totals_hand_in(Emitter *emitter, const Totals *totals, bool can_meet) {
     if (!has_news) {
         return;
     }
-    if (can_meet) {
+    if (meets) {
         emit(emitter, "@!%s exit", has_news);
     }
-    const char *end = emit_cold_begin(emitter, can_meet ? NULL : has_news);
+    const char *end = emit_cold_begin(emitter, meets ? NULL : has_news);
     hand_in_taints(emitter, totals, tally);
-    if (can_meet && count) {
+    if (meets && count) {
         emit(emitter, "@!%s exit", is_higher);
         tally_raise_by_block(emitter, raises, count);
     }
-    for (size_t i = 0; !can_meet && i < count; i++) {
+    if (gathering == GATHER_AT_DESK && count) {
+        leave_at_desk(emitter, totals, desk ? *desk : desk_find(emitter), end);
+    }
+    for (size_t i = 0; !meets && i < count; i++) {
         tally_raise_by_warp(emitter, raises[i]);
     }
     emit_cold_end(emitter, end);

@@ -2,8 +2,9 @@
 #ifndef FIRSTNAN_INJECT_PTX_WRITE_TOTALS_H
 #define FIRSTNAN_INJECT_PTX_WRITE_TOTALS_H
 
+#include "inject/ptx/plan/exits.h"
+#include "inject/ptx/write/desk.h"
 #include "inject/ptx/write/taints.h"
-#include "inject/ptx/write/tally.h"
 
 // The largest finite one that was stored to an output.
 typedef struct {
@@ -32,7 +33,7 @@ void totals_set_rest(Emitter *emitter, Totals *totals);
 const char *totals_test_taints(Emitter *emitter, const Totals *totals, uint32_t inputs,
                                const char *or_else);
 
-// With `can_meet`, as exits_can_meet tells, the thread may end here.
-void totals_hand_in(Emitter *emitter, const Totals *totals, bool can_meet);
+// At a barrier the thread may end here. A NULL `desk` is found anew, if the gathering needs one.
+void totals_hand_in(Emitter *emitter, const Totals *totals, Gathering gathering, const Desk *desk);
 
 #endif

@@ -147,7 +147,8 @@ static uint64_t check_outputs(const Trial *trial, const Run *run) {
         }
         ProbeOutput found = scalars_survey(trial->buffers[i], trial->plan->buffers[i].format);
         ProbeOutput told = run->tally.outputs[trial->outputs[i]];
-        told.peak = probe_magnitude(trial->plan->buffers[i].format, told.peak);
+        told.peak = probe_magnitude(trial->plan->buffers[i].format,
+                                    probe_peak(&run->tally, trial->outputs[i]));
         if (told.first_inverted) {
             size_t site = ~told.first_inverted & SITE_MASK;
             cr_assert_eq(trial->subject->twin.sites.items[site].output, trial->outputs[i]);

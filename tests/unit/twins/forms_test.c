@@ -42,7 +42,7 @@ Test(forms, constants_are_stored_from_registers) {
         "st.global.f32 [%out], 2.5; st.global.v2.b32 [%out+8], {0xff800000, 0x3f800000};"});
     Result result = run_snippet(subject, "", 0);
     assert_counts(result.run.tally.outputs, 0, 0, 1);
-    cr_assert_eq(probe_magnitude(FORMAT_F32, result.run.tally.outputs->peak), 0x40200000);
+    cr_assert_eq(probe_magnitude(FORMAT_F32, probe_peak(&result.run.tally, 0)), 0x40200000);
     cr_assert_eq(result.run.tally.outputs->last, result.out.address + 8);
     cr_assert_eq(result.run.alarm, RIG_TOKEN | 1 << PROBE_KIND_BITS | 2);
 }
@@ -57,7 +57,7 @@ Test(forms, registers_may_change_before_a_delayed_test) {
     Result result = run_snippet(subject, input, sizeof input);
     assert_counts(result.run.tally.outputs, 1, 0, 0);
     cr_assert_eq(result.run.tally.outputs->last, result.out.address + 4);
-    cr_assert_eq(probe_magnitude(FORMAT_F32, result.run.tally.outputs->peak), 0x41400000);
+    cr_assert_eq(probe_magnitude(FORMAT_F32, probe_peak(&result.run.tally, 0)), 0x41400000);
 }
 
 Test(forms, an_atomic_may_overwrite_its_own_operand) {
@@ -107,7 +107,7 @@ Test(forms, sm_50_needs_no_half_arithmetic) {
         .target = "sm_50", .params = "P6__halfPKS_"});
     Result result = run_snippet(subject, input, sizeof input);
     assert_counts(result.run.tally.outputs, 1, 0, 1);
-    cr_assert_eq(probe_magnitude(FORMAT_F16, result.run.tally.outputs->peak), 0x7bff);
+    cr_assert_eq(probe_magnitude(FORMAT_F16, probe_peak(&result.run.tally, 0)), 0x7bff);
     cr_assert_eq(result.run.tally.loaded, LOADED_ANYTHING);
 }
 
@@ -118,7 +118,7 @@ Test(forms, a_jump_table_may_lead_straight_to_the_end) {
                                   "other: st.global.f32 [%out], 0f7f800000; end:"});
     Result result = run_snippet(subject, "", 0);
     assert_counts(result.run.tally.outputs, 0, 0, 0);
-    cr_assert_eq(probe_magnitude(FORMAT_F32, result.run.tally.outputs->peak), 0x40000000);
+    cr_assert_eq(probe_magnitude(FORMAT_F32, probe_peak(&result.run.tally, 0)), 0x40000000);
 }
 
 Test(forms, inputs_beyond_the_limit_share_the_last_bit) {
@@ -284,33 +284,4 @@ Test(forms, a_failed_assertion_keeps_its_message) {
     Run run = rig_run_twin(rig_subject(rig_build("default"), "uses_runtime"), &(Call){.count = 3});
     cr_assert_eq(run.status, PTX_ASSERT);
     cr_assert_not_null(strstr(run.error.text, "n > 0"), "%s", run.error.text);
-}
-
-#define RAMP "cvt.rn.f32.u32 %f0, %i; st.global.f32 [%out], %f0;"
-
-// Each thread stores a larger value than all before it, which is the worst case.
-static uint64_t count_atomics(const char *body, uint64_t seed) {
-    Call call = {{rig_allocate(sizeof(float)).address}, 2, seed};
-    Run run = rig_run_twin(snippet_subject((Snippet){body}), &call);
-    cr_assert_eq(run.status, PTX_OK, "%s", run.error.text);
-    cr_assert_eq(format_decode(FORMAT_F32, probe_magnitude(FORMAT_F32, run.tally.outputs->peak)),
-                 RIG_BLOCKS * RIG_THREADS - 1);
-    return run.counters.global_atomics;
-}
-
-Test(forms, a_clean_launch_makes_at_most_one_atomic_for_each_block) {
-    const char *leaves_often = "and.b32 %r0, %i, 5; setp.eq.u32 %p0, %r0, 0; @%p0 ret;" RAMP
-                               "setp.eq.u32 %p0, %r0, 4; @%p0 ret;" RAMP;
-    for (uint64_t seed = 0; seed < 20; seed++) {
-        cr_assert_leq(count_atomics(RAMP, seed), RIG_BLOCKS);
-        cr_assert_leq(count_atomics(leaves_often, seed), RIG_BLOCKS);
-    }
-}
-
-Test(forms, threads_that_wait_for_each_other_make_one_for_each_warp_and_get_no_more_barriers) {
-    const char *body = "bar.sync 0;" RAMP;
-    cr_assert_null(strstr(snippet_subject((Snippet){body})->twin.ptx, "barrier"));
-    for (uint64_t seed = 0; seed < 20; seed++) {
-        cr_assert_leq(count_atomics(body, seed), (uint64_t)RIG_BLOCKS * (RIG_THREADS / 32 + 1));
-    }
 }

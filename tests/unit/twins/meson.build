@@ -33,6 +33,7 @@ test(
       'cases.c',
       'corpus_test.c',
       'forms_test.c',
+      'gathering_test.c',
       'making_test.c',
       'refusal_test.c',
       'rig.c',

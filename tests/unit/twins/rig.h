@@ -38,6 +38,7 @@ typedef struct {
     uint64_t seed;
     bool plant_nan;
     bool is_detailed;
+    bool lacks_room; // for a desk
 } Call;
 
 typedef struct {
