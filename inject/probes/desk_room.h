@@ -15,8 +15,11 @@ typedef struct {
     _Atomic uint64_t last_answer; // for one block's shape
 } DeskRoom;
 
-// Gives the twin the original's limit, and more if it can. False if it cannot even take that.
+// Gives the twin the original's limit, and more if it can. False if it cannot come near that.
 bool desk_room_set_limit(DeskRoom *room, CUfunction twin, CUfunction original);
+
+// Whether a launch that the original must fail could pass under the twin's higher limit.
+bool desk_room_would_hide_excess(const DeskRoom *room, unsigned shared_bytes);
 
 // The desk's offset, or 0 for none.
 unsigned desk_room_find(DeskRoom *room, CUfunction twin, unsigned threads, unsigned shared_bytes);

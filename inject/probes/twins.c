@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     Key key;
     TwinFunctions functions;
-    DeskRoom desk_room;           // if the plain one takes a desk
+    DeskRoom desk_room;           // if it takes a desk
     atomic_bool lacks_attributes; // the detailed one
     const char *refusal;
     _Atomic(CUfunction) configured_as; // the original whose attributes it has
@@ -223,7 +223,7 @@ static bool configure(const Binding *binding) {
         return false;
     }
     CUfunction detailed = loaded->functions.detailed;
-    loaded->lacks_attributes = detailed && !copy_attributes(detailed, original, NULL);
+    loaded->lacks_attributes = detailed && !copy_attributes(detailed, original, room);
     loaded->configured_as = original;
     loaded->configured_at = changes;
     return true;
@@ -243,9 +243,8 @@ static bool could_hang(const Binding *binding, CUfunction twin, LaunchShape shap
            shape.blocks <= resident_blocks(context, binding->original, shape);
 }
 
-// A launch beyond the original's limit must fail, though the twin's is higher.
 static StandIn with_desk(StandIn stand_in, DeskRoom *room, LaunchShape shape) {
-    if (shape.shared_bytes > room->own_limit) {
+    if (desk_room_would_hide_excess(room, shape.shared_bytes)) {
         return (StandIn){.refusal = "it asks for more shared memory than it may",
                          .is_in_doubt = true};
     }
@@ -272,7 +271,7 @@ StandIn twins_find(Context *context, CUfunction handle, LaunchShape shape) {
                         .function = binding->loaded ? binding->loaded->functions.plain : NULL,
                         .variables = binding->variables,
                         .shared_bytes = shape.shared_bytes};
-    return binding->recipe->twin.takes_desk
+    return binding->loaded && binding->recipe->twin.takes_desk
                ? with_desk(stand_in, &binding->loaded->desk_room, shape)
                : stand_in;
 }

@@ -1,5 +1,5 @@
-// Launches that leave no room for the registers that a twin adds. Which kernel sits just under a
-// limit depends on the toolkit, so there is a range of them. Each stores one +Inf.
+// Launches that leave no room for what a twin adds. Which kernel sits just under a limit on
+// registers depends on the toolkit, so there is a range of them. Each stores one +Inf.
 #include <utility>
 
 #include "tests/programs/support.h"
@@ -60,7 +60,31 @@ static void all_blocks_resident() {
     });
 }
 
+// ptxas pads its 4 bytes only in a module with dynamic shared memory, such as its twin's.
+__global__ void broadcast(float *out, float divisor) {
+    __shared__ float quotient;
+    if (threadIdx.x == 0) {
+        quotient = 1 / divisor;
+    }
+    __syncthreads();
+    out[threadIdx.x] = quotient;
+}
+
+static void highest_shared_limit() {
+    cudaFuncAttributes attributes;
+    cudaDeviceProp device;
+    CHECK(cudaFuncGetAttributes(&attributes, broadcast));
+    CHECK(cudaGetDeviceProperties(&device, 0));
+    int limit = static_cast<int>(device.sharedMemPerBlockOptin - attributes.sharedSizeBytes);
+    CHECK(cudaFuncSetAttribute(broadcast, cudaFuncAttributeMaxDynamicSharedMemorySize, limit));
+    broadcast<<<1, 32>>>(device_array<float>(32), 0);
+    broadcast<<<1, 32, limit>>>(device_array<float>(32), 0);
+    CHECK(cudaGetLastError());
+    CHECK(cudaDeviceSynchronize());
+}
+
 int main(int argc, char **argv) {
-    static const Scenario scenarios[] = {SCENARIO(largest_blocks), SCENARIO(all_blocks_resident)};
+    static const Scenario scenarios[] = {SCENARIO(largest_blocks), SCENARIO(all_blocks_resident),
+                                         SCENARIO(highest_shared_limit)};
     return RUN_SCENARIO(scenarios, argc, argv);
 }

@@ -70,8 +70,10 @@ static void half_of_it() {
 
 static void beyond_its_limit() {
     launch_with_limit(LEAST_BYTES);
-    launch(LEAST_BYTES + 4);
-    printf("%s\n", cudaGetErrorName(cudaGetLastError()));
+    for (int bytes : {LEAST_BYTES + 4, LEAST_BYTES + 400, 2 * LEAST_BYTES, -4}) {
+        launch(bytes);
+        printf("%s\n", cudaGetErrorName(cudaGetLastError()));
+    }
 }
 
 int main(int argc, char **argv) {

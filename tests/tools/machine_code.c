@@ -115,6 +115,7 @@ static void count_instruction(const char *line, unsigned long mark, KernelCode *
     count->instructions++;
     count->cold_instructions += mark == MARK_COLD;
     count->approximations += slice_is(stem, "MUFU");
+    count->shared_additions += slice_is(stem, "ATOMS") && strstr(opcode, ".ADD");
     const char *zero = strstr(line, "RZ");
     if (mark == MARK_FOLD || (zero && strchr(zero, ',')) || strstr(line, ", 0, ") ||
         strstr(line, ", 1, 1, ") || strstr(line, ", -1, -1, ")) {

@@ -19,7 +19,8 @@ typedef struct {
     // of zero or one, by which ptxas sometimes moves a constant or adds halves.
     unsigned fused, multiplies;
     unsigned additions;
-    unsigned approximations; // reciprocals, roots and the like
+    unsigned approximations;   // reciprocals, roots and the like
+    unsigned shared_additions; // atomic ones
 } KernelCode;
 
 // `options` go to ptxas, and name the architecture. False if either program fails; `log` says why.

@@ -106,13 +106,14 @@ static bool stores_in_a_callee(const ProbePlan *plan) {
 }
 
 // A barrier costs a thread with nothing to report no instruction. But its words are static shared
-// memory, which a program that has some of its own may have sized to the last byte.
+// memory, which a program that has some of its own may have sized to the last byte. Blocks that may
+// wait for each other get none of either: one that it crowded out would hang them all.
 Gathering exits_choose_gathering(const ProbePlan *plan, bool can_vote) {
     const CallTree *tree = plan->analysis->tree;
-    if (!can_vote || any_statement(tree, asks_for_shared_size)) {
+    if (!can_vote || plan->twin->may_spin || any_statement(tree, asks_for_shared_size)) {
         return GATHER_NOWHERE;
     }
-    bool is_free = !plan->twin->may_spin && !plan->twin->is_debug &&
-                   !plan->analysis->shared_objects.root && !any_statement(tree, may_wait);
+    bool is_free = !plan->twin->is_debug && !plan->analysis->shared_objects.root &&
+                   !any_statement(tree, may_wait);
     return is_free && !stores_in_a_callee(plan) ? GATHER_AT_BARRIER : GATHER_AT_DESK;
 }

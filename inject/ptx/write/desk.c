@@ -9,7 +9,7 @@ static size_t place_of(uint32_t output) {
     return (1 + output) * sizeof(uint64_t);
 }
 
-// All such arrays of a module start at one address.
+// ptxas aligns a module's arrays of this kind in order, so this one must follow the program's.
 void desk_declare(Text *module) {
     text_add(module, ".extern .shared .align 16 .b8 " DYNAMIC_SHARED "[];\n");
 }

@@ -17,6 +17,14 @@ static uint32_t *run_body(const char *body, PtxLaunch launch) {
     return out;
 }
 
+Test(module, pads_static_shared_memory_for_the_dynamic_arrays_of_any_kernel) {
+    rig_load(PTX_HEADER ".extern .shared .align 128 .b8 unused[];\n"
+                        ".entry k() { .shared .b32 own; st.shared.u32 [own], 1; }\n"
+                        ".entry bare() { ret; }\n");
+    cr_assert_eq(ptx_kernel_info(rig_kernel("k"))->static_shared_bytes, 128);
+    cr_assert_eq(ptx_kernel_info(rig_kernel("bare"))->static_shared_bytes, 0);
+}
+
 Test(module, describes_its_kernels_and_variables) {
     const PtxModule *module =
         rig_load(PTX_HEADER ".global .align 4 .f32 values[] = {1.5, -2e-1, 0f40000000};\n"

@@ -138,3 +138,19 @@ Test(fusing, no_branch_comes_between_a_product_and_its_sum) {
     cr_assert_lt(strstr(product, "st.global.f32"), sum);
     cr_assert_gt(strstr(product, "bra "), sum);
 }
+
+// At one exit for both, a thread that leaves early would wait for those at the barrier.
+Test(ptxas, leaves_each_exit_its_own_check_out) {
+    static const char *const builds[][2] = {
+        {"default", "-arch=sm_80"}, {"sm_90", "-arch=sm_90"}, {"sm_120", "-arch=sm_120"}};
+    if (!machine_code_can_list()) {
+        cr_skip_test("nvdisasm was not found");
+    }
+    for (size_t i = 0; i < sizeof builds / sizeof *builds; i++) {
+        Program *program = rig_build(builds[i][0]);
+        const char *name = "leaves_before_barrier";
+        MachineCode code = assemble(rig_subject(program, name)->twin.ptx, builds[i][1], true);
+        cr_expect_eq(count(&code, program, name, "").shared_additions, 2, "%s", builds[i][1]);
+        machine_code_free(&code);
+    }
+}

@@ -88,3 +88,10 @@ Test(gathering, a_kernel_that_asks_for_the_size_of_its_shared_memory_gets_no_mor
     cr_assert(!twin->takes_desk && !strstr(twin->ptx, ".shared"));
     most_atomics(snippet, false, LAST_THREAD);
 }
+
+Test(gathering, blocks_that_may_wait_for_each_other_get_no_more_shared_memory) {
+    Snippet snippet = {"again: ld.volatile.global.u32 %r1, [%in]; setp.eq.u32 %p0, %r1, 7;"
+                       "@%p0 bra again;" BARRIER RAMP};
+    const Twin *twin = &snippet_subject(snippet)->twin;
+    cr_assert(twin->may_spin && !twin->takes_desk && !strstr(twin->ptx, ".shared"));
+}

@@ -1,6 +1,10 @@
 // A kernel gets room for just the shared variables that it and the functions it names use.
 #include "tests/sim/ptx/module/layout.h"
 
+enum {
+    DYNAMIC_SHARED_ALIGNMENT = 16
+};
+
 static void lay_out_params(PtxKernel *kernel, Arena *arena) {
     const Function *function = &kernel->entry->function;
     PtxParam *params = ARENA_NEW(arena, PtxParam, function->param_count);
@@ -31,28 +35,41 @@ static void find_reached(PtxKernel *kernel, const Symbol **reached_by) {
     }
 }
 
-static void lay_out_shared(PtxKernel *kernel, Arena *arena) {
+static bool is_dynamic_shared(const Declaration *variable) {
+    return variable->space == SPACE_SHARED && variable->size == 0;
+}
+
+// Like ptxas, pad every kernel for the module's dynamic arrays, whether it uses them or not.
+static size_t static_shared_unit(const PtxModule *module) {
+    size_t unit = 1;
+    for (size_t i = 0; i < module->symbol_count; i++) {
+        const Declaration *variable = &module->symbols[i]->declaration;
+        if (is_dynamic_shared(variable)) {
+            unit = align_up(align_up(unit, DYNAMIC_SHARED_ALIGNMENT), variable->alignment);
+        }
+    }
+    return unit;
+}
+
+static void lay_out_shared(PtxKernel *kernel, size_t unit, Arena *arena) {
     size_t end = 0;
-    size_t dynamic_alignment = 16;
     for (size_t i = 0; i < kernel->reached_count; i++) {
         uint64_t index = kernel->reached[i];
         const Declaration *variable = &kernel->module->symbols[index]->declaration;
-        if (variable->space == SPACE_SHARED && variable->size == 0) {
-            dynamic_alignment = align_up(dynamic_alignment, variable->alignment);
-        } else if (variable->space == SPACE_SHARED) {
+        if (variable->space == SPACE_SHARED && !is_dynamic_shared(variable)) {
             uint64_t *offset = ARENA_NEW(arena, uint64_t, 1);
             *offset = align_up(end, variable->alignment);
             end = *offset + variable->size;
             lookup_add(&kernel->shared_addresses, arena, lookup_number_key(&index), offset);
         }
     }
-    kernel->info.static_shared_bytes = end;
-    kernel->dynamic_shared_offset = align_up(end, dynamic_alignment);
+    kernel->info.static_shared_bytes = align_up(end, unit);
 }
 
 void layout_kernels(PtxModule *module) {
     Arena *arena = &module->arena;
     const Symbol **reached_by = ARENA_NEW(arena, const Symbol *, module->symbol_count);
+    size_t shared_unit = static_shared_unit(module);
     for (size_t i = 0; i < module->symbol_count; i++) {
         const Symbol *entry = module->symbols[i];
         if (!entry->function.is_kernel || !entry->is_defined) {
@@ -66,13 +83,13 @@ void layout_kernels(PtxModule *module) {
         kernel->info.max_threads = entry->function.max_threads;
         lay_out_params(kernel, arena);
         find_reached(kernel, reached_by);
-        lay_out_shared(kernel, arena);
+        lay_out_shared(kernel, shared_unit, arena);
     }
 }
 
 bool layout_shared_address(const PtxKernel *kernel, const Symbol *variable, uint64_t *address) {
     if (variable->declaration.size == 0) {
-        *address = SHARED_BASE + kernel->dynamic_shared_offset;
+        *address = SHARED_BASE + kernel->info.static_shared_bytes;
         return true;
     }
     uint64_t index = variable->index;

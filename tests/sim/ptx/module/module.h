@@ -41,7 +41,6 @@ struct PtxKernel {
     size_t *reached; // every symbol that the entry leads to, itself included
     size_t reached_count;
     Lookup *shared_addresses;
-    size_t dynamic_shared_offset;
     // By symbol index; made at the first launch. Each kernel has its own copy of a function, since
     // each lays shared memory out in its own way.
     const Code **code;

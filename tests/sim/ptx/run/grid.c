@@ -155,9 +155,7 @@ static void prepare(Launch *launch) {
     launch->entry = lower_kernel(kernel, &launch->failure);
     launch->thread_count = (unsigned)threads;
     launch->warp_count = (launch->thread_count + WARP_SIZE - 1) / WARP_SIZE;
-    launch->shared_bytes = request->dynamic_shared_bytes
-                               ? kernel->dynamic_shared_offset + request->dynamic_shared_bytes
-                               : kernel->info.static_shared_bytes;
+    launch->shared_bytes = kernel->info.static_shared_bytes + request->dynamic_shared_bytes;
     launch->params = arena_copy(&launch->arena, request->params, kernel->info.param_bytes);
     number_threads(launch);
     if (request->plant_nan) {
