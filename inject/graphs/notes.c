@@ -133,7 +133,8 @@ static void claim_nodes(GraphNotes *notes, const CapturedCall *call) {
     free(earlier.items);
 }
 
-void notes_add_captured_call(CUstream stream, const Op *op) {
+// Inlined, its large frame would be on the stack of every launch.
+__attribute__((noinline)) void notes_add_captured_call(CUstream stream, const Op *op) {
     Frontier frontier;
     if (!topology_frontier(stream, &frontier)) {
         return;

@@ -51,13 +51,19 @@ static void describe(Op *op, const Call *call, const Routine *routine, const Arg
     routine->form->family->describe(op, call, routine, arguments);
 }
 
+// Inlined, its Op would be on the stack of every call.
+__attribute__((noinline)) static void preview(const Call *call, const Routine *routine,
+                                              const Argument *arguments, CUstream stream) {
+    Op op;
+    describe(&op, call, routine, arguments);
+    observe_op_preview(&op, stream);
+}
+
 static void before(const Call *call, const Routine *routine, const Argument *arguments,
                    CUstream stream, bool waits) {
     (waits ? observe_mark : observe_queueing)(stream);
     if (!waits && observe_previews(call->hook->name)) {
-        Op op;
-        describe(&op, call, routine, arguments);
-        observe_op_preview(&op, stream);
+        preview(call, routine, arguments, stream);
     }
 }
 

@@ -185,7 +185,7 @@ void kernel_key_init(OpKey *key, const Kernel *kernel, Arguments arguments) {
     }
     for (size_t i = 0; i < params.count; i++) {
         size_t size = params.items[i].size;
-        if (size < sizeof(uint64_t)) {
+        if (size < sizeof(uint64_t) && (!arguments.each || arguments.each[i])) {
             continue;
         }
         const void *bytes = kernel_argument(kernel, arguments, i);

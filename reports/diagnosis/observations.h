@@ -40,9 +40,9 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    FloatFormat dtype;
-    bool is_read;  // an output that the op may also read, unseen
     Extent extent; // it may be larger than what the op used, or empty when the host cannot know
+    FloatFormat dtype;
+    bool is_read; // an output that the op may also read, unseen
     IntegerType integer;
 } Operand;
 

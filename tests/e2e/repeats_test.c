@@ -45,3 +45,13 @@ Test(repeats, a_scan_ends_with_the_new_allocation) {
         expect_contains(run.out, "reused");
     }
 }
+
+// A real driver may crash on the missing argument.
+Test(repeats, a_launch_that_was_refused_is_not_recalled) {
+    require_simulator();
+    FOR_EACH_METHOD (options) {
+        Run run = run_scenario("refused_at_first", options);
+        expect_contains(run.out, "cudaErrorInvalidValue\ncudaSuccess");
+        expect_first_bad(&run, "divide", 1);
+    }
+}

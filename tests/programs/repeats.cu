@@ -71,10 +71,23 @@ static void buffer_shrinks() {
     }
 }
 
+// The same launch, at first without the one argument that is too narrow to be told apart.
+static void refused_at_first() {
+    float *out = device_array<float>(4);
+    float dividend = 0;
+    int divisor = 0;
+    for (int i = 0; i <= REPEATS; i++) {
+        void *arguments[] = {static_cast<void *>(&out), i < REPEATS ? nullptr : &dividend,
+                             &divisor};
+        cudaLaunchKernel(divide, 1, 4, arguments);
+        printf("%s\n", cudaGetErrorName(cudaGetLastError()));
+    }
+}
+
 int main(int argc, char **argv) {
-    static const Scenario scenarios[] = {SCENARIO(scalars_change),
-                                         SCENARIO(factor_changes_in_place), SCENARIO(size_changes),
-                                         SCENARIO(two_callers), SCENARIO(buffer_shrinks)};
+    static const Scenario scenarios[] = {
+        SCENARIO(scalars_change), SCENARIO(factor_changes_in_place), SCENARIO(size_changes),
+        SCENARIO(two_callers),    SCENARIO(buffer_shrinks),          SCENARIO(refused_at_first)};
     int status = RUN_SCENARIO(scenarios, argc, argv);
     CHECK(cudaDeviceSynchronize());
     return status;

@@ -174,6 +174,13 @@ static void describe(Op *op, const Call *call, const Routine *routine, const Arg
     }
 }
 
+static void identify_scalar(OpKey *key, const BlasCall *blas, const BlasArray *scalar) {
+    if (scalar->data) {
+        ScalarBytes value = scalar_bytes_of(blas_scalar(blas, scalar));
+        op_key_add_bytes(key, &value, sizeof value);
+    }
+}
+
 // A grouped GEMM's sizes are in arrays of any length.
 static void identify(OpKey *key, const Call *call, const Routine *routine,
                      const Argument *arguments) {
@@ -189,13 +196,10 @@ static void identify(OpKey *key, const Call *call, const Routine *routine,
     op_key_add_bytes(key, words, form->form.count * sizeof *words);
     op_key_add_word(key, mode);
     op_key_add_word(key, blas.A.type == CUDA_R_32F && allows_tf32(call, handle_of(arguments)));
-    const BlasArray *const scalars[] = {&blas.alpha, &blas.beta, &blas.c, &blas.s};
-    for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++) {
-        if (scalars[i]->data) {
-            ScalarBytes value = scalar_bytes_of(blas_scalar(&blas, scalars[i]));
-            op_key_add_bytes(key, &value, sizeof value);
-        }
-    }
+    identify_scalar(key, &blas, &blas.alpha);
+    identify_scalar(key, &blas, &blas.beta);
+    identify_scalar(key, &blas, &blas.c);
+    identify_scalar(key, &blas, &blas.s);
 }
 
 static bool returns_to_host(const Call *call, const Routine *routine, const Argument *arguments) {
