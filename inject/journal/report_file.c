@@ -155,8 +155,7 @@ void report_file_save_discoveries(void) {
     }
 }
 
-// These two are not inlined, so that a profile can tell them from the work for each op.
-__attribute__((noinline)) void report_file_save_when_due(void) {
+void report_file_save_when_due(void) {
     report_file_save_discoveries();
     lock_take(&lock);
     if (has_file() && save_budget_is_due(&budget, clock_seconds(CLOCK_MONOTONIC)) &&
@@ -166,6 +165,7 @@ __attribute__((noinline)) void report_file_save_when_due(void) {
     lock_release(&lock);
 }
 
+// Not inlined, so that a profile can tell it from the work for each op.
 __attribute__((noinline)) void report_file_save_last(void) {
     Revision revision;
     lock_take(&lock);

@@ -55,3 +55,4 @@ cub_reduction = custom_target(
 alias_target('gpu-benchmark', benchmark_parts, cub_reduction, firstnan, libfirstnan)
 
 executable('process_cost', 'process_cost.c', include_directories: root, dependencies: cuda_headers)
+shared_module('sleeping_reader', 'sleeping_reader.c', name_prefix: '', dependencies: dependency('threads'))
