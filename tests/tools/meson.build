@@ -1,4 +1,4 @@
-nvdisasm = find_program(cuda_bin / 'nvdisasm', 'nvdisasm', required: false)
+nvdisasm = find_program('nvdisasm', dirs: disassembler_folders, required: false)
 
 twin_tools = declare_dependency(
   link_with: [

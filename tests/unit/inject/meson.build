@@ -1,4 +1,4 @@
-cuobjdump = find_program('cuobjdump', cuda_bin / 'cuobjdump', required: false)
+cuobjdump = find_program('cuobjdump', dirs: disassembler_folders, required: false)
 
 test(
   'inject',
