@@ -52,6 +52,7 @@ Test(repeats, a_launch_that_was_refused_is_not_recalled) {
     FOR_EACH_METHOD (options) {
         Run run = run_scenario("refused_at_first", options);
         expect_contains(run.out, "cudaErrorInvalidValue\ncudaSuccess");
-        expect_first_bad(&run, "divide", 1);
+        expect_clean(&run);
+        expect_number(&run, "coverage.ops", 4);
     }
 }

@@ -74,11 +74,10 @@ static void buffer_shrinks() {
 // The same launch, at first without the one argument that is too narrow to be told apart.
 static void refused_at_first() {
     float *out = device_array<float>(4);
-    float dividend = 0;
-    int divisor = 0;
-    for (int i = 0; i <= REPEATS; i++) {
-        void *arguments[] = {static_cast<void *>(&out), i < REPEATS ? nullptr : &dividend,
-                             &divisor};
+    float dividend = 1;
+    int divisor = 1;
+    for (int i = 0; i < REPEATS; i++) {
+        void *arguments[] = {static_cast<void *>(&out), i < 2 ? nullptr : &dividend, &divisor};
         cudaLaunchKernel(divide, 1, 4, arguments);
         printf("%s\n", cudaGetErrorName(cudaGetLastError()));
     }
