@@ -30,6 +30,12 @@ static CUfunction handle_of(const CUDA_KERNEL_NODE_PARAMS_v2 *params, const Note
                : told;
 }
 
+static bool allows(CUfunction function, CUfunction_attribute limit, unsigned wanted) {
+    int most;
+    return driver.FuncGetAttribute(&most, limit, function) == CUDA_SUCCESS &&
+           wanted <= (unsigned)most;
+}
+
 // A launch that its twin does not fit would fail the whole graph.
 static StandIn find_twin(const Outfitter *outfitter, const CUDA_KERNEL_NODE_PARAMS_v2 *params,
                          const Note *note) {
@@ -37,14 +43,13 @@ static StandIn find_twin(const Outfitter *outfitter, const CUDA_KERNEL_NODE_PARA
                          params->blockDimX * params->blockDimY * params->blockDimZ,
                          params->sharedMemBytes};
     StandIn stand_in = twins_find(outfitter->context, handle_of(params, note), shape);
-    int most_threads = 0;
     if (stand_in.function && outfitter->twin_refusal) {
         return (StandIn){.refusal = outfitter->twin_refusal, .is_in_doubt = true};
     }
     if (stand_in.function &&
-        (driver.FuncGetAttribute(&most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
-                                 stand_in.function) ||
-         shape.threads > (unsigned)most_threads)) {
+        !(allows(stand_in.function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, shape.threads) &&
+          allows(stand_in.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                 stand_in.shared_bytes))) {
         return (StandIn){.refusal = TWIN_DOES_NOT_FIT, .is_in_doubt = true};
     }
     return stand_in;

@@ -131,12 +131,17 @@ Test(probes, grid_that_may_need_all_its_blocks_resident_keeps_them) {
     expect_some_to_fall_back("all_blocks_resident", "may wait for each other");
 }
 
-Test(probes, limit_on_shared_memory_that_a_twin_cannot_reach_matters_only_when_used) {
-    Run run = run_checked(&(Job){.program = "full_launches", .args = "highest_shared_limit"});
+static void expect_only_the_second_to_fall_back(const char *scenario) {
+    Run run = run_checked(&(Job){.program = "full_launches", .args = scenario});
     expect_status(&run, STATUS_BAD);
     cr_assert_eq(report_length(&run, "findings"), 2, "%s", run_describe(&run));
     expect_text(&run, "operators.0.method", "probe");
     expect_text(&run, "operators.1.method", "inferred");
+}
+
+Test(probes, limit_on_shared_memory_that_a_twin_cannot_reach_matters_only_when_used) {
+    expect_only_the_second_to_fall_back("highest_shared_limit");
+    expect_only_the_second_to_fall_back("highest_shared_limit_in_a_graph");
 }
 
 Test(probes, alarm_outlives_a_fault_in_the_same_kernel) {

@@ -2,7 +2,7 @@
 // registers depends on the toolkit, so there is a range of them. Each stores one +Inf.
 #include <utility>
 
-#include "tests/programs/support.h"
+#include "tests/programs/streams.cuh"
 
 constexpr int FEWEST_VALUES = 14, KERNELS = 20;
 
@@ -70,21 +70,43 @@ __global__ void broadcast(float *out, float divisor) {
     out[threadIdx.x] = quotient;
 }
 
-static void highest_shared_limit() {
+static int raise_shared_limit() {
     cudaFuncAttributes attributes;
     cudaDeviceProp device;
     CHECK(cudaFuncGetAttributes(&attributes, broadcast));
     CHECK(cudaGetDeviceProperties(&device, 0));
     int limit = static_cast<int>(device.sharedMemPerBlockOptin - attributes.sharedSizeBytes);
     CHECK(cudaFuncSetAttribute(broadcast, cudaFuncAttributeMaxDynamicSharedMemorySize, limit));
+    return limit;
+}
+
+static void highest_shared_limit() {
+    int limit = raise_shared_limit();
     broadcast<<<1, 32>>>(device_array<float>(32), 0);
     broadcast<<<1, 32, limit>>>(device_array<float>(32), 0);
     CHECK(cudaGetLastError());
     CHECK(cudaDeviceSynchronize());
 }
 
+static void highest_shared_limit_in_a_graph() {
+    int limit = raise_shared_limit();
+    float *first = device_array<float>(32), *second = device_array<float>(32);
+    cudaStream_t stream = new_stream();
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    CHECK(cudaDeviceSynchronize());
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    broadcast<<<1, 32, 0, stream>>>(first, 0);
+    broadcast<<<1, 32, limit, stream>>>(second, 0);
+    CHECK(cudaStreamEndCapture(stream, &graph));
+    CHECK(cudaGraphInstantiate(&executable, graph));
+    CHECK(cudaGraphLaunch(executable, stream));
+    CHECK(cudaDeviceSynchronize());
+}
+
 int main(int argc, char **argv) {
     static const Scenario scenarios[] = {SCENARIO(largest_blocks), SCENARIO(all_blocks_resident),
-                                         SCENARIO(highest_shared_limit)};
+                                         SCENARIO(highest_shared_limit),
+                                         SCENARIO(highest_shared_limit_in_a_graph)};
     return RUN_SCENARIO(scenarios, argc, argv);
 }
