@@ -107,7 +107,7 @@ static bool stores_in_a_callee(const ProbePlan *plan) {
 
 // A barrier costs a thread with nothing to report no instruction. But its words are static shared
 // memory, which a program that has some of its own may have sized to the last byte. Blocks that may
-// wait for each other get none of either: one that it crowded out would hang them all.
+// wait for each other get no shared memory at all: a block that it crowded out would hang the rest.
 Gathering exits_choose_gathering(const ProbePlan *plan, bool can_vote) {
     const CallTree *tree = plan->analysis->tree;
     if (!can_vote || plan->twin->may_spin || any_statement(tree, asks_for_shared_size)) {

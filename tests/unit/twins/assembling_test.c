@@ -55,10 +55,14 @@ Test(ptxas, accepts_debug_twins) {
     check_accepted("debug", "-arch=sm_90 -O0");
 }
 
-static const char *all_twins(Program *program) {
+static void require_listings(void) {
     if (!machine_code_can_list()) {
         cr_skip_test("nvdisasm was not found");
     }
+}
+
+static const char *all_twins(Program *program) {
+    require_listings();
     TwinBatch batch = {0};
     for (size_t i = 0; kernel_at(i); i++) {
         twin_batch_add(&batch, rig_subject(program, kernel_at(i))->twin.ptx);
@@ -143,9 +147,7 @@ Test(fusing, no_branch_comes_between_a_product_and_its_sum) {
 Test(ptxas, leaves_each_exit_its_own_check_out) {
     static const char *const builds[][2] = {
         {"default", "-arch=sm_80"}, {"sm_90", "-arch=sm_90"}, {"sm_120", "-arch=sm_120"}};
-    if (!machine_code_can_list()) {
-        cr_skip_test("nvdisasm was not found");
-    }
+    require_listings();
     for (size_t i = 0; i < sizeof builds / sizeof *builds; i++) {
         Program *program = rig_build(builds[i][0]);
         const char *name = "leaves_before_barrier";

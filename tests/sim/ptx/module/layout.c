@@ -88,7 +88,7 @@ void layout_kernels(PtxModule *module) {
 }
 
 bool layout_shared_address(const PtxKernel *kernel, const Symbol *variable, uint64_t *address) {
-    if (variable->declaration.size == 0) {
+    if (is_dynamic_shared(&variable->declaration)) {
         *address = SHARED_BASE + kernel->info.static_shared_bytes;
         return true;
     }
