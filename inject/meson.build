@@ -85,6 +85,7 @@ inject_core_sources = [
     'system/hash_table.c',
     'system/loader.c',
     'system/lock.c',
+    'system/log.c',
     'system/stack_memo.c',
   ),
   inject_audit_sources,

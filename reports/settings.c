@@ -98,6 +98,17 @@ static bool parse_cache(Settings *settings, const char *value) {
     return true;
 }
 
+static bool parse_log(Settings *settings, const char *value) {
+    static const char *const names[] = {"off", "info", "debug"};
+    for (LogLevel level = LOG_LEVEL_OFF; level <= LOG_LEVEL_DEBUG; level++) {
+        if (strcasecmp(value, names[level]) == 0) { // NCCL_DEBUG=INFO has taught people capitals
+            settings->log_level = level;
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool parse_parts(Settings *settings, const char *value) {
     settings->parts = value;
     return true;
@@ -127,6 +138,7 @@ static const struct {
     [SETTING_TRACE] = {"FIRSTNAN_TRACE", parse_trace, "a file's path"},
     [SETTING_AUDIT] = {"FIRSTNAN_AUDIT", parse_audit, "0 or 1"},
     [SETTING_CACHE] = {"FIRSTNAN_CACHE", parse_cache, "a folder's path, or off"},
+    [SETTING_LOG] = {"FIRSTNAN_LOG", parse_log, "off, info or debug"},
     [SETTING_PARTS] = {"FIRSTNAN_PARTS", parse_parts, "a folder's path"},
 };
 

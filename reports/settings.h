@@ -30,6 +30,7 @@ typedef enum {
     SETTING_TRACE,
     SETTING_AUDIT,
     SETTING_CACHE,
+    SETTING_LOG,
     SETTING_PARTS,
     SETTING_COUNT
 } Setting;
@@ -38,6 +39,12 @@ typedef enum {
     CHOICE_AUTO, // probe each kernel that allows it
     CHOICE_SCAN  // never run a rewritten kernel
 } MethodChoice;
+
+typedef enum {
+    LOG_LEVEL_OFF,
+    LOG_LEVEL_INFO,
+    LOG_LEVEL_DEBUG
+} LogLevel;
 
 // Steps count from 1, and both ends are included.
 typedef struct {
@@ -59,6 +66,7 @@ typedef struct {
     const char *trace; // like `output`, or NULL
     bool audits;
     const char *cache; // the folder for twins, "off", or NULL for the default
+    LogLevel log_level;
 
     // The folder that `firstnan run` collects reports from, or NULL without it. There each process
     // that uses CUDA keeps one `*.json` of its own, and ignores `output`.
