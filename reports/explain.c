@@ -124,9 +124,7 @@ void explain_cause(Text *text, const Report *report, const Finding *finding) {
     Words op = operator_words(report, finding->operator_index);
     const char *value = value_word(finding->value);
     Clues clues = finding_clues(report, finding);
-    if (finding->is_undiagnosed) {
-        text_printf(text, "%s wrote %s. This report does not record how.", op.text, value);
-    } else if (finding->cause == CAUSE_COMPUTED && finding->is_overflow) {
+    if (finding->cause == CAUSE_COMPUTED && finding->is_overflow) {
         explain_overflow(text, op.text, finding, &clues);
     } else if (finding->cause == CAUSE_COMPUTED) {
         explain_computed(text, op.text, finding, &clues);
@@ -237,9 +235,7 @@ void explain_fate(Text *text, const Report *report, const Finding *finding) {
         [FATE_RECOVERED] = "The run recovered, as it does when loss scaling skips a step.",
         [FATE_CONTAINED] = "It was contained, and did no damage that a check could see.",
     };
-    if (finding->is_undiagnosed) {
-        text_add(text, "What became of it was not judged.");
-    } else if (finding->fate == FATE_SPREAD) {
+    if (finding->fate == FATE_SPREAD) {
         explain_spread(text, report, finding);
     } else if (finding->fate == FATE_ERASED) {
         explain_erased(text, report, finding);

@@ -153,14 +153,13 @@ typedef struct {
     FloatFormat dtype;
     Cause cause;
     Fate fate;
-    bool is_overflow;    // finite values outgrew the format, as against a log of 0 or a 0 * Inf
-    bool persists;       // it was still being read a whole step after its origin ran clean again
-    bool is_certain;     // nothing that the program does next can make it harmless; not in the JSON
-    bool ambiguous;      // inferred, where stale values or another stream could have misled
-    bool is_undiagnosed; // read from a report that gives no cause or fate, nor what they rest on
-    SourceLine source;   // of the store that wrote the first bad element
-    CallSite site;       // the copy of an uploaded value, or the allocation of an uninitialized one
-    Strings candidates;  // what an unknown one may have come from
+    bool is_overflow;   // finite values outgrew the format, as against a log of 0 or a 0 * Inf
+    bool persists;      // it was still being read a whole step after its origin ran clean again
+    bool is_certain;    // nothing that the program does next can make it harmless; not in the JSON
+    bool ambiguous;     // inferred, where stale values or another stream could have misled
+    SourceLine source;  // of the store that wrote the first bad element
+    CallSite site;      // the copy of an uploaded value, or the allocation of an uninitialized one
+    Strings candidates; // what an unknown one may have come from
     BadOutput output;
     LIST(Input) inputs;
     LIST(NamedValue) arguments;

@@ -41,7 +41,7 @@ static bool move_operators(Report *whole, Report *part) {
 
 // Hosts' clocks disagree, but all ranks pass the same collectives in the same order. Between two
 // of those, a value is made before it is received.
-static bool comes_before(const Report *report, const Finding *a, const Finding *b) {
+bool finding_comes_before(const Report *report, const Finding *a, const Finding *b) {
     Rank rank_a = report->operators.items[a->operator_index].rank;
     Rank rank_b = report->operators.items[b->operator_index].rank;
     if (!rank_a.is_known || !rank_b.is_known || rank_a.number == rank_b.number) {
@@ -73,8 +73,9 @@ static bool move_findings(Report *whole, Report *part) {
     const Finding *theirs = part->findings.items;
     for (size_t i = 0, j = 0; i + j < total;) {
         Finding *next = &merged[i + j];
-        bool is_theirs = i == whole->findings.count ||
-                         (j < part->findings.count && comes_before(whole, &theirs[j], &ours[i]));
+        bool is_theirs =
+            i == whole->findings.count ||
+            (j < part->findings.count && finding_comes_before(whole, &theirs[j], &ours[i]));
         *next = is_theirs ? theirs[j++] : ours[i++];
     }
     free(whole->findings.items);

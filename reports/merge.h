@@ -8,4 +8,7 @@
 // `part`. False when memory runs out; `whole` is then valid, but lacks some of the part.
 bool report_merge(Report *whole, Report *part);
 
+// Whether `a` happened first, as far as two findings of the report can tell.
+bool finding_comes_before(const Report *report, const Finding *a, const Finding *b);
+
 #endif

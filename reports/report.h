@@ -33,7 +33,6 @@ typedef struct {
     double absmax[HISTORY_POINTS];
     uint32_t steps[HISTORY_POINTS];     // of each point's first call
     uint32_t bad_calls[HISTORY_POINTS]; // those that wrote NaN or Inf here, other than a mask
-    bool lacks_bad_calls;               // read from a report that does not give them
 } History;
 
 typedef struct {

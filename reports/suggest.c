@@ -189,9 +189,7 @@ char *finding_suggestion(const Report *report, const Finding *finding) {
                      .finding = finding,
                      .op = &report->operators.items[finding->operator_index],
                      .clues = finding_clues(report, finding)};
-    if (finding->is_undiagnosed) {
-        text_add(&advice.text, "Run again with this version of firstnan, which records the cause.");
-    } else if (finding->fate == FATE_CONTAINED) {
+    if (finding->fate == FATE_CONTAINED) {
         text_add(&advice.text, "Nothing, if the value is meant to be there.");
     } else if (finding->fate == FATE_RECOVERED) {
         text_add(&advice.text, "Nothing while it stays rare. 'firstnan gate --baseline' tells when "

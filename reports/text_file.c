@@ -58,14 +58,16 @@ static bool read_all(FILE *file, size_t max_mebibytes, Text *text, ReadError *er
 }
 
 char *text_file_read(const char *path, size_t max_mebibytes, ReadError *error) {
-    FILE *file = fopen(path, "re");
+    FILE *file = path ? fopen(path, "re") : stdin;
     if (!file) {
         read_error(error, "%s", strerror(errno));
         return NULL;
     }
     Text text = {0};
     bool is_whole = read_all(file, max_mebibytes, &text, error);
-    fclose(file);
+    if (path) {
+        fclose(file);
+    }
     if (!is_whole) {
         free(text.bytes);
         return NULL;

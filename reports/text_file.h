@@ -15,7 +15,7 @@ typedef struct {
 bool read_error(ReadError *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
 // The text, to be freed, without a byte order mark. NULL for a file that cannot be read, is not
-// text, or is larger than `max_mebibytes`. A pipe will do.
+// text, or is larger than `max_mebibytes`. A pipe will do, and a NULL path is standard input.
 char *text_file_read(const char *path, size_t max_mebibytes, ReadError *error);
 
 #endif

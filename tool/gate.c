@@ -16,7 +16,7 @@ static const char help[] =
     "\n"
     "Fails on errors, on an incomplete run and on low coverage. With a baseline it\n"
     "fails only on what got worse: a new error, lost coverage, more overflow steps,\n"
-    "or lost headroom.\n"
+    "or lost headroom. One of the files may be -, for standard input.\n"
     "\n"
     "Options:\n"
     "  --baseline REPORT          the report of an earlier run to compare with\n"
@@ -26,8 +26,8 @@ static const char help[] =
     "  -h, --help                 show this help\n"
     "  --version                  show the version\n"
     "\n"
-    "Exit status: 0 passed; 66 bad, or worse than the baseline; 67 incomplete;\n"
-    "125: a wrong flag, or a file that cannot be read.\n"
+    "Exit status: 0 passed; 66 bad, or worse than the baseline; 67 incomplete, or\n"
+    "another program's baseline; 125: a wrong flag, or a file that cannot be read.\n"
     "\n"
     "Examples:\n"
     "  firstnan gate firstnan.json\n"
@@ -108,7 +108,9 @@ static int gate(const GateOptions *options) {
     Report report = report_empty();
     Report baseline = report_empty();
     int status = STATUS_OWN_FAILURE;
-    if (load_suppressions(options->suppressions, &suppressions) &&
+    const char *paths[] = {options->report, options->baseline, options->suppressions};
+    if (inputs_can_all_be_read(paths, sizeof paths / sizeof *paths) &&
+        load_suppressions(options->suppressions, &suppressions) &&
         load_report(options->report, &report) &&
         (!options->baseline || load_report(options->baseline, &baseline))) {
         if (options->suppressions) {

@@ -1,17 +1,37 @@
 #include "tool/inputs.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "reports/json/read.h"
 #include "reports/settings.h"
 #include "tool/messages.h"
 
+static bool is_standard_input(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}
+
+const char *input_name(const char *path) {
+    return is_standard_input(path) ? "standard input" : path;
+}
+
+bool inputs_can_all_be_read(const char *const *paths, size_t count) {
+    size_t uses = 0;
+    for (size_t i = 0; i < count; i++) {
+        uses += is_standard_input(paths[i]);
+    }
+    if (uses > 1) {
+        print_message("'-' is given more than once, but standard input can be read only once");
+    }
+    return uses <= 1;
+}
+
 bool load_report(const char *path, Report *report) {
     ReadError error;
-    bool loaded = report_load(path, report, &error);
+    bool loaded = report_load(is_standard_input(path) ? NULL : path, report, &error);
     if (!loaded) {
-        print_message("cannot read %s: %s", path, error.message);
+        print_message("cannot read %s: %s", input_name(path), error.message);
     }
     return loaded;
 }
@@ -19,16 +39,17 @@ bool load_report(const char *path, Report *report) {
 bool load_suppressions(const char *path, Suppressions *suppressions) {
     *suppressions = (Suppressions){0};
     ReadError error;
-    bool loaded = !path || suppressions_load(path, suppressions, &error);
+    bool loaded =
+        !path || suppressions_load(is_standard_input(path) ? NULL : path, suppressions, &error);
     if (!loaded) {
-        print_message("cannot read the suppressions in %s: %s", path, error.message);
+        print_message("cannot read the suppressions in %s: %s", input_name(path), error.message);
     }
     return loaded;
 }
 
 static bool is_regular_file(const char *path) {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return !is_standard_input(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 // A pipe has been read by now, and reading it again could wait for ever. The library then goes

@@ -1,8 +1,15 @@
-// Loads the files that a user names. Each function says why if it fails.
+// Loads the files that a user names. Each function says why if it fails. The path "-" is
+// standard input.
 #ifndef FIRSTNAN_TOOL_INPUTS_H
 #define FIRSTNAN_TOOL_INPUTS_H
 
 #include "reports/gate/suppressions.h"
+
+// What to call it in a message.
+const char *input_name(const char *path);
+
+// False if more than one is standard input. A path may be NULL.
+bool inputs_can_all_be_read(const char *const *paths, size_t count);
 
 bool load_report(const char *path, Report *report);
 

@@ -20,7 +20,7 @@ static const char help[] =
     "\n"
     "Joins the reports of a job's ranks, orders their findings by collectives, and\n"
     "names the rank and op where the value began. A missing rank makes the result\n"
-    "incomplete.\n"
+    "incomplete. One REPORT may be -, for standard input.\n"
     "\n"
     "Options:\n"
     "  -o, --output FILE  where the merged report goes\n"
@@ -72,7 +72,7 @@ static bool can_join(const Source *a, const Source *b) {
 
 static bool load_all(Source *sources, const char **paths, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        sources[i].path = paths[i];
+        sources[i].path = input_name(paths[i]);
         if (!load_report(paths[i], &sources[i].report)) {
             return false;
         }
@@ -139,7 +139,8 @@ static bool deliver(Report job, const char *output) {
 
 static int merge_files(const char **paths, size_t count, const char *output) {
     Source *sources = allocated(calloc(count, sizeof *sources));
-    bool merged = load_all(sources, paths, count) && deliver(join(sources, count), output);
+    bool merged = inputs_can_all_be_read(paths, count) && load_all(sources, paths, count) &&
+                  deliver(join(sources, count), output);
     for (size_t i = 0; i < count; i++) {
         report_free(&sources[i].report);
     }

@@ -18,6 +18,7 @@ static const char help[] =
     "Usage: firstnan report REPORT [options]\n"
     "\n"
     "Renders a JSON report. It needs no GPU, no CUDA and not the program.\n"
+    "REPORT may be -, for standard input.\n"
     "\n"
     "Options:\n"
     "  --format FORMAT    text, html, junit or markdown; by default html, junit or\n"

@@ -9,18 +9,9 @@
 #include "reports/gate/figures.h"
 #include "reports/gate/pairing.h"
 
-static bool is_diagnosed(const Report *report) {
-    for (size_t i = 0; i < report->findings.count; i++) {
-        if (report->findings.items[i].is_undiagnosed) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static uint64_t finding_key(const PairedReport *side, const Finding *finding, bool with_cause) {
+static uint64_t finding_key(const PairedReport *side, const Finding *finding) {
     uint64_t key = digest_number(side->keys[finding->operator_index], finding->value);
-    return with_cause ? digest_number(key, finding->cause) : key;
+    return digest_number(key, finding->cause);
 }
 
 static bool does_damage(const Finding *finding) {
@@ -28,21 +19,19 @@ static bool does_damage(const Finding *finding) {
 }
 
 // An error that did no damage in the baseline and does now is as good as new.
-static void sort_errors(Remarks *remarks, const Pairing *pairing, bool with_cause) {
+static void sort_errors(Remarks *remarks, const Pairing *pairing) {
     const Report *run = pairing->run.report, *baseline = pairing->baseline.report;
     Figures known = {0}; // 0 for one that did damage, else 1
     for (size_t i = 0; i < baseline->findings.count; i++) {
         const Finding *finding = &baseline->findings.items[i];
         if (finding_is_error(baseline, finding)) {
-            figures_add(&known, finding_key(&pairing->baseline, finding, with_cause),
-                        with_cause && !does_damage(finding));
+            figures_add(&known, finding_key(&pairing->baseline, finding), !does_damage(finding));
         }
     }
     figures_sort(&known);
     for (size_t i = 0; i < run->findings.count; i++) {
         const Finding *finding = &run->findings.items[i];
-        const Figure *before =
-            figures_find(&known, finding_key(&pairing->run, finding, with_cause));
+        const Figure *before = figures_find(&known, finding_key(&pairing->run, finding));
         bool is_worse = before && before->value > 0 && does_damage(finding);
         Topic topic = is_worse ? TOPIC_WORSE_ERROR : TOPIC_KNOWN_ERROR;
         if (finding_is_error(run, finding)) {
@@ -53,13 +42,13 @@ static void sort_errors(Remarks *remarks, const Pairing *pairing, bool with_caus
 }
 
 // An error is not gone if it has been suppressed, or if some calls of its operator went unseen.
-static void find_gone_errors(Remarks *remarks, const Pairing *pairing, bool with_cause) {
+static void find_gone_errors(Remarks *remarks, const Pairing *pairing) {
     const Report *run = pairing->run.report, *baseline = pairing->baseline.report;
     Figures left = {0};
     for (size_t i = 0; i < run->findings.count; i++) {
         const Finding *finding = &run->findings.items[i];
         if (finding_is_error(run, finding) || finding->suppressed) {
-            figures_add(&left, finding_key(&pairing->run, finding, with_cause), 0);
+            figures_add(&left, finding_key(&pairing->run, finding), 0);
         }
     }
     for (size_t i = 0; i < run->operators.count; i++) {
@@ -71,7 +60,7 @@ static void find_gone_errors(Remarks *remarks, const Pairing *pairing, bool with
     for (size_t i = 0; i < baseline->findings.count; i++) {
         const Finding *finding = &baseline->findings.items[i];
         if (finding_is_error(baseline, finding) &&
-            !figures_find(&left, finding_key(&pairing->baseline, finding, with_cause)) &&
+            !figures_find(&left, finding_key(&pairing->baseline, finding)) &&
             !figures_find(&left, pairing->baseline.keys[finding->operator_index])) {
             remark_on_finding(remarks, TOPIC_BETTER, baseline, finding);
         }
@@ -93,10 +82,6 @@ static uint64_t overflow_steps(const Report *report) {
 
 // A longer run may overflow more often, as long as it does so at no higher a rate.
 static void compare_overflow(Remarks *remarks, const Report *report, const Report *baseline) {
-    if (!is_diagnosed(report) || !is_diagnosed(baseline)) {
-        remark(remarks, TOPIC_NOTE, "overflow is not compared: a report has no diagnosis");
-        return;
-    }
     uint64_t now = overflow_steps(report);
     uint64_t before = overflow_steps(baseline);
     double steps_now = (double)report->steps.count;
@@ -197,9 +182,8 @@ static void compare_coverage(Remarks *remarks, const Pairing *pairing, bool may_
 void remark_on_changes(Remarks *remarks, const Report *report, const GateRules *rules) {
     Pairing pairing;
     if (pairing_make(&pairing, report, rules->baseline)) {
-        bool with_cause = is_diagnosed(report) && is_diagnosed(rules->baseline);
-        sort_errors(remarks, &pairing, with_cause);
-        find_gone_errors(remarks, &pairing, with_cause);
+        sort_errors(remarks, &pairing);
+        find_gone_errors(remarks, &pairing);
         compare_overflow(remarks, report, rules->baseline);
         compare_headroom(remarks, &pairing, rules->headroom_tolerance);
         compare_coverage(remarks, &pairing, rules->has_min_coverage);

@@ -110,5 +110,5 @@ uint64_t finding_fingerprint(const Report *report, const Identity *identities,
     size_t index = finding->operator_index;
     uint64_t digest = operator_fingerprint(&report->operators.items[index], &identities[index]);
     digest = digest_text(digest, bad_value_name(finding->value));
-    return digest_text(digest, finding->is_undiagnosed ? NULL : cause_name(finding->cause));
+    return digest_text(digest, cause_name(finding->cause));
 }

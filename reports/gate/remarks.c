@@ -73,9 +73,7 @@ static char *describe_finding(const Finding *finding) {
     if (finding->step > 0) {
         text_printf(&text, ", step %" PRIu64, finding->step);
     }
-    if (!finding->is_undiagnosed) {
-        text_printf(&text, "; %s, %s", cause_name(finding->cause), fate_name(finding->fate));
-    }
+    text_printf(&text, "; %s, %s", cause_name(finding->cause), fate_name(finding->fate));
     if (finding->suppressed) {
         text_printf(&text, "; reason: %s", finding->suppressed);
     }

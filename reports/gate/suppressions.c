@@ -15,10 +15,9 @@ static bool field_matches(const Suppression *suppression, SuppressionField field
 
 static bool origin_matches(const Suppression *suppression, const Operator *op,
                            const Finding *finding) {
-    const char *cause = finding->is_undiagnosed ? NULL : cause_name(finding->cause);
     return field_matches(suppression, FIELD_VALUE, bad_value_name(finding->value)) &&
            field_matches(suppression, FIELD_OP, op->name) &&
-           field_matches(suppression, FIELD_CAUSE, cause) &&
+           field_matches(suppression, FIELD_CAUSE, cause_name(finding->cause)) &&
            field_matches(suppression, FIELD_OUTPUT, finding->output.name);
 }
 
@@ -57,9 +56,8 @@ static bool apply_one(const Suppression *suppression, const Identity *identities
     for (size_t i = 0; i < report->findings.count; i++) {
         Finding *finding = &report->findings.items[i];
         const Operator *op = &report->operators.items[finding->operator_index];
-        const char *fate = finding->is_undiagnosed ? NULL : fate_name(finding->fate);
         if (origin_matches(suppression, op, finding) &&
-            field_matches(suppression, FIELD_FATE, fate) &&
+            field_matches(suppression, FIELD_FATE, fate_name(finding->fate)) &&
             use_matches(suppression, op, &identities[finding->operator_index])) {
             *is_used = true;
             if (!finding->suppressed && !(string_copy(&finding->suppressed, suppression->reason) &&

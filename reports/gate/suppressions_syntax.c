@@ -198,10 +198,7 @@ char *suppression_line(const Report *report, const Identity *identities, const F
     Text line = {0};
     text_printf(&line, "%s:", bad_value_name(finding->value));
     add_literal(&line, op->name && *op->name ? op->name : " ");
-    if (!finding->is_undiagnosed) {
-        text_printf(&line, " cause=%s fate=%s", cause_name(finding->cause),
-                    fate_name(finding->fate));
-    }
+    text_printf(&line, " cause=%s fate=%s", cause_name(finding->cause), fate_name(finding->fate));
     Ordinal ordinal = identity->by_name;
     const char *caller = operator_caller(op);
     if (ordinal.count > 1 && caller && *caller) {

@@ -122,10 +122,6 @@ double node_any_double(const JsonNode *node, const char *key) {
     return text && json_names_nonfinite(text) ? strtod(text, NULL) : node_double(node, key);
 }
 
-bool node_flag(const JsonNode *node, const char *key) {
-    return !node_is_null(node, key) && node_bool(node, key);
-}
-
 double node_double_or(const JsonNode *node, const char *key, double if_null) {
     return node_is_null(node, key) ? if_null : node_any_double(node, key);
 }

@@ -39,14 +39,6 @@ JsonNode node_member(const JsonNode *object, const char *key);
         }                                                                                          \
     } while (false)
 
-// The same, for a list that may be null or missing.
-#define NODE_READ_OPTIONAL_LIST(object, key, list, read_item)                                      \
-    do {                                                                                           \
-        if (!node_is_null(object, key)) {                                                          \
-            NODE_READ_LIST(object, key, list, read_item);                                          \
-        }                                                                                          \
-    } while (false)
-
 JsonNode node_first(const JsonNode *array);
 void node_advance(JsonNode *item);
 
@@ -68,8 +60,6 @@ uint64_t node_count(const JsonNode *node, const char *key);
 // Also takes the strings "nan", "+inf" and "-inf".
 double node_any_double(const JsonNode *node, const char *key);
 
-// Null is false.
-bool node_flag(const JsonNode *node, const char *key);
 double node_double_or(const JsonNode *node, const char *key, double if_null);
 uint64_t node_count_or(const JsonNode *node, const char *key, uint64_t if_null);
 

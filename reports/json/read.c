@@ -9,6 +9,11 @@
 #include "reports/json/read_operator.h"
 #include "reports/json/read_shared.h"
 #include "reports/json/syntax.h"
+#include "reports/merge.h"
+
+enum {
+    SMALL_TEXT_BYTES = 1 << 16
+};
 
 static void read_warning(const JsonNode *node, Warning *warning) {
     const Report *report = node->context;
@@ -16,8 +21,11 @@ static void read_warning(const JsonNode *node, Warning *warning) {
     warning->output_index = node_count(node, "output_index");
     if (!node_failed(node)) {
         const Operator *op = &report->operators.items[warning->operator_index];
-        node_require(node, "output_index", warning->output_index < op->outputs.count,
-                     "an index into its operator's outputs");
+        node_require(
+            node, "output_index",
+            warning->output_index < op->outputs.count &&
+                repeats_text(node, "output", op->outputs.items[warning->output_index].name),
+            "the index of the output that it names; outputs must not be reordered or filtered");
     }
     warning->absmax = node_any_double(node, "absmax");
     warning->doubles_in = node_any_double(node, "doubles_in");
@@ -63,7 +71,7 @@ static void read_api_error(const JsonNode *node, ApiError *error) {
     error->step = node_count_or(node, "step", 0);
     error->rank = read_rank(node);
     read_memory(node, &error->memory);
-    NODE_READ_OPTIONAL_LIST(node, "in_flight", &error->in_flight, read_op_call);
+    NODE_READ_LIST(node, "in_flight", &error->in_flight, read_op_call);
     read_stack(node, &error->stack);
 }
 
@@ -74,15 +82,13 @@ static void read_process(const JsonNode *root, Process *process) {
     process->exit_code = node_int_or(&node, "exit_code", -1);
     process->signal = node_int_or(&node, "signal", 0);
     process->finished = node_bool(&node, "finished");
-    process->was_stopped = node_flag(&node, "stopped");
+    process->was_stopped = node_bool(&node, "stopped");
 }
 
 static void read_steps(const JsonNode *root, Steps *steps) {
-    if (!node_is_null(root, "steps")) {
-        JsonNode node = node_member(root, "steps");
-        steps->source = node_choice(&node, "source", step_source_name, STEPS_HEADER + 1);
-        steps->count = node_count_or(&node, "count", 0);
-    }
+    JsonNode node = node_member(root, "steps");
+    steps->source = node_choice(&node, "source", step_source_name, STEPS_HEADER + 1);
+    steps->count = node_count_or(&node, "count", 0);
 }
 
 static void read_rank_number(const JsonNode *node, unsigned *rank) {
@@ -92,13 +98,23 @@ static void read_rank_number(const JsonNode *node, unsigned *rank) {
     *rank = node_small_count(node, NULL);
 }
 
+static int compare_ranks(const void *left, const void *right) {
+    unsigned a = *(const unsigned *)left, b = *(const unsigned *)right;
+    return (a > b) - (a < b);
+}
+
 static void read_ranks(const JsonNode *root, Ranks *ranks) {
-    if (!node_is_null(root, "ranks")) {
-        JsonNode node = node_member(root, "ranks");
-        ranks->world_size = node_small_count(&node, "world_size");
-        ranks->job = node_small_count(&node, "job");
-        ranks->communicator = node_small_count(&node, "communicator");
-        NODE_READ_LIST(&node, "present", &ranks->present, read_rank_number);
+    JsonNode node = node_member(root, "ranks");
+    ranks->world_size = node_small_count(&node, "world_size");
+    ranks->job = node_small_count(&node, "job");
+    ranks->communicator = node_small_count(&node, "communicator");
+    NODE_READ_LIST(&node, "present", &ranks->present, read_rank_number);
+    unsigned *present = ranks->present.items;
+    if (present) {
+        qsort(present, ranks->present.count, sizeof *present, compare_ranks);
+    }
+    for (size_t i = 1; present && i < ranks->present.count; i++) {
+        node_require(&node, "present", present[i - 1] != present[i], "a list with no rank twice");
     }
 }
 
@@ -110,11 +126,11 @@ static void read_device(const JsonNode *node, Device *device) {
 static void read_policy(const JsonNode *root, Report *report) {
     JsonNode coverage = node_member(root, "coverage");
     report->min_coverage = node_double(&coverage, "min_percent");
-    const char *fail_on = node_is_null(root, "fail_on") ? "error" : node_text(root, "fail_on");
+    const char *fail_on = node_text(root, "fail_on");
     report->fails_on_notes = strcmp(fail_on, "any") == 0;
     node_require(root, "fail_on", report->fails_on_notes || strcmp(fail_on, "error") == 0,
                  "\"error\" or \"any\"");
-    NODE_READ_OPTIONAL_LIST(root, "unused_suppressions", &report->unused_suppressions, read_string);
+    NODE_READ_LIST(root, "unused_suppressions", &report->unused_suppressions, read_string);
 }
 
 static void read_operators(JsonDocument *document, const JsonNode *root, Report *report) {
@@ -135,10 +151,48 @@ static void read_operators(JsonDocument *document, const JsonNode *root, Report 
     }
 }
 
+// Without some of its operators, a run's coverage and the places of its uses would be wrong.
+static void check_no_operator_is_lost(const JsonNode *root, const Report *report) {
+    JsonNode stated = node_member(root, "coverage");
+    Coverage found = report_coverage(report);
+    node_require(root, "operators",
+                 node_double_or(&stated, "ops", 0) <= (double)found.ops &&
+                     node_double_or(&stated, "excluded", 0) <= (double)found.excluded,
+                 "a list of all the calls that coverage counts; " KEEP_OPERATORS);
+}
+
+#define KEEP_FINDINGS "findings may be filtered, but not reordered"
+
+static void check_indices_rise(const JsonNode *root) {
+    JsonNode list = node_member(root, "findings");
+    uint64_t least = 0;
+    NODE_FOR_EACH(item, &list) {
+        uint64_t index = node_count_or(&item, "index", least);
+        node_require(&item, "index", index >= least, "above the one before; " KEEP_FINDINGS);
+        least = index + 1;
+    }
+}
+
+// Findings that have no index still show a new order when it would shift the blame to a later one.
+static void check_first_bad_leads(const JsonNode *root, const Report *report) {
+    const Finding *blamed = node_failed(root) ? NULL : report_first_bad(report);
+    JsonNode stated = node_member(root, "first_bad"), list = node_member(root, "findings");
+    if (!blamed || !cJSON_IsObject(stated.json) || !node_is_null(&stated, "index")) {
+        return;
+    }
+    NODE_FOR_EACH(item, &list) {
+        const Finding *finding = &report->findings.items[item.index];
+        if (finding > blamed && finding_comes_before(report, finding, blamed) &&
+            cJSON_Compare(item.json, stated.json, true)) {
+            node_expected(&list, "earliest first; " KEEP_FINDINGS);
+        }
+    }
+}
+
 static void read_report(JsonDocument *document, const JsonNode *root, Report *report) {
     read_operators(document, root, report);
     NODE_READ_LIST(root, "findings", &report->findings, read_finding);
-    NODE_READ_OPTIONAL_LIST(root, "warnings", &report->warnings, read_warning);
+    NODE_READ_LIST(root, "warnings", &report->warnings, read_warning);
     read_policy(root, report);
     read_audit(root, &report->audit);
     NODE_READ_LIST(root, "problems", &report->problems, read_string);
@@ -147,18 +201,33 @@ static void read_report(JsonDocument *document, const JsonNode *root, Report *re
     read_steps(root, &report->steps);
     read_ranks(root, &report->ranks);
     NODE_READ_LIST(root, "devices", &report->devices, read_device);
+    check_no_operator_is_lost(root, report);
+    check_indices_rise(root);
+    check_first_bad_leads(root, report);
 }
+
+static const char not_a_report[] =
+    "not a firstnan report, which is one JSON object with the keys \"format\", \"verdict\" and "
+    "\"firstnan_version\"";
 
 static bool is_known_format(const JsonNode *root) {
     double format = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(root->json, "format"));
-    if (format > REPORT_FORMAT) {
+    if (format > REPORT_FORMAT && !node_is_null(root, "firstnan_version")) {
         text_printf(root->error, "it has format %g, and this firstnan reads format %d: update it",
                     format, REPORT_FORMAT);
     } else if (format != REPORT_FORMAT || node_is_null(root, "verdict")) {
-        text_add(root->error, "it is JSON, but not a firstnan report, which has \"format\": 1 and "
-                              "a \"verdict\" at the top");
+        text_printf(root->error, "it is %s", not_a_report);
     }
     return !node_failed(root);
+}
+
+// A tree can take 40 times the memory of its text, so a large text must first show a key that
+// other programs' files do not have. Either will do, since a baseline's version may be deleted.
+static bool is_worth_parsing(const JsonDocument *document, ReadError *error) {
+    return strnlen(document->text, SMALL_TEXT_BYTES) < SMALL_TEXT_BYTES ||
+           document->has_telling_key ||
+           read_error(error, "it is %s%s", document->is_left_open ? "cut short, or " : "",
+                      not_a_report);
 }
 
 static bool read_document(JsonDocument *document, Report *report, ReadError *error) {
@@ -179,9 +248,11 @@ static bool read_document(JsonDocument *document, Report *report, ReadError *err
 
 bool report_from_json(const char *text, Report *report, ReadError *error) {
     *report = report_empty();
+    static const char *const telling_keys[] = {"firstnan_version", "unused_suppressions", NULL};
     JsonDocument document;
-    bool is_read =
-        json_open(&document, text, "operators", error) && read_document(&document, report, error);
+    bool is_read = json_survey(&document, text, "operators", telling_keys, error) &&
+                   is_worth_parsing(&document, error) && json_parse(&document, error) &&
+                   read_document(&document, report, error);
     json_close(&document);
     return is_read;
 }

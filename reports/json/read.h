@@ -1,5 +1,5 @@
 // Reads a report back from its JSON. Unknown keys are ignored, and so are those that follow from
-// others, such as the verdict. A key that the first reports of format 1 lacked may be missing.
+// others, such as the verdict.
 #ifndef FIRSTNAN_REPORTS_JSON_READ_H
 #define FIRSTNAN_REPORTS_JSON_READ_H
 

@@ -76,7 +76,7 @@ static void read_input(const JsonNode *node, Input *input) {
     if (!node_is_null(node, "bad")) {
         input->state = node_bool(node, "bad") ? INPUT_BAD : INPUT_FINITE;
     }
-    input->only_neg_inf = node_flag(node, "only_neg_inf");
+    input->only_neg_inf = node_bool(node, "only_neg_inf");
     read_range(node, &input->range);
     if (!node_is_null(node, "last_writer")) {
         JsonNode writer = node_member(node, "last_writer");
@@ -96,9 +96,6 @@ static void read_argument(const JsonNode *node, NamedValue *argument) {
 
 // Keys may have been sorted since, so the names are searched for.
 static void mark_integer_arguments(const JsonNode *node, Finding *finding) {
-    if (node_is_null(node, "integer_arguments")) {
-        return;
-    }
     JsonNode names = node_member(node, "integer_arguments");
     NODE_FOR_EACH(name, &names) {
         for (size_t i = 0; i < finding->arguments.count; i++) {
@@ -109,9 +106,6 @@ static void mark_integer_arguments(const JsonNode *node, Finding *finding) {
 }
 
 static void order_arguments(const JsonNode *node, Finding *finding) {
-    if (node_is_null(node, "argument_order")) {
-        return;
-    }
     NamedValue *arguments = finding->arguments.items;
     size_t placed = 0;
     JsonNode names = node_member(node, "argument_order");
@@ -128,14 +122,12 @@ static void order_arguments(const JsonNode *node, Finding *finding) {
 }
 
 static void read_arguments(const JsonNode *node, Finding *finding) {
-    if (node_is_null(node, "arguments")) {
-        return;
-    }
     JsonNode object = node_member(node, "arguments");
     node_require(node, "arguments",
                  cJSON_IsObject(object.json) && cJSON_GetArraySize(object.json) <= MAX_ARGUMENTS,
                  "an object of at most 1024 keys");
-    for (const cJSON *json = object.json->child; json && !node_failed(node); json = json->next) {
+    for (const cJSON *json = node_failed(node) ? NULL : object.json->child;
+         json && !node_failed(node); json = json->next) {
         JsonNode member = {json, &object, json->string, .error = node->error};
         NamedValue *argument = node_allocated(node, LIST_APPEND(&finding->arguments));
         if (argument) {
@@ -147,10 +139,8 @@ static void read_arguments(const JsonNode *node, Finding *finding) {
 }
 
 static void read_path_step(const JsonNode *node, PathStep *step) {
-    if (!node_is_null(node, "effect")) {
-        step->effect = node_choice(node, "effect", effect_name, EFFECT_COUNT);
-    }
-    if (!node_is_null(node, "value")) {
+    step->effect = node_choice(node, "effect", effect_name, EFFECT_COUNT);
+    if (step->effect == EFFECT_PASSED_ON) {
         step->value = node_choice(node, "value", bad_value_name, VALUE_COUNT);
     }
     OpCall op = {0};
@@ -164,20 +154,12 @@ static void read_path_step(const JsonNode *node, PathStep *step) {
     step->step = op.step;
 }
 
-// Without a diagnosis every origin is an error, and the earliest is the first bad one. One fate
-// for all of them keeps that so.
 static void read_diagnosis(const JsonNode *node, Finding *finding) {
-    finding->is_undiagnosed = node_is_null(node, "cause") && node_is_null(node, "fate");
-    if (finding->is_undiagnosed) {
-        finding->cause = CAUSE_UNKNOWN;
-        finding->fate = FATE_UNREAD;
-    } else {
-        finding->cause = node_choice(node, "cause", cause_name, CAUSE_COUNT);
-        finding->fate = node_choice(node, "fate", fate_name, FATE_COUNT);
-    }
+    finding->cause = node_choice(node, "cause", cause_name, CAUSE_COUNT);
+    finding->fate = node_choice(node, "fate", fate_name, FATE_COUNT);
     finding->suppressed = node_string_or_null(node, "suppressed");
-    finding->is_overflow = node_flag(node, "overflow");
-    finding->persists = node_flag(node, "persists");
+    finding->is_overflow = node_bool(node, "overflow");
+    finding->persists = node_bool(node, "persists");
     finding->ambiguous = node_bool(node, "ambiguous");
 }
 
@@ -190,7 +172,7 @@ static void read_occurrences(const JsonNode *node, Finding *finding) {
     finding->last_step = node_count_or(node, "last_step", 0);
     finding->last_clean_step = node_count_or(node, "last_clean_step", 0);
     finding->sequence = node_count(node, "sequence");
-    finding->collectives = node_count_or(node, "collectives", 0);
+    finding->collectives = node_count(node, "collectives");
     finding->time = node_double(node, "time");
 }
 
@@ -202,7 +184,7 @@ void read_finding(const JsonNode *node, Finding *finding) {
     read_occurrences(node, finding);
     read_source(node, &finding->source);
     read_site(node, &finding->site);
-    NODE_READ_OPTIONAL_LIST(node, "candidates", &finding->candidates, read_string);
+    NODE_READ_LIST(node, "candidates", &finding->candidates, read_string);
     read_bad_output(node, &finding->output);
     NODE_READ_LIST(node, "inputs", &finding->inputs, read_input);
     read_arguments(node, finding);

@@ -5,23 +5,15 @@
 
 #include "reports/json/read_shared.h"
 
-// A list with a count for each of a history's `points`. False if any is unknown.
-static bool read_point_counts(const JsonNode *history, const char *key, size_t points,
+// A list with a count for each of a history's `points`.
+static void read_point_counts(const JsonNode *history, const char *key, size_t points,
                               uint32_t *counts) {
-    if (node_is_null(history, key)) {
-        return false;
-    }
     JsonNode list = node_member(history, key);
-    bool are_known = true;
+    node_require(history, key, (size_t)cJSON_GetArraySize(list.json) == points,
+                 "a list as long as absmax");
     NODE_FOR_EACH(point, &list) {
-        if (point.index < points) {
-            counts[point.index] = node_small_count(&point, NULL);
-            are_known = are_known && !node_is_null(&point, NULL);
-        } else {
-            node_expected(&list, "no longer than absmax");
-        }
+        counts[point.index] = node_small_count(&point, NULL);
     }
-    return are_known;
 }
 
 static void read_history(const JsonNode *output, History *history) {
@@ -36,8 +28,7 @@ static void read_history(const JsonNode *output, History *history) {
         }
     }
     read_point_counts(&node, "steps", history->count, history->steps);
-    history->lacks_bad_calls =
-        !read_point_counts(&node, "bad_calls", history->count, history->bad_calls);
+    read_point_counts(&node, "bad_calls", history->count, history->bad_calls);
 }
 
 static void read_output(const JsonNode *node, Output *output) {
@@ -52,13 +43,15 @@ static void read_calls(const JsonNode *node, Operator *op) {
     op->calls = node_count(node, "calls");
     op->checked_calls = node_count(node, "checked_calls");
     node_require(node, "checked_calls", op->checked_calls <= op->calls, "no more than calls");
-    op->excluded_calls = node_count_or(node, "excluded_calls", 0);
+    op->excluded_calls = node_count(node, "excluded_calls");
     node_require(node, "excluded_calls", op->excluded_calls <= op->calls - op->checked_calls,
                  "no more than the calls that were not checked");
     op->bad_calls = node_count(node, "bad_calls");
 }
 
 void read_operator(const JsonNode *node, Operator *op) {
+    node_require(node, "index", node_count_or(node, "index", node->index) == node->index,
+                 "its place in the list; " KEEP_OPERATORS);
     op->name = node_string_or_null(node, "name");
     op->label = node_string_or_null(node, "label");
     op->pid = node_int_or(node, "pid", 0);

@@ -53,10 +53,44 @@ void read_site(const JsonNode *object, CallSite *site) {
     }
 }
 
+// A key that was deleted contradicts nothing.
+bool repeats_text(const JsonNode *object, const char *key, const char *text) {
+    const cJSON *json = node_member(object, key).json;
+    const char *stated = cJSON_GetStringValue(json);
+    return !json || (stated && text ? strcmp(stated, text) == 0 : !stated && !text);
+}
+
+static bool repeats_rank(const JsonNode *object, Rank rank) {
+    Rank stated = read_rank(object);
+    return !node_member(object, "rank").json ||
+           (stated.is_known == rank.is_known && stated.number == rank.number);
+}
+
+static bool repeats_stack(const JsonNode *object, const Stack *stack) {
+    if (node_is_null(object, "stack")) {
+        return true;
+    }
+    bool is_same = true;
+    JsonNode frames = node_member(object, "stack");
+    NODE_FOR_EACH(frame, &frames) {
+        is_same &=
+            frame.index >= stack->count || read_offset(&frame) == stack->items[frame.index].offset;
+    }
+    return is_same;
+}
+
 size_t read_operator_index(const JsonNode *object) {
     const Report *report = object->context;
     size_t index = node_count(object, "operator");
-    node_require(object, "operator", index < report->operators.count, "an index into operators");
+    node_require(object, "operator", index < report->operators.count,
+                 "an index into operators; " KEEP_OPERATORS);
+    if (!node_failed(object)) {
+        const Operator *op = &report->operators.items[index];
+        node_require(object, "operator",
+                     repeats_text(object, "op", op->name) && repeats_rank(object, op->rank) &&
+                         repeats_stack(object, &op->stack),
+                     "the index of the op that it describes; " KEEP_OPERATORS);
+    }
     return index;
 }
 

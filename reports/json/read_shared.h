@@ -6,6 +6,11 @@
 #include "reports/json/node.h"
 #include "reports/report.h"
 
+#define KEEP_OPERATORS "operators must not be reordered or filtered"
+
+// Whether the member `key` agrees with what another part of the report says.
+bool repeats_text(const JsonNode *object, const char *key, const char *text);
+
 void read_string(const JsonNode *node, char **string);
 
 // Each reads the member that it is named after.

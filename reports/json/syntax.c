@@ -60,9 +60,17 @@ static bool is_string(const char *quote, const char *contents) {
     return quote && strncmp(quote + 1, contents, length) == 0 && quote[1 + length] == '"';
 }
 
-// Checks the depth, and finds the long list.
-static bool survey(JsonDocument *document, const char *long_list, ReadError *error) {
+static bool is_one_of_keys(const char *quote, const char *const *keys) {
+    while (*keys && !is_string(quote, *keys)) {
+        keys++;
+    }
+    return *keys && *past_blanks(end_of_string(quote) + 1) == ':';
+}
+
+bool json_survey(JsonDocument *document, const char *text, const char *long_list,
+                 const char *const *telling_keys, ReadError *error) {
     static const char marks[] = "\"{}[]";
+    *document = (JsonDocument){.text = text};
     const char *last_string = NULL;
     long depth = 0;
     for (const char *cursor = strpbrk(document->text, marks); cursor;
@@ -70,6 +78,7 @@ static bool survey(JsonDocument *document, const char *long_list, ReadError *err
         depth += (*cursor == '{' || *cursor == '[') - (*cursor == '}' || *cursor == ']');
         if (*cursor == '"') {
             last_string = cursor;
+            document->has_telling_key |= depth == 1 && is_one_of_keys(cursor, telling_keys);
             cursor = end_of_string(cursor);
         } else if (depth > JSON_MAX_DEPTH) {
             Place place = place_of(document->text, cursor);
@@ -87,10 +96,13 @@ static bool survey(JsonDocument *document, const char *long_list, ReadError *err
             break;
         }
     }
-    return true;
+    return *past_blanks(text) != '\0' || read_error(error, "it is empty");
 }
 
-static bool parse_all_but_list(JsonDocument *document, ReadError *error) {
+bool json_parse(JsonDocument *document, ReadError *error) {
+    if (!document->end) {
+        document->rest = document->end = document->text;
+    }
     size_t before = (size_t)(document->rest - document->text);
     Text outside = {0};
     text_add_bytes(&outside, document->text, before);
@@ -110,20 +122,6 @@ static bool parse_all_but_list(JsonDocument *document, ReadError *error) {
                      error);
     free(text);
     return parsed;
-}
-
-bool json_open(JsonDocument *document, const char *text, const char *long_list, ReadError *error) {
-    *document = (JsonDocument){.text = text};
-    if (*past_blanks(text) == '\0') {
-        return read_error(error, "it is empty");
-    }
-    if (!survey(document, long_list, error)) {
-        return false;
-    }
-    if (!document->end) {
-        document->rest = document->end = text;
-    }
-    return parse_all_but_list(document, error);
 }
 
 bool json_next_item(JsonDocument *document, ReadError *error) {

@@ -174,7 +174,7 @@ static void write_devices(JsonStream *json, const Report *report) {
 static void write_operators(JsonStream *json, const Report *report) {
     json_begin_array(json, "operators", JSON_LINES);
     for (size_t i = 0; i < report->operators.count; i++) {
-        write_operator(json, &report->operators.items[i]);
+        write_operator(json, &report->operators.items[i], i);
     }
     json_end_array(json);
 }

@@ -130,7 +130,7 @@ static void write_path(JsonStream *json, const Report *report, const Finding *fi
     for (size_t i = 0; i < finding->path.count; i++) {
         const PathStep *step = &finding->path.items[i];
         bool is_op = step->effect != EFFECT_HOST_READ;
-        bool has_value = step->effect == EFFECT_PASSED_ON && !finding->is_undiagnosed;
+        bool has_value = step->effect == EFFECT_PASSED_ON;
         json_begin_object(json, NULL, step->site.call ? JSON_LINES : JSON_ONE_LINE);
         OpCall op = {step->operator_index, is_op ? step->call : 0, step->step};
         write_op_or_site(json, report, op, &step->site);
@@ -142,13 +142,12 @@ static void write_path(JsonStream *json, const Report *report, const Finding *fi
 }
 
 static void write_diagnosis(JsonStream *json, const Report *report, const Finding *finding) {
-    bool is_known = !finding->is_undiagnosed;
-    json_string(json, "cause", is_known ? cause_name(finding->cause) : NULL);
-    json_string(json, "fate", is_known ? fate_name(finding->fate) : NULL);
+    json_string(json, "cause", cause_name(finding->cause));
+    json_string(json, "fate", fate_name(finding->fate));
     json_string(json, "severity", finding_is_error(report, finding) ? "error" : "note");
     json_string(json, "suppressed", finding->suppressed);
-    json_bool_or_null(json, "overflow", is_known, finding->is_overflow);
-    json_bool_or_null(json, "persists", is_known, finding->persists);
+    json_bool(json, "overflow", finding->is_overflow);
+    json_bool(json, "persists", finding->persists);
     json_bool(json, "ambiguous", finding->ambiguous);
 }
 
@@ -159,7 +158,7 @@ static void write_occurrences(JsonStream *json, const Finding *finding) {
     json_ordinal(json, "last_step", finding->last_step);
     json_ordinal(json, "last_clean_step", finding->last_clean_step);
     json_count(json, "sequence", finding->sequence);
-    json_count_or_null(json, "collectives", !finding->is_undiagnosed, finding->collectives);
+    json_count(json, "collectives", finding->collectives);
     json_double(json, "time", finding->time);
 }
 
@@ -198,6 +197,7 @@ static void write_advice(JsonStream *json, const Report *report, const Identity 
 static void write_finding(JsonStream *json, const char *key, const Report *report,
                           const Identity *identities, const Finding *finding) {
     json_begin_object(json, key, JSON_LINES);
+    json_count(json, "index", (uint64_t)(finding - report->findings.items));
     write_op_call(json, report, (OpCall){finding->operator_index, finding->call, finding->step});
     write_rank(json, report->operators.items[finding->operator_index].rank);
     json_string(json, "value", bad_value_name(finding->value));

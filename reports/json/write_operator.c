@@ -21,7 +21,7 @@ static void write_history(JsonStream *json, const History *history) {
     json_end_array(json);
     json_begin_array(json, "bad_calls", JSON_ONE_LINE);
     for (size_t i = 0; i < history->count; i++) {
-        json_count_or_null(json, NULL, !history->lacks_bad_calls, history->bad_calls[i]);
+        json_count(json, NULL, history->bad_calls[i]);
     }
     json_end_array(json);
     json_end_object(json);
@@ -42,8 +42,9 @@ static void write_output(JsonStream *json, const Output *output) {
     json_end_object(json);
 }
 
-void write_operator(JsonStream *json, const Operator *op) {
+void write_operator(JsonStream *json, const Operator *op, size_t index) {
     json_begin_object(json, NULL, JSON_LINES);
+    json_count(json, "index", index);
     json_string(json, "name", op->name);
     json_string(json, "label", op->label);
     json_count_or_null(json, "pid", op->pid > 0, op->pid);

@@ -4,6 +4,6 @@
 #include "reports/json/stream.h"
 #include "reports/report.h"
 
-void write_operator(JsonStream *json, const Operator *op);
+void write_operator(JsonStream *json, const Operator *op, size_t index);
 
 #endif

@@ -18,7 +18,7 @@ const char *severity_word(const Report *report, const Finding *finding) {
 
 void phrase_finding(Text *text, const Report *report, const Finding *finding) {
     const Operator *op = &report->operators.items[finding->operator_index];
-    bool is_received = finding->cause == CAUSE_RECEIVED && !finding->is_undiagnosed;
+    bool is_received = finding->cause == CAUSE_RECEIVED;
     text_printf(text, "%s %s %s (%s) in %s%s", shorten(op->name).text,
                 is_received ? "received" : "wrote", value_word(finding->value),
                 format_name(finding->dtype), call_words(finding->call, finding->step).text,
@@ -26,9 +26,6 @@ void phrase_finding(Text *text, const Report *report, const Finding *finding) {
 }
 
 Words diagnosis_words(const Finding *finding) {
-    if (finding->is_undiagnosed) {
-        return words_of("not diagnosed");
-    }
     bool overflowed = finding->cause == CAUSE_COMPUTED && finding->is_overflow;
     return words_of("%s, %s", overflowed ? "overflow" : cause_name(finding->cause),
                     fate_name(finding->fate));

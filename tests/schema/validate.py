@@ -48,12 +48,12 @@ def complaint(validate: Validator, text: bytes) -> str:
 
 def unnoticed_damage(validate: Validator) -> list[str]:
     """Shows that the check can fail."""
-    sample = (SAVED / "undiagnosed-bad.json").read_bytes()
+    sample = (SAVED / "bad.json").read_bytes()
     edits = [
         (b'"bad"', b'"awful"'),
-        (b'"calls": 4', b'"calls": -4'),
+        (b'"calls": ', b'"calls": -'),
         (b'"op"', b'"name"'),
-        (b'"absmax": 412', b'"absmax": NaN'),
+        (b'"gpu_seconds": null', b'"gpu_seconds": NaN'),
     ]
     return [
         f"the schema accepts {new!r} for {old!r}"

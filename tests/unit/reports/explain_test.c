@@ -248,12 +248,6 @@ Test(explain, a_probe_is_suggested_only_where_one_can_run) {
     assert_lacks(suggestion(), "--method auto");
 }
 
-Test(explain, an_older_report_gets_no_invented_cause) {
-    finding->is_undiagnosed = true;
-    assert_lacks(explanation(), "computed");
-    assert_lacks(explanation(), "spread");
-}
-
 Test(explain, any_finding_gets_whole_sentences) {
     seed_random(11);
     for (int round = 0; round < 300; round++) {

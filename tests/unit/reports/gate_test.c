@@ -106,7 +106,7 @@ Test(gate, only_a_new_error_is_worse) {
 
     moved.findings.items[0].cause = CAUSE_UNINITIALIZED;
     expect_gate(&moved, against(&baseline), VERDICT_BAD, "new error");
-    baseline.findings.items[0].is_undiagnosed = true;
+    baseline.findings.items[0].cause = CAUSE_UNINITIALIZED;
     expect_gate(&moved, against(&baseline), VERDICT_CLEAN, "known error");
     baseline.findings.items[0].fate = FATE_CONTAINED;
     expect_gate(&moved, against(&baseline), VERDICT_BAD, "new error");

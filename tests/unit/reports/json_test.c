@@ -298,6 +298,13 @@ Test(json, the_order_and_spelling_of_keys_do_not_matter) {
     root = cJSON_Parse(report_to_json(&two));
     reorder(root);
     assert_reads_as(cJSON_PrintUnformatted(root), report_to_json(&two));
+    for (unsigned line = 2; line < 500; line++) { // large enough to be surveyed first
+        add_use(&two, "scale", "step", line);
+    }
+    root = cJSON_Parse(report_to_json(&two));
+    reorder(root);
+    cJSON_DeleteItemFromObject(root, "firstnan_version");
+    assert_reads_as(cJSON_PrintUnformatted(root), report_to_json(&two));
     assert_reads_as(edited("\"operators\"", "\"oper\\u0061tors\""), sample_json());
     assert_reads_as(edited("\"operators\"", "\"a\": \"operators\", \"b\": [1], "
                                             "\"c\": {\"operators\": [2]}, \"operators\""),

@@ -67,6 +67,33 @@ Test(reading, the_program_finds_the_suppressions_from_any_folder_but_never_a_spe
     assert_equal(piped.out, "");
 }
 
+Test(reading, a_dash_is_standard_input_for_any_one_input) {
+    assert_contains(shell("firstnan report - <bad.json").out, "softmax wrote NaN");
+    assert_status(shell("cat bad.json | firstnan gate -"), 66);
+    assert_status(shell("cat bad.json | firstnan gate bad.json --baseline -"), 0);
+    assert_status(shell("echo 'nan:* # why' | firstnan gate bad.json --suppressions -"), 0);
+    assert_status(shell("cat bad.json | firstnan merge - -o job.json"), 0);
+    cr_assert_eq(load("job.json").findings.count, 1);
+    expect_refusal("firstnan gate - </dev/null", "cannot read standard input: it is empty");
+    expect_refusal("firstnan gate - --suppressions - <bad.json", "given more than once");
+    expect_refusal("firstnan gate - --baseline - <bad.json", "given more than once");
+    expect_refusal("firstnan merge - - -o twice.json <bad.json", "given more than once");
+}
+
+// The tree of each would take 200 MB.
+Test(reading, a_large_file_that_is_no_report_is_refused_in_little_memory) {
+    const char *forms[][2] = {{"[", "]"},
+                              {"{\"data\": [", "]}"},
+                              {"{\"format\": 2, \"data\": [", "]}"},
+                              {"{\"format\": 1, \"verdict\": \"ok\", \"findings\": [", "]}"},
+                              {"{\"a\": \"firstnan_version\", \"b\": [", "]}"},
+                              {"[{\"firstnan_version\": 1},", "]"}};
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+        shell("(echo '%s'; yes 0, | head -n 2500000; echo '0%s') >large", forms[i][0], forms[i][1]);
+        expect_refusal("ulimit -d 65536; firstnan report large", "it is not a firstnan report");
+    }
+}
+
 Test(reading, wrong_command_lines_are_refused) {
     expect_refusal("firstnan report", "report needs one report");
     expect_refusal("firstnan gate --baseline bad.json", "gate needs one report");
