@@ -1,9 +1,13 @@
-# A cubin for each generation that this nvcc knows, since a driver refuses PTX newer than itself.
+# A cubin for each generation that this nvcc knows. PTX serves a GPU or a driver that they do not
+# fit. Past sm_90 it could hold instructions that an older driver lacks, so that of sm_90 stands in.
 known_gpus = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
 scan_targets = ['-gencode=arch=compute_90,code=compute_90']
 foreach sm : get_option('gpu_architectures')
   if 'sm_' + sm in known_gpus
     scan_targets += '-gencode=arch=compute_@0@,code=sm_@0@'.format(sm)
+    if sm.version_compare('< 90')
+      scan_targets += '-gencode=arch=compute_@0@,code=compute_@0@'.format(sm)
+    endif
   endif
 endforeach
 

@@ -105,7 +105,7 @@ typedef struct __attribute__((aligned(16))) {
 } ScanWorkspace;
 
 #ifndef __CUDACC__
-// This and the flush kernel, compiled: a cubin for each GPU generation, and PTX for later ones.
+// This and the flush kernel, compiled: a cubin for each GPU generation, and PTX.
 extern const unsigned long long scan_fatbin[];
 #endif
 

@@ -57,7 +57,8 @@ has_header() {
 # It is added only to a toolkit that these scripts installed.
 want_library() {
     if ! has_header "$2" && [[ $(command -v nvcc) == "$toolkit_folder"/* ]] &&
-        conda_client >/dev/null && conda_run install "$toolkit_folder/cuda" "$3"; then
+        conda_client >/dev/null &&
+        conda_run install "$toolkit_folder/cuda" "cuda-version=$(nvcc_version nvcc)" "$3"; then
         rm -rf "$test_build" # where Meson remembers its absence
     fi
     has_header "$2" || say "the toolkit has no $1, so what needs it is left out"

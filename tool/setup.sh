@@ -9,9 +9,9 @@ readonly build_packages=(
     uthash-dev
 )
 readonly toolkit_packages=(
-    'cuda-version>=12.4,<13.2' cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev libcublas-dev
-    cuda-nvtx-dev
+    cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev libcublas-dev cuda-nvtx-dev
 )
+readonly oldest_toolkit=12.4 newest_toolkit=13.1
 readonly toolkit_folder=$PWD/.toolkit
 
 say() {
@@ -92,9 +92,35 @@ EOF
     [[ $(command -v nvcc) == "$nvcc" ]] || PATH=${nvcc%/*}:$PATH
 }
 
+# The newest CUDA that the driver serves, such as 13.0, or nothing without a driver. Python comes
+# with Meson, and unlike nvidia-smi it asks the very library that programs will load.
+driver_version() {
+    python3 - 2>/dev/null <<'EOF' || true
+import ctypes
+version = ctypes.c_int()
+if ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version)) == 0 and version.value:
+    print(f"{version.value // 1000}.{version.value % 1000 // 10}")
+EOF
+}
+
+is_at_most() {
+    printf '%s\n' "$1" "$2" | sort --version-sort --check=quiet
+}
+
+nvcc_version() {
+    "$1" --version | sed -n 's/.*release \([0-9.]*\),.*/\1/p'
+}
+
 need_toolkit() {
-    local own_nvcc=$toolkit_folder/cuda/bin/nvcc
-    if try_nvcc "$(command -v nvcc)" || try_nvcc "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc" ||
+    local own_nvcc=$toolkit_folder/cuda/bin/nvcc limit
+    if try_nvcc "$(command -v nvcc)" || try_nvcc "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc"; then
+        return
+    fi
+    limit=$(driver_version)
+    is_at_most "${limit:=$newest_toolkit}" "$newest_toolkit" || limit=$newest_toolkit
+    is_at_most "$oldest_toolkit" "$limit" ||
+        die "the driver serves CUDA $limit, and firstnan needs $oldest_toolkit; update the driver"
+    if [[ -x $own_nvcc ]] && is_at_most "$(nvcc_version "$own_nvcc")" "$limit" &&
         try_nvcc "$own_nvcc"; then
         return
     fi
@@ -104,8 +130,8 @@ need_toolkit() {
   - micromamba, mamba or conda, and run this again: it then fetches the toolkit from conda-forge.
 Neither needs a GPU or its driver."
     say "found no usable nvcc; the toolkit takes over 1 GB of disk"
-    conda_run create "$toolkit_folder/cuda" "${toolkit_packages[@]}" ||
-        die "the toolkit could not be installed"
+    conda_run create "$toolkit_folder/cuda" "cuda-version>=$oldest_toolkit,<=$limit" \
+        "${toolkit_packages[@]}" || die "the toolkit could not be installed"
     try_nvcc "$own_nvcc" || die "the toolkit was installed, but its nvcc does not work"
 }
 

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "inject/check/own_kernels.h"
 #include "inject/journal/journal.h"
 #include "inject/system/driver.h"
+#include "inject/system/interned.h"
 #include "inject/system/lock.h"
-#include "kernels/relay.h"
-#include "reports/text.h"
 
 static const size_t RECORD_BYTES = (SPARE_RECORD + 1) * sizeof(Record);
 static const size_t COUNTER_BYTES = BAD_CALL_COUNTERS * sizeof(uint32_t);
@@ -15,12 +15,14 @@ static const size_t COUNTER_BYTES = BAD_CALL_COUNTERS * sizeof(uint32_t);
 static Lock setting_up;
 static _Atomic(Context *) newest; // the list only grows, so it is read without a lock
 
-void context_fail(Context *context, const char *action, CUresult status) {
-    char *reason = text_format("firstnan could not %s: %s", action, driver_status_name(status));
+static void fail_because(Context *context, const char *action, const char *cause) {
     const char *none = NULL;
-    if (!atomic_compare_exchange_strong(&context->failure, &none, reason ? reason : action)) {
-        free(reason);
-    }
+    atomic_compare_exchange_strong(&context->failure, &none,
+                                   interned_format("firstnan could not %s: %s", action, cause));
+}
+
+void context_fail(Context *context, const char *action, CUresult status) {
+    fail_because(context, action, driver_status_name(status));
 }
 
 // The driver has no query for this, but retaining an active primary context changes nothing.
@@ -49,18 +51,6 @@ static CUresult query_device(Context *context) {
     context->is_primary = is_primary(context);
     return driver.DeviceGetAttribute(&context->multiprocessors,
                                      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context->device);
-}
-
-// Getting the function loads it even under lazy loading, so no later launch waits for that.
-static CUresult load_kernels(Context *context) {
-    CUmodule module;
-    CUresult status;
-    if ((status = driver.ModuleLoadData(&module, scan_fatbin)) ||
-        (status = driver.ModuleGetFunction(&context->scan, module, SCAN_KERNEL_NAME)) ||
-        (status = driver.ModuleGetFunction(&context->relay, module, RELAY_KERNEL_NAME))) {
-        return status;
-    }
-    return driver.ModuleGetFunction(&context->flush, module, FLUSH_KERNEL_NAME);
 }
 
 // Clearing it on a stream of firstnan's own waits for none of the program's work.
@@ -106,7 +96,6 @@ static void set_up(Context *context) {
         CUresult (*run)(Context *);
         const char *action;
     } steps[] = {{query_device, "query the device"},
-                 {load_kernels, "load its kernels"},
                  {make_records, "pin host memory"},
                  {make_lanes, "allocate device memory"}};
 
@@ -120,6 +109,10 @@ static void set_up(Context *context) {
         if ((status = steps[i].run(context))) {
             context_fail(context, steps[i].action, status);
         }
+    }
+    const char *cause = context->failure ? NULL : own_kernels_load(context);
+    if (cause) {
+        fail_because(context, "load its kernels", cause);
     }
     driver_leave(mode);
 }

@@ -16,12 +16,6 @@ enum {
     SPARE_DEVICE_BYTES = 2048
 };
 
-typedef enum {
-    SELF_TEST_NOT_RUN,
-    SELF_TEST_PASSED,
-    SELF_TEST_FAILED
-} SelfTest;
-
 // It outlives the CUDA context, and so does the address range of its records.
 typedef struct Context {
     CUcontext handle;
@@ -37,7 +31,8 @@ typedef struct Context {
     CUdeviceptr spare_memory;
     _Atomic uint64_t device_bytes; // all that firstnan has allocated here
     CUdeviceptr bad_call_counters;
-    SelfTest self_test;
+    bool ran_self_test;
+    const char *self_test_failure;
     _Atomic(const char *) failure; // why nothing more can be checked here, or NULL
     atomic_bool destroyed;
     struct Context *next;

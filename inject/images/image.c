@@ -10,11 +10,12 @@
 
 #include "inject/images/fatbin.h"
 #include "inject/images/refusals.h"
-#include "reports/text.h"
+#include "inject/system/interned.h"
 
 struct Image {
     const char *refusal; // for every architecture
     char *text;          // of bare PTX
+    bool is_cubin;
     Fatbin fatbin;
 };
 
@@ -80,7 +81,8 @@ static const char *read_any(const Source *source, Image *image) {
     if (magic == FATBIN_MAGIC) {
         return fatbin_read(source, &image->fatbin);
     }
-    return memcmp(&magic, ELFMAG, SELFMAG) == 0 ? REFUSAL_NO_PTX : read_text(source, &image->text);
+    image->is_cubin = memcmp(&magic, ELFMAG, SELFMAG) == 0;
+    return image->is_cubin ? NULL : read_text(source, &image->text);
 }
 
 static void drop_contents(Image *image) {
@@ -152,21 +154,34 @@ static TargetVariant variant_that_runs(const Fatbin *fatbin, uint32_t arch) {
     return best ? best->variant : VARIANT_PLAIN;
 }
 
-static const char *why_none_matches(const Fatbin *fatbin, uint32_t arch) {
-    bool has_older = false;
-    bool has_newer = false;
+static const char *const variant_suffixes[] = {
+    [VARIANT_PLAIN] = "", [VARIANT_FAMILY] = "f", [VARIANT_ARCHITECTURE] = "a"};
+
+// As in "compute_75, compute_90a", or "sm_90" for cubins. Empty if there is none.
+static const char *list_targets(const Fatbin *fatbin, bool of_ptx) {
+    Text text = {0};
     for (size_t i = 0; i < fatbin->count; i++) {
         const FatbinEntry *entry = &fatbin->items[i];
-        if (entry->is_ptx && entry->arch == arch) {
-            return REFUSAL_OTHER_VARIANT;
+        if (entry->is_ptx == of_ptx) {
+            text_printf(&text, "%s%s_%u%s", text.length ? ", " : "", of_ptx ? "compute" : "sm",
+                        entry->arch, variant_suffixes[entry->variant]);
         }
-        has_older |= entry->is_ptx && entry->arch < arch;
-        has_newer |= entry->is_ptx && entry->arch > arch;
     }
-    if (has_older) {
-        return REFUSAL_OLDER_PTX;
-    }
-    return has_newer ? REFUSAL_NEWER_PTX : REFUSAL_NO_PTX;
+    char *list = text_finish(&text);
+    const char *kept = interned_format("%s", list ? list : "?");
+    free(list);
+    return kept;
+}
+
+static const char *why_none_matches(const Fatbin *fatbin, uint32_t arch, TargetVariant variant) {
+    const char *present = list_targets(fatbin, true);
+    const char *wanted = interned_format("compute_%u%s", arch, variant_suffixes[variant]);
+    const char *cause =
+        *present ? interned_format("its PTX is only for %s, but the code that runs is from %s",
+                                   present, wanted)
+                 : "it has no PTX, as with -arch=native or -gencode code=sm_XX alone";
+    return interned_format("%s; add -gencode arch=%s,code=%s to nvcc's flags", cause, wanted,
+                           wanted);
 }
 
 static const char *unpack_matching(const Fatbin *fatbin, uint32_t arch, ImagePtx *ptx) {
@@ -183,7 +198,7 @@ static const char *unpack_matching(const Fatbin *fatbin, uint32_t arch, ImagePtx
         match = entry;
     }
     if (!match) {
-        return why_none_matches(fatbin, arch);
+        return why_none_matches(fatbin, arch, variant);
     }
     const char *refusal = assembler_options_read(match->options, &ptx->options);
     return refusal ? refusal : fatbin_unpack(match, &ptx->text);
@@ -198,6 +213,11 @@ static const char *copy_bare(const char *text, ImagePtx *ptx) {
 static const char *find_ptx(const Image *image, uint32_t arch, ImagePtx *ptx) {
     if (!image || image->refusal) {
         return image ? image->refusal : REFUSAL_NO_MEMORY;
+    }
+    if (image->is_cubin) {
+        return interned_format("its module is a cubin, which has no PTX; load a fatbin from "
+                               "nvcc -fatbin -arch=sm_%u instead",
+                               arch);
     }
     const char *refusal =
         image->text ? copy_bare(image->text, ptx) : unpack_matching(&image->fatbin, arch, ptx);
@@ -219,4 +239,28 @@ bool image_ptx(const Image *image, int virtual_arch, ImagePtx *ptx, const char *
         *ptx = (ImagePtx){0};
     }
     return !*refusal;
+}
+
+int image_newest_ptx(const Image *image, int architecture) {
+    uint32_t newest = 0;
+    for (size_t i = 0; image && i < image->fatbin.count; i++) {
+        const FatbinEntry *entry = &image->fatbin.items[i];
+        if (entry->is_ptx && entry->arch > newest && entry->arch <= (uint32_t)architecture) {
+            newest = entry->arch;
+        }
+    }
+    return (int)newest;
+}
+
+const char *image_contents(const Image *image) {
+    if (!image || image->refusal) {
+        return interned_format("no PTX to use: %s", image ? image->refusal : REFUSAL_NO_MEMORY);
+    }
+    if (image->text || image->is_cubin) {
+        return image->text ? "PTX text" : "a cubin, and no PTX";
+    }
+    const char *cubins = list_targets(&image->fatbin, false);
+    const char *ptx = list_targets(&image->fatbin, true);
+    return interned_format("%s%s, and %s%s", *cubins ? "machine code for " : "no machine code",
+                           cubins, *ptx ? "PTX for " : "no PTX", ptx);
 }

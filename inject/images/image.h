@@ -26,8 +26,14 @@ void image_free(Image *image);
 
 // The PTX that was written for exactly `virtual_arch`, such as 90: CU_FUNC_ATTRIBUTE_PTX_VERSION
 // of the kernel that would run. Bare PTX text is given whatever the number. When false,
-// `*refusal` is a constant that tells the user why.
+// `*refusal` tells the user why, and lives as long as the process.
 bool image_ptx(const Image *image, int virtual_arch, ImagePtx *ptx, const char **refusal);
+
+// The newest virtual architecture of a fatbin's PTX that is not above a GPU's, or 0.
+int image_newest_ptx(const Image *image, int architecture);
+
+// What it holds, in words that live as long as the process.
+const char *image_contents(const Image *image);
 
 // Whether an address, of an image or of the code that loads one, lies in one of NVIDIA's shared
 // libraries.

@@ -2,13 +2,6 @@
 #ifndef FIRSTNAN_INJECT_IMAGES_REFUSALS_H
 #define FIRSTNAN_INJECT_IMAGES_REFUSALS_H
 
-#define REFUSAL_NO_PTX                                                                             \
-    "no PTX is embedded; nvcc adds it with -arch=sm_XX or -gencode "                               \
-    "arch=compute_XX,code=compute_XX"
-#define REFUSAL_OLDER_PTX "its PTX is for an older architecture than the machine code that runs"
-#define REFUSAL_NEWER_PTX "its PTX is for a newer architecture than the machine code that runs"
-#define REFUSAL_OTHER_VARIANT                                                                      \
-    "its machine code and its PTX differ in their target's suffix, as sm_90a and compute_90 do"
 #define REFUSAL_SEVERAL_PTX "its fatbin holds several PTX texts for one architecture"
 #define REFUSAL_RELOCATABLE "it is relocatable device code (-rdc, -dc or -dlto)"
 #define REFUSAL_OPTION "it was assembled with a ptxas option that the driver cannot repeat"

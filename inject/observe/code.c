@@ -5,21 +5,30 @@
 #include "inject/probes/jit.h"
 #include "inject/probes/sources.h"
 #include "inject/system/driver.h"
+#include "inject/system/log.h"
+
+static const char *refusal_of(ModuleLoad load) {
+    if (load.is_in_library_call || (load.image && image_is_nvidias(load.image))) {
+        return "it is a kernel of one of NVIDIA's libraries";
+    }
+    return jit_options_are_neutral(load.options, load.option_count)
+               ? NULL
+               : "the program gave the driver's compiler options of its own";
+}
 
 void observe_load(const void *module, ModuleLoad load) {
     if (!twins_are_enabled()) {
         return;
     }
-    if (load.is_in_library_call || (load.image && image_is_nvidias(load.image))) {
-        sources_add(module, NULL, "it is a kernel of one of NVIDIA's libraries");
-    } else if (!jit_options_are_neutral(load.options, load.option_count)) {
-        sources_add(module, NULL, "the program gave the driver's compiler options of its own");
+    const char *refusal = refusal_of(load);
+    Image *image = NULL;
+    if (!refusal) {
+        image = load.path ? image_read_file(load.path) : image_read(load.image, IMAGE_SIZE_UNKNOWN);
+        log_info("module %p holds %s", module, image_contents(image));
     } else {
-        sources_add(module,
-                    load.path ? image_read_file(load.path)
-                              : image_read(load.image, IMAGE_SIZE_UNKNOWN),
-                    NULL);
+        log_debug("module %p is not read: %s", module, refusal);
     }
+    sources_add(module, image, refusal);
 }
 
 void observe_handle(const void *handle, const void *parent) {

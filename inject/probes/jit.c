@@ -2,19 +2,9 @@
 
 #include <stdlib.h>
 
+#include "inject/system/compiler.h"
 #include "inject/system/driver.h"
-#include "reports/text.h"
-
-typedef struct {
-    unsigned count;
-    CUjit_option names[3];
-    void *values[3];
-} Options;
-
-static void add_option(Options *options, CUjit_option name, uintptr_t value) {
-    options->names[options->count] = name;
-    options->values[options->count++] = (void *)value;
-}
+#include "inject/system/interned.h"
 
 // Getting a function loads it even under lazy loading, so no later launch waits for that.
 static CUresult get_functions(CUmodule module, const Recipe *recipe, TwinFunctions *functions) {
@@ -28,24 +18,25 @@ static CUresult get_functions(CUmodule module, const Recipe *recipe, TwinFunctio
 }
 
 // A -G build is not optimised, and so fuses no multiply with an add. Its twin must not either.
-CUresult jit_load(const Recipe *recipe, TwinFunctions *functions) {
+const char *jit_load(const Recipe *recipe, TwinFunctions *functions) {
     const AssemblerOptions *original = &recipe->options;
-    Options options = {0};
+    CompilerOptions options = {0};
     if (recipe->twin.is_debug || original->debug) {
-        add_option(&options, CU_JIT_OPTIMIZATION_LEVEL, 0);
+        compiler_add_option(&options, CU_JIT_OPTIMIZATION_LEVEL, 0);
     } else if (original->optimization_level >= 0) {
-        add_option(&options, CU_JIT_OPTIMIZATION_LEVEL, original->optimization_level);
+        compiler_add_option(&options, CU_JIT_OPTIMIZATION_LEVEL, original->optimization_level);
     }
     if (original->max_registers > 0) {
-        add_option(&options, CU_JIT_MAX_REGISTERS, original->max_registers);
+        compiler_add_option(&options, CU_JIT_MAX_REGISTERS, original->max_registers);
     }
     if (original->load_cache != LOAD_CACHE_DEFAULT) {
-        add_option(&options, CU_JIT_CACHE_MODE, original->load_cache);
+        compiler_add_option(&options, CU_JIT_CACHE_MODE, original->load_cache);
     }
     CUmodule module;
-    CUresult status = driver.ModuleLoadDataEx(&module, recipe->twin.ptx, options.count,
-                                              options.names, options.values);
-    return status ? status : get_functions(module, recipe, functions);
+    const char *failure = compiler_load(recipe->mangled, recipe->twin.ptx, &options, &module);
+    CUresult status = failure ? CUDA_SUCCESS : get_functions(module, recipe, functions);
+    return status ? interned_format("the driver refused its twin: %s", driver_status_name(status))
+                  : failure;
 }
 
 static bool is_neutral(CUjit_option option) {

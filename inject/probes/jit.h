@@ -11,8 +11,8 @@ typedef struct {
     CUfunction detailed; // NULL if there is none
 } TwinFunctions;
 
-// Loads it into the current context, for as long as that lasts.
-CUresult jit_load(const Recipe *recipe, TwinFunctions *functions);
+// Loads it into the current context, for as long as that lasts. Gives NULL, or why it failed.
+const char *jit_load(const Recipe *recipe, TwinFunctions *functions);
 
 // Whether options that the program gave to a load leave its code as the image alone would make it.
 bool jit_options_are_neutral(const CUjit_option *options, unsigned count);

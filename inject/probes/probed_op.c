@@ -4,6 +4,17 @@
 
 #include "inject/program/allocations.h"
 #include "inject/program/scalars.h"
+#include "inject/system/interned.h"
+#include "inject/system/log.h"
+
+static void log_once(const char *kernel, const char *outcome, const char *detail) {
+    const char *line = log_wants(LOG_LEVEL_INFO)
+                           ? interned_format_once("kernel %s %s%s", kernel, outcome, detail)
+                           : NULL;
+    if (line) {
+        log_line("%s", line);
+    }
+}
 
 static uint64_t pointer_in(const Kernel *kernel, const TwinArguments *arguments, size_t index,
                            size_t offset) {
@@ -68,6 +79,7 @@ const char *twin_arguments_set(TwinArguments *twin_arguments, const Kernel *kern
 void probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kernel, const Recipe *recipe) {
     const Twin *twin = &recipe->twin;
     op_init(op, kernel->name, METHOD_PROBE);
+    log_once(kernel->name, twin->ptx ? "is probed" : "stores no floats", "");
     op->twin = twin;
     op->input_count = twin->inputs.count + twin->integers.count;
     op->output_count = twin->outputs.count;
@@ -87,10 +99,17 @@ void probed_op(Op *op, TwinArguments *twin_arguments, const Kernel *kernel, cons
     scalars_add(op, kernel, (Arguments){.each = twin_arguments->each});
 }
 
-// A kernel that seems to write only integers is no op, unless its code has shown otherwise.
+// A kernel that seems to write only integers is no op, unless its code has shown otherwise. What
+// kept it from a probe comes before what inference lacks, since that is what a user can mend.
 void probed_op_fall_back(Op *op, const char *refusal, bool is_in_doubt) {
     op->fallback = refusal;
-    if (is_in_doubt && (op->output_count == 0 || strcmp(refusal, TWIN_HIDDEN_FLOATS) == 0)) {
+    if (!refusal) {
+        return;
+    }
+    log_once(op->name, "is not probed: ", refusal);
+    if (op->unchecked) {
+        op->unchecked = interned_format("%s. Without a probe, %s", refusal, op->unchecked);
+    } else if (is_in_doubt && (op->output_count == 0 || strcmp(refusal, TWIN_HIDDEN_FLOATS) == 0)) {
         op_mark_unchecked(op, refusal);
     }
 }

@@ -7,6 +7,7 @@
 #include "inject/images/twin_cache.h"
 #include "inject/system/hash_table.h"
 #include "inject/system/lock.h"
+#include "inject/system/log.h"
 #include "reports/text.h"
 
 typedef struct {
@@ -45,8 +46,10 @@ void module_text_close(ModuleText *text) {
 
 static bool make_twin(ModuleText *text, const char *mangled, CacheKey key, Twin *twin) {
     if (twin_cache_get(cache, key, twin)) {
+        log_debug("the cache has the twin of %s", mangled);
         return true;
     }
+    log_debug("making the twin of %s", mangled);
     if (!text->assembly) {
         text->assembly = assembly_read(text->ptx.text, text->ptx.size);
     }

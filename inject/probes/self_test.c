@@ -6,6 +6,8 @@
 
 #include "inject/probes/jit.h"
 #include "inject/system/driver.h"
+#include "inject/system/interned.h"
+#include "inject/system/log.h"
 
 // out[i] = 1 / (i - 37), in a block that ends in a partial warp.
 static const char KERNEL[] = "firstnan_self_test";
@@ -33,7 +35,7 @@ enum {
 
 _Static_assert(sizeof(ProbeTally) + THREADS * sizeof(float) <= SPARE_DEVICE_BYTES, "too small");
 
-static bool run(const Context *context, CUfunction twin) {
+static const char *run(const Context *context, CUfunction twin) {
     CUdeviceptr record_address = context_record_address(context, SPARE_RECORD);
     CUdeviceptr out = context->spare_memory + sizeof(ProbeTally);
     ProbeArgument probe = {.tally = context->spare_memory,
@@ -42,33 +44,37 @@ static bool run(const Context *context, CUfunction twin) {
     FlushLaunch flush = {.tallies = probe.tally,
                          .targets = {{.record = record_address, .sequence = 1, .output_count = 1}}};
     CUstream stream = context->own_stream;
-    if (driver.LaunchKernel(twin, 1, 1, 1, THREADS, 1, 1, 0, stream, (void *[]){&out, &probe},
-                            NULL) ||
-        driver.LaunchKernel(context->flush, 1, 1, 1, FLUSH_THREADS, 1, 1, 0, stream,
-                            (void *[]){&flush}, NULL) ||
-        driver.StreamSynchronize(stream)) {
-        return false;
+    CUresult status;
+    if ((status = driver.LaunchKernel(twin, 1, 1, 1, THREADS, 1, 1, 0, stream,
+                                      (void *[]){&out, &probe}, NULL)) ||
+        (status = driver.LaunchKernel(context->flush, 1, 1, 1, FLUSH_THREADS, 1, 1, 0, stream,
+                                      (void *[]){&flush}, NULL)) ||
+        (status = driver.StreamSynchronize(stream))) {
+        return driver_status_name(status);
     }
     const Record *record = &context->records[SPARE_RECORD];
     const BadValues *bad = &record->bad[0];
-    return record->sequence == 1 && record->alarm == (probe.token | KIND_POS_INF) &&
+    bool is_right = record->sequence == 1 && record->alarm == (probe.token | KIND_POS_INF) &&
            probe_magnitude(FORMAT_F32, record->magnitudes[0]) == BITS_OF_ONE &&
            record->bad_outputs == 1 && bad->counts.nan == 0 && bad->counts.pos_inf == 1 &&
            bad->counts.neg_inf == 0 && bad->begin == out + BAD_THREAD * sizeof(float);
+    return is_right ? NULL : "a probe gave a wrong account of a planted Inf";
 }
 
-static bool build_and_run(const Context *context) {
+static const char *build_and_run(const Context *context) {
     ImagePtx ptx = {strdup(PTX), sizeof PTX - 1, assembler_options_default()};
     if (!ptx.text) {
-        return false;
+        return "firstnan ran out of host memory";
     }
     ModuleText text = module_text_open(ptx);
-    const char *refusal;
-    const Recipe *recipe = recipes_find(&text, KERNEL, &refusal);
+    const char *failure;
+    const Recipe *recipe = recipes_find(&text, KERNEL, &failure);
     module_text_close(&text);
     TwinFunctions twin;
-    return recipe && recipe->twin.ptx && jit_load(recipe, &twin) == CUDA_SUCCESS &&
-           run(context, twin.plain);
+    if (failure || (failure = jit_load(recipe, &twin))) {
+        return failure;
+    }
+    return run(context, twin.plain);
 }
 
 // The driver's API version leaves out its release, which its file's name has.
@@ -88,16 +94,22 @@ static CacheKey key_of(const Context *context) {
     return key;
 }
 
-bool self_test_passes(const Context *context) {
+const char *self_test_run(const Context *context) {
     static const char passed[] = "passed";
     CacheKey key = key_of(context);
     size_t size;
     void *cached = cache_get(recipes_cache(), key, &size);
-    bool has_passed = cached != NULL;
-    free(cached);
-    if (!has_passed && build_and_run(context)) {
-        cache_put(recipes_cache(), key, passed, sizeof passed);
-        has_passed = true;
+    if (cached) {
+        free(cached);
+        log_info("probes passed their self-test in an earlier run");
+        return NULL;
     }
-    return has_passed;
+    const char *failure = build_and_run(context);
+    if (failure) {
+        log_info("probes failed their self-test: %s", failure);
+        return interned_format("probes failed their self-test on this GPU and driver: %s", failure);
+    }
+    log_info("probes passed their self-test");
+    cache_put(recipes_cache(), key, passed, sizeof passed);
+    return NULL;
 }

@@ -5,6 +5,7 @@
 #include "inject/check/contexts.h"
 
 // The context is current. It uses firstnan's own stream and memory, and a pass is cached on disk.
-bool self_test_passes(const Context *context);
+// Gives NULL, or why it failed.
+const char *self_test_run(const Context *context);
 
 #endif

@@ -10,7 +10,6 @@
 #include "inject/system/driver.h"
 #include "inject/system/hash_table.h"
 #include "inject/system/lock.h"
-#include "reports/text.h"
 
 enum {
     CHANGE_COUNTERS = 251
@@ -74,18 +73,12 @@ bool twins_load_lazily(void) {
 
 static const char *load_refusal(Loaded *loaded, const Recipe *recipe) {
     Context *context = loaded->key.context;
-    if (context->self_test == SELF_TEST_NOT_RUN) {
-        context->self_test = self_test_passes(context) ? SELF_TEST_PASSED : SELF_TEST_FAILED;
+    if (!context->ran_self_test) {
+        context->ran_self_test = true;
+        context->self_test_failure = self_test_run(context);
     }
-    if (context->self_test == SELF_TEST_FAILED) {
-        return "probes failed their self-test on this GPU and driver";
-    }
-    CUresult status = jit_load(recipe, &loaded->functions);
-    if (status == CUDA_SUCCESS) {
-        return NULL;
-    }
-    const char *reason = text_format("the driver refused its twin: %s", driver_status_name(status));
-    return reason ? reason : OUT_OF_MEMORY;
+    return context->self_test_failure ? context->self_test_failure
+                                      : jit_load(recipe, &loaded->functions);
 }
 
 static Loaded *load(Context *context, const Recipe *recipe) {

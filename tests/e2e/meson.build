@@ -20,6 +20,7 @@ e2e_tests = files(
   'scan_evidence_test.c',
   'scan_kernel_test.c',
   'suppressions_test.c',
+  'toolkits_test.c',
   'trainer_test.c',
 )
 if has_nvtx

@@ -6,3 +6,5 @@ test(
   is_parallel: false, # its build uses every core
   timeout: 900,
 )
+
+test('toolkit-choice', find_program('toolkit_choice_test.sh'), args: sim_dir, suite: 'install')

@@ -17,6 +17,7 @@ programs = {
   'launch_routes': {'source': 'launch_routes.c'},
   'lifetimes': {'source': 'lifetimes.cu'},
   'lookups': {'source': 'lookups.c'},
+  'module_file': {'source': 'module_file.c'},
   'plugin_host': {'source': 'plugin_host.c', 'link': ['-ldl']},
   'probed_kernels': {'source': 'probed_kernels.cu', 'flags': ['-lineinfo']},
   'probed_kernels_debug': {'source': 'probed_kernels.cu', 'flags': ['-G']},
@@ -62,6 +63,22 @@ shared_library(
   include_directories: root,
   override_options: 'c_std=c99',
 )
+
+# One kernel, built in the ways that decide whether it gets a twin.
+foreach name, flags : {
+  'whole': ['-fatbin', '-arch=sm_90', '--no-compress'],
+  'native': ['-fatbin', '-gencode=arch=compute_90,code=sm_90'],
+  'older': ['-fatbin', '-gencode=arch=compute_90,code=sm_90', '-gencode=arch=compute_80,code=compute_80'],
+  'ptx': ['-ptx', '-arch=compute_90'],
+}
+  custom_target(
+    'module_file.' + name,
+    input: 'module_file.cu',
+    output: 'module_file.' + name,
+    command: [nvcc, nvcc_flags, flags, '@INPUT@', '-o', '@OUTPUT@'],
+    build_by_default: true,
+  )
+endforeach
 
 # The same code under two names, so that the second is loaded where the first was.
 plugin_object = custom_target(

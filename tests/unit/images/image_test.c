@@ -84,22 +84,38 @@ Test(image, bare_ptx_is_given_for_any_architecture) {
 }
 
 Test(image, machine_code_alone_has_no_ptx) {
-    assert_equal(answer_for("sample.cubin", SAMPLE_ARCH), REFUSAL_NO_PTX);
-    assert_equal(answer_for("no-ptx.fatbin", SAMPLE_ARCH), REFUSAL_NO_PTX);
+    assert_contains(answer_for("sample.cubin", SAMPLE_ARCH), "nvcc -fatbin -arch=sm_80");
+    assert_equal(answer_for("no-ptx.fatbin", SAMPLE_ARCH),
+                 "it has no PTX, as with -arch=native or -gencode code=sm_XX alone; add -gencode "
+                 "arch=compute_80,code=compute_80 to nvcc's flags");
+}
+
+static void expect_ptx_wanted(const char *name, int arch, const char *present, const char *wanted) {
+    assert_equal(answer_for(name, arch),
+                 text_format("its PTX is only for %s, but the code that runs is from %s; add "
+                             "-gencode arch=%s,code=%s to nvcc's flags",
+                             present, wanted, wanted, wanted));
 }
 
 Test(image, only_the_exact_architecture_will_do) {
     assert_contains(answer_for("mixed.fatbin", 80), ".target sm_80\n");
-    assert_equal(answer_for("mixed.fatbin", 86), REFUSAL_OLDER_PTX);
-    assert_equal(answer_for("mixed.fatbin", 75), REFUSAL_NEWER_PTX);
+    expect_ptx_wanted("mixed.fatbin", 86, "compute_80, compute_90", "compute_86");
+    expect_ptx_wanted("mixed.fatbin", 75, "compute_80, compute_90", "compute_75");
 }
 
 Test(image, a_specific_cubin_needs_specific_ptx) {
     assert_contains(answer_for("specific.fatbin", 90), ".target sm_90a\n");
-    assert_equal(answer_for("mixed.fatbin", 90), REFUSAL_OTHER_VARIANT);
+    expect_ptx_wanted("mixed.fatbin", 90, "compute_80, compute_90", "compute_90a");
 #if CUDA_VERSION >= 12090
-    assert_equal(answer_for("family.fatbin", 100), REFUSAL_OTHER_VARIANT);
+    expect_ptx_wanted("family.fatbin", 100, "compute_100", "compute_100f");
 #endif
+}
+
+Test(image, a_gpu_gets_the_newest_ptx_that_it_can_run) {
+    const Image *image = image_read_file(sample_path("mixed.fatbin"));
+    cr_assert_eq(image_newest_ptx(image, 75), 0);
+    cr_assert_eq(image_newest_ptx(image, 89), 80);
+    cr_assert_eq(image_newest_ptx(image, 130), 90);
 }
 
 Test(image, relocatable_code_is_refused_before_and_after_linking) {

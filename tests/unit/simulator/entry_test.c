@@ -3,6 +3,7 @@
 
 #include <cudaTypedefs.h>
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -28,6 +29,16 @@ static void *resolved(const char *name, int version, int flags,
     OK(cuGetProcAddress(name, &function, version, flags, &status));
     cr_assert_eq(status, expected, "%s at %d has status %d", name, version, status);
     return function;
+}
+
+Test(entry, an_older_driver_lacks_newer_entry_points) {
+    int version;
+    void *function;
+    setenv("FIRSTNAN_SIM_DRIVER", "12020", 1);
+    OK(cuDriverGetVersion(&version));
+    cr_assert_eq(version, 12020);
+    cr_assert_null(resolved("cuFuncGetName", 12020, 0, CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND));
+    cr_assert_eq(cuGetProcAddress("cuInit", &function, 12030, 0, NULL), CUDA_ERROR_INVALID_VALUE);
 }
 
 Test(entry, each_version_and_flavour_resolves_to_its_own_export) {

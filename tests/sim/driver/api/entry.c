@@ -2,6 +2,7 @@
 #include "tests/sim/common/trace.h"
 #include "tests/sim/common/unsupported.h"
 #include "tests/sim/driver/api/calls.h"
+#include "tests/sim/driver/core/settings.h"
 #include "tests/sim/driver/work/capture.h"
 
 #include <string.h>
@@ -82,16 +83,22 @@ static CUdriverProcAddressQueryResult look_up(const char *name, int version, boo
                                               void **function) {
     const EntryPoint *best = NULL;
     bool known = false;
+    bool is_present = false; // in a driver of this version
     for (const EntryPoint *entry = entry_points; entry < entry_points + COUNT_OF(entry_points);
          entry++) {
         if (strcmp(entry->name, name) != 0) {
             continue;
         }
         known = true;
+        is_present |= entry->version <= settings_driver_version();
         if (entry->version <= version && (per_thread || !entry->per_thread) &&
             is_better(entry, best)) {
             best = entry;
         }
+    }
+    if (known && !is_present) {
+        *function = NULL;
+        return CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     }
     if (known) {
         *function = best ? best->function : NULL;
@@ -104,7 +111,7 @@ static CUdriverProcAddressQueryResult look_up(const char *name, int version, boo
 
 CUresult entry_find_with_status(const char *name, void **function, int version, cuuint64_t flags,
                                 CUdriverProcAddressQueryResult *status) {
-    if (!name || !function || version > CUDA_VERSION ||
+    if (!name || !function || version > settings_driver_version() ||
         flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) {
         return CUDA_ERROR_INVALID_VALUE;
     }

@@ -62,7 +62,7 @@ CUresult process_init(unsigned flags) {
 }
 
 CUresult process_driver_version(int *version) {
-    return ANSWER(version, CUDA_VERSION);
+    return ANSWER(version, settings_driver_version());
 }
 
 static Error describe(CUresult code) {

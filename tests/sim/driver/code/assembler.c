@@ -3,6 +3,7 @@
 #include "tests/sim/driver/code/assembler.h"
 
 #include "tests/sim/common/support.h"
+#include "tests/sim/driver/core/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -169,7 +170,34 @@ static CUresult assemble(Job *job, const char *cache, const char *entry, Blob *c
     return result;
 }
 
+// From the release history in the PTX manual, as 10 * major + minor.
+static int newest_ptx_version(void) {
+    static const int of_cuda_12[] = {80, 81, 82, 83, 84, 85, 85, 86, 87, 88};
+    int major = settings_driver_version() / 1000, minor = settings_driver_version() % 1000 / 10;
+    return major == 12 ? of_cuda_12[minor % 10] : 10 * (major - 4) + minor;
+}
+
+// It words its refusal as a real driver's compiler does.
+static CUresult check_version(const char *ptx, const JitOptions *options) {
+    const char *directive = strstr(ptx, ".version");
+    char *dot = NULL;
+    long major = directive ? strtol(directive + strlen(".version"), &dot, 10) : 0;
+    long minor = dot && *dot == '.' ? strtol(dot + 1, NULL, 10) : 0;
+    int newest = newest_ptx_version();
+    if (10 * major + minor <= newest) {
+        return CUDA_SUCCESS;
+    }
+    if (options->error_log) {
+        snprintf(options->error_log, options->error_log_size,
+                 "ptxas application ptx input, line 1; fatal   : Unsupported .version %ld.%ld; "
+                 "current version is '%d.%d'\nptxas fatal   : Ptx assembly aborted due to errors",
+                 major, minor, newest / 10, newest % 10);
+    }
+    return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+}
+
 CUresult assembler_run(const char *ptx, const JitOptions *options, Blob *cubin) {
+    TRY(check_version(ptx, options));
     Job job = {.ptx = ptx, .options = options, .ptxas = find_ptxas()};
     if (!job.ptxas) {
         return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;

@@ -70,6 +70,14 @@ static CUresult refuse_machine_code(void) {
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
 }
 
+// Since CUDA 13, cubins for this architecture have a new ELF ABI.
+static bool is_too_new(const Blob *cubin) {
+    enum { ABI_OF_CUDA_13 = 8 };
+    return settings_driver_version() < 13000 && cubin->size > EI_ABIVERSION &&
+           memcmp(cubin->bytes, ELFMAG, SELFMAG) == 0 &&
+           cubin->bytes[EI_ABIVERSION] >= ABI_OF_CUDA_13;
+}
+
 static CUresult read_fatbin(const void *fatbin, Image *image) {
     Choice ptx = {0};
     Choice cubin = {0};
@@ -77,13 +85,21 @@ static CUresult read_fatbin(const void *fatbin, Image *image) {
     if (cubin.payload) {
         TRY(unpack(&cubin, &image->cubin));
     }
+    if (is_too_new(&image->cubin)) {
+        return CUDA_ERROR_INVALID_IMAGE;
+    }
     if (ptx.payload) {
         return unpack(&ptx, &image->ptx);
     }
     if (cubin.payload && image->cubin.size == sizeof image->native) {
         memcpy(&image->native, image->cubin.bytes, sizeof image->native);
     }
-    return image->native.magic == NATIVE_MAGIC ? CUDA_SUCCESS : refuse_machine_code();
+    if (image->native.magic == NATIVE_MAGIC) {
+        return CUDA_SUCCESS;
+    }
+    const char *source = getenv("FIRSTNAN_SIM_SOURCE");
+    image->ptx = source && cubin.payload ? blob_read(source) : (Blob){0};
+    return image->ptx.bytes ? CUDA_SUCCESS : refuse_machine_code();
 }
 
 CUresult image_read(const void *data, const JitOptions *options, Image *image) {

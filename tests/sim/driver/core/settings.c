@@ -1,6 +1,7 @@
 // Reads and checks the simulator's environment variables.
 #include "tests/sim/driver/core/settings.h"
 
+#include "tests/sim/common/driver_api.h"
 #include "tests/sim/common/support.h"
 
 #include <ctype.h>
@@ -11,7 +12,8 @@
 #include <unistd.h>
 
 enum {
-    HOUR_MS = 3600 * 1000
+    HOUR_MS = 3600 * 1000,
+    OLDEST_DRIVER = 12000
 };
 
 Settings settings = {.memory_bytes = 8ULL << 30, .quiet_ms = 10};
@@ -90,7 +92,15 @@ static void choose_visible(int present) {
     }
 }
 
+int settings_driver_version(void) {
+    const char *text = variable("FIRSTNAN_SIM_DRIVER");
+    uint64_t version;
+    bool is_given = text && parse_number(text, 10, OLDEST_DRIVER, CUDA_VERSION, &version);
+    return is_given ? (int)version : CUDA_VERSION;
+}
+
 bool settings_read(void) {
+    uint64_t driver = 0;
     uint64_t devices = 1;
     uint64_t fill = 0;
     uint64_t skip = 0;
@@ -103,6 +113,8 @@ bool settings_read(void) {
         read_number("FIRSTNAN_SIM_FILL", 16, 0, 0xff, "a byte in hex, such as ff", &fill) &&
         read_number("FIRSTNAN_SIM_DEVICES", 10, 1, MAX_DEVICES, "1 to 8", &devices) &&
         read_number("FIRSTNAN_SIM_SKIP", 10, 0, 1, "0 or 1", &skip) &&
+        read_number("FIRSTNAN_SIM_DRIVER", 10, OLDEST_DRIVER, CUDA_VERSION,
+                    "a version such as 12040, from 12000 to the toolkit's", &driver) &&
         read_plant("FIRSTNAN_SIM_PLANT") && read_stats_path("FIRSTNAN_SIM_STATS");
     settings.fill = (unsigned char)fill;
     settings.skip = skip;

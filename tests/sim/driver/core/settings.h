@@ -26,6 +26,9 @@ typedef struct {
 
 extern Settings settings;
 
+// As cuDriverGetVersion gives it. It is known before the settings are read, as that needs no cuInit.
+int settings_driver_version(void);
+
 // False, after a complaint, when a variable has a bad value.
 bool settings_read(void);
 

@@ -1,0 +1,14 @@
+// Strings that live as long as the process, each kept once, for reasons that are put together at
+// run time.
+#ifndef FIRSTNAN_INJECT_SYSTEM_INTERNED_H
+#define FIRSTNAN_INJECT_SYSTEM_INTERNED_H
+
+#include "reports/text.h"
+
+// Never NULL: when memory runs out, it gives a string that says so.
+const char *interned_format(const char *format, ...) PRINTF_LIKE(1, 2);
+
+// The same, but NULL if that string has been made before.
+const char *interned_format_once(const char *format, ...) PRINTF_LIKE(1, 2);
+
+#endif
