@@ -1,4 +1,5 @@
-// Loads the scan, relay and flush kernels, on a GPU or a driver that their machine code may not fit.
+// Loads the scan, relay and flush kernels, on a GPU or a driver that their machine code may not
+// fit.
 #ifndef FIRSTNAN_INJECT_CHECK_OWN_KERNELS_H
 #define FIRSTNAN_INJECT_CHECK_OWN_KERNELS_H
 

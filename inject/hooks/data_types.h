@@ -7,6 +7,7 @@
 #include "inject/op.h"
 
 #define UNKNOWN_DATA_TYPE ((cudaDataType)-1)
+#define UNKNOWN_MODE "it is called in a mode that firstnan does not know"
 
 // Each sets the tensor's format. Integer operands are left out, and an output of a type that
 // firstnan does not know makes the op unchecked.

@@ -90,9 +90,9 @@ void nccl_open_call(const Call *call, NcclRequest request) {
     if (request.partner != NO_PARTNER) {
         collective.partner_name = is_point_to_point ? "peer" : "root";
     }
-    if (request.type >= FIRST_FLOAT_TYPE && request.count > 0) {
+    if ((unsigned)request.type >= FIRST_FLOAT_TYPE && request.count > 0) {
         collective.unchecked = find_floats(call, &request, &collective);
-    } else if (request.type <= LAST_BYTE_TYPE) {
+    } else if ((unsigned)request.type <= LAST_BYTE_TYPE) {
         collective.received_bytes = find_received_bytes(call, &request);
     }
     observe_group_start();

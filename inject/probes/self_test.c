@@ -55,9 +55,9 @@ static const char *run(const Context *context, CUfunction twin) {
     const Record *record = &context->records[SPARE_RECORD];
     const BadValues *bad = &record->bad[0];
     bool is_right = record->sequence == 1 && record->alarm == (probe.token | KIND_POS_INF) &&
-           probe_magnitude(FORMAT_F32, record->magnitudes[0]) == BITS_OF_ONE &&
-           record->bad_outputs == 1 && bad->counts.nan == 0 && bad->counts.pos_inf == 1 &&
-           bad->counts.neg_inf == 0 && bad->begin == out + BAD_THREAD * sizeof(float);
+                    probe_magnitude(FORMAT_F32, record->magnitudes[0]) == BITS_OF_ONE &&
+                    record->bad_outputs == 1 && bad->counts.nan == 0 && bad->counts.pos_inf == 1 &&
+                    bad->counts.neg_inf == 0 && bad->begin == out + BAD_THREAD * sizeof(float);
     return is_right ? NULL : "a probe gave a wrong account of a planted Inf";
 }
 

@@ -64,3 +64,12 @@ Test(blas, a_routine_from_dlsym_is_checked) {
     expect_first_bad(&run, "cublasSscal", 1);
     expect_text(&run, "first_bad.stack.0.function", "looked_up");
 }
+
+Test(blas, a_grouped_matmul_is_unchecked_and_not_clean) {
+    require_simulator();
+    Run run = run_blas("grouped");
+    cr_assert_str_eq(run.out, "inf\n", "%s", run_describe(&run));
+    expect_status(&run, STATUS_INCOMPLETE);
+    expect_text(&run, "coverage.unchecked.0.name", "cublasLtMatmul");
+    expect_contains(report_text(&run, "coverage.unchecked.0.reason"), "grouped");
+}

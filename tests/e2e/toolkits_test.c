@@ -76,9 +76,10 @@ Test(toolkits, this_build_works_on_every_supported_driver) {
     }
 }
 
-// The PTX is given an instruction that the assembler does not know, beside sound machine code.
+// The PTX is given a target that the assembler does not know, beside sound machine code.
 Test(toolkits, ptx_that_needs_its_version_says_so) {
-    Run run = run_module(edited("whole", "s/version [0-9][.][0-9]/version 9.9/; s/ret;/zzz;/"), "");
+    Run run = run_module(
+        edited("whole", "s/version [0-9][.][0-9]/version 9.9/; s/target sm_90/target sm_99/"), "");
     expect_unchecked_because(&run, "its PTX 9.9 is newer than the driver, and did not compile as ");
     expect_contains(report_text(&run, "coverage.unchecked.0.reason"), "update the driver");
 }

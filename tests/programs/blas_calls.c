@@ -1,4 +1,5 @@
 // Calls the parts of cuBLAS that are no GEMM. All memory that a call must leave alone holds NaN.
+#include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
@@ -14,7 +15,7 @@
 static cublasHandle_t handle;
 static const float zero = 0, one = 1;
 
-static float *upload(const float *values, size_t bytes) {
+static float *upload(const void *values, size_t bytes) {
     void *memory;
     CHECK(cudaMalloc(&memory, bytes));
     CHECK(cudaMemcpy(memory, values, bytes, cudaMemcpyHostToDevice));
@@ -33,6 +34,25 @@ static void healthy(void) {
     CHECK(cublasSnrm2(handle, 3, x, 2, norm));
     CHECK(cublasSscal(handle, 3, norm, x, 2));
     printf("%g\n", dot);
+}
+
+// One group of 1 by 1, whose product overflows, after a healthy call. Older headers lack the name.
+static void grouped(void) {
+    cublasStatus_t (*create)(cublasLtMatrixLayout_t *, cudaDataType, int, const void *,
+                             const void *, const void *) =
+        dlsym(RTLD_DEFAULT, "cublasLtGroupedMatrixLayoutCreate");
+    float *large = UPLOAD(1e30F), *result = UPLOAD(0), product;
+    void *sizes = upload(&(int){1}, sizeof(int));
+    void *in = upload(&large, sizeof large), *out = upload(&result, sizeof result);
+    cublasLtMatrixLayout_t layout;
+    cublasLtMatmulDesc_t matmul;
+    CHECK(cublasSscal(handle, 1, &one, large, 1));
+    CHECK(create(&layout, CUDA_R_32F, 1, sizes, sizes, sizes));
+    CHECK(cublasLtMatmulDescCreate(&matmul, CUBLAS_COMPUTE_32F, CUDA_R_32F));
+    CHECK(cublasLtMatmul((cublasLtHandle_t)handle, matmul, &one, in, layout, in, layout, &zero, out,
+                         layout, out, layout, NULL, NULL, 0, NULL));
+    CHECK(cudaMemcpy(&product, result, sizeof product, cudaMemcpyDeviceToHost));
+    printf("%g\n", product);
 }
 
 // Only the last element of the diagonal overflows.
@@ -75,11 +95,14 @@ static void looked_up(void) {
 }
 
 int main(int argc, char **argv) {
-    static const Scenario scenarios[] = {
-        SCENARIO(healthy),       SCENARIO(triangle),
-        SCENARIO(host_result),   SCENARIO(host_result_of_bad_input),
-        SCENARIO(device_factor), SCENARIO(nan_factor),
-        SCENARIO(looked_up)};
+    static const Scenario scenarios[] = {SCENARIO(healthy),
+                                         SCENARIO(grouped),
+                                         SCENARIO(triangle),
+                                         SCENARIO(host_result),
+                                         SCENARIO(host_result_of_bad_input),
+                                         SCENARIO(device_factor),
+                                         SCENARIO(nan_factor),
+                                         SCENARIO(looked_up)};
     CHECK(cublasCreate(&handle));
     return RUN_SCENARIO(scenarios, argc, argv);
 }

@@ -15,7 +15,6 @@ sim_blas = sim_launcher + files(
 
 sim_lt_features = []
 foreach name : [
-  'CUBLASLT_MATRIX_LAYOUT_BATCH_MODE',
   'CUBLASLT_MATMUL_DESC_D_OUT_SCALE_MODE',
   'CUBLASLT_MATMUL_DESC_EMULATION_DESCRIPTOR',
 ]

@@ -152,6 +152,23 @@ static void add_compute_type(Op *op, const Call *call, cublasHandle_t handle, co
     op_add_text(op, "compute_type", blas_compute_name(compute));
 }
 
+static bool is_known_mode(const BlasCall *blas, const Parameter *parameter) {
+    const int64_t *value = (const int64_t *)((const char *)blas + parameter->place);
+    switch (parameter->role) {
+    case BLAS_OPERATION:
+        return blas_operation_is_known(*value);
+    case BLAS_FILL:
+        return *value == CUBLAS_FILL_MODE_LOWER || *value == CUBLAS_FILL_MODE_UPPER ||
+               *value == CUBLAS_FILL_MODE_FULL;
+    case BLAS_SIDE:
+        return *value == CUBLAS_SIDE_LEFT || *value == CUBLAS_SIDE_RIGHT;
+    case BLAS_DIAGONAL:
+        return *value == CUBLAS_DIAG_UNIT || *value == CUBLAS_DIAG_NON_UNIT;
+    default:
+        return true;
+    }
+}
+
 static void describe(Op *op, const Call *call, const Routine *routine, const Argument *arguments) {
     const BlasForm *form = (const BlasForm *)routine->form;
     int mode = pointer_mode_of(call, handle_of(arguments));
@@ -165,6 +182,14 @@ static void describe(Op *op, const Call *call, const Routine *routine, const Arg
     BlasCall blas;
     uint64_t words[ROUTINE_MAX_PARAMETERS];
     read_call(&blas, routine, arguments, mode, words);
+    bool is_known = mode == CUBLAS_POINTER_MODE_HOST || mode == CUBLAS_POINTER_MODE_DEVICE;
+    for (size_t i = 0; i < form->form.count; i++) {
+        is_known &= is_known_mode(&blas, &form->form.parameters[i]);
+    }
+    if (!is_known) {
+        op_mark_unchecked(op, UNKNOWN_MODE);
+        return;
+    }
     form->add_operands(op, &blas);
     if (form->add_operands == shapes_gemm || form->add_operands == shapes_grouped_gemm) {
         add_compute_type(op, call, handle_of(arguments), &blas, routine->variant & ~BLAS_WIDE);

@@ -10,9 +10,10 @@ enum {
 // Newer than CUDA 12.4's header.
 enum {
     LAYOUT_BATCH_MODE = 8,
-    BATCH_MODE_POINTER_ARRAY = 1,
     MATMUL_A_SCALE_MODE = 31, // those of B, C and D follow
-    MATMUL_D_OUT_SCALE_POINTER = 36
+    MATMUL_D_OUT_SCALE_POINTER = 36,
+    MATMUL_ALPHA_BATCH_STRIDE = 39,
+    MATMUL_BETA_BATCH_STRIDE = 40
 };
 
 typedef __typeof__(cublasLtMatrixLayoutGetAttribute) GetLayout;
@@ -25,24 +26,30 @@ typedef struct {
 // An attribute that cannot be read leaves the variable as it was. They need a `size_t written`.
 #define READ(get, descriptor, attribute, variable)                                                 \
     ((get)(descriptor, (int)(attribute), &(variable), sizeof(variable), &written) == 0)
+// A library that is older than an attribute calls it invalid, and cannot be using it.
+#define READ_NEWER(get, descriptor, attribute, variable)                                           \
+    is_read_or_absent((get)(descriptor, (int)(attribute), &(variable), sizeof(variable), &written))
+#define READ_NEWER_MATMUL(attribute, variable)                                                     \
+    READ_NEWER(reader.get, reader.matmul, attribute, variable)
 #define READ_LAYOUT(attribute, variable)                                                           \
     READ(get, operand.layout, CUBLASLT_MATRIX_LAYOUT_##attribute, variable)
 #define READ_MATMUL(attribute, variable)                                                           \
     READ(reader.get, reader.matmul, CUBLASLT_MATMUL_DESC_##attribute, variable)
 
+static bool is_read_or_absent(cublasStatus_t status) {
+    return status == CUBLAS_STATUS_SUCCESS || status == CUBLAS_STATUS_INVALID_VALUE;
+}
+
 static void read_matrix(LtMatrix *matrix, GetLayout *get, LtOperand operand) {
     size_t written;
-    uint32_t batch_mode;
     matrix->address = (uintptr_t)operand.data;
     matrix->is_read = operand.layout && READ_LAYOUT(TYPE, matrix->type) &&
                       READ_LAYOUT(ORDER, matrix->order) && READ_LAYOUT(ROWS, matrix->rows) &&
                       READ_LAYOUT(COLS, matrix->columns) && READ_LAYOUT(LD, matrix->leading) &&
                       READ_LAYOUT(BATCH_COUNT, matrix->batches) &&
                       READ_LAYOUT(STRIDED_BATCH_OFFSET, matrix->batch_stride) &&
-                      READ_LAYOUT(PLANE_OFFSET, matrix->plane_offset);
-    matrix->is_indirect = matrix->is_read &&
-                          READ(get, operand.layout, LAYOUT_BATCH_MODE, batch_mode) &&
-                          batch_mode == BATCH_MODE_POINTER_ARRAY;
+                      READ_LAYOUT(PLANE_OFFSET, matrix->plane_offset) &&
+                      READ_NEWER(get, operand.layout, LAYOUT_BATCH_MODE, matrix->batch_mode);
 }
 
 static void read_factor(LtFactor *factor, const void *address, cudaDataType type, bool on_host) {
@@ -73,11 +80,11 @@ static void read_factors_and_matrices(LtFacts *facts, GetLayout *get, const LtCa
 
 // GELU keeps its input in the auxiliary matrix, for its gradient to read. ReLU keeps only a mask of
 // bits there.
-static void read_epilogue(LtFacts *facts, Reader reader) {
+static bool read_epilogue(LtFacts *facts, Reader reader) {
     size_t written;
-    int32_t fill;
-    facts->has_epilogue = READ_MATMUL(EPILOGUE, facts->epilogue);
-    facts->is_triangular = READ_MATMUL(FILL_MODE, fill) && fill != CUBLAS_FILL_MODE_FULL;
+    if (!READ_MATMUL(EPILOGUE, facts->epilogue) || !READ_MATMUL(FILL_MODE, facts->fill_mode)) {
+        return false;
+    }
     uint32_t epilogue = facts->epilogue;
     LtExtra *bias = &facts->bias, *aux = &facts->aux;
     bias->is_used = epilogue & (CUBLASLT_EPILOGUE_BIAS | EPILOGUES_THAT_WRITE_BIAS);
@@ -90,22 +97,32 @@ static void read_epilogue(LtFacts *facts, Reader reader) {
                    READ_MATMUL(EPILOGUE_AUX_LD, aux->leading) &&
                    READ_MATMUL(EPILOGUE_AUX_BATCH_STRIDE, aux->batch_stride) &&
                    READ_MATMUL(EPILOGUE_AUX_DATA_TYPE, aux->type);
-    if (aux->is_used && (epilogue & CUBLASLT_EPILOGUE_GELU)) {
-        (void)READ_MATMUL(EPILOGUE_AUX_AMAX_POINTER, facts->aux_amax);
-    }
+    return !aux->is_used || !(epilogue & CUBLASLT_EPILOGUE_GELU) ||
+           READ_NEWER_MATMUL(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_AMAX_POINTER, facts->aux_amax);
 }
 
-static void read_scales(LtFacts *facts, Reader reader) {
+static bool read_scales(LtFacts *facts, Reader reader) {
     size_t written;
-    (void)READ_MATMUL(AMAX_D_POINTER, facts->amax);
-    (void)READ(reader.get, reader.matmul, MATMUL_D_OUT_SCALE_POINTER, facts->block_scales);
-    for (int i = 0; i < LT_SCALES; i++) {
-        int32_t mode;
-        if (READ_MATMUL(A_SCALE_POINTER + i, facts->scales[i]) && facts->scales[i] &&
-            READ(reader.get, reader.matmul, MATMUL_A_SCALE_MODE + i, mode) && mode != 0) {
-            facts->scale_tables |= 1U << i;
-        }
+    bool is_read = READ_NEWER_MATMUL(CUBLASLT_MATMUL_DESC_AMAX_D_POINTER, facts->amax) &&
+                   READ_NEWER_MATMUL(MATMUL_D_OUT_SCALE_POINTER, facts->block_scales);
+    for (int i = 0; is_read && i < LT_SCALES; i++) {
+        int32_t mode = 0;
+        is_read = READ_NEWER_MATMUL(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER + i, facts->scales[i]) &&
+                  (!facts->scales[i] || READ_NEWER_MATMUL(MATMUL_A_SCALE_MODE + i, mode));
+        facts->scale_tables |= (uint32_t)(mode != 0) << i;
     }
+    return is_read;
+}
+
+static bool read_factor_strides(LtFacts *facts, Reader reader) {
+    size_t written;
+    int64_t alpha = 0, beta = 0;
+    bool is_read = READ_NEWER_MATMUL(CUBLASLT_MATMUL_DESC_ALPHA_VECTOR_BATCH_STRIDE,
+                                     facts->alpha_batch_stride) &&
+                   READ_NEWER_MATMUL(MATMUL_ALPHA_BATCH_STRIDE, alpha) &&
+                   READ_NEWER_MATMUL(MATMUL_BETA_BATCH_STRIDE, beta);
+    facts->has_factor_per_batch = alpha || beta;
+    return is_read;
 }
 
 static GetLayout *layout_getter(const Call *call) {
@@ -126,11 +143,8 @@ void lt_read_matmul(LtFacts *facts, const Call *call, const LtCall *lt) {
     read_factors_and_matrices(facts, get_layout, lt);
     facts->has_shape = READ_MATMUL(TRANSA, facts->transa) && READ_MATMUL(TRANSB, facts->transb) &&
                        READ_MATMUL(COMPUTE_TYPE, facts->compute_type);
-    if (!facts->alpha.on_host) {
-        (void)READ_MATMUL(ALPHA_VECTOR_BATCH_STRIDE, facts->alpha_batch_stride);
-    }
-    read_epilogue(facts, reader);
-    read_scales(facts, reader);
+    facts->is_read = (facts->alpha.on_host || read_factor_strides(facts, reader)) &&
+                     read_epilogue(facts, reader) && read_scales(facts, reader);
 }
 
 void lt_read_transform(LtFacts *facts, const Call *call, const LtCall *lt) {

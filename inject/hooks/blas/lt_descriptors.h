@@ -32,12 +32,20 @@ enum {
     LT_TYPE_NOT_SET = -1
 };
 
+// Of cublasLtBatchMode_t, which is newer than CUDA 12.4's header.
+enum {
+    LT_BATCH_STRIDED,
+    LT_BATCH_POINTER_ARRAY,
+    LT_BATCH_GROUPED
+};
+
 typedef struct {
     uint64_t address, rows, columns, leading;
     int64_t batch_stride, plane_offset;
     cudaDataType type;
     int32_t order, batches;
-    bool is_read, is_indirect;
+    uint32_t batch_mode;
+    bool is_read;
 } LtMatrix;
 
 // The bias, or the auxiliary matrix.
@@ -56,8 +64,9 @@ typedef struct {
 
 // What is not there to be read is 0, and so is the padding: its bytes are the call's key.
 typedef struct {
-    bool is_read, has_shape, has_epilogue, is_triangular;
-    int32_t pointer_mode, transa, transb, compute_type;
+    bool is_read, has_shape;
+    bool has_factor_per_batch;
+    int32_t pointer_mode, transa, transb, compute_type, fill_mode;
     cudaDataType factor_type;
     uint32_t epilogue;
     uint32_t scale_tables; // a bit for each scale that is no single float

@@ -2,14 +2,34 @@
 
 #include "inject/hooks/blas/names.h"
 
-static const char UNKNOWN_LAYOUT[] = "its output has a layout that firstnan does not know";
 static const char UNREADABLE[] = "cuBLASLt's descriptors could not be read";
 
-// The tiled orders are for integers.
-static bool is_known(const LtMatrix *matrix) {
+// Gives why a matrix is unknown as an output, or NULL. The tiled orders are for integers.
+static const char *doubt_about(const LtMatrix *matrix) {
     bool is_plain = matrix->order == CUBLASLT_ORDER_COL || matrix->order == CUBLASLT_ORDER_ROW;
-    return matrix->is_read && (is_plain || data_type_is_integer(matrix->type)) &&
-           matrix->plane_offset == 0;
+    if (!matrix->is_read) {
+        return UNREADABLE;
+    }
+    if (matrix->batch_mode == LT_BATCH_GROUPED) {
+        return "it is grouped, so the shapes of its outputs are on the device";
+    }
+    bool is_known = matrix->batch_mode <= LT_BATCH_POINTER_ARRAY && matrix->batches >= 0 &&
+                    (is_plain || data_type_is_integer(matrix->type)) && matrix->plane_offset == 0;
+    return is_known ? NULL : "its output has a layout that firstnan does not know";
+}
+
+static bool is_indirect(const LtMatrix *matrix) {
+    return matrix->batch_mode == LT_BATCH_POINTER_ARRAY;
+}
+
+// Marks the op unchecked otherwise.
+static bool can_describe(Op *op, const LtFacts *facts) {
+    bool is_known =
+        (uint32_t)facts->pointer_mode <= CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST;
+    if (!facts->is_read || !is_known) {
+        op_mark_unchecked(op, facts->is_read ? UNKNOWN_MODE : UNREADABLE);
+    }
+    return !op->unchecked;
 }
 
 static uint64_t batches_of(const LtMatrix *matrix) {
@@ -25,7 +45,7 @@ static Tensor tensor_of(const char *name, const LtMatrix *matrix) {
                     .leading = matrix->leading,
                     .batches = batches_of(matrix),
                     .batch_stride = matrix->batch_stride,
-                    .indirect = matrix->is_indirect};
+                    .indirect = is_indirect(matrix)};
 }
 
 static Scalar scalar_of(const char *name, const LtFactor *factor, const LtFacts *facts) {
@@ -39,7 +59,7 @@ static void add_input(Op *op, Scalar factor, const char *name, const LtMatrix *m
     if (scalar_is_zero(factor)) {
         return;
     }
-    if (!is_known(matrix)) {
+    if (doubt_about(matrix)) {
         op->has_unseen_inputs |= matrix->address != 0;
         return;
     }
@@ -64,7 +84,7 @@ static void add_extra(Op *op, const LtFacts *facts, const LtExtra *extra, Tensor
     tensor.address = extra->address;
     tensor.batch_stride = extra->batch_stride;
     tensor.batches = extra->batch_stride ? batches_of(d) : 1;
-    if (extra->is_read && !d->is_indirect && (is_set || !is_unusual)) {
+    if (extra->is_read && !is_indirect(d) && (is_set || !is_unusual)) {
         cudaDataType type = is_set ? (cudaDataType)extra->type : d->type;
         (is_output ? op_add_typed_output : op_add_typed_input)(op, type, tensor);
     } else if (is_output) {
@@ -77,8 +97,10 @@ static void add_extra(Op *op, const LtFacts *facts, const LtExtra *extra, Tensor
 static void add_outputs(Op *op, const LtFacts *facts) {
     const LtMatrix *d = &facts->d;
     uint32_t epilogue = facts->epilogue;
-    if (!is_known(d) || !facts->has_epilogue || facts->is_triangular) {
-        op_mark_unchecked(op, UNKNOWN_LAYOUT);
+    bool is_known = blas_epilogue_is_known(epilogue) && facts->fill_mode == CUBLAS_FILL_MODE_FULL;
+    const char *doubt = is_known ? doubt_about(d) : UNKNOWN_MODE;
+    if (doubt) {
+        op_mark_unchecked(op, doubt);
         return;
     }
     op_add_text(op, "epilogue", blas_epilogue_name(epilogue));
@@ -113,6 +135,10 @@ static void add_scales(Op *op, const LtFacts *facts) {
 
 // In the vector modes, a factor on the device has an entry for each row of the result.
 static void add_factor(Op *op, const LtFacts *facts, Scalar factor, int64_t batch_stride) {
+    if (!factor.on_host && facts->has_factor_per_batch) {
+        op->has_unseen_inputs = true;
+        return;
+    }
     if (factor.on_host || facts->pointer_mode == CUBLASLT_POINTER_MODE_DEVICE) {
         op_add_scalar(op, factor);
         return;
@@ -139,8 +165,7 @@ static void add_shape(Op *op, const LtFacts *facts) {
 }
 
 void lt_describe_matmul(Op *op, const LtFacts *facts) {
-    if (!facts->is_read) {
-        op_mark_unchecked(op, UNREADABLE);
+    if (!can_describe(op, facts)) {
         return;
     }
     Scalar alpha = scalar_of("alpha", &facts->alpha, facts);
@@ -158,8 +183,7 @@ void lt_describe_matmul(Op *op, const LtFacts *facts) {
 }
 
 void lt_describe_transform(Op *op, const LtFacts *facts) {
-    if (!facts->is_read) {
-        op_mark_unchecked(op, UNREADABLE);
+    if (!can_describe(op, facts)) {
         return;
     }
     Scalar alpha = scalar_of("alpha", &facts->alpha, facts);
@@ -168,9 +192,10 @@ void lt_describe_transform(Op *op, const LtFacts *facts) {
     add_input(op, beta, "B", &facts->b);
     add_factor(op, facts, alpha, 0);
     add_factor(op, facts, beta, 0);
-    if (is_known(&facts->d)) {
-        op_add_typed_output(op, facts->d.type, tensor_of("C", &facts->d));
+    const char *doubt = doubt_about(&facts->d);
+    if (doubt) {
+        op_mark_unchecked(op, doubt);
     } else {
-        op_mark_unchecked(op, UNKNOWN_LAYOUT);
+        op_add_typed_output(op, facts->d.type, tensor_of("C", &facts->d));
     }
 }

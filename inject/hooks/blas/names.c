@@ -66,3 +66,11 @@ const char *blas_epilogue_name(int64_t epilogue) {
         return other;
     }
 }
+
+bool blas_operation_is_known(int64_t operation) {
+    return blas_operation_name(operation) != other;
+}
+
+bool blas_epilogue_is_known(int64_t epilogue) {
+    return blas_epilogue_name(epilogue) != other;
+}

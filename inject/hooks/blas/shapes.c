@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "inject/hooks/blas/names.h"
 #include "inject/hooks/blas/storage.h"
 
 static void reads(Op *op, Part part) {
@@ -190,6 +191,10 @@ void shapes_grouped_gemm(Op *op, const BlasCall *call) {
     for (int64_t group = 0; group < call->group_count; group++) {
         one.transa = groups->transa[group];
         one.transb = groups->transb[group];
+        if (!blas_operation_is_known(one.transa) || !blas_operation_is_known(one.transb)) {
+            op_mark_unchecked(op, UNKNOWN_MODE);
+            return;
+        }
         one.m = entry(call, groups->m, group);
         one.n = entry(call, groups->n, group);
         one.k = entry(call, groups->k, group);

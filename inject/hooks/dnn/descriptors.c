@@ -4,14 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "inject/hooks/data_types.h"
 #include "inject/hooks/dnn/layout.h"
 #include "inject/hooks/dnn/roles.h"
 #include "inject/system/lock.h"
-
-// Newer than cuDNN 9.0's header.
-enum {
-    VARIANT_PACK_OVERRIDE_UNIQUE_IDS = 1010
-};
 
 typedef struct {
     int64_t id;
@@ -180,6 +176,8 @@ static void start_afresh(Descriptor *descriptor) {
     descriptor->doubt = NULL;
 }
 
+// An operation may have a graph or another operation inside it. A plan's other parts, such as its
+// cache of kernels, may hold graphs that it does not run.
 static void take_descriptors(Descriptor *parent, Attribute attribute) {
     const void *const *handles = attribute.values;
     bool holds_graph = attribute.name == CUDNN_ATTR_OPERATIONGRAPH_OPS ||
@@ -196,8 +194,9 @@ static void take_descriptors(Descriptor *parent, Attribute attribute) {
             inherit(parent, child);
         } else if (child && child->type == CUDNN_BACKEND_TENSOR_DESCRIPTOR) {
             take_tensor(parent, child->tensor, role_of(attribute.name));
-        } else if (!child && handles[i]) {
-            doubt(parent, unseen);
+        } else if (handles[i] &&
+                   (!child || parent->type != CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)) {
+            inherit(parent, child);
         }
     }
 }
@@ -207,16 +206,27 @@ static bool is_zero(Attribute attribute) {
                                                : *(const float *)attribute.values == 0;
 }
 
+static void set_in_pack(Descriptor *pack, Attribute attribute) {
+    if (attribute.name == CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS) {
+        set_words(pack, &pack->ids, attribute);
+    } else if (attribute.name == CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS) {
+        set_words(pack, &pack->addresses, attribute);
+    } else if (attribute.name != CUDNN_ATTR_VARIANT_PACK_WORKSPACE) {
+        doubt(pack, "its variant pack has more than addresses, such as shapes of its own");
+    }
+}
+
+static void set_phase(Descriptor *operation, cudnnBackendNormFwdPhase_t phase) {
+    operation->is_inference = phase == CUDNN_NORM_FWD_INFERENCE;
+    if (!operation->is_inference && phase != CUDNN_NORM_FWD_TRAINING) {
+        doubt(operation, UNKNOWN_MODE);
+    }
+}
+
 static void set_in_other(Descriptor *descriptor, Attribute attribute) {
-    switch ((int)attribute.name) {
-    case CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS:
-        set_words(descriptor, &descriptor->ids, attribute);
-        break;
-    case CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS:
-        set_words(descriptor, &descriptor->addresses, attribute);
-        break;
-    case VARIANT_PACK_OVERRIDE_UNIQUE_IDS:
-        doubt(descriptor, "its variant pack overrides the shapes of its plan");
+    switch (attribute.name) {
+    case CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION:
+        doubt(descriptor, unseen);
         break;
     case CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA:
     case CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA:
@@ -226,8 +236,7 @@ static void set_in_other(Descriptor *descriptor, Attribute attribute) {
         descriptor->has_beta = !is_zero(attribute);
         break;
     case CUDNN_ATTR_OPERATION_NORM_FWD_PHASE:
-        descriptor->is_inference =
-            *(const cudnnBackendNormFwdPhase_t *)attribute.values == CUDNN_NORM_FWD_INFERENCE;
+        set_phase(descriptor, *(const cudnnBackendNormFwdPhase_t *)attribute.values);
         break;
     default:
         if (attribute.type == CUDNN_TYPE_BACKEND_DESCRIPTOR) {
@@ -241,6 +250,8 @@ void descriptors_set(const void *handle, Attribute attribute) {
     Descriptor *descriptor = attribute.count > 0 && attribute.values ? find(handle) : NULL;
     if (descriptor && descriptor->type == CUDNN_BACKEND_TENSOR_DESCRIPTOR) {
         set_in_tensor(&descriptor->tensor, attribute);
+    } else if (descriptor && descriptor->type == CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR) {
+        set_in_pack(descriptor, attribute);
     } else if (descriptor) {
         set_in_other(descriptor, attribute);
     }
@@ -304,6 +315,18 @@ static void add_tensor(Op *op, const Descriptor *plan, const GraphTensor *tensor
     }
 }
 
+static void add_tensors(Op *op, const Descriptor *plan, const Descriptor *pack) {
+    bool writes = false;
+    for (size_t i = 0; i < plan->tensors.count; i++) {
+        const GraphTensor *tensor = &plan->tensors.items[i];
+        add_tensor(op, plan, tensor, address_of(pack, tensor->id));
+        writes |= tensor->role.use == USE_WRITE && !tensor->is_by_value;
+    }
+    if (!writes) {
+        op_mark_unchecked(op, "firstnan found no output in its plan");
+    }
+}
+
 void descriptors_describe(Op *op, const void *plan_handle, const void *pack_handle) {
     lock_take(&lock);
     const Descriptor *plan = find(plan_handle), *pack = find(pack_handle);
@@ -312,10 +335,7 @@ void descriptors_describe(Op *op, const void *plan_handle, const void *pack_hand
     } else if (!plan || !pack || plan->tensors.count == 0) {
         op_mark_unchecked(op, unseen);
     } else {
-        for (size_t i = 0; i < plan->tensors.count; i++) {
-            const GraphTensor *tensor = &plan->tensors.items[i];
-            add_tensor(op, plan, tensor, address_of(pack, tensor->id));
-        }
+        add_tensors(op, plan, pack);
     }
     lock_release(&lock);
 }

@@ -23,7 +23,7 @@ static Layout read_tensor(const Call *call, void *descriptor) {
     return layout;
 }
 
-// A filter is packed, whatever its format.
+// A filter is packed in each of these formats.
 static Layout read_filter(const Call *call, void *descriptor) {
     __typeof__(cudnnGetFilterNdDescriptor) *get =
         call_companion(call, DNN_GET_FILTER, "cudnnGetFilterNdDescriptor");
@@ -32,7 +32,9 @@ static Layout read_filter(const Call *call, void *descriptor) {
     int count, sizes[CUDNN_DIM_MAX];
     if (get && descriptor &&
         !get(descriptor, CUDNN_DIM_MAX, &layout.type, &format, &count, sizes) &&
-        count <= CUDNN_DIM_MAX) {
+        count <= CUDNN_DIM_MAX &&
+        (format == CUDNN_TENSOR_NCHW || format == CUDNN_TENSOR_NHWC ||
+         format == CUDNN_TENSOR_NCHW_VECT_C)) {
         layout.dimensions = 1;
         for (int i = 0; i < count; i++) {
             layout.sizes[0] *= sizes[i];
@@ -69,6 +71,9 @@ static void read_scalars(Op *op, const Call *call, const Form *form, const Argum
             op_add_scalar(op, factor);
             holds[parameter->place] |= !scalar_is_zero(factor);
         } else if (parameter->role == DNN_FUSION) {
+            if ((uint32_t)arguments[i].word > CUDNN_BATCHNORM_OPS_BN_ADD_ACTIVATION) {
+                op_mark_unchecked(op, UNKNOWN_MODE);
+            }
             holds[DNN_IF_ACTIVATED] = (int)arguments[i].word != CUDNN_BATCHNORM_OPS_BN;
             holds[DNN_IF_ADDED] = (int)arguments[i].word == CUDNN_BATCHNORM_OPS_BN_ADD_ACTIVATION;
         } else if (parameter->role == DNN_INTEGER) {
@@ -84,6 +89,9 @@ static void describe(Op *op, const Call *call, const Routine *routine, const Arg
     const Form *form = routine->form;
     bool holds[DNN_CONDITIONS] = {[DNN_ALWAYS] = true};
     read_scalars(op, call, form, arguments, holds);
+    if (op->unchecked) {
+        return;
+    }
     size_t descriptor = 0, layout_of = 0;
     Layout layout = {0};
     for (size_t i = 0; i < form->count; i++) {

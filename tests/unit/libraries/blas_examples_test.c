@@ -21,7 +21,8 @@ Test(blas, gemm_gives_its_shape_and_factors) {
 }
 
 Test(blas, factors_on_the_device_are_inputs_and_never_read) {
-    rig.is_device_mode = rig.allows_tf32 = true;
+    rig.pointer_mode = CUBLAS_POINTER_MODE_DEVICE;
+    rig.allows_tf32 = true;
     cublasSgemm(NULL, N, N, 2, 3, 4, on_device(8), A, 2, B, 4, on_device(12), C, 2);
     expect_inputs("A f32 1000 2x4; B f32 2000 4x3; C f32 3000 2x3; alpha f32 8 1; beta f32 12 1");
     expect_arguments("compute_type=CUBLAS_COMPUTE_32F_FAST_TF32 transa=N transb=N m=2 n=3 k=4 "
@@ -65,7 +66,7 @@ Test(blas, a_result_follows_the_pointer_mode) {
     expect_outputs("result f64 3000 1");
     cublasSasum(NULL, 3, A, -1, C);
     expect_inputs("");
-    rig.is_device_mode = true;
+    rig.pointer_mode = CUBLAS_POINTER_MODE_DEVICE;
     cublasDotEx(NULL, 3, A, CUDA_R_16BF, -1, B, CUDA_R_16BF, 0, C, CUDA_R_16BF, CUDA_R_32F);
     cr_expect_not(rig.returned_to_host);
     expect_inputs("x bf16 1000 3; y bf16 2000 1");
@@ -124,4 +125,19 @@ Test(blas, batched_solvers) {
     expect_outputs("A f32 1000 3x2/4 *2[]; Tau f32 2000 2 *2[]");
     cublasSgelsBatched(NULL, N, 3, 2, 4, A, 3, C, 5, NULL, NULL, 2);
     expect_outputs("A f32 1000 3x2 *2[]; C f32 3000 3x4/5 *2[]");
+}
+
+Test(blas, a_mode_of_a_later_version_is_unchecked) {
+    const int later = 7;
+    cublasSgemv(NULL, later, 2, 3, &two, A, 2, B, 1, &zero, C, 1);
+    expect_unchecked(UNKNOWN_MODE);
+    cublasSsyr(NULL, later, 2, &two, B, 1, A, 2);
+    expect_unchecked(UNKNOWN_MODE);
+    cublasSdgmm(NULL, later, 2, 3, A, 2, B, 1, C, 2);
+    expect_unchecked(UNKNOWN_MODE);
+    cublasStrmv(NULL, CUBLAS_FILL_MODE_LOWER, N, later, 2, A, 2, B, 1);
+    expect_unchecked(UNKNOWN_MODE);
+    rig.pointer_mode = later;
+    cublasSscal(NULL, 2, on_device(8), A, 1);
+    expect_unchecked(UNKNOWN_MODE);
 }

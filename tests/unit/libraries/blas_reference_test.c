@@ -134,7 +134,7 @@ static void ask_the_hook(Trial *trial) {
         words[i] = choose(trial, &form->parameters[i], &trial->slots[i]);
     }
     memcpy(trial->fresh, trial->slots, sizeof trial->slots);
-    rig.is_device_mode = is_named(trial, "rotg");
+    rig.pointer_mode = is_named(trial, "rotg");
     call_with((AnyCall *)trial->routine->hook.wrappers[pick(HOOK_WRAPPERS)], words);
     for (size_t i = 0; i < rig.op.input_count; i++) {
         mark(trial, &rig.op.inputs[i], trial->is_read);

@@ -64,11 +64,6 @@ static void run_graph(void *first, void *second) {
     execute(plan);
 }
 
-static void expect_unchecked(const char *reason) {
-    cr_expect_str_eq(rig.op.unchecked ? rig.op.unchecked : "", reason);
-    expect_outputs("");
-}
-
 Test(dnn_backend, only_what_enters_a_graph_from_memory_is_an_input) {
     void *a = tensor(1), *between = tensor(101), *kept = tensor(3);
     run_graph(matmul(a, tensor(2), between), matmul(between, a, tensor(4)));
@@ -122,4 +117,33 @@ Test(dnn_backend, any_doubt_makes_a_plan_unchecked) {
     NEST(signal, OPERATION_SIGNAL_YDESC, tensor(4));
     run_graph(matmul(tensor(1), tensor(2), tensor(3)), signal);
     expect_unchecked("its graph has an operation that firstnan does not know");
+}
+
+Test(dnn_backend, a_plan_without_a_known_output_is_unchecked) {
+    run_graph(matmul(tensor(1), tensor(2), tensor(101)), NULL);
+    expect_unchecked("firstnan found no output in its plan");
+    run_graph(matmul(tensor(1), tensor(2), tensor(5)), NULL);
+    expect_unchecked("firstnan found no output in its plan");
+}
+
+Test(dnn_backend, what_a_later_version_adds_is_unchecked) {
+    enum {
+        LATER_ATTRIBUTE = 9999
+    };
+    void *norm = CREATE(OPERATION_NORM_FORWARD);
+    NEST(norm, OPERATION_NORM_FWD_MEAN_DESC, tensor(1));
+    SET(norm, OPERATION_NORM_FWD_PHASE, NORM_FWD_PHASE, int, CUDNN_NORM_FWD_TRAINING + 1);
+    run_graph(norm, NULL);
+    expect_unchecked(UNKNOWN_MODE);
+
+    void *inner = CREATE(OPERATION_SIGNAL), *outer = matmul(tensor(1), tensor(2), tensor(3));
+    NEST(inner, OPERATION_SIGNAL_YDESC, tensor(4));
+    cudnnBackendSetAttribute(outer, (int)LATER_ATTRIBUTE, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &inner);
+    run_graph(outer, NULL);
+    expect_unchecked("its graph has an operation that firstnan does not know");
+
+    void *pack = CREATE(VARIANT_PACK);
+    cudnnBackendSetAttribute(pack, (int)LATER_ATTRIBUTE, CUDNN_TYPE_INT64, 1, &(int64_t){1});
+    cudnnBackendExecute(on_device(8), CREATE(EXECUTION_PLAN), pack);
+    expect_unchecked("its variant pack has more than addresses, such as shapes of its own");
 }

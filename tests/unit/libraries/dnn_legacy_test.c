@@ -165,3 +165,10 @@ Test(dnn, a_strided_output_is_scanned_exactly_or_called_unchecked) {
         }
     }
 }
+
+Test(dnn, a_fusion_of_a_later_version_is_unchecked, .init = load_cudnn) {
+    cudnnBatchNormalizationForwardTrainingEx(
+        HANDLE, 1, CUDNN_BATCHNORM_OPS_BN_ADD_ACTIVATION + 1, &one, &zero, image, AT(1), NULL, NULL,
+        image, AT(2), channels, AT(3), AT(4), 1, NULL, NULL, 1, NULL, NULL, NULL, NULL, 0, NULL, 0);
+    expect_unchecked(UNKNOWN_MODE);
+}

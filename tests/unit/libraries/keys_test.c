@@ -51,7 +51,7 @@ static void expect_keys_to_tell_ops_apart(Caller *make_call) {
 static float factors[2][4];
 
 static const bool *set_handle_and_factors(const bool *choices) {
-    rig.is_device_mode = EITHER(true, false);
+    rig.pointer_mode = EITHER(true, false);
     rig.allows_tf32 = EITHER(true, false);
     for (size_t i = 0; i < 2; i++) {
         factors[i][0] = EITHER(0.0F, 2.0F);
@@ -116,7 +116,7 @@ static void lt_matmul(const bool *choices) {
     static cublasLtMatrixLayoutOpaque_t a, d;
     choices = set_handle_and_factors(choices);
     NVIDIA(cublasLtMatmulDescInit_internal)(&matmul, sizeof matmul, CUBLAS_COMPUTE_32F, CUDA_R_32F);
-    SET(POINTER_MODE, int32_t, rig.is_device_mode);
+    SET(POINTER_MODE, int32_t, rig.pointer_mode);
     SET(TRANSA, int32_t, EITHER(CUBLAS_OP_N, CUBLAS_OP_T));
     SET(EPILOGUE, uint32_t, EITHER(CUBLASLT_EPILOGUE_GELU_AUX_BIAS, CUBLASLT_EPILOGUE_BGRADB));
     SET(BIAS_POINTER, uint64_t, EITHER(5120, 6144));

@@ -105,3 +105,34 @@ Test(lt, transform_is_scanned_unless_it_tiles_floats) {
         cr_expect_eq(rig.op.unchecked != NULL, order == CUBLASLT_ORDER_COL32);
     }
 }
+
+// NVIDIA's library checks a value only when it is used, so its descriptors can hold later ones.
+Test(lt, a_mode_of_a_later_version_is_unchecked) {
+    for (uint32_t bit = CUBLASLT_EPILOGUE_BGRADB << 1; bit; bit <<= 1) {
+        SET(EPILOGUE, uint32_t, bit | CUBLASLT_EPILOGUE_BIAS);
+        multiply(CUDA_R_16BF, &two, &zero);
+        expect_unchecked(UNKNOWN_MODE);
+    }
+    SET(EPILOGUE, uint32_t, CUBLASLT_EPILOGUE_DEFAULT);
+    SET(POINTER_MODE, int32_t, CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST + 1);
+    multiply(CUDA_R_16BF, on_device(8), on_device(16));
+    expect_unchecked(UNKNOWN_MODE);
+}
+
+Test(lt, a_batch_mode_that_hides_the_shapes_is_unchecked) {
+    enum {
+        BATCH_MODE = 8,
+        GROUPED = 2
+    };
+    cublasLtMatrixLayout_t empty = layout(CUDA_R_32F, 0, 0, 0);
+    for (uint32_t mode = GROUPED; mode <= GROUPED + 1; mode++) {
+        if (NVIDIA(cublasLtMatrixLayoutSetAttribute)(empty, (int)BATCH_MODE, &mode, sizeof mode)) {
+            cr_skip_test("this cuBLASLt has no batch modes");
+        }
+        cublasLtMatmul(NULL, matmul, &two, on_device(1000), empty, on_device(2000), empty, &zero,
+                       NULL, empty, on_device(4000), empty, NULL, NULL, 0, NULL);
+        expect_unchecked(mode == GROUPED
+                             ? "it is grouped, so the shapes of its outputs are on the device"
+                             : "its output has a layout that firstnan does not know");
+    }
+}

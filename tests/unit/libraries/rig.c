@@ -42,7 +42,7 @@ static int get_stream(__attribute__((unused)) void *handle, CUstream *stream) {
 }
 
 static int get_pointer_mode(__attribute__((unused)) void *handle, int *mode) {
-    *mode = rig.is_device_mode;
+    *mode = rig.pointer_mode;
     return 0;
 }
 
@@ -208,4 +208,9 @@ void expect_arguments(const char *expected) {
 
 char *rig_op_text(void) {
     return printed(print_op);
+}
+
+void expect_unchecked(const char *reason) {
+    cr_expect_str_eq(rig.op.unchecked ? rig.op.unchecked : "", reason);
+    expect_outputs("");
 }

@@ -5,11 +5,12 @@
 
 #include <criterion/criterion.h>
 
+#include "inject/hooks/data_types.h"
 #include "inject/hooks/hook.h"
 
 typedef struct {
-    void *target;        // the real function, if not the one that only succeeds
-    bool is_device_mode; // cuBLAS's pointer mode
+    void *target;     // the real function, if not the one that only succeeds
+    int pointer_mode; // cuBLAS's
     bool allows_tf32;
     Op op;
     OpKey key; // spoilt if the hook gave none
@@ -32,6 +33,9 @@ void *on_device(uintptr_t address);
 // `[]` for a table of pointers. A band ends with its limits, as in "band 0,3".
 void expect_inputs(const char *expected);
 void expect_outputs(const char *expected);
+
+// The op has no outputs, and this is why.
+void expect_unchecked(const char *reason);
 
 // As in "m=2 transa=N".
 void expect_arguments(const char *expected);

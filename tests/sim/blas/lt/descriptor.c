@@ -35,9 +35,7 @@ static const Field layout_fields[] = {
     LAYOUT(BATCH_COUNT, batches),
     LAYOUT(STRIDED_BATCH_OFFSET, batch_stride),
     LAYOUT(PLANE_OFFSET, plane_offset),
-#ifdef HAVE_CUBLASLT_MATRIX_LAYOUT_BATCH_MODE
-    LAYOUT(BATCH_MODE, pointer_array),
-#endif
+    [LAYOUT_BATCH_MODE] = FIELD(Layout, batch_mode),
 };
 
 static const Field operation_fields[] = {
@@ -177,6 +175,24 @@ EXPORT cublasStatus_t cublasLtMatmulPreferenceInit_internal(cublasLtMatmulPrefer
 EXPORT cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t *layout, cudaDataType type,
                                                  uint64_t rows, uint64_t cols, int64_t ld) {
     return cublasLtMatrixLayoutInit(ALLOCATE(layout), type, rows, cols, ld);
+}
+
+// From cuBLAS 13.1 on. Its own rows, columns and leading dimension read as 0.
+cublasStatus_t cublasLtGroupedMatrixLayoutCreate(cublasLtMatrixLayout_t *layout, cudaDataType type,
+                                                 int count, const void *rows, const void *columns,
+                                                 const void *leading);
+
+EXPORT cublasStatus_t cublasLtGroupedMatrixLayoutCreate(cublasLtMatrixLayout_t *layout,
+                                                        cudaDataType type, int count,
+                                                        const void *rows, const void *columns,
+                                                        const void *leading) {
+    TRY(status_require(layout && rows && columns && leading));
+    Layout *made = sim_alloc(sizeof(Layout) + sizeof(GroupShapes));
+    GroupShapes *shapes = (GroupShapes *)(made + 1);
+    *shapes = (GroupShapes){.rows = rows, .columns = columns, .leading = leading};
+    *made = (Layout){.type = type, .batches = count, .batch_mode = BATCH_GROUPED, .groups = shapes};
+    *layout = (cublasLtMatrixLayout_t)made;
+    return CUBLAS_STATUS_SUCCESS;
 }
 
 EXPORT cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t *desc,

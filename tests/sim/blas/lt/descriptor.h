@@ -4,14 +4,25 @@
 
 #include <cublasLt.h>
 
+#include "tests/sim/blas/lt/kernel.h"
+
+// Older headers lack some of these.
+enum {
+    BATCH_STRIDED,
+    BATCH_POINTER_ARRAY,
+    BATCH_GROUPED,
+    LAYOUT_BATCH_MODE = 8
+};
+
 typedef struct {
     cudaDataType type;
     cublasLtOrder_t order;
     int64_t rows, columns, leading;
     int32_t batches;
-    uint32_t pointer_array; // the batch mode
+    uint32_t batch_mode;
     int64_t batch_stride;
     int64_t plane_offset;
+    const GroupShapes *groups; // of a grouped layout, which has them behind it
 } Layout;
 
 typedef struct {

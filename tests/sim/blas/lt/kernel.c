@@ -140,12 +140,33 @@ static void apply_epilogue(Pass *pass, Dense *d) {
     }
 }
 
+static int32_t load_size(const Pass *pass, const int32_t *sizes) {
+    int32_t size = 0;
+    pass->device->read(pass->device, (uintptr_t)&sizes[pass->batch], &size, sizeof size,
+                       sizeof size);
+    return size;
+}
+
+static void take_group_shapes(const Pass *pass, Gemm *gemm) {
+    Matrix *matrices[] = {&gemm->a, &gemm->b, &gemm->c, &gemm->d};
+    for (size_t i = 0; i < COUNT_OF(matrices) && pass->matmul->groups[i].rows; i++) {
+        const GroupShapes *shapes = &pass->matmul->groups[i];
+        Matrix stored = matrix_column_major(
+            (const void *)matrices[i]->address, matrices[i]->type, load_size(pass, shapes->rows),
+            load_size(pass, shapes->columns), load_size(pass, shapes->leading));
+        stored.indirect = true;
+        *matrices[i] = gemm_operand(stored, shapes->operation);
+    }
+}
+
 static void run_matmul(NativeDevice *device, const void *params) {
-    const Matmul *matmul = params;
+    Matmul own = *(const Matmul *)params;
+    const Matmul *matmul = &own;
     Pass pass = {.device = device, .matmul = matmul};
     double product_scale = load_scale(&pass, matmul->a_scale) * load_scale(&pass, matmul->b_scale);
     double c_scale = load_scale(&pass, matmul->c_scale);
     for (; pass.batch < matmul->gemm.batches && !device->failed; pass.batch++) {
+        take_group_shapes(&pass, &own.gemm);
         Dense d = gemm_compute(device, &matmul->gemm, pass.batch, product_scale, c_scale);
         bool plant_nan = device->plant_nan; // it belongs in D, not in what the epilogue stores
         device->plant_nan = false;

@@ -17,8 +17,15 @@ enum {
     EPILOGUE_SUM_B = 512
 };
 
+// Arrays on the device, with an entry for each batch.
+typedef struct {
+    const int32_t *rows, *columns, *leading;
+    cublasOperation_t operation;
+} GroupShapes;
+
 typedef struct {
     Gemm gemm;
+    GroupShapes groups[4]; // of A, B, C and D; zeroed unless they are grouped
     unsigned epilogue;
     Matrix bias;
     Matrix aux; // for ReLU, bytes that each hold the bits of eight rows

@@ -27,7 +27,7 @@ static cublasStatus_t plan_matrix(const Layout *layout, cublasOperation_t operat
                         : matrix_column_major(NULL, layout->type, layout->rows, layout->columns,
                                               layout->leading);
     stored.batch_step = layout->batch_stride;
-    stored.indirect = layout->pointer_array;
+    stored.indirect = layout->batch_mode != BATCH_STRIDED;
     *matrix = gemm_operand(stored, operation);
     return status_require(operation <= CUBLAS_OP_C && layout->rows >= 0 && layout->columns >= 0 &&
                           layout->leading >= (by_row ? layout->columns : layout->rows) &&
@@ -110,7 +110,7 @@ static cublasStatus_t plan_aux(const Operation *operation, Matmul *matmul) {
 static cublasStatus_t plan_epilogue(const Operation *operation, const Layout *d, Matmul *matmul) {
     TRY(status_require(is_epilogue(operation->epilogue)));
     if (operation->epilogue != CUBLASLT_EPILOGUE_DEFAULT) {
-        TRY(supported_if(d->order == CUBLASLT_ORDER_COL && !d->pointer_array &&
+        TRY(supported_if(d->order == CUBLASLT_ORDER_COL && d->batch_mode == BATCH_STRIDED &&
                          !element_is_complex(d->type)));
     }
     if (matmul->epilogue & USES_BIAS) {
@@ -131,6 +131,25 @@ static cublasStatus_t check_features(const Operation *operation) {
                         operation->fill_mode == CUBLAS_FILL_MODE_FULL);
 }
 
+// Either all four are grouped, or none is.
+static cublasStatus_t plan_groups(const Operation *operation, const Layout *const layouts[4],
+                                  Matmul *matmul) {
+    const cublasOperation_t operations[] = {operation->transa, operation->transb, CUBLAS_OP_N,
+                                            CUBLAS_OP_N};
+    bool is_grouped = layouts[0]->batch_mode == BATCH_GROUPED;
+    for (size_t i = 0; i < COUNT_OF(operations); i++) {
+        const Layout *layout = layouts[i];
+        TRY(status_require(is_grouped ? layout->batch_mode == BATCH_GROUPED && layout->groups
+                                      : layout->batch_mode < BATCH_GROUPED));
+        if (is_grouped) {
+            TRY(supported_if(layout->order == CUBLASLT_ORDER_COL));
+            matmul->groups[i] = *layout->groups;
+            matmul->groups[i].operation = operations[i];
+        }
+    }
+    return CUBLAS_STATUS_SUCCESS;
+}
+
 cublasStatus_t plan_matmul(const Operation *operation, const Layout *a, const Layout *b,
                            const Layout *c, const Layout *d, Matmul *matmul) {
     if (!operation || !a || !b || !c || !d || d->batches < 1) {
@@ -147,6 +166,7 @@ cublasStatus_t plan_matmul(const Operation *operation, const Layout *a, const La
                        .aux_amax = operation->aux_amax};
     Gemm *gemm = &matmul->gemm;
     TRY(check_features(operation));
+    TRY(plan_groups(operation, (const Layout *[]){a, b, c, d}, matmul));
     TRY(plan_matrix(a, operation->transa, d->batches, &gemm->a));
     TRY(plan_matrix(b, operation->transb, d->batches, &gemm->b));
     TRY(plan_matrix(c, CUBLAS_OP_N, d->batches, &gemm->c));

@@ -72,7 +72,9 @@ static CUresult refuse_machine_code(void) {
 
 // Since CUDA 13, cubins for this architecture have a new ELF ABI.
 static bool is_too_new(const Blob *cubin) {
-    enum { ABI_OF_CUDA_13 = 8 };
+    enum {
+        ABI_OF_CUDA_13 = 8
+    };
     return settings_driver_version() < 13000 && cubin->size > EI_ABIVERSION &&
            memcmp(cubin->bytes, ELFMAG, SELFMAG) == 0 &&
            cubin->bytes[EI_ABIVERSION] >= ABI_OF_CUDA_13;

@@ -26,7 +26,8 @@ typedef struct {
 
 extern Settings settings;
 
-// As cuDriverGetVersion gives it. It is known before the settings are read, as that needs no cuInit.
+// As cuDriverGetVersion gives it. It is known before the settings are read, as that needs no
+// cuInit.
 int settings_driver_version(void);
 
 // False, after a complaint, when a variable has a bad value.
