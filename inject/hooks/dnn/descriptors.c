@@ -185,17 +185,15 @@ static void take_descriptors(Descriptor *parent, Attribute attribute) {
                        attribute.name == CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH ||
                        attribute.name == CUDNN_ATTR_ENGINECFG_ENGINE ||
                        attribute.name == CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG;
+    bool is_plan = parent->type == CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR;
     if (holds_graph) {
         start_afresh(parent);
     }
     for (int64_t i = 0; i < attribute.count; i++) {
         const Descriptor *child = find(handles[i]);
-        if (holds_graph) {
-            inherit(parent, child);
-        } else if (child && child->type == CUDNN_BACKEND_TENSOR_DESCRIPTOR) {
+        if (child && child->type == CUDNN_BACKEND_TENSOR_DESCRIPTOR) {
             take_tensor(parent, child->tensor, role_of(attribute.name));
-        } else if (handles[i] &&
-                   (!child || parent->type != CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)) {
+        } else if (holds_graph || (child ? !is_plan : handles[i] != NULL)) {
             inherit(parent, child);
         }
     }
