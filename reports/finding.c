@@ -36,6 +36,12 @@ static bool lists_copy(Finding *copy, const Finding *finding) {
         PathStep *step = LIST_APPEND(&copy->path);
         kept = step && path_step_copy(step, &finding->path.items[i]);
     }
+    for (size_t i = 0; kept && i < finding->shared_with.count; i++) {
+        Sharer *sharer = LIST_APPEND(&copy->shared_with);
+        if ((kept = sharer != NULL)) {
+            *sharer = finding->shared_with.items[i];
+        }
+    }
     return kept;
 }
 
@@ -47,6 +53,7 @@ bool finding_copy(Finding *copy, const Finding *finding) {
     copy->inputs = empty.inputs;
     copy->arguments = empty.arguments;
     copy->path = empty.path;
+    copy->shared_with = empty.shared_with;
     return call_site_copy(&copy->site, &finding->site) &&
            string_copy(&copy->source.file, finding->source.file) &&
            string_copy(&copy->output.name, finding->output.name) &&
@@ -70,6 +77,7 @@ void finding_free(Finding *finding) {
     free(finding->inputs.items);
     free(finding->arguments.items);
     free(finding->path.items);
+    free(finding->shared_with.items);
     free(finding->source.file);
     free(finding->output.name);
     free(finding->output.tensor);
@@ -77,6 +85,10 @@ void finding_free(Finding *finding) {
     call_site_free(&finding->site);
     strings_free(&finding->candidates);
     *finding = (Finding){0};
+}
+
+bool finding_is_harmless(const Finding *finding) {
+    return finding->fate == FATE_CONTAINED || finding->fate == FATE_RECOVERED;
 }
 
 bool finding_may_have_sent(const Finding *origin, const Finding *received) {

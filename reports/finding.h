@@ -138,6 +138,12 @@ typedef struct {
     CallSite site;
 } PathStep;
 
+// Another rank's like of a note.
+typedef struct {
+    OpCall first;
+    uint64_t count, step_count;
+} Sharer;
+
 // Repeats fold into one when operator, value, cause and fate agree. The evidence is the first's.
 typedef struct {
     size_t operator_index;
@@ -165,11 +171,15 @@ typedef struct {
     LIST(NamedValue) arguments;
     LIST(PathStep) path; // the first few readers, in order
     char *suppressed;    // the reason given for accepting it
+    LIST(Sharer) shared_with;
 } Finding;
 
 // False when memory runs out. The copy must be freed either way.
 bool finding_copy(Finding *copy, const Finding *finding);
 void finding_free(Finding *finding);
+
+// By its fate alone.
+bool finding_is_harmless(const Finding *finding);
 
 // Whether a value that one rank received may be that of another finding.
 bool finding_may_have_sent(const Finding *origin, const Finding *received);

@@ -29,6 +29,7 @@ reports_core_sources = files(
   'float_format.c',
   'gate/downstream.c',
   'gate/identity.c',
+  'gate/pasted_names.c',
   'gate/suppressions.c',
   'gate/suppressions_syntax.c',
   'history.c',
@@ -72,8 +73,10 @@ reports_full_sources = files(
   'gate/changes.c',
   'gate/figures.c',
   'gate/gate.c',
+  'gate/headroom.c',
   'gate/pairing.c',
   'gate/remarks.c',
+  'gate/unused.c',
   'json/node.c',
   'json/read.c',
   'json/read_finding.c',
@@ -82,6 +85,7 @@ reports_full_sources = files(
   'json/syntax.c',
   'merge.c',
   'ranks.c',
+  'shared_notes.c',
 )
 reports_full = declare_dependency(
   link_with: static_library(

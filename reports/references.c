@@ -11,6 +11,10 @@ static void renumber_finding(Finding *finding, Renumbering *renumber, void *data
     for (size_t i = 0; i < finding->inputs.count; i++) {
         renumber_call(&finding->inputs.items[i].writer.op, renumber, data);
     }
+    for (size_t i = 0; i < finding->shared_with.count; i++) {
+        OpCall *first = &finding->shared_with.items[i].first;
+        first->operator_index = renumber(first->operator_index, data);
+    }
     for (size_t i = 0; i < finding->path.count; i++) {
         PathStep *step = &finding->path.items[i];
         if (step->effect != EFFECT_HOST_READ) {

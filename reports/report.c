@@ -100,12 +100,11 @@ double coverage_percent(Coverage coverage) {
 }
 
 bool finding_is_error(const Report *report, const Finding *finding) {
-    bool is_harmless = finding->fate == FATE_CONTAINED || finding->fate == FATE_RECOVERED;
-    return !finding->suppressed && (!is_harmless || report->fails_on_notes);
+    return !finding->suppressed && (!finding_is_harmless(finding) || report->fails_on_notes);
 }
 
 static int blame(const Finding *finding) {
-    if (finding->fate == FATE_CONTAINED || finding->fate == FATE_RECOVERED) {
+    if (finding_is_harmless(finding)) {
         return finding->cause == CAUSE_RECEIVED ? 0 : 1;
     }
     if (finding->cause == CAUSE_RECEIVED) {

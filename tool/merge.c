@@ -9,6 +9,7 @@
 #include "reports/launcher.h"
 #include "reports/merge.h"
 #include "reports/ranks.h"
+#include "reports/shared_notes.h"
 #include "tool/arguments.h"
 #include "tool/first_screen.h"
 #include "tool/inputs.h"
@@ -120,7 +121,7 @@ static Report join(Source *sources, size_t count) {
             exit_out_of_memory();
         }
     }
-    if (!ranks_conclude(&job)) {
+    if (!ranks_conclude(&job) || !shared_notes_fold(&job)) {
         exit_out_of_memory();
     }
     return job;

@@ -10,6 +10,7 @@
 #include "reports/launcher.h"
 #include "reports/output_path.h"
 #include "reports/ranks.h"
+#include "reports/shared_notes.h"
 #include "tool/child.h"
 #include "tool/first_screen.h"
 #include "tool/html_file.h"
@@ -100,7 +101,8 @@ static bool settle_ranks(const Run *run, Report *report) {
     if (report->ranks.present.count == 0 && !placement_to_ranks(run->placement, &report->ranks)) {
         return false;
     }
-    return placement_has_peers(run->placement) || ranks_conclude(report);
+    return placement_has_peers(run->placement) ||
+           (ranks_conclude(report) && shared_notes_fold(report));
 }
 
 static Report final_report(const Run *run, int wait_status) {

@@ -47,10 +47,15 @@ static bool read_command(Strings *command) {
     return kept;
 }
 
+static bool may_be_accepted(const Finding *finding) {
+    return suppressing_may_accept(report, finding);
+}
+
 void journal_open(double min_coverage) {
     begin_change();
     *report = report_empty();
     report->min_coverage = min_coverage;
+    tracker.episodes.may_be_accepted = may_be_accepted;
     report->process.pid = getpid();
     end_change(read_command(&report->process.command));
 }
@@ -319,7 +324,8 @@ bool journal_certain_error(void (*tell)(const Report *report, const Finding *err
     static uint64_t known_news, told_sequence;
     lock_take(&lock);
     const Episodes *episodes = &tracker.episodes;
-    uint64_t news = report->fails_on_notes ? episodes->discoveries : episodes->certainties;
+    uint64_t news = report->fails_on_notes ? episodes->discoveries + episodes->sightings
+                                           : episodes->certainties;
     const Finding *error = NULL;
     if (news != known_news) {
         known_news = news;
@@ -328,6 +334,7 @@ bool journal_certain_error(void (*tell)(const Report *report, const Finding *err
     }
     if (error) {
         told_sequence = error->sequence;
+        discoveries++; // it may be one of many of its kind, which are saved in batches
         tell(report, error);
     }
     lock_release(&lock);

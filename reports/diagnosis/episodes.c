@@ -8,6 +8,7 @@
 enum {
     EPISODES_PER_STEP = 4, // of one operator; later calls join the last
     DETAILED_CALLS = 64,   // in which to meet another origin after a finding
+    PROMPT_NEWS = 32,      // of masks, before they are told in batches
     ANNOUNCED_PERSISTING = 1 << FATE_COUNT,
     ANNOUNCED_CERTAIN = 2 << FATE_COUNT
 };
@@ -40,6 +41,24 @@ static bool is_certain(const Episodes *episodes, const Episode *episode) {
     return episode_is_doomed(episode) && (episodes->has_settled_steps || !rests_on_steps);
 }
 
+static bool may_be_accepted(const Episodes *episodes, const Episode *episode) {
+    return episodes->may_be_accepted && episodes->may_be_accepted(&episode->finding);
+}
+
+// Each discovery has all findings saved, and a program may write masks at thousands of call sites.
+// To keep that linear, later news of masks counts only when its amount has doubled. Without probes
+// a mask looks like an error, so errors of -Inf are counted likewise, but apart.
+static void count_news(Episodes *episodes, const Episode *episode) {
+    bool is_contained = episode_fate(episode, progress_of(episodes, false)) == FATE_CONTAINED;
+    if (!is_contained && episode->finding.value != VALUE_NEG_INF) {
+        episodes->discoveries++;
+        return;
+    }
+    uint64_t count = is_contained || may_be_accepted(episodes, episode) ? ++episodes->harmless_news
+                                                                        : ++episodes->neg_inf_news;
+    episodes->discoveries += count <= PROMPT_NEWS || powerof2(count);
+}
+
 static void announce(Episodes *episodes, Episode *episode) {
     const Finding *finding = &episode->finding;
     uint8_t *announced = &episode->culprit->announced[finding->value][finding->cause];
@@ -48,9 +67,15 @@ static void announce(Episodes *episodes, Episode *episode) {
                      (is_certain(episodes, episode) ? ANNOUNCED_CERTAIN : 0);
     unsigned news = state & ~*announced;
     *announced |= state;
-    episode->is_news |= news != 0;
-    episodes->discoveries += news != 0;
-    episodes->certainties += (news & ANNOUNCED_CERTAIN) != 0;
+    if (news == 0) {
+        return;
+    }
+    episode->is_news = true;
+    count_news(episodes, episode);
+    if (!may_be_accepted(episodes, episode)) {
+        episodes->sightings++;
+        episodes->certainties += (news & ANNOUNCED_CERTAIN) != 0;
+    }
 }
 
 static void note_clean_round(Episodes *episodes, Culprit *culprit, Round round) {
@@ -297,7 +322,9 @@ static bool extend_path(Episodes *episodes, Episode *episode, const PathStep *re
         return false;
     }
     *added = *reader;
-    episodes->discoveries += episode->is_news;
+    if (episode->is_news) {
+        count_news(episodes, episode);
+    }
     return call_site_copy(&added->site, &reader->site);
 }
 

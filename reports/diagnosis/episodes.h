@@ -21,7 +21,10 @@ typedef struct {
     bool has_settled_steps;
     Finding provisional;  // stands in for a result that has not come, if its `call` is not 0
     uint64_t discoveries; // grows with each change that a reader of the report must not miss
-    uint64_t certainties; // grows with each new kind of certain error
+    uint64_t certainties; // grows with each new kind of certain error that is not accepted
+    uint64_t sightings;   // and this with each new kind of finding that is not
+    uint64_t harmless_news, neg_inf_news;            // of masks, and of errors that may be masks
+    bool (*may_be_accepted)(const Finding *finding); // by a suppression; optional
 } Episodes;
 
 typedef struct {

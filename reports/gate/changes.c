@@ -2,12 +2,11 @@
 #include "reports/gate/changes.h"
 
 #include <inttypes.h>
-#include <math.h>
+#include <sys/param.h>
 
 #include "reports/digest.h"
-#include "reports/float_format.h"
 #include "reports/gate/figures.h"
-#include "reports/gate/pairing.h"
+#include "reports/gate/headroom.h"
 
 static uint64_t finding_key(const PairedReport *side, const Finding *finding) {
     uint64_t key = digest_number(side->keys[finding->operator_index], finding->value);
@@ -75,6 +74,10 @@ static uint64_t overflow_steps(const Report *report) {
         const Finding *finding = &report->findings.items[i];
         if (finding->is_overflow && !finding->suppressed) {
             steps += finding->step_count > 0 ? finding->step_count : finding->count;
+            for (size_t j = 0; j < finding->shared_with.count; j++) {
+                const Sharer *other = &finding->shared_with.items[j];
+                steps += other->step_count > 0 ? other->step_count : other->count;
+            }
         }
     }
     return steps;
@@ -97,41 +100,6 @@ static void compare_overflow(Remarks *remarks, const Report *report, const Repor
     }
 }
 
-static Figures least_headroom(const PairedReport *side) {
-    Figures headroom = {0};
-    for (size_t i = 0; i < side->report->operators.count; i++) {
-        const Operator *op = &side->report->operators.items[i];
-        for (size_t j = 0; j < op->outputs.count; j++) {
-            const Output *output = &op->outputs.items[j];
-            figures_add(&headroom, digest_text(side->keys[i], output->name),
-                        format_headroom_bits(output->dtype, output->absmax));
-        }
-    }
-    figures_sort(&headroom);
-    return headroom;
-}
-
-static void compare_headroom(Remarks *remarks, const Pairing *pairing, double tolerance) {
-    Figures baseline = least_headroom(&pairing->baseline);
-    for (size_t i = 0; i < pairing->run.report->operators.count; i++) {
-        const Operator *op = &pairing->run.report->operators.items[i];
-        for (size_t j = 0; j < op->outputs.count; j++) {
-            const Output *output = &op->outputs.items[j];
-            const Figure *before =
-                figures_find(&baseline, digest_text(pairing->run.keys[i], output->name));
-            double now = format_headroom_bits(output->dtype, output->absmax);
-            // An output that held only zeros gives no scale to compare with.
-            if (before && isfinite(before->value) && before->value - now > tolerance + 1e-9) {
-                remark_on_operator(remarks, TOPIC_LOST_HEADROOM, op,
-                                   "%s (%s) reached %.3g, leaving %.1f bits against %.1f",
-                                   output->name ? output->name : "an output",
-                                   format_name(output->dtype), output->absmax, now, before->value);
-            }
-        }
-    }
-    remarks->failed |= !figures_free(&baseline);
-}
-
 static uint64_t unchecked_calls(const Operator *op) {
     return op->calls - op->checked_calls - op->excluded_calls;
 }
@@ -148,7 +116,7 @@ static void find_newly_unchecked(Remarks *remarks, const Pairing *pairing) {
     for (size_t i = 0; i < pairing->run.report->operators.count; i++) {
         const Operator *op = &pairing->run.report->operators.items[i];
         if (unchecked_calls(op) > 0 && !figures_find(&unchecked, pairing->run.keys[i])) {
-            remark_on_operator(remarks, TOPIC_LOST_COVERAGE, op,
+            remark_on_operator(remarks, TOPIC_LOST_COVERAGE, pairing->run.report, op,
                                "%" PRIu64 " of its calls went unchecked: %s", unchecked_calls(op),
                                op->unchecked_reason ? op->unchecked_reason : "no reason is given");
         }
@@ -179,16 +147,38 @@ static void compare_coverage(Remarks *remarks, const Pairing *pairing, bool may_
     }
 }
 
-void remark_on_changes(Remarks *remarks, const Report *report, const GateRules *rules) {
+// Two programs may well call the same library function, so a few names alone prove nothing.
+static bool is_same_program(Remarks *remarks, const Pairing *pairing) {
+    Overlap overlap = pairing->overlap;
+    if (overlap.by_caller == 0 && 2 * overlap.paired <= MAX(overlap.in_run, overlap.in_baseline)) {
+        remark(remarks, TOPIC_INCOMPLETE, "nothing was compared, since the baseline %s",
+               overlap.in_baseline == 0 ? "has no operators"
+               : overlap.paired == 0
+                   ? "has no operator in common with this run; is it another program's?"
+                   : "has only a few names in common with this run; is it another program's?");
+        return false;
+    }
+    if (overlap.paired < overlap.in_run) {
+        remark(remarks, TOPIC_NOTE,
+               "the baseline lacks %zu of this run's %zu call sites, so their headroom was not "
+               "compared",
+               overlap.in_run - overlap.paired, overlap.in_run);
+    }
+    return true;
+}
+
+bool remark_on_changes(Remarks *remarks, const Report *report, const GateRules *rules) {
     Pairing pairing;
-    if (pairing_make(&pairing, report, rules->baseline)) {
+    bool is_paired = pairing_make(&pairing, report, rules->baseline);
+    bool is_comparable = is_paired && is_same_program(remarks, &pairing);
+    if (is_comparable) {
         sort_errors(remarks, &pairing);
         find_gone_errors(remarks, &pairing);
         compare_overflow(remarks, report, rules->baseline);
-        compare_headroom(remarks, &pairing, rules->headroom_tolerance);
+        remark_on_headroom(remarks, &pairing, rules->headroom_tolerance);
         compare_coverage(remarks, &pairing, rules->has_min_coverage);
-    } else {
-        remarks->failed = true;
     }
+    remarks->failed |= !is_paired;
     pairing_free(&pairing);
+    return is_comparable;
 }

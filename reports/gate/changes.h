@@ -5,6 +5,7 @@
 #include "reports/gate/gate.h"
 #include "reports/gate/remarks.h"
 
-void remark_on_changes(Remarks *remarks, const Report *report, const GateRules *rules);
+// False if the baseline is not of the same program, and nothing could be compared.
+bool remark_on_changes(Remarks *remarks, const Report *report, const GateRules *rules);
 
 #endif

@@ -8,17 +8,13 @@
 
 static const char hiding_prefix[] = "a suppressed value passed through";
 
-static bool is_harmless(const Finding *finding) {
-    return finding->fate == FATE_CONTAINED || finding->fate == FATE_RECOVERED;
-}
-
 static bool may_have_lost_readers(const Finding *finding) {
     return finding->path.count >= PATH_LIMIT - PATH_ROOM_FOR_DAMAGE;
 }
 
 static bool may_hide(const Report *report, const Finding *finding, size_t index, BadValue *value) {
     const Operator *op = &report->operators.items[index];
-    if (!finding->suppressed || is_harmless(finding) || op->method != METHOD_INFERRED) {
+    if (!finding->suppressed || finding_is_harmless(finding) || op->method != METHOD_INFERRED) {
         return false;
     }
     for (size_t i = 0; i < finding->path.count; i++) {
@@ -41,7 +37,7 @@ static char *describe_hiding(const Operator *op) {
 
 bool downstream_note_hiding(Report *report, const Finding *finding) {
     bool kept = true;
-    for (size_t i = 0; kept && i < report->operators.count; i++) {
+    for (size_t i = 0; kept && !finding_is_harmless(finding) && i < report->operators.count; i++) {
         if (may_hide(report, finding, i, &(BadValue){0})) {
             char *problem = describe_hiding(&report->operators.items[i]);
             kept = problem && report_add_problem(report, problem);
@@ -52,7 +48,8 @@ bool downstream_note_hiding(Report *report, const Finding *finding) {
 }
 
 bool downstream_may_hide(const Report *report, size_t operator_index, BadValue *value) {
-    for (size_t i = 0; i < report->findings.count; i++) {
+    bool is_inferred = report->operators.items[operator_index].method == METHOD_INFERRED;
+    for (size_t i = 0; is_inferred && i < report->findings.count; i++) {
         if (may_hide(report, &report->findings.items[i], operator_index, value)) {
             return true;
         }
@@ -93,7 +90,7 @@ static const char *reason_of_senders(const Report *report, const Finding *receiv
         if (!finding_may_have_sent(origin, received)) {
             continue;
         }
-        if (!origin->suppressed && !is_harmless(origin)) {
+        if (!origin->suppressed && !finding_is_harmless(origin)) {
             return NULL;
         }
         if (!reason && accounts_for(report, origin, received)) {

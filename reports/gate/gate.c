@@ -4,8 +4,10 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "reports/gate/changes.h"
+#include "reports/gate/unused.h"
 #include "reports/terminal.h"
 
 static void remark_on_errors(Remarks *remarks, const Report *report) {
@@ -28,8 +30,15 @@ static void remark_on_suppressions(Remarks *remarks, const Report *report) {
         }
     }
     for (size_t i = 0; i < report->unused_suppressions.count; i++) {
-        remark(remarks, TOPIC_UNUSED_SUPPRESSION, "'%s' matched nothing",
-               report->unused_suppressions.items[i]);
+        const char *entry = report->unused_suppressions.items[i];
+        Text why = {0};
+        if (i < REMARKS_SHOWN) {
+            explain_unused(&why, report, entry);
+        }
+        remarks->failed |= why.failed;
+        remark(remarks, TOPIC_UNUSED_SUPPRESSION, "'%s' matched nothing: %s", entry,
+               why.bytes ? why.bytes : "");
+        free(why.bytes);
     }
 }
 
@@ -49,7 +58,7 @@ static void remark_on_coverage(Remarks *remarks, const Report *report, double mi
     for (size_t i = 0; i < report->operators.count; i++) {
         const Operator *op = &report->operators.items[i];
         if (op->unchecked_reason && op->checked_calls + op->excluded_calls < op->calls) {
-            remark_on_operator(remarks, TOPIC_INCOMPLETE, op, "%s", op->unchecked_reason);
+            remark_on_operator(remarks, TOPIC_INCOMPLETE, report, op, "%s", op->unchecked_reason);
         }
     }
 }
@@ -69,21 +78,22 @@ static void remark_on_process(Remarks *remarks, const Report *report) {
     }
 }
 
-static const char *conclusion(Verdict verdict, bool has_baseline) {
+static const char *conclusion(Verdict verdict, bool is_compared, bool was_to_be_compared) {
     if (verdict == VERDICT_INCOMPLETE) {
-        return "failed: the run is incomplete";
+        return is_compared == was_to_be_compared ? "failed: the run is incomplete"
+                                                 : "failed: the baseline does not fit the run";
     }
     if (verdict == VERDICT_BAD) {
-        return has_baseline ? "failed: worse than the baseline" : "failed: the run is bad";
+        return is_compared ? "failed: worse than the baseline" : "failed: the run is bad";
     }
-    return has_baseline ? "passed: no worse than the baseline" : "passed: no error";
+    return is_compared ? "passed: no worse than the baseline" : "passed: no error";
 }
 
 char *gate_judge(const Report *report, const GateRules *rules, Verdict *verdict) {
     Remarks remarks = {0};
-    if (rules->baseline) {
-        remark_on_changes(&remarks, report, rules);
-    } else {
+    bool is_to_be_compared = rules->baseline && report->operators.count > 0;
+    bool is_compared = is_to_be_compared && remark_on_changes(&remarks, report, rules);
+    if (!is_compared) {
         remark_on_errors(&remarks, report);
     }
     double usual_minimum = rules->baseline ? 0 : 100;
@@ -97,6 +107,7 @@ char *gate_judge(const Report *report, const GateRules *rules, Verdict *verdict)
     Text text = {0};
     remarks_finish(&remarks, &text);
     terminal_line(&text, "gate %s; %" PRIu64 " of %" PRIu64 " ops checked",
-                  conclusion(*verdict, rules->baseline), coverage.checked, coverage.ops);
+                  conclusion(*verdict, is_compared, is_to_be_compared), coverage.checked,
+                  coverage.ops);
     return text_finish(&text);
 }

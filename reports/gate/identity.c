@@ -23,13 +23,16 @@ static uint64_t group_by_caller(const Operator *op) {
     return digest_text(group_by_name(op), operator_caller(op));
 }
 
+uint64_t digest_frame(uint64_t digest, const Frame *frame) {
+    const char *file = frame->line > 0 ? frame->file : frame->module;
+    digest = digest_text(digest_text(digest, frame->function), file ? basename(file) : NULL);
+    return digest_number(digest, frame->line > 0 ? frame->line : frame->offset);
+}
+
 static uint64_t group_by_use(const Operator *op) {
     uint64_t digest = group_by_name(op);
     for (size_t i = 0; i < op->stack.count; i++) {
-        const Frame *frame = &op->stack.items[i];
-        const char *file = frame->line > 0 ? frame->file : frame->module;
-        digest = digest_text(digest_text(digest, frame->function), file ? basename(file) : NULL);
-        digest = digest_number(digest, frame->line > 0 ? frame->line : frame->offset);
+        digest = digest_frame(digest, &op->stack.items[i]);
     }
     return digest;
 }

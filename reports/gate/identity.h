@@ -24,6 +24,9 @@ Identity *identities_make(const Report *report);
 // The function that makes the operator's calls, or NULL if its stack is not resolved.
 const char *operator_caller(const Operator *op);
 
+// Adds the frame's place in the source, or in its module if that is unknown.
+uint64_t digest_frame(uint64_t digest, const Frame *frame);
+
 // A digest of name, caller and ordinal.
 uint64_t operator_fingerprint(const Operator *op, const Identity *identity);
 

@@ -35,17 +35,24 @@ static Figures index_operators(const PairedReport *side, bool by_name) {
     return indices;
 }
 
-static bool pair_the_rest(PairedReport *run, const PairedReport *baseline) {
+static bool pair_the_rest(PairedReport *run, const PairedReport *baseline, Overlap *overlap) {
     Figures in_run = index_operators(run, false);
     Figures in_baseline = index_operators(baseline, false);
     Figures namesakes = index_operators(baseline, true);
     for (size_t i = 0; i < run->report->operators.count; i++) {
         const Figure *namesake = figures_find(&namesakes, key_by_name(run, i));
-        if (namesake && !figures_find(&in_baseline, run->keys[i])) {
+        bool has_twin = figures_find(&in_baseline, run->keys[i]) != NULL;
+        if (namesake && !has_twin) {
             uint64_t key = baseline->keys[(size_t)namesake->value];
             run->keys[i] = figures_find(&in_run, key) ? run->keys[i] : key;
         }
+        if (run->identities[i].first == i) {
+            overlap->paired += figures_find(&in_baseline, run->keys[i]) != NULL;
+            overlap->by_caller += has_twin;
+        }
     }
+    overlap->in_run = in_run.all.count;
+    overlap->in_baseline = in_baseline.all.count;
     bool was_whole = figures_free(&in_run);
     was_whole &= figures_free(&in_baseline);
     return figures_free(&namesakes) && was_whole;
@@ -54,7 +61,7 @@ static bool pair_the_rest(PairedReport *run, const PairedReport *baseline) {
 bool pairing_make(Pairing *pairing, const Report *run, const Report *baseline) {
     *pairing = (Pairing){0};
     return identify(&pairing->run, run) && identify(&pairing->baseline, baseline) &&
-           pair_the_rest(&pairing->run, &pairing->baseline);
+           pair_the_rest(&pairing->run, &pairing->baseline, &pairing->overlap);
 }
 
 void pairing_free(Pairing *pairing) {

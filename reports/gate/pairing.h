@@ -10,8 +10,16 @@ typedef struct {
     uint64_t *keys; // for each operator; equal on both sides for the same use
 } PairedReport;
 
+// Counts of uses.
+typedef struct {
+    size_t in_run, in_baseline;
+    size_t paired;    // of the run's
+    size_t by_caller; // of those, the ones that took more than a name
+} Overlap;
+
 typedef struct {
     PairedReport run, baseline;
+    Overlap overlap;
 } Pairing;
 
 // False when memory runs out. The pairing must be freed either way.

@@ -3,9 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "reports/digest.h"
 #include "reports/float_format.h"
 #include "reports/gate/suppressions.h"
+#include "reports/phrases.h"
 #include "reports/terminal.h"
 
 static const struct {
@@ -45,21 +48,58 @@ void remark(Remarks *remarks, Topic topic, const char *format, ...) {
     va_end(arguments);
 }
 
-void remark_on_operator(Remarks *remarks, Topic topic, const Operator *op, const char *format,
-                        ...) {
+// A bit for each depth at which the stack of another operator of that name first differs.
+static uint64_t telling_depths(const Report *report, const Operator *op) {
+    uint64_t depths = 0;
+    for (size_t i = 0; op->name && i < report->operators.count; i++) {
+        const Operator *other = &report->operators.items[i];
+        bool is_namesake = other->name && strcmp(other->name, op->name) == 0;
+        for (size_t depth = 0; is_namesake && depth < MIN(op->stack.count, 64); depth++) {
+            if (depth == other->stack.count ||
+                digest_frame(DIGEST_START, &op->stack.items[depth]) !=
+                    digest_frame(DIGEST_START, &other->stack.items[depth])) {
+                depths |= UINT64_C(1) << depth;
+                break;
+            }
+        }
+    }
+    return depths;
+}
+
+static void add_frame(Text *text, const char *preposition, const Frame *frame, bool is_telling) {
+    if (frame->function) {
+        text_printf(text, "%s %s", preposition, frame->function);
+    }
+    if (frame->file && frame->line > 0) {
+        text_printf(text, " (%s:%u)", basename(frame->file), frame->line);
+    } else if (is_telling) {
+        text_printf(text, " (%s+0x%" PRIx64 ")", frame->module ? basename(frame->module) : "?",
+                    frame->offset);
+    }
+}
+
+// Every call of a wrapper has the same first frame, so the frames that tell them apart follow.
+static void add_operator_and_place(Text *text, const Report *report, const Operator *op) {
+    text_add(text, op->name ? op->name : "an unnamed op");
+    uint64_t depths = telling_depths(report, op);
+    for (size_t depth = 0; depth < MIN(op->stack.count, 64); depth++) {
+        bool is_telling = depths >> depth & 1;
+        if (depth == 0 || is_telling) {
+            add_frame(text, depth == 0 ? " in" : " from", &op->stack.items[depth], is_telling);
+        }
+    }
+    if (op->label) {
+        text_printf(text, " [%s]", op->label);
+    }
+    text_printf(text, "%s: ", rank_words(op->rank).text);
+}
+
+void remark_on_operator(Remarks *remarks, Topic topic, const Report *report, const Operator *op,
+                        const char *format, ...) {
     Text sentence = {0};
-    text_add(&sentence, op->name ? op->name : "an unnamed op");
-    const Frame *frame = op->stack.count > 0 ? &op->stack.items[0] : NULL;
-    if (frame && frame->function) {
-        text_printf(&sentence, " in %s", frame->function);
+    if (remarks->counts[topic] < REMARKS_SHOWN) {
+        add_operator_and_place(&sentence, report, op);
     }
-    if (frame && frame->file) {
-        text_printf(&sentence, " (%s:%u)", basename(frame->file), frame->line);
-    }
-    if (op->rank.is_known) {
-        text_printf(&sentence, " on rank %u", op->rank.number);
-    }
-    text_add(&sentence, ": ");
     va_list arguments;
     va_start(arguments, format);
     add_remark(remarks, topic, &sentence, format, arguments);
@@ -74,6 +114,10 @@ static char *describe_finding(const Finding *finding) {
         text_printf(&text, ", step %" PRIu64, finding->step);
     }
     text_printf(&text, "; %s, %s", cause_name(finding->cause), fate_name(finding->fate));
+    if (finding->shared_with.count > 0) {
+        text_printf(&text, "; also on %s",
+                    count_words(finding->shared_with.count, "other rank").text);
+    }
     if (finding->suppressed) {
         text_printf(&text, "; reason: %s", finding->suppressed);
     }
@@ -95,8 +139,9 @@ void remark_on_finding(Remarks *remarks, Topic topic, const Report *report,
     char *description = describe_finding(finding);
     remarks->failed |= !description;
     if (description) {
-        remark_on_operator(remarks, topic, &report->operators.items[finding->operator_index],
-                           "%s%s", topic == TOPIC_BETTER ? "no more " : "", description);
+        remark_on_operator(remarks, topic, report,
+                           &report->operators.items[finding->operator_index], "%s%s",
+                           topic == TOPIC_BETTER ? "no more " : "", description);
     }
     if (topics[topic].verdict == VERDICT_BAD && remarks->counts[topic] <= REMARKS_SHOWN) {
         offer_suppression(remarks, topic, report, finding);

@@ -36,8 +36,8 @@ typedef struct {
 void remark(Remarks *remarks, Topic topic, const char *format, ...) PRINTF_LIKE(3, 4);
 
 // A remark that starts with the operator's name and place.
-void remark_on_operator(Remarks *remarks, Topic topic, const Operator *op, const char *format, ...)
-    PRINTF_LIKE(4, 5);
+void remark_on_operator(Remarks *remarks, Topic topic, const Report *report, const Operator *op,
+                        const char *format, ...) PRINTF_LIKE(5, 6);
 
 // Describes the finding. One that fails the gate comes with the line that would accept it.
 void remark_on_finding(Remarks *remarks, Topic topic, const Report *report, const Finding *finding);

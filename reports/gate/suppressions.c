@@ -4,29 +4,61 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "reports/gate/downstream.h"
 
-static bool field_matches(const Suppression *suppression, SuppressionField field,
-                          const char *text) {
-    const char *pattern = suppression->patterns[field];
-    return !pattern || fnmatch(pattern, text ? text : "", 0) == 0;
+// A name that was pasted may hold brackets of its own.
+static bool pattern_matches(const char *pattern, const char *text) {
+    return fnmatch(pattern, text, 0) == 0 || strcmp(pattern, text) == 0;
 }
 
-static bool origin_matches(const Suppression *suppression, const Operator *op,
-                           const Finding *finding) {
-    return field_matches(suppression, FIELD_VALUE, bad_value_name(finding->value)) &&
-           field_matches(suppression, FIELD_OP, op->name) &&
-           field_matches(suppression, FIELD_CAUSE, cause_name(finding->cause)) &&
-           field_matches(suppression, FIELD_OUTPUT, finding->output.name);
+bool suppression_field_matches(const Suppression *suppression, SuppressionField field,
+                               const char *text) {
+    const char *pattern = suppression->patterns[field], *bare = suppression->bare_names[field];
+    text = text ? text : "";
+    return !pattern || pattern_matches(pattern, text) || (bare && pattern_matches(bare, text));
 }
 
-static bool use_matches(const Suppression *suppression, const Operator *op,
-                        const Identity *identity) {
+// Of the parts that are known while the program runs.
+static SuppressionField origin_mismatch(const Suppression *suppression, const Operator *op,
+                                        const Finding *finding) {
+    if (!suppression_field_matches(suppression, FIELD_OP, op->name)) {
+        return FIELD_OP;
+    }
+    if (!suppression_field_matches(suppression, FIELD_VALUE, bad_value_name(finding->value))) {
+        return FIELD_VALUE;
+    }
+    bool overflowed = finding->cause == CAUSE_COMPUTED && finding->is_overflow;
+    if (!suppression_field_matches(suppression, FIELD_CAUSE, cause_name(finding->cause)) &&
+        !(overflowed && suppression_field_matches(suppression, FIELD_CAUSE, OVERFLOW_CAUSE))) {
+        return FIELD_CAUSE;
+    }
+    return suppression_field_matches(suppression, FIELD_OUTPUT, finding->output.name)
+               ? FIELD_COUNT
+               : FIELD_OUTPUT;
+}
+
+static SuppressionField use_mismatch(const Suppression *suppression, const Operator *op,
+                                     const Identity *identity) {
+    if (!suppression_field_matches(suppression, FIELD_CALLER, operator_caller(op))) {
+        return FIELD_CALLER;
+    }
     Ordinal ordinal = suppression->patterns[FIELD_CALLER] ? identity->by_caller : identity->by_name;
     const char *nth = suppression->patterns[FIELD_NTH];
-    return field_matches(suppression, FIELD_CALLER, operator_caller(op)) &&
-           (!nth || strtoull(nth, NULL, 10) == ordinal.nth);
+    return !nth || strtoull(nth, NULL, 10) == ordinal.nth ? FIELD_COUNT : FIELD_NTH;
+}
+
+SuppressionField suppression_mismatch(const Suppression *suppression, const Report *report,
+                                      const Identity *identities, const Finding *finding) {
+    const Operator *op = &report->operators.items[finding->operator_index];
+    SuppressionField field = origin_mismatch(suppression, op, finding);
+    if (field != FIELD_COUNT) {
+        return field;
+    }
+    return suppression_field_matches(suppression, FIELD_FATE, fate_name(finding->fate))
+               ? use_mismatch(suppression, op, &identities[finding->operator_index])
+               : FIELD_FATE;
 }
 
 // True if the entry names a kernel that may hide behind a suppressed value. It is no finding, and
@@ -40,10 +72,10 @@ static bool accept_hiding(const Suppression *suppression, const Identity *identi
          i++) {
         const Operator *op = &report->operators.items[i];
         BadValue value;
-        if (field_matches(suppression, FIELD_OP, op->name) &&
-            use_matches(suppression, op, &identities[i]) &&
+        if (suppression_field_matches(suppression, FIELD_OP, op->name) &&
+            use_mismatch(suppression, op, &identities[i]) == FIELD_COUNT &&
             downstream_may_hide(report, i, &value) &&
-            field_matches(suppression, FIELD_VALUE, bad_value_name(value))) {
+            suppression_field_matches(suppression, FIELD_VALUE, bad_value_name(value))) {
             downstream_accept(report, op);
             is_used = true;
         }
@@ -55,10 +87,7 @@ static bool apply_one(const Suppression *suppression, const Identity *identities
                       bool *is_used) {
     for (size_t i = 0; i < report->findings.count; i++) {
         Finding *finding = &report->findings.items[i];
-        const Operator *op = &report->operators.items[finding->operator_index];
-        if (origin_matches(suppression, op, finding) &&
-            field_matches(suppression, FIELD_FATE, fate_name(finding->fate)) &&
-            use_matches(suppression, op, &identities[finding->operator_index])) {
+        if (suppression_mismatch(suppression, report, identities, finding) == FIELD_COUNT) {
             *is_used = true;
             if (!finding->suppressed && !(string_copy(&finding->suppressed, suppression->reason) &&
                                           downstream_note_hiding(report, finding))) {
@@ -102,7 +131,7 @@ bool suppressions_may_match(const Suppressions *suppressions, const Report *repo
                             const Finding *finding) {
     const Operator *op = &report->operators.items[finding->operator_index];
     for (size_t i = 0; i < suppressions->count; i++) {
-        if (origin_matches(&suppressions->items[i], op, finding)) {
+        if (origin_mismatch(&suppressions->items[i], op, finding) == FIELD_COUNT) {
             return true;
         }
     }

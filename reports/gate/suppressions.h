@@ -23,12 +23,23 @@ typedef enum {
 } SuppressionField;
 
 typedef struct {
-    char *entry;                 // as written, without its reason
-    char *patterns[FIELD_COUNT]; // for fnmatch; NULL where anything matches
+    char *entry;                   // as written, without its reason
+    char *patterns[FIELD_COUNT];   // for fnmatch; NULL where anything matches
+    char *bare_names[FIELD_COUNT]; // a second pattern, where one has quotes or the like around it
     char *reason;
 } Suppression;
 
 typedef LIST(Suppression) Suppressions;
+
+// The summary's word for a computed value that outgrew its format.
+#define OVERFLOW_CAUSE "overflow"
+
+// The name of the field in an entry.
+const char *suppression_key(SuppressionField field);
+
+// Reads one entry without its reason. The result must be freed either way.
+bool suppression_parse(const char *entry, Suppression *suppression, ReadError *error);
+void suppression_free(Suppression *suppression);
 
 // On failure the list is left empty.
 bool suppressions_parse(const char *text, Suppressions *suppressions, ReadError *error);
@@ -39,7 +50,15 @@ void suppressions_free(Suppressions *suppressions);
 // report's `unused_suppressions`. False when memory runs out.
 bool suppressions_apply(const Suppressions *suppressions, Report *report);
 
-// Undoes that.
+// Whether that part of the entry allows `text`.
+bool suppression_field_matches(const Suppression *suppression, SuppressionField field,
+                               const char *text);
+
+// The first part of the entry that the finding does not match, or FIELD_COUNT.
+SuppressionField suppression_mismatch(const Suppression *suppression, const Report *report,
+                                      const Identity *identities, const Finding *finding);
+
+// Undoes `suppressions_apply`.
 void suppressions_lift(Report *report);
 
 // Whether an entry may yet match, once the finding's fate and its caller are known.

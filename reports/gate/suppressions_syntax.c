@@ -1,14 +1,20 @@
 // Reads and writes a suppression's line. Names hold spaces, commas and colons, so a pattern runs
 // on until the next " key=", and the entry until the first " #".
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/gate/pasted_names.h"
 #include "reports/gate/suppressions.h"
 
 static const char blanks[] = " \t\r";
 static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
+
+static const char *cause_word(unsigned index) {
+    return index < CAUSE_COUNT ? cause_name(index) : OVERFLOW_CAUSE;
+}
 
 static const struct {
     const char *key;
@@ -17,12 +23,16 @@ static const struct {
 } fields[FIELD_COUNT] = {
     [FIELD_VALUE] = {"value", bad_value_name, VALUE_COUNT},
     [FIELD_OP] = {.key = "op"},
-    [FIELD_CAUSE] = {"cause", cause_name, CAUSE_COUNT},
+    [FIELD_CAUSE] = {"cause", cause_word, CAUSE_COUNT + 1},
     [FIELD_FATE] = {"fate", fate_name, FATE_COUNT},
     [FIELD_OUTPUT] = {.key = "output"},
     [FIELD_CALLER] = {.key = "caller"},
     [FIELD_NTH] = {.key = "nth"},
 };
+
+const char *suppression_key(SuppressionField field) {
+    return fields[field].key;
+}
 
 static bool is_blank(char character) {
     return character != '\0' && strchr(blanks, character);
@@ -39,25 +49,44 @@ static bool copy_trimmed(char **copy, const char *start, const char *end, ReadEr
     return *copy || read_error(error, "%s", strerror(ENOMEM));
 }
 
-// Where the first word after `text`'s start is "key=", or its end.
-static const char *next_key(const char *text) {
+// FIELD_COUNT if the word that `text` starts with is no key.
+static SuppressionField field_named(const char *text) {
+    size_t length = strspn(text, letters);
+    SuppressionField field = FIELD_CAUSE;
+    while (field < FIELD_COUNT &&
+           (strncasecmp(text, fields[field].key, length) != 0 || fields[field].key[length])) {
+        field++;
+    }
+    return field;
+}
+
+// Where the first word after `text`'s start is "key=", or its end. With `allows_gaps`, a known key
+// may have blanks before its "=".
+static const char *next_key(const char *text, bool allows_gaps) {
     for (; *text; text++) {
         size_t length = is_blank(*text) ? strspn(text + 1, letters) : 0;
-        if (length > 0 && text[1 + length] == '=') {
+        const char *after = text + 1 + length;
+        if (length > 0 && allows_gaps && field_named(text + 1) < FIELD_COUNT) {
+            after += strspn(after, blanks);
+        }
+        if (length > 0 && *after == '=') {
             return text + 1;
         }
     }
     return text;
 }
 
-static bool check_name(SuppressionField field, const char *pattern, ReadError *error) {
+// Gives the pattern the name's own spelling.
+static bool check_name(SuppressionField field, char *pattern, ReadError *error) {
     char choices[128] = "";
     for (unsigned i = 0; i < fields[field].name_count; i++) {
-        if (strcmp(pattern, fields[field].name_of(i)) == 0) {
+        const char *name = fields[field].name_of(i);
+        if (strcasecmp(pattern, name) == 0) {
+            memcpy(pattern, name, strlen(name) + 1);
             return true;
         }
         size_t used = strlen(choices);
-        snprintf(choices + used, sizeof choices - used, "%s, ", fields[field].name_of(i));
+        snprintf(choices + used, sizeof choices - used, "%s, ", name);
     }
     return strcmp(pattern, "*") == 0 || read_error(error, "the %s must be %sor *, not '%s'",
                                                    fields[field].key, choices, pattern);
@@ -75,31 +104,53 @@ static bool set_pattern(Suppression *suppression, SuppressionField field, const 
     if (**pattern == '\0') {
         return read_error(error, "the %s is empty; * matches any", fields[field].key);
     }
-    if (field == FIELD_NTH && (**pattern == '0' || (*pattern)[strspn(*pattern, "0123456789")])) {
-        return read_error(error, "nth must be a whole number from 1, not '%s'", *pattern);
+    if (fields[field].name_of) {
+        return check_name(field, *pattern, error);
     }
-    return !fields[field].name_of || check_name(field, *pattern, error);
+    if (field == FIELD_NTH) {
+        return (**pattern != '0' && !(*pattern)[strspn(*pattern, "0123456789")]) ||
+               read_error(error, "nth must be a whole number from 1, not '%s'", *pattern);
+    }
+    return pasted_name_strip(*pattern, &suppression->bare_names[field]) ||
+           read_error(error, "%s", strerror(ENOMEM));
 }
 
-static bool parse_keys(Suppression *suppression, const char *key, ReadError *error) {
-    while (*key) {
-        size_t length = strcspn(key, "=");
-        SuppressionField field = FIELD_CAUSE;
-        while (field < FIELD_COUNT &&
-               (strncmp(key, fields[field].key, length) != 0 || fields[field].key[length])) {
-            field++;
-        }
+static bool parse_entry(Suppression *suppression, const char *entry, bool allows_gaps,
+                        ReadError *error) {
+    const char *colon = strchr(entry, ':');
+    if (!colon) {
+        return read_error(error, "an entry is VALUE:OP and a reason, as in 'nan:softmax  # why'");
+    }
+    const char *key = next_key(colon, allows_gaps);
+    bool is_valid = copy_trimmed(&suppression->entry, entry, entry + strlen(entry), error) &&
+                    set_pattern(suppression, FIELD_VALUE, entry, colon, error) &&
+                    set_pattern(suppression, FIELD_OP, colon + 1, key, error);
+    while (is_valid && *key) {
+        SuppressionField field = field_named(key);
         if (field == FIELD_COUNT) {
             return read_error(error, "the keys are cause, fate, output, caller and nth, not '%.*s'",
-                              (int)length, key);
+                              (int)strspn(key, letters), key);
         }
-        const char *pattern = key + length + 1;
-        key = next_key(pattern);
-        if (!set_pattern(suppression, field, pattern, key, error)) {
-            return false;
-        }
+        const char *pattern = strchr(key, '=') + 1;
+        key = next_key(pattern, allows_gaps);
+        is_valid = set_pattern(suppression, field, pattern, key, error);
     }
-    return true;
+    return is_valid;
+}
+
+bool suppression_parse(const char *entry, Suppression *suppression, ReadError *error) {
+    *suppression = (Suppression){0};
+    return parse_entry(suppression, entry, true, error);
+}
+
+void suppression_free(Suppression *suppression) {
+    for (SuppressionField field = 0; field < FIELD_COUNT; field++) {
+        free(suppression->patterns[field]);
+        free(suppression->bare_names[field]);
+    }
+    free(suppression->entry);
+    free(suppression->reason);
+    *suppression = (Suppression){0};
 }
 
 static const char *reason_mark(const char *line, const char *end) {
@@ -111,23 +162,36 @@ static const char *reason_mark(const char *line, const char *end) {
     return end;
 }
 
+// The placeholder of an offered line is none, and neither is one half of it.
+static bool check_reason(const char *reason, ReadError *error) {
+    char word[sizeof "todosaywhy" + 1] = "";
+    size_t length = 0;
+    for (const char *cursor = reason; *cursor && length + 1 < sizeof word; cursor++) {
+        if (!ispunct((unsigned char)*cursor) && !is_blank(*cursor)) {
+            word[length++] = *cursor;
+        }
+    }
+    if (!strcasecmp(word, "todosaywhy") || !strcasecmp(word, "todo") ||
+        !strcasecmp(word, "saywhy")) {
+        return read_error(error, "'%s' is no reason: replace it with why the finding is acceptable",
+                          reason);
+    }
+    return *reason || read_error(error, "the entry has no reason: add '  # why it is acceptable'");
+}
+
+// A name may hold "word = ", so that is part of the name if it makes no sense as a key.
 static bool parse_line(Suppression *suppression, const char *line, const char *end,
                        ReadError *error) {
     const char *mark = reason_mark(line, end);
-    if (!copy_trimmed(&suppression->entry, line, mark, error) ||
-        !copy_trimmed(&suppression->reason, mark + (mark < end), end, error)) {
-        return false;
+    char *entry = NULL;
+    bool is_valid = copy_trimmed(&entry, line, mark, error);
+    if (is_valid && !suppression_parse(entry, suppression, error)) {
+        suppression_free(suppression);
+        is_valid = parse_entry(suppression, entry, false, &(ReadError){0});
     }
-    const char *colon = strchr(suppression->entry, ':');
-    if (!colon) {
-        return read_error(error, "an entry is VALUE:OP and a reason, as in 'nan:softmax  # why'");
-    }
-    const char *keys = next_key(colon);
-    return set_pattern(suppression, FIELD_VALUE, suppression->entry, colon, error) &&
-           set_pattern(suppression, FIELD_OP, colon + 1, keys, error) &&
-           parse_keys(suppression, keys, error) &&
-           (suppression->reason[0] != '\0' ||
-            read_error(error, "the entry has no reason: add '  # why it is acceptable'"));
+    free(entry);
+    return is_valid && copy_trimmed(&suppression->reason, mark + (mark < end), end, error) &&
+           check_reason(suppression->reason, error);
 }
 
 static bool add_line(Suppressions *suppressions, const char *line, const char *end,
@@ -165,12 +229,7 @@ bool suppressions_load(const char *path, Suppressions *suppressions, ReadError *
 
 void suppressions_free(Suppressions *suppressions) {
     for (size_t i = 0; i < suppressions->count; i++) {
-        Suppression *suppression = &suppressions->items[i];
-        for (SuppressionField field = 0; field < FIELD_COUNT; field++) {
-            free(suppression->patterns[field]);
-        }
-        free(suppression->entry);
-        free(suppression->reason);
+        suppression_free(&suppressions->items[i]);
     }
     free(suppressions->items);
     *suppressions = (Suppressions){0};

@@ -176,6 +176,12 @@ static void read_occurrences(const JsonNode *node, Finding *finding) {
     finding->time = node_double(node, "time");
 }
 
+static void read_sharer(const JsonNode *node, Sharer *sharer) {
+    read_op_call(node, &sharer->first);
+    sharer->count = node_count(node, "count");
+    sharer->step_count = node_count_or(node, "step_count", 0);
+}
+
 void read_finding(const JsonNode *node, Finding *finding) {
     finding->operator_index = read_operator_index(node);
     finding->value = node_choice(node, "value", bad_value_name, VALUE_COUNT);
@@ -189,4 +195,7 @@ void read_finding(const JsonNode *node, Finding *finding) {
     NODE_READ_LIST(node, "inputs", &finding->inputs, read_input);
     read_arguments(node, finding);
     NODE_READ_LIST(node, "path", &finding->path, read_path_step);
+    if (!node_is_null(node, "shared_with")) {
+        NODE_READ_LIST(node, "shared_with", &finding->shared_with, read_sharer);
+    }
 }

@@ -162,6 +162,20 @@ static void write_occurrences(JsonStream *json, const Finding *finding) {
     json_double(json, "time", finding->time);
 }
 
+static void write_sharers(JsonStream *json, const Report *report, const Finding *finding) {
+    json_begin_array(json, "shared_with", JSON_LINES);
+    for (size_t i = 0; i < finding->shared_with.count; i++) {
+        const Sharer *sharer = &finding->shared_with.items[i];
+        json_begin_object(json, NULL, JSON_ONE_LINE);
+        write_op_call(json, report, sharer->first);
+        write_rank(json, report->operators.items[sharer->first.operator_index].rank);
+        json_count(json, "count", sharer->count);
+        json_ordinal(json, "step_count", sharer->step_count);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_evidence(JsonStream *json, const Report *report, const Finding *finding) {
     write_source(json, &finding->source);
     write_stack(json, &report->operators.items[finding->operator_index].stack);
@@ -207,6 +221,7 @@ static void write_finding(JsonStream *json, const char *key, const Report *repor
     write_occurrences(json, finding);
     write_evidence(json, report, finding);
     write_path(json, report, finding);
+    write_sharers(json, report, finding);
     json_end_object(json);
 }
 

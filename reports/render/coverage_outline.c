@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "reports/gate/unused.h"
 #include "reports/phrases.h"
 
 double percent_rounded_down(Coverage coverage) {
@@ -156,6 +157,12 @@ void outline_unused_suppressions(Outline *outline) {
     if (unused->count > 0) {
         outline_add(outline, heading(PRIORITY_MEDIUM, STYLE_PLAIN), "%s matched nothing",
                     count_words(unused->count, "suppression").text);
-        outline_strings(outline, fact("unused", PRIORITY_LOW), unused);
     }
+    for (size_t i = 0; i < outline_shown(outline, unused->count); i++) {
+        Text text = {0};
+        text_printf(&text, "%s: ", unused->items[i]);
+        explain_unused(&text, outline->report, unused->items[i]);
+        outline_take(outline, fact("unused", item_priority(PRIORITY_LOW, i)), &text);
+    }
+    outline_add_rest(outline, fact("unused", item_priority(PRIORITY_LOW, 1)), unused->count);
 }

@@ -23,6 +23,9 @@ void phrase_finding(Text *text, const Report *report, const Finding *finding) {
                 is_received ? "received" : "wrote", value_word(finding->value),
                 format_name(finding->dtype), call_words(finding->call, finding->step).text,
                 rank_words(op->rank).text);
+    if (finding->shared_with.count > 0) {
+        text_printf(text, " (and %s)", count_words(finding->shared_with.count, "other rank").text);
+    }
 }
 
 Words diagnosis_words(const Finding *finding) {
@@ -212,6 +215,26 @@ static void outline_doubts(Outline *outline, const Operator *op, const Finding *
     }
 }
 
+// Such as "rank 1-3, 7".
+static void outline_sharers(Outline *outline, const Finding *finding) {
+    Text text = {0};
+    const Sharer *sharers = finding->shared_with.items;
+    const Operator *operators = outline->report->operators.items;
+    for (size_t start = 0, end = 1; start < finding->shared_with.count; start = end++) {
+        unsigned first = operators[sharers[start].first.operator_index].rank.number, last = first;
+        for (; end < finding->shared_with.count &&
+               operators[sharers[end].first.operator_index].rank.number == last + 1;
+             end++) {
+            last++;
+        }
+        text_printf(&text, "%s%u", start > 0 ? ", " : "rank ", first);
+        if (last > first) {
+            text_printf(&text, "-%u", last);
+        }
+    }
+    outline_take(outline, fact("also on", PRIORITY_LOW), &text);
+}
+
 static void outline_sentences(Outline *outline, Role role, const Finding *finding,
                               void (*explain)(Text *, const Report *, const Finding *)) {
     Text text = {0};
@@ -255,6 +278,7 @@ void outline_finding_facts(Outline *outline, const Finding *finding) {
         const char *label = finding->cause == CAUSE_UPLOADED ? "copied by" : "allocated";
         outline_stack(outline, fact(label, PRIORITY_LOW), &finding->site.stack);
     }
+    outline_sharers(outline, finding);
     outline_inputs(outline, finding);
     outline_arguments(outline, finding);
     outline_output(outline, finding);

@@ -14,6 +14,7 @@ e2e_tests = files(
   'interception_test.c',
   'kernel_outputs_test.c',
   'lifetimes_test.c',
+  'masks_test.c',
   'probes_test.c',
   'repeats_test.c',
   'scale_test.c',

@@ -13,7 +13,8 @@ static const char *accept_first_bad_and(const Run *run, const char *more) {
     const char *path = text("%s/accepted", run->directory);
     FILE *file = fopen(path, "we");
     cr_assert_not_null(file);
-    fprintf(file, "%s\n*:gone # fixed\n%s", report_text(run, "first_bad.suppression"), more);
+    const char *line = report_text(run, "first_bad.suppression");
+    fprintf(file, "%.*s# expected\n*:gone # fixed\n%s", (int)strcspn(line, "#"), line, more);
     cr_assert_eq(fclose(file), 0);
     return path;
 }
@@ -27,7 +28,7 @@ static void expect_accepted(const Run *run) {
     expect_text(run, "verdict", "clean");
     cr_assert_eq(report_length(run, "findings"), 1);
     expect_text(run, "findings.0.severity", "note");
-    expect_text(run, "findings.0.suppressed", "TODO: say why");
+    expect_text(run, "findings.0.suppressed", "expected");
     expect_text(run, "unused_suppressions.0", "*:gone");
     cr_assert_eq(report_length(run, "unused_suppressions"), 1);
 }

@@ -18,6 +18,7 @@ programs = {
   'lifetimes': {'source': 'lifetimes.cu'},
   'lookups': {'source': 'lookups.c'},
   'module_file': {'source': 'module_file.c'},
+  'masks': {'source': 'masks.cu'},
   'plugin_host': {'source': 'plugin_host.c', 'link': ['-ldl']},
   'probed_kernels': {'source': 'probed_kernels.cu', 'flags': ['-lineinfo']},
   'probed_kernels_debug': {'source': 'probed_kernels.cu', 'flags': ['-G']},

@@ -163,6 +163,49 @@ Test(gate, headroom_may_shrink_by_the_tolerance) {
     expect_gate(&runs[1], against(&runs[2]), VERDICT_CLEAN, "no worse");
 }
 
+// 30 calls of one wrapper on two ranks. Call site i has grown by `growth` * i on the second.
+static Report wrapped_calls(double growth) {
+    Report report = clean_report();
+    for (unsigned i = 0; i < 60; i++) {
+        size_t index = add_use(&report, "cublasSgemm", "matmul", 7);
+        Operator *op = &report.operators.items[index];
+        unsigned site = 1 + i % 30;
+        *LIST_APPEND(&op->stack) = (Frame){.function = "linear", .file = "net.cu", .line = 50};
+        *LIST_APPEND(&op->stack) =
+            (Frame){.function = "step", .file = "net.cu", .line = 100 + site};
+        op->label = site == 30 ? "head" : NULL;
+        op->rank = (Rank){true, i / 30};
+        *LIST_APPEND(&op->outputs) = (Output){
+            .name = "C", .dtype = FORMAT_F16, .absmax = 1 + growth * site / (i < 30 ? 2 : 1)};
+    }
+    return report;
+}
+
+Test(gate, lost_headroom_comes_worst_first_with_one_distinct_line_for_each_use) {
+    Report baseline = wrapped_calls(0), run = wrapped_calls(10);
+    GateRules rules = against(&baseline);
+    char *rest = gate_judge(&run, &rules, &(Verdict){0});
+    assert_equal(strsep(&rest, "\n"),
+                 "firstnan: lost headroom: cublasSgemm in matmul (net.cu:7) from step (net.cu:130) "
+                 "[head] on rank 1: C (f16) reached 301, leaving 7.8 bits against 16.0: 8.2 lost");
+    for (unsigned site = 29; site > 10; site--) {
+        assert_contains(strsep(&rest, "\n"), text_format("(net.cu:%u) on rank 1", 100 + site));
+    }
+    assert_contains(rest, "lost headroom: and 10 more");
+}
+
+Test(gate, another_programs_baseline_passes_nothing) {
+    Report run = build("forward", 10, -1), other = clean_report(), empty = report_empty();
+    expect_gate(&run, against(&other), VERDICT_INCOMPLETE, "has no operator in common");
+    expect_gate(&run, against(&empty), VERDICT_INCOMPLETE, "the baseline has no operators");
+    add_use(&other, "softmax", "classify", 3);
+    expect_gate(&run, against(&other), VERDICT_INCOMPLETE, "only a few names in common");
+    Report bad = build("forward", 10, 2);
+    expect_gate(&bad, against(&other), VERDICT_BAD, "gate failed: the run is bad");
+    add_use(&other, "cublasSgemm", "forward", 3);
+    expect_gate(&run, against(&other), VERDICT_CLEAN, "lacks 1 of this run's 3 call sites");
+}
+
 Test(gate, coverage_may_not_fall_below_the_baselines_unless_a_minimum_is_given) {
     Report baseline = clean_report();
     add_operator(&baseline, "opaque", 2, 0);

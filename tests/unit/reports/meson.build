@@ -19,6 +19,7 @@ reports_tests = files(
   'report_test.c',
   'saved_test.c',
   'settings_test.c',
+  'shared_notes_test.c',
   'suppressions_test.c',
 )
 

@@ -219,6 +219,8 @@ static void fill_evidence(Finding *finding, size_t operators, size_t size) {
             (NamedValue){text_format("arg%zu", left), random_below(4) ? NULL : random_text(),
                          random_number(), random_below(2)};
         *LIST_APPEND(&finding->path) = random_path_step(operators, size);
+        *LIST_APPEND(&finding->shared_with) =
+            (Sharer){random_call(operators), random_count(), random_count()};
     }
 }
 

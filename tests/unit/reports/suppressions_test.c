@@ -4,6 +4,7 @@
 
 #include "reports/file.h"
 #include "reports/gate/suppressions.h"
+#include "reports/gate/unused.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"
 
@@ -14,6 +15,10 @@ static Suppressions parsed(const char *text) {
     ReadError error;
     cr_assert(suppressions_parse(text, &suppressions, &error), "%s in\n%s", error.message, text);
     return suppressions;
+}
+
+static Suppressions with_reason(const char *offered) {
+    return parsed(text_format("%.*s# why", (int)(strrchr(offered, '#') - offered), offered));
 }
 
 // An x for each finding that is suppressed, and a dot for each other.
@@ -103,6 +108,56 @@ Test(suppressions, each_field_narrows_an_entry) {
     }
 }
 
+Test(suppressions, may_be_spelt_as_the_summary_or_the_source_spells_them) {
+    const char *cases[][2] = {
+        {"NaN:*", "xxx."},
+        {"+Inf : *", "...x"},
+        {"*:* cause = uploaded", "...x"},
+        {"*:cublasSgemm Caller =forward\tnth = 2 FATE= Spread", ".x.."},
+        {"*:* cause=overflow", "..x."},
+        {"*:\"cublasSgemm\" caller='backward'", "..x."},
+        {"*:`cublasSgemm()` caller=forward()", "xx.."},
+        {u8"*:\u201ccublasSgemm\u201d", "xxx."},
+        {"*:void net::scale<float*, 2>(float*, void (*)(int))", "...x"},
+        {"*:net::sca...", "...x"},
+        {"*:* output=arg1[] (logits)", "...x"},
+        {"*:* caller=step[abi:cxx11]", "...x"},
+        {"*:*()", "...."},
+        {"*:* caller=forward (net.cu:10)", "...."},
+    };
+    Report report = four_origins();
+    report.findings.items[2].is_overflow = true;
+    report.operators.items[3].stack.items[0].function = "step[abi:cxx11]";
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const char *marks = matched(&report, parsed(text_format("%s # why", cases[i][0])));
+        cr_assert_str_eq(marks, cases[i][1], "%s matched %s", cases[i][0], marks);
+    }
+}
+
+Test(suppressions, an_entry_that_matches_nothing_is_told_why) {
+    const char *cases[][2] = {
+        {"nan:gone", "no op is named 'gone'"},
+        {"nan:scale", "but one is named 'net::scale<float*, 2>'"},
+        {"nan:cublasSgemm_v2", "but one is named 'cublasSgemm'"},
+        {"nan:cublassgemm cause:computed", "named 'cublassgemm cause:computed', but one is"},
+        {"nan:cublasSgemm fate = gone", "the fate must be spread,"},
+        {"nan:relu", "its op ran, but was the origin of no NaN or Inf"},
+        {"-inf:cublasSgemm", "the nearest finding has value nan"},
+        {"*:* cause=uploaded fate=erased", "has fate=unread"},
+        {"*:net* output=logits", "has output=arg1[]"},
+        {"*:* caller=forward (net.cu:10)", "has caller=forward"},
+        {"*:* caller=backward nth=3", "has nth=1"},
+    };
+    Report report = four_origins();
+    add_use(&report, "relu", "forward", 50);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        assert_equal(matched(&report, parsed(text_format("%s # why", cases[i][0]))), "....");
+        Text why = {0};
+        explain_unused(&why, &report, report.unused_suppressions.items[0]);
+        assert_contains(text_finish(&why), cases[i][1]);
+    }
+}
+
 Test(suppressions, the_offered_line_leaves_an_origin_downstream_an_error) {
     Report report = four_origins();
     const char *lines[][2] = {
@@ -114,7 +169,7 @@ Test(suppressions, the_offered_line_leaves_an_origin_downstream_an_error) {
     for (size_t i = 0; i < report.findings.count; i++) {
         const char *line = suppression_for(&report, &report.findings.items[i]);
         assert_equal(line, text_format("%s  # TODO: say why", lines[i][0]));
-        assert_equal(matched(&report, parsed(line)), lines[i][1]);
+        assert_equal(matched(&report, with_reason(line)), lines[i][1]);
         cr_assert_eq(report_first_bad(&report), &report.findings.items[i == 0]);
     }
 }
@@ -129,7 +184,7 @@ Test(suppressions, the_offered_line_is_printable_and_matches_whatever_the_names)
             for (const char *cursor = line; *cursor; cursor++) {
                 cr_assert(*cursor >= ' ' && *cursor < 0x7f, "%s", line);
             }
-            cr_assert_eq(matched(&report, parsed(line))[i], 'x', "%s", line);
+            cr_assert_eq(matched(&report, with_reason(line))[i], 'x', "%s", line);
         }
         report_free(&report);
     }
@@ -146,7 +201,7 @@ Test(suppressions, names_that_look_like_syntax_are_matched_exactly) {
     }
     for (size_t i = 0; i < count; i++) {
         const char *marks =
-            matched(&report, parsed(suppression_for(&report, &report.findings.items[i])));
+            matched(&report, with_reason(suppression_for(&report, &report.findings.items[i])));
         cr_assert(strchr(marks, 'x') == marks + i && strrchr(marks, 'x') == marks + i, "%s: %s",
                   names[i], marks);
     }
@@ -154,9 +209,10 @@ Test(suppressions, names_that_look_like_syntax_are_matched_exactly) {
 
 Test(suppressions, reasons_and_unused_entries_reach_the_report) {
     Report report = four_origins();
-    matched(&report, parsed("nan:gone  # old\nnan:* # see #12\n*:*\t#the rest\nnan:cu* # again"));
+    matched(&report,
+            parsed("nan:gone  # old\nnan:* # see #12\n*:*\t#TODO: the rest\nnan:cu* # again"));
     assert_equal(report.findings.items[0].suppressed, "see #12");
-    assert_equal(report.findings.items[3].suppressed, "the rest");
+    assert_equal(report.findings.items[3].suppressed, "TODO: the rest");
     cr_assert_eq(report.unused_suppressions.count, 1);
     assert_equal(report.unused_suppressions.items[0], "nan:gone");
     cr_assert_eq(report_verdict(&report), VERDICT_CLEAN);
@@ -190,6 +246,8 @@ Test(suppressions, a_wrong_entry_is_refused_with_its_line) {
     const char *cases[][2] = {
         {"nan:softmax", "the entry has no reason"},
         {"nan:softmax #  ", "the entry has no reason"},
+        {"nan:softmax  # TODO: say why", "'TODO: say why' is no reason"},
+        {"nan:softmax  # todo:", "'todo:' is no reason"},
         {"softmax # why", "an entry is VALUE:OP"},
         {"inf:softmax # why", "the value must be nan, +inf, -inf, or *, not 'inf'"},
         {"net::softmax # why", "the value must be"},

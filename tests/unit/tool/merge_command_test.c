@@ -19,6 +19,18 @@ static void save_two_ranks(void) {
     save_rank("r1.json", failed, (Placement){.rank.number = 1, .world_size = 2, .job = 7});
 }
 
+Test(merge_command, folds_the_notes_that_ranks_share) {
+    for (unsigned rank = 0; rank < 3; rank++) {
+        Report report = bad_report();
+        report.findings.items[0].fate = FATE_CONTAINED;
+        report.operators.items[1].rank = (Rank){true, rank};
+        *LIST_APPEND(&report.ranks.present) = rank;
+        save(report, text_format("masked.%u.json", rank));
+    }
+    assert_contains(shell("firstnan merge masked.*.json -o job.json").err, "(and 2 other ranks)");
+    cr_assert_eq(load("job.json").findings.count, 1);
+}
+
 Test(merge_command, gives_the_same_report_in_any_order) {
     save_two_ranks();
     assert_status(shell("firstnan merge r0.json r1.json -o a.json && "

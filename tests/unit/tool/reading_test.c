@@ -43,16 +43,21 @@ Test(reading, gate_gives_the_verdict_as_its_status) {
 }
 
 Test(reading, the_line_that_the_gate_offers_serves_gate_and_run) {
-    shell("firstnan gate bad.json | sed -n 's/.*to suppress it: //p' >accepted; "
+    shell("firstnan gate bad.json | sed -n 's/.*to suppress it: //p' >accepted");
+    expect_refusal("firstnan gate bad.json --suppressions accepted",
+                   "'TODO: say why' is no reason");
+    shell("sed -i 's/TODO: say why/padding/' accepted; "
           "echo '*:gone # fixed long ago' >>accepted");
     Outcome outcome = shell("firstnan gate bad.json --suppressions accepted");
     assert_status(outcome, 0);
     assert_contains(outcome.out, "suppressed: softmax");
-    assert_contains(outcome.out, "unused suppression: '*:gone' matched nothing");
+    assert_contains(outcome.out, "unused suppression: '*:gone' matched nothing: no op is named");
 
-    assert_status(shell("firstnan --suppressions accepted ./leave bad"), 0);
+    outcome = shell("firstnan --suppressions accepted ./leave bad");
+    assert_status(outcome, 0);
+    assert_contains(outcome.err, "*:gone: no op is named 'gone'");
     Report report = load("firstnan.json");
-    assert_equal(report.findings.items[0].suppressed, "TODO: say why");
+    assert_equal(report.findings.items[0].suppressed, "padding");
     cr_assert_eq(report.unused_suppressions.count, 1);
     assert_status(shell("firstnan gate firstnan.json"), 0);
 }
