@@ -89,6 +89,7 @@ inject_core_sources = [
     'system/loader.c',
     'system/lock.c',
     'system/log.c',
+    'system/shared_object.c',
     'system/stack_memo.c',
   ),
   inject_audit_sources,
@@ -119,6 +120,7 @@ hook_sources = [
     'hooks/graphs.c',
     'hooks/header.c',
     'hooks/hook.c',
+    'hooks/imports.c',
     'hooks/launches.c',
     'hooks/memory.c',
     'hooks/modules.c',
@@ -145,10 +147,10 @@ whole_program_args = []
 if cc.get_id() == 'gcc' and cc.has_link_argument('-flto=auto')
   whole_program_args = ['-flto=auto', '-mstringop-strategy=libcall']
 endif
-dlsym_hook_source = files('hooks/dlsym.c')
-dlsym_hook = static_library(
-  'dlsym_hook',
-  dlsym_hook_source,
+assembly_hook_sources = files('hooks/dlsym.c', 'hooks/unknown_calls.c')
+assembly_hooks = static_library(
+  'assembly_hooks',
+  assembly_hook_sources,
   dependencies: [reports_core, cuda_headers],
   gnu_symbol_visibility: 'hidden',
   pic: true,
@@ -162,7 +164,7 @@ libfirstnan = shared_library(
   include_directories: root,
   c_args: ['-Wno-missing-field-initializers', whole_program_args],
   dependencies: [inject_deps, cuda_headers, libm],
-  link_whole: [dlsym_hook, library_hooks],
+  link_whole: [assembly_hooks, library_hooks],
   link_args: [preload_link_args, whole_program_args],
   link_depends: 'exports.map',
   install: true,

@@ -23,6 +23,7 @@
 #include "inject/system/clock.h"
 #include "inject/system/driver.h"
 #include "inject/system/lock.h"
+#include "inject/system/log.h"
 
 enum {
     READER_PERIOD_MICROSECONDS = 20000,
@@ -87,10 +88,7 @@ static void write_last_report(void) {
     }
     dump_selection_close();
     if (blind_spot) {
-        char problem[160];
-        snprintf(problem, sizeof problem, "the program can call a form of %s that has no hook",
-                 blind_spot);
-        journal_add_problem(problem);
+        journal_add_problem(blind_spot);
     }
     if (exchanges_in_progress()) {
         journal_add_problem("the process ended with an NCCL call that was never seen to be queued");
@@ -100,8 +98,9 @@ static void write_last_report(void) {
     trace_flush();
 }
 
-// The program's own exit handlers may have queued more work since.
-__attribute__((destructor)) static void finish(void) {
+// The program's own exit handlers may have queued more work since. The priority makes this the
+// library's last destructor.
+__attribute__((destructor(101))) static void finish(void) {
     if (running && !forked) {
         settle_everywhere();
         write_last_report();
@@ -206,6 +205,9 @@ static void start(void) {
     at_quick_exit(exit_quickly);
     pthread_atfork(NULL, NULL, stand_down);
     apply_settings();
+    log_info("firstnan " FIRSTNAN_VERSION ", built with CUDA %d.%d, is checking %s by method %s",
+             CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10, program_invocation_short_name,
+             settings.method == CHOICE_AUTO ? "auto" : "scan");
     start_reader();
     running = true;
 }
@@ -250,6 +252,13 @@ void session_watch_exit(void) {
     pthread_once(&registered, register_exit_handler);
 }
 
-void session_note_blind_spot(const char *function) {
-    blind_spot = function;
+void session_note_blind_spot(const char *format, ...) {
+    if (!blind_spot) {
+        va_list arguments;
+        va_start(arguments, format);
+        const char *problem = text_vformat(format, arguments);
+        va_end(arguments);
+        blind_spot = problem ? problem : "the program can call CUDA without a hook";
+        log_info("%s", blind_spot);
+    }
 }

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "reports/text.h"
+
 // Starts the session if need be. False in a child forked from it, where CUDA cannot be used.
 bool session_start(void);
 
@@ -19,7 +21,8 @@ void session_exit_abruptly(int status);
 void session_exec_begins(void);
 void session_exec_failed(void);
 
-// Notes that the program got a launch function that has no hook. It starts no session.
-void session_note_blind_spot(const char *function);
+// Notes that the program has a way to CUDA that no hook sees, which makes the run incomplete. The
+// first is kept. It starts no session.
+void session_note_blind_spot(const char *format, ...) PRINTF_LIKE(1, 2);
 
 #endif

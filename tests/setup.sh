@@ -64,6 +64,21 @@ want_library() {
     has_header "$2" || say "the toolkit has no $1, so what needs it is left out"
 }
 
+# NVIDIA's drivers answer look-ups without a card, and its newest runtime shows what is asked for.
+want_other_releases() {
+    local release
+    for release in 575 595; do
+        [[ -e $toolkit_folder/driver-$release/cuda-compat/libcuda.so.1 ]] || ! conda_client >/dev/null ||
+            conda_run create "$toolkit_folder/driver-$release" --no-deps "cuda-compat-impl=$release" ||
+            say "without driver $release, its look-ups are not tested"
+    done
+    [[ -d $toolkit_folder/newest-runtime ]] && return
+    python3 -m pip --version &>/dev/null || need_packages python3-pip
+    say "installing with pip into $toolkit_folder/newest-runtime: nvidia-cuda-runtime 13.5"
+    python3 -m pip install --quiet --no-deps --target "$toolkit_folder/newest-runtime" \
+        'nvidia-cuda-runtime==13.5.*' &>/dev/null || say "without it, the newest calls are not tested"
+}
+
 build_everything() {
     need_packages "${build_packages[@]}" libcriterion-dev python3-numpy cmark-gfm libxml2-utils
     need_packages libblas3 openmpi-bin iproute2

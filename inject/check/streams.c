@@ -12,12 +12,8 @@ static uint64_t thread_number(void) {
     return number;
 }
 
-Stream stream_identify(CUstream handle) {
+static Stream ask_driver(CUstream handle) {
     Stream stream = {.handle = handle, .unusable = "the driver did not identify its stream"};
-    if (!driver.complete) {
-        stream.unusable = "the driver is older than CUDA 12.4";
-        return stream;
-    }
     CUstreamCaptureStatus capture;
     if (driver.StreamIsCapturing(handle, &capture) != CUDA_SUCCESS) {
         return stream;
@@ -36,5 +32,16 @@ Stream stream_identify(CUstream handle) {
     if (stream.context) {
         stream.unusable = stream.context->failure;
     }
+    return stream;
+}
+
+Stream stream_identify(CUstream handle) {
+    if (!driver.complete) {
+        const char *reason = driver.shortcoming ? driver.shortcoming : "no driver was loaded";
+        return (Stream){.handle = handle, .unusable = reason};
+    }
+    driver_relax();
+    Stream stream = ask_driver(handle);
+    driver_unrelax();
     return stream;
 }

@@ -57,7 +57,15 @@ COPY_HOOKS(3DPeer, , 4000, (const CUDA_MEMCPY3D_PEER *copy), (copy), 0,
 STREAM_HOOKS(cuMemcpy2DUnaligned, _v2, 3020, _ptds, 7000, (const CUDA_MEMCPY2D *copy), (copy),
              COPYING(0, NULL), COPIED(transfer_of_2d_copy(copy), NULL));
 
-// Batches
+// Copies with attributes, which are hints and change no byte
+
+STREAM_HOOKS(cuMemcpyWithAttributesAsync, , 13020, _ptsz, 13020,
+             (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUmemcpyAttributes *attributes,
+              CUstream stream),
+             (to, from, bytes, attributes, stream), COPYING(to, stream),
+             COPIED(linear(ANYWHERE(to), ANYWHERE(from), bytes), stream));
+
+// Batches. A build with an older toolkit lacks their types, and counts them as unchecked.
 
 #if CUDA_VERSION >= 12080
 static void copied_batch(const Call *call, CUstream stream, const CUdeviceptr *to,
@@ -98,9 +106,6 @@ STREAM_HOOKS(cuMemcpy3DBatchAsync, , 12080, _ptsz, 12080,
               unsigned long long flags, CUstream stream),
              (count, copies, failed, flags, stream), COPYING(0, stream),
              OUTERMOST(copied_3d_batch(&call, stream, copies, count)));
-#endif
-
-#if CUDA_VERSION >= 13000
 STREAM_HOOKS(cuMemcpyBatchAsync, _v2, 13000, _ptsz, 13000,
              (CUdeviceptr * to, CUdeviceptr *from, size_t *bytes, size_t count,
               CUmemcpyAttributes *attributes, size_t *firsts, size_t attribute_count,
@@ -112,4 +117,8 @@ STREAM_HOOKS(cuMemcpy3DBatchAsync, _v2, 13000, _ptsz, 13000,
               CUstream stream),
              (count, copies, flags, stream), COPYING(0, stream),
              OUTERMOST(copied_3d_batch(&call, stream, copies, count)));
+STREAM_HOOKS(cuMemcpy3DWithAttributesAsync, , 13020, _ptsz, 13020,
+             (CUDA_MEMCPY3D_BATCH_OP * copy, unsigned long long flags, CUstream stream),
+             (copy, flags, stream), COPYING(0, stream),
+             OUTERMOST(copied_3d_batch(&call, stream, copy, 1)));
 #endif

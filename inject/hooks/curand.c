@@ -34,8 +34,7 @@ static const char *curand_error_name(int status) {
     return "another cuRAND error";
 }
 
-static const Library curand_library = {
-    {"libcurand.so.10"}, STATUS_NOT_INITIALIZED, curand_error_name};
+static const Library curand_library = {STATUS_NOT_INITIALIZED, curand_error_name};
 
 static Generator *find(const void *handle) {
     for (size_t i = 0; i < generators.count; i++) {

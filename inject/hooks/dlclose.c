@@ -1,18 +1,20 @@
 // After a library is unloaded, another may come to lie at its addresses. Asking the loader about
 // that on every op would cost more than the op's whole stack.
 #include <dlfcn.h>
-#include <stdatomic.h>
 
+#include "inject/hooks/hook.h"
+#include "inject/hooks/imports.h"
 #include "inject/system/call_stack.h"
 #include "inject/system/loader.h"
 
 __attribute__((visibility("default"))) int dlclose(void *handle) {
-    static _Atomic(__typeof__(dlclose) *) next;
-    if (!next) {
-        next = loader_find(RTLD_NEXT, "dlclose");
+    SharedObject object;
+    if (shared_object_of(handle, &object)) {
+        imports_check(&object);
     }
     call_stack_note_close();
-    int status = next(handle);
+    int status = loader_close(handle);
     call_stack_note_close();
+    hooks_forget_unloaded();
     return status;
 }

@@ -1,40 +1,39 @@
 // The second route to a hook: dlsym, by which the CUDA runtime and Python find everything.
 #include <dlfcn.h>
-#include <string.h>
 
 #include "inject/hooks/hook.h"
+#include "inject/hooks/imports.h"
+#include "inject/hooks/unknown_calls.h"
 #include "inject/system/loader.h"
 
 #ifndef __x86_64__
 #error "The dlsym hook needs a trampoline for this architecture."
 #endif
 
-// Sanitizers call dlsym before their strcmp works, so other names are turned away without it.
-LOADER_UNSANITIZED static Hook *find_hook(const char *symbol) {
-    if ((symbol[0] == 'c' && symbol[1] == 'u') || (symbol[0] == 'n' && symbol[1] == 'c')) {
-        FOR_EACH_HOOK (hook) {
-            if (strcmp((*hook)->symbol, symbol) == 0) {
-                return *hook;
-            }
-        }
-    }
-    return NULL;
-}
-
+// The trampoline has jumped here, so the return address is the caller's own.
 static void *hooked_dlsym(void *handle, const char *symbol) {
-    Hook *hook = find_hook(symbol);
-    void *found = loader_real_dlsym()(handle, symbol);
-    if (found == hook->wrappers[HOOK_EXPORTED] && !hook_target(hook, HOOK_EXPORTED)) {
-        loader_real_dlsym()(RTLD_NEXT, symbol); // fails, and leaves dlerror its message
+    void *found = loader_find(handle, symbol);
+    SharedObject caller;
+    if (handle == RTLD_DEFAULT && shared_object_at(__builtin_return_address(0), &caller)) {
+        found = imports_resolve(&caller, symbol);
+    } else if (loader_is_own_code(found)) {
+        found = loader_find_global(symbol, NULL);
+    }
+    if (!found) {
+        // This fails too, and leaves dlerror its message.
+        loader_real_dlsym()(loader_is_own_code(loader_find(handle, symbol)) ? RTLD_NEXT : handle,
+                            symbol);
         return NULL;
     }
-    return found ? hook_wrap(hook, found) : NULL;
+    Hook *hook = hook_find(symbol);
+    return hook ? hook_wrap(hook, found) : unknown_call_wrap_if_risky(symbol, found);
 }
 
 // RTLD_NEXT needs no help: it finds the exported hook, or comes from a library behind it.
 LOADER_UNSANITIZED __attribute__((used)) Dlsym *firstnan_choose_dlsym(void *handle,
                                                                       const char *symbol) {
-    return handle != RTLD_NEXT && find_hook(symbol) ? hooked_dlsym : loader_real_dlsym();
+    bool is_ours = handle != RTLD_NEXT && (hook_find(symbol) || unknown_call_is_risky(symbol));
+    return is_ours ? hooked_dlsym : loader_real_dlsym();
 }
 
 // glibc takes the scope of a look-up from the return address, so this jumps and does not call.

@@ -3,9 +3,8 @@
 #ifndef FIRSTNAN_INJECT_HOOKS_DRIVER_HOOK_H
 #define FIRSTNAN_INJECT_HOOKS_DRIVER_HOOK_H
 
-#include <cudaTypedefs.h>
-
 #include "inject/hooks/hook.h"
+#include "inject/system/newer_calls.h"
 
 extern const Library driver_library;
 

@@ -90,6 +90,9 @@ ADD_HOOK(cuGraphAddNode, , 12020, (size_t count, CUgraphNodeParams *given), (cou
 ADD_HOOK(cuGraphAddNode, _v2, 12030,
          (const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *given),
          (edges, count, given), *given);
+ADD_HOOK(cuGraphAddNode, _v3, 13040,
+         (const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *given),
+         (edges, count, given), *given);
 
 static void changed(CUgraphNode node, CUgraphNodeParams params) {
     load_twin(&params);
@@ -108,6 +111,8 @@ DRIVER_HOOK(cuGraphKernelNodeSetParams, _v2, 12000,
             (CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v2 *given), (node, given), NOTHING,
             WATCHED(changed(node, GENERAL(KERNEL, given))));
 DRIVER_HOOK(cuGraphNodeSetParams, , 12020, (CUgraphNode node, CUgraphNodeParams *given),
+            (node, given), NOTHING, WATCHED(changed(node, *given)));
+DRIVER_HOOK(cuGraphNodeSetParams, _v2, 13040, (CUgraphNode node, CUgraphNodeParams *given),
             (node, given), NOTHING, WATCHED(changed(node, *given)));
 DRIVER_HOOK(cuGraphDestroyNode, , 10000, (CUgraphNode node), (node), NOTHING,
             notes_remove_node(node));

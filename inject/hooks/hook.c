@@ -1,13 +1,14 @@
 #include "inject/hooks/hook.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "inject/audit/audit.h"
+#include "inject/hooks/unknown_calls.h"
 #include "inject/session.h"
 #include "inject/system/loader.h"
+#include "inject/system/log.h"
 
 struct Companions {
     _Atomic(void *) found[HOOK_WRAPPERS][HOOK_COMPANIONS];
@@ -15,21 +16,31 @@ struct Companions {
 
 static _Thread_local const Hook *outermost; // the one that this thread is in, if any
 
-void *library_find(const Library *library, const char *symbol) {
-    void *found = NULL;
-    for (const char *const *soname = library->sonames; *soname && !found; soname++) {
-        found = loader_find_in_loaded(*soname, symbol);
-    }
-    return found;
+static const char *library_at(const void *function) {
+    SharedObject library;
+    return shared_object_at(function, &library) ? library.dlpi_name : "no library";
 }
 
-// RTLD_NEXT misses a library that was loaded with RTLD_LOCAL, as Python's extensions are.
+// Sanitizers call dlsym before their strcmp works, so other names are turned away without it.
+LOADER_UNSANITIZED Hook *hook_find(const char *symbol) {
+    if ((symbol[0] == 'c' && symbol[1] == 'u') || (symbol[0] == 'n' && symbol[1] == 'c')) {
+        FOR_EACH_HOOK (hook) {
+            if (strcmp((*hook)->symbol, symbol) == 0) {
+                return *hook;
+            }
+        }
+    }
+    return NULL;
+}
+
+// A plug-in's calls do not come here, unless it relies on a library that it does not name.
 void *hook_target(Hook *hook, int wrapper) {
     void *target = hook->targets[wrapper];
     if (!target && wrapper == HOOK_EXPORTED) {
-        target = loader_find(RTLD_NEXT, hook->symbol);
-        target = target ? target : library_find(hook->library, hook->symbol);
+        target = loader_find_global(hook->symbol, NULL);
+        target = target ? target : loader_find_anywhere(hook->symbol);
         hook->targets[HOOK_EXPORTED] = target;
+        log_debug("hooked %s of %s, as an exported symbol", hook->symbol, library_at(target));
     }
     return target;
 }
@@ -40,15 +51,38 @@ void *hook_wrap(Hook *hook, void *target) {
     }
     for (int i = HOOK_EXPORTED + 1; i < HOOK_WRAPPERS; i++) {
         void *bound = NULL;
-        if (atomic_compare_exchange_strong(&hook->targets[i], &bound, target) || bound == target) {
+        if (atomic_compare_exchange_strong(&hook->targets[i], &bound, target)) {
+            log_debug("hooked %s of %s", hook->symbol, library_at(target));
+        }
+        if (!bound || bound == target) {
             return hook->wrappers[i];
         }
     }
-    session_note_blind_spot(hook->name);
-    if (strstr(hook->name, "cuGraph")) {
-        executables_distrust();
+    return unknown_call_wrap(hook->symbol, target);
+}
+
+static void forget_if_unloaded(_Atomic(void *) *function) {
+    void *known = *function;
+    SharedObject library;
+    if (known && !shared_object_at(known, &library)) {
+        atomic_compare_exchange_strong(function, &known, NULL);
     }
-    return target;
+}
+
+void hooks_forget_unloaded(void) {
+    FOR_EACH_HOOK (hook) {
+        struct Companions *companions = (*hook)->companions;
+        for (int wrapper = 0; wrapper < HOOK_WRAPPERS; wrapper++) {
+            forget_if_unloaded(&(*hook)->targets[wrapper]);
+            for (int i = 0; companions && i < HOOK_COMPANIONS; i++) {
+                forget_if_unloaded(&companions->found[wrapper][i]);
+            }
+        }
+    }
+}
+
+bool hook_is_running(void) {
+    return outermost != NULL;
 }
 
 bool hook_enter(Call *call, Hook *hook, int wrapper) {
@@ -74,6 +108,7 @@ void hook_leave(Call *call, int status) {
     if (status != 0 && call->is_observed && call->is_outermost) {
         const char *error = call->hook->library->error_name(status);
         if (error) {
+            log_debug("%s failed: %s", call->hook->symbol, error);
             observe_failure(call->hook->name, error);
         }
     }
@@ -109,8 +144,11 @@ void *call_companion(const Call *call, int slot, const char *symbol) {
     _Atomic(void *) *cached = companions ? &companions->found[call->wrapper][slot] : &uncached;
     void *found = *cached;
     if (!found) {
-        found = loader_find_beside(call->target, symbol);
-        *cached = found = found ? found : library_find(call->hook->library, symbol);
+        SharedObject library;
+        if (shared_object_at(call->target, &library)) {
+            found = shared_object_function(&library, symbol);
+        }
+        *cached = found = found ? found : loader_find_anywhere(symbol);
     }
     return found;
 }

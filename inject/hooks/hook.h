@@ -6,8 +6,8 @@
 #include "inject/observe/observe.h"
 
 // Each wrapper forwards to one real function. The exported wrapper's is the next definition of
-// the symbol; the others are bound as look-ups find theirs. So the user's own preload, or two
-// versions of a library in one process, never get each other's calls.
+// the symbol; the others are bound as imports and look-ups find theirs. So the user's own preload,
+// or two versions of a library in one process, never get each other's calls.
 enum {
     HOOK_EXPORTED = 0,
     HOOK_WRAPPERS = 4,
@@ -15,8 +15,7 @@ enum {
 };
 
 typedef struct {
-    const char *sonames[8]; // newest first
-    int missing_status;     // what a hook returns if the library is not there
+    int missing_status; // what a hook returns if the library is not there
     // The name of an error worth reporting, or NULL for a routine status.
     const char *(*error_name)(int status);
 } Library;
@@ -64,14 +63,20 @@ extern Hook *const __stop_firstnan_hooks[] __attribute__((visibility("hidden")))
     for (Hook *const *hook = __start_firstnan_hooks; hook < __stop_firstnan_hooks; hook++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-// A wrapper that forwards to `target`; or `target` itself once all are taken.
+// NULL if no hook has that symbol.
+Hook *hook_find(const char *symbol);
+
+// A wrapper that forwards to `target`. Once all are taken, its calls count as unchecked instead.
 void *hook_wrap(Hook *hook, void *target);
 
 // What a wrapper forwards to, or NULL.
 void *hook_target(Hook *hook, int wrapper);
 
-// Looks in the newest version of the library that is loaded.
-void *library_find(const Library *library, const char *symbol);
+// Frees the wrappers of the libraries that are no longer loaded.
+void hooks_forget_unloaded(void);
+
+// Whether this thread is inside a hooked call.
+bool hook_is_running(void);
 
 #define NOTHING ((void)0)
 // Skips an action inside another hooked call, such as a launch made by cublasSgemm.

@@ -128,9 +128,15 @@ static void imported(const Call *call, CUdeviceptr address) {
     }
 }
 
-DRIVER_HOOK(cuIpcOpenMemHandle, _v2, 11000,
-            (CUdeviceptr * address, CUipcMemHandle handle, unsigned flags),
-            (address, handle, flags), NOTHING, imported(&call, *address));
+// The runtime asks for the older version, whose typedef the header keeps to itself.
+#define PFN_cuIpcOpenMemHandle_v4010 PFN_cuIpcOpenMemHandle_v11000
+#define IPC_HOOK(suffix, version)                                                                  \
+    DRIVER_HOOK(cuIpcOpenMemHandle, suffix, version,                                               \
+                (CUdeviceptr * address, CUipcMemHandle handle, unsigned flags),                    \
+                (address, handle, flags), NOTHING, imported(&call, *address))
+
+IPC_HOOK(, 4010);
+IPC_HOOK(_v2, 11000);
 
 DRIVER_HOOK(cuIpcCloseMemHandle, , 4010, (CUdeviceptr address), (address), observe_release(address),
             NOTHING);

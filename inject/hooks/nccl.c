@@ -25,7 +25,7 @@ static const char *nccl_error_name(int status) {
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "another NCCL error";
 }
 
-static const Library nccl_library = {{"libnccl.so.2"}, STATUS_INTERNAL_ERROR, nccl_error_name};
+static const Library nccl_library = {STATUS_INTERNAL_ERROR, nccl_error_name};
 
 static void close_group(int status) {
     GroupOutcome unless_queued = status == STATUS_IN_PROGRESS ? GROUP_IN_PROGRESS : GROUP_FAILED;

@@ -14,9 +14,14 @@ STREAM_HOOKS(cuEventRecord, , 2000, _ptsz, 7000, (CUevent event, CUstream stream
 STREAM_HOOKS(cuEventRecordWithFlags, , 11010, _ptsz, 11010,
              (CUevent event, CUstream stream, unsigned flags), (event, stream, flags),
              MARKING(stream), NOTHING);
+DRIVER_HOOK(cuCtxRecordEvent, , 12050, (CUcontext context, CUevent event), (context, event),
+            OUTERMOST(observe_context_mark(context)), NOTHING);
 STREAM_HOOKS(cuLaunchHostFunc, , 10000, _ptsz, 10000,
              (CUstream stream, CUhostFn function, void *data), (stream, function, data),
              MARKING(stream), NOTHING);
+STREAM_HOOKS(cuLaunchHostFunc, _v2, 13010, _ptsz, 13010,
+             (CUstream stream, CUhostFn function, void *data, unsigned mode),
+             (stream, function, data, mode), MARKING(stream), NOTHING);
 STREAM_HOOKS(cuStreamAddCallback, , 5000, _ptsz, 7000,
              (CUstream stream, CUstreamCallback callback, void *data, unsigned flags),
              (stream, callback, data, flags), MARKING(stream), NOTHING);
@@ -37,6 +42,10 @@ STREAM_HOOKS(cuStreamBeginCaptureToGraph, , 12030, _ptsz, 12030,
              (CUstream stream, CUgraph graph, const CUgraphNode *dependencies,
               const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode),
              (stream, graph, dependencies, edges, count, mode), MARKING(stream), NOTHING);
+STREAM_HOOKS(cuStreamBeginRecaptureToGraph, , 13030, _ptsz, 13030,
+             (CUstream stream, CUstreamCaptureMode mode, CUgraph graph,
+              CUgraphRecaptureCallback callback, void *data),
+             (stream, mode, graph, callback, data), MARKING(stream), CAPTURING(stream));
 STREAM_HOOKS(cuStreamWaitEvent, , 3020, _ptsz, 7000,
              (CUstream stream, CUevent event, unsigned flags), (stream, event, flags),
              MARKING(stream), NOTHING);

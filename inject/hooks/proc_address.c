@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "inject/hooks/driver_hook.h"
-#include "inject/session.h"
+#include "inject/hooks/unknown_calls.h"
 #include "inject/system/driver.h"
+#include "inject/system/log.h"
 
 static const char *driver_error_name(int status) {
     bool routine = status == CUDA_ERROR_NOT_READY || status == CUDA_ERROR_NOT_FOUND ||
@@ -15,7 +16,7 @@ static const char *driver_error_name(int status) {
     return routine ? NULL : driver_status_name(status);
 }
 
-const Library driver_library = {{DRIVER_SONAME}, CUDA_ERROR_NOT_INITIALIZED, driver_error_name};
+const Library driver_library = {CUDA_ERROR_NOT_INITIALIZED, driver_error_name};
 
 // The real cuGetProcAddress, in one of its two forms.
 typedef struct {
@@ -35,47 +36,46 @@ static void *resolve(Resolver resolver, const Hook *hook) {
     return status == CUDA_SUCCESS ? function : NULL;
 }
 
-// Other calls that slip past cost coverage, which shows. An unseen launch would not.
-static bool can_hide_launches(const char *name) {
-    return (strstr(name, "Launch") && !strstr(name, "HostFunc")) || strstr(name, "ProcAddress");
+static bool is_named(const Hook *hook, const char *name) {
+    return hook->library == &driver_library && strcmp(hook->name, name) == 0;
 }
 
-static bool can_edit_graphs(const char *name) {
-    return strstr(name, "NodeSetEnabled") ||
-           (strstr(name, "cuGraphExec") && (strstr(name, "Set") || strstr(name, "Update")));
+// Of two rows for which the driver gives one function, the later is for a driver newer than this
+// one, or for a default stream that this call does not use.
+static bool fits_better(const Hook *hook, const Hook *best, bool per_thread) {
+    if (!best || hook->per_thread == best->per_thread) {
+        return !best || hook->version < best->version;
+    }
+    return hook->per_thread == per_thread;
 }
 
 // A request at any version but a row's own, such as a later toolkit's, matches the row only if
 // the driver gives the same function for both. A new signature is therefore never wrapped.
+static Hook *find_row(Resolver resolver, const char *name, const void *function, int version,
+                      bool per_thread) {
+    FOR_EACH_HOOK (each) {
+        if (is_named(*each, name) && (*each)->version == version &&
+            (*each)->per_thread == per_thread) {
+            return *each;
+        }
+    }
+    Hook *best = NULL;
+    FOR_EACH_HOOK (each) {
+        if (is_named(*each, name) && fits_better(*each, best, per_thread) &&
+            resolve(resolver, *each) == function) {
+            best = *each;
+        }
+    }
+    return best;
+}
+
 static void *intercept(Resolver resolver, const char *name, void *function, int version,
                        cuuint64_t flags) {
     bool per_thread = flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
-    Hook *named = NULL;
-    Hook *same = NULL;
-    FOR_EACH_HOOK (each) {
-        Hook *hook = *each;
-        if (hook->library != &driver_library || strcmp(hook->name, name) != 0) {
-            continue;
-        }
-        if (hook->version == version && hook->per_thread == per_thread) {
-            return hook_wrap(hook, function);
-        }
-        named = hook;
-    }
-    FOR_EACH_HOOK (each) {
-        Hook *hook = *each;
-        if (named && hook->library == &driver_library && strcmp(hook->name, name) == 0 &&
-            (!same || hook->per_thread == per_thread) && resolve(resolver, hook) == function) {
-            same = hook;
-        }
-    }
-    if (named && !same && can_hide_launches(name)) {
-        session_note_blind_spot(named->name);
-    }
-    if (!same && can_edit_graphs(name)) {
-        executables_distrust();
-    }
-    return same ? hook_wrap(same, function) : function;
+    Hook *hook = find_row(resolver, name, function, version, per_thread);
+    log_debug("cuGetProcAddress(%s, %d, %d): %s", name, version, (int)flags,
+              hook ? hook->symbol : "no hook");
+    return hook ? hook_wrap(hook, function) : unknown_call_wrap_if_risky(name, function);
 }
 
 static Hook four_arguments, five_arguments;
@@ -97,6 +97,8 @@ static CUresult get_address(Hook *hook, int wrapper, const char *name, void **fu
     }
     if (status == CUDA_SUCCESS && name && function && *function) {
         *function = intercept(resolver, name, *function, version, flags);
+    } else if (name && *name) {
+        log_debug("cuGetProcAddress(%s, %d, %d): the driver has none", name, version, (int)flags);
     }
     return status;
 }

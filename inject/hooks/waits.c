@@ -9,9 +9,6 @@ STREAM_HOOKS(cuStreamQuery, , 2000, _ptsz, 7000, (CUstream stream), (stream), MA
 DRIVER_HOOK(cuEventSynchronize, , 2000, (CUevent event), (event), NOTHING, observe_wait());
 DRIVER_HOOK(cuEventQuery, , 2000, (CUevent event), (event), NOTHING, observe_wait());
 
-#if CUDA_VERSION < 13000
-typedef CUresult (*PFN_cuCtxSynchronize_v13000)(CUcontext context);
-#endif
 DRIVER_HOOK(cuCtxSynchronize, _v2, 13000, (CUcontext context), (context),
             observe_context_mark(context), observe_wait());
 

@@ -62,6 +62,8 @@ void observe_keyed_op(Op *op, const OpKey *key, CUstream stream);
 
 // Work that has just been queued, and that firstnan has no way to check.
 void observe_unchecked(const char *name, const char *reason, CUstream stream);
+// The same when not even its stream is known.
+void observe_unchecked_anywhere(const char *name, const char *reason);
 
 // Before a copy to that address, which is 0 if it is not known; and after it.
 void observe_copy_begin(uint64_t to, CUstream stream);

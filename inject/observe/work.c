@@ -51,6 +51,16 @@ void observe_unchecked(const char *name, const char *reason, CUstream stream) {
     observe_op(&op, stream);
 }
 
+void observe_unchecked_anywhere(const char *name, const char *reason) {
+    Op op;
+    op_init(&op, name, METHOD_NONE);
+    op_mark_unchecked(&op, reason);
+    Check check;
+    check.stream = (Stream){.unusable = reason};
+    check_prepare(&check, &op, NULL);
+    check_queued(&check);
+}
+
 void observe_queueing(CUstream stream) {
     flush_partners_of(stream);
 }

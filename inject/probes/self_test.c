@@ -1,6 +1,5 @@
 #include "inject/probes/self_test.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,10 +81,9 @@ static CacheKey key_of(const Context *context) {
     CacheKey key = cache_key(recipes_cache());
     char name[256] = "";
     int version = 0;
-    Dl_info library;
     driver.DeviceGetName(name, sizeof name, context->device);
     driver.DriverGetVersion(&version);
-    char *file = dladdr(driver.LaunchKernel, &library) ? realpath(library.dli_fname, NULL) : NULL;
+    char *file = realpath(driver.path, NULL);
     cache_key_add_string(&key, KERNEL);
     cache_key_add_string(&key, name);
     cache_key_add_number(&key, version);

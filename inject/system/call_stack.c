@@ -108,22 +108,11 @@ static char *build_id_of(const struct dl_phdr_info *module) {
     return id;
 }
 
-static bool module_holds(const struct dl_phdr_info *module, uint64_t address) {
-    for (size_t i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
-            return true;
-        }
-    }
-    return false;
-}
-
 // The frame's `offset` holds the absolute address until its module is found.
 static int place_frame(struct dl_phdr_info *module, size_t size, void *data) {
     (void)size;
     Frame *frame = data;
-    if (!module_holds(module, frame->offset)) {
+    if (!shared_object_holds(module, (const void *)frame->offset)) {
         return 0;
     }
     frame->offset -= module->dlpi_addr;

@@ -1,5 +1,9 @@
 // The driver calls that firstnan makes itself. They go straight to the program's own copy of the
 // driver, so they pass through no hook, and firstnan links no CUDA library.
+//
+// Many calls, even queries such as cuStreamGetId, can invalidate a capture that any thread has in
+// progress, and NVIDIA publishes no list of them. So each one here runs in the relaxed capture
+// mode.
 #ifndef FIRSTNAN_INJECT_SYSTEM_DRIVER_H
 #define FIRSTNAN_INJECT_SYSTEM_DRIVER_H
 
@@ -88,7 +92,9 @@ typedef struct {
 #define DECLARE(name, suffix, version) PFN_cu##name##_v##version name;
     DRIVER_FUNCTIONS(DECLARE)
 #undef DECLARE
-    bool complete; // false for a driver older than CUDA 12.4; then nothing above may be called
+    bool complete;           // it has all of the above; otherwise none of them may be called
+    const char *shortcoming; // why it is not complete, once it is loaded
+    const char *path;
 } Driver;
 
 extern Driver driver;
@@ -98,6 +104,10 @@ bool driver_load(void);
 
 // Such as "CUDA_ERROR_OUT_OF_MEMORY".
 const char *driver_status_name(int status);
+
+// Several calls between these two switch the capture mode once, and not once each. They nest.
+void driver_relax(void);
+void driver_unrelax(void);
 
 // Between these two, `context` is current, and calls are allowed whatever stream any thread is
 // capturing. Leave only after a successful entry.

@@ -37,9 +37,74 @@ void *loader_find_in_loaded(const char *library, const char *symbol) {
     return loader_find(handle, symbol);
 }
 
-void *loader_find_beside(const void *address, const char *symbol) {
-    Dl_info info;
-    return dladdr(address, &info) ? loader_find_in_loaded(info.dli_fname, symbol) : NULL;
+int loader_close(void *handle) {
+    static _Atomic(__typeof__(dlclose) *) next;
+    if (!next) {
+        next = loader_find(RTLD_NEXT, "dlclose");
+    }
+    return next(handle);
+}
+
+// The loader takes the first definition that has that version or has none. dlvsym never takes the
+// latter kind, such as a function of the user's own preload.
+static void *find_version(void *handle, const char *symbol, const char *version) {
+    void *first = loader_find(handle, symbol);
+    SharedObject library;
+    if (!first || !version || !shared_object_at(first, &library) ||
+        !shared_object_has_version_of(&library, symbol)) {
+        return first;
+    }
+    void *found = dlvsym(handle, symbol, version);
+    dlerror();
+    return found;
+}
+
+void *loader_find_global(const char *symbol, const char *version) {
+    return find_version(RTLD_NEXT, symbol, version);
+}
+
+void *loader_find_local(const SharedObject *object, const char *symbol, const char *version) {
+    void *handle = *object->dlpi_name ? dlopen(object->dlpi_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!handle) {
+        dlerror();
+        return NULL;
+    }
+    void *found = find_version(handle, symbol, version);
+    loader_close(handle);
+    return loader_is_own_code(found) ? NULL : found;
+}
+
+typedef struct {
+    const char *symbol;
+    void *found;
+} Search;
+
+static int take_function(SharedObject *object, size_t size, void *data) {
+    (void)size;
+    Search *search = data;
+    void *found = shared_object_function(object, search->symbol);
+    search->found = loader_is_own_code(found) ? NULL : found;
+    return search->found != NULL;
+}
+
+void *loader_find_anywhere(const char *symbol) {
+    Search search = {.symbol = symbol};
+    dl_iterate_phdr(take_function, &search);
+    return search.found;
+}
+
+void *loader_find_own(const char *symbol) {
+    SharedObject own;
+    return shared_object_at(__ehdr_start, &own) ? shared_object_function(&own, symbol) : NULL;
+}
+
+static int compare_places(SharedObject *object, size_t size, void *address) {
+    (void)size;
+    return shared_object_holds(object, __ehdr_start) ? -1 : shared_object_holds(object, address);
+}
+
+bool loader_comes_before_own(const void *address) {
+    return dl_iterate_phdr(compare_places, (void *)address) > 0;
 }
 
 bool loader_is_own_code(const void *address) {

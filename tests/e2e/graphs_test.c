@@ -40,6 +40,18 @@ Test(graphs, a_nan_on_the_seventh_replay_is_that_nodes_seventh_call) {
     }
 }
 
+Test(graphs, checks_of_other_work_leave_a_capture_valid) {
+    FOR_EACH_METHOD (options) {
+        for (int mode = 0; mode < 3; mode++) {
+            Run run =
+                run_graph("other_work_during_a_capture", options, text("CAPTURE_MODE=%d", mode));
+            expect_clean(&run);
+            expect_output(&run, "-2\n12\n");
+            expect_number(&run, "coverage.ops", 4);
+        }
+    }
+}
+
 Test(graphs, a_graph_updated_in_place_is_clean) {
     FOR_EACH_METHOD (options) {
         Run run = run_graph("updated_in_place", options, "BAD_REPLAY=-1");

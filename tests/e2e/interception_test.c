@@ -67,17 +67,6 @@ Test(interception, users_preload_sees_its_calls_before_or_after) {
     expect_contains(after.err, "the user's preload saw 16 launches");
 }
 
-Test(interception, plugins_that_come_and_go_keep_their_own_operators) {
-    const char *first = build_path("tests/programs/first_plugin.so");
-    const char *second = build_path("tests/programs/second_plugin.so");
-    Run run = run_checked(&(Job){.program = "plugin_host",
-                                 .args = text("%s %s %s %s", first, second, first, second)});
-    expect_first_bad(&run, "invert", 2);
-    expect_text(&run, "first_bad.stack.0.module", second);
-    expect_text(&run, "first_bad.path.0.op", "cublasSgemm");
-    cr_assert_eq(report_length(&run, "operators"), 4);
-}
-
 Test(interception, process_without_cuda_is_untouched) {
     Job job = {.program = "lookups", .env = "LD_BIND_NOW=1"};
     Run alone = run_alone(&job);
@@ -135,4 +124,33 @@ Test(interception, nvidias_static_runtime_gets_the_hooks) {
 
 Test(interception, nvidias_shared_runtime_gets_the_hooks) {
     expect_runtime_gets_hooks("tests/programs/scale");
+}
+
+Test(interception, the_log_tells_what_was_found_and_hooked) {
+    Job job = {.program = "launch_routes", .args = "by_version", .env = "FIRSTNAN_LOG=info"};
+    Run info = run_checked(&job);
+    expect_all_launches_caught(&info);
+    expect_contains(info.err, "is checking launch_routes");
+    expect_contains(info.err, "libcuda.so.1, for CUDA 1");
+    cr_assert_null(strstr(info.err, "cuGetProcAddress("), "%s", info.err);
+    job.env = "FIRSTNAN_LOG=DEBUG";
+    expect_contains(run_checked(&job).err,
+                    "cuGetProcAddress(cuLaunchKernel, 7000, 2): cuLaunchKernel_ptsz\n");
+    job.env = "FIRSTNAN_LOG=";
+    cr_assert_null(strstr(run_checked(&job).err, "firstnan: log"));
+}
+
+Test(interception, a_wrong_log_level_is_refused) {
+    Run run = run_checked(&(Job){.program = "lookups", .env = "FIRSTNAN_LOG=1"});
+    expect_status(&run, 125);
+    expect_contains(run.err, "FIRSTNAN_LOG must be off, info or debug");
+}
+
+// The mock exports next to nothing.
+Test(interception, the_log_names_each_function_that_the_driver_lacks) {
+    Run run = run_preloaded(&(Job){
+        .program = build_path("tests/programs/scale-static"),
+        .env = text("FIRSTNAN_LOG=info LD_LIBRARY_PATH=%s", build_path("tests/programs/mocks"))});
+    expect_contains(run.err, "the driver lacks cuFuncGetParamInfo");
+    expect_contains(run.err, "the driver lacks cuStreamGetId");
 }

@@ -15,6 +15,8 @@ e2e_tests = files(
   'kernel_outputs_test.c',
   'lifetimes_test.c',
   'masks_test.c',
+  'newer_calls_test.c',
+  'plugins_test.c',
   'probes_test.c',
   'repeats_test.c',
   'scale_test.c',

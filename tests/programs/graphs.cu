@@ -1,6 +1,7 @@
 // Programs that build, edit and replay CUDA graphs. Each prints what its graphs computed.
 #include <csignal>
 #include <cublas_v2.h>
+#include <thread>
 #include <vector>
 
 #include "tests/programs/streams.cuh"
@@ -500,6 +501,28 @@ static void random_graph() {
     }
 }
 
+// Nothing here is forbidden during a capture, in any mode.
+static void other_work_during_a_capture() {
+    float *left = device_array<float>(1), *other = device_array<float>(1);
+    cudaStream_t beside;
+    CHECK(cudaStreamCreateWithFlags(&beside, cudaStreamNonBlocking));
+    CHECK(cudaDeviceSynchronize());
+    cudaGraph_t graph = capture([&] {
+        CHECK(cudaFuncSetAttribute(count_down, cudaFuncAttributeMaxDynamicSharedMemorySize, 1024));
+        count_down<<<1, 1, 0, stream>>>(left);
+        append<<<1, 1, 0, beside>>>(other, 1);
+        std::thread([&] { append<<<1, 1, 0, beside>>>(other, 2); }).join();
+    });
+    replay(instantiate(graph), 2);
+    CHECK(cudaDeviceSynchronize());
+    show(left);
+    show(other);
+    // The program's own mode is still the strict one.
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
+    CHECK(cudaThreadExchangeStreamCaptureMode(&mode));
+    CHECK(mode != cudaStreamCaptureModeGlobal);
+}
+
 int main(int argc, char **argv) {
     static const Scenario scenarios[] = {SCENARIO(countdown),
                                          SCENARIO(updated_in_place),
@@ -520,6 +543,7 @@ int main(int argc, char **argv) {
                                          SCENARIO(allocating),
                                          SCENARIO(unused_argument_freed),
                                          SCENARIO(fault_in_the_same_replay),
+                                         SCENARIO(other_work_during_a_capture),
                                          SCENARIO(random_graph)};
     CHECK(cudaStreamCreate(&stream));
     return RUN_SCENARIO(scenarios, argc, argv);

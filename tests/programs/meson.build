@@ -19,7 +19,9 @@ programs = {
   'lookups': {'source': 'lookups.c'},
   'module_file': {'source': 'module_file.c'},
   'masks': {'source': 'masks.cu'},
+  'newer_calls': {'source': 'newer_calls.c', 'link': ['-ldl']},
   'plugin_host': {'source': 'plugin_host.c', 'link': ['-ldl']},
+  'plugin_host_profiled': {'source': 'plugin_host.c', 'link': ['-ldl', '-Xcompiler=-pg', '-Xlinker=--export-dynamic']},
   'probed_kernels': {'source': 'probed_kernels.cu', 'flags': ['-lineinfo']},
   'probed_kernels_debug': {'source': 'probed_kernels.cu', 'flags': ['-G']},
   'repeats': {'source': 'repeats.cu'},
@@ -56,6 +58,7 @@ if has_nccl
 endif
 
 subdir('mocks')
+subdir('private_copies')
 
 shared_library(
   'header_user',

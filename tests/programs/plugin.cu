@@ -18,3 +18,6 @@ extern "C" void plugin_step(float divisor) {
     CHECK(cudaDeviceSynchronize());
     CHECK(cublasDestroy(handle));
 }
+
+// Some plug-ins use CUDA before dlopen has returned.
+static const bool has_stepped_early = getenv("STEP_EARLY") && (plugin_step(0), true);

@@ -3,6 +3,7 @@
 
 #include "inject/hooks/blas/names.h"
 #include "inject/hooks/blas/shapes.h"
+#include "inject/system/loader.h"
 
 enum {
     GET_STREAM,
@@ -28,13 +29,11 @@ static const struct {
 };
 
 static const char *cublas_error_name(int status) {
-    __typeof__(cublasGetStatusName) *name_of = library_find(&cublas_library, "cublasGetStatusName");
+    __typeof__(cublasGetStatusName) *name_of = loader_find_anywhere("cublasGetStatusName");
     return name_of ? name_of(status) : "an unknown cuBLAS error";
 }
 
-const Library cublas_library = {{"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"},
-                                CUBLAS_STATUS_NOT_INITIALIZED,
-                                cublas_error_name};
+const Library cublas_library = {CUBLAS_STATUS_NOT_INITIALIZED, cublas_error_name};
 
 static cublasHandle_t handle_of(const Argument *arguments) {
     return (cublasHandle_t)arguments[0].pointer;

@@ -1,18 +1,15 @@
 // The two calls of cuBLASLt that write floats.
 #include "inject/hooks/blas/lt_operands.h"
+#include "inject/system/loader.h"
 
 static const Library cublaslt_library;
 
 static const char *cublaslt_error_name(int status) {
-    __typeof__(cublasLtGetStatusName) *name_of =
-        library_find(&cublaslt_library, "cublasLtGetStatusName");
+    __typeof__(cublasLtGetStatusName) *name_of = loader_find_anywhere("cublasLtGetStatusName");
     return name_of ? name_of(status) : "an unknown cuBLASLt error";
 }
 
-static const Library cublaslt_library = {
-    {"libcublasLt.so.13", "libcublasLt.so.12", "libcublasLt.so.11"},
-    CUBLAS_STATUS_NOT_INITIALIZED,
-    cublaslt_error_name};
+static const Library cublaslt_library = {CUBLAS_STATUS_NOT_INITIALIZED, cublaslt_error_name};
 
 typedef struct {
     LtRead *read;

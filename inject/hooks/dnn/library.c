@@ -1,12 +1,9 @@
 #include "inject/hooks/dnn/library.h"
 
-// The first two only forward to the others, which a program may also load directly.
-#define SONAMES                                                                                    \
-    "libcudnn.so.9", "libcudnn.so.8", "libcudnn_graph.so.9", "libcudnn_ops.so.9",                  \
-        "libcudnn_cnn.so.9"
+#include "inject/system/loader.h"
 
 static const char *cudnn_error_name(int status) {
-    __typeof__(cudnnGetErrorString) *name_of = library_find(&cudnn_library, "cudnnGetErrorString");
+    __typeof__(cudnnGetErrorString) *name_of = loader_find_anywhere("cudnnGetErrorString");
     return name_of ? name_of(status) : "an unknown cuDNN error";
 }
 
@@ -15,8 +12,8 @@ static const char *no_error_name(int status) {
     return NULL;
 }
 
-const Library cudnn_library = {{SONAMES}, CUDNN_STATUS_NOT_INITIALIZED, cudnn_error_name};
-const Library cudnn_trials = {{SONAMES}, CUDNN_STATUS_NOT_INITIALIZED, no_error_name};
+const Library cudnn_library = {CUDNN_STATUS_NOT_INITIALIZED, cudnn_error_name};
+const Library cudnn_trials = {CUDNN_STATUS_NOT_INITIALIZED, no_error_name};
 
 // The real function would log an error for a NULL handle.
 CUstream dnn_stream(const Call *call, cudnnHandle_t handle) {

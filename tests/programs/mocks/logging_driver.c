@@ -38,6 +38,11 @@ static int get_version(int *version) {
     return 0;
 }
 
+int cuInit(unsigned flags) {
+    (void)flags;
+    return no_device();
+}
+
 // From CUDA 13.1 on, the runtime wants this as a symbol before it looks anything up.
 int cuDriverGetVersion(int *version) {
     return get_version(version);

@@ -17,13 +17,16 @@ static void list_symbols(void) {
 
 TestSuite(exports, .init = list_symbols, .fini = scratch_leave);
 
-// A misspelt hook would simply never be called. Two are newer than the oldest toolkit.
+// A misspelt hook would simply never be called. tests/drivers covers the calls that are newer than
+// the oldest toolkit.
 Test(exports, are_only_entry_points_endings_and_functions_that_nvidia_has) {
-    assert_equal(
-        shell("comm -23 hooks nvidia | grep -v 'cuCtxSynchronize_v2\\|GroupedBatchedEx'").out,
-        "InitializeInjectionNvtx2\n_Exit\n__asan_default_options\n_"
-        "exit\ndlclose\ndlsym\nexecl\nexecle\nexeclp\n"
-        "execv\nexecve\nexecvp\nexecvpe\nfexecve\n");
+    assert_equal(shell("comm -23 hooks nvidia | grep -vE 'cuCtx(Synchronize_v2|RecordEvent)|"
+                       "GroupedBatchedEx|BatchAsync_v2|WithAttributes|HostFunc_v2|Recapture|"
+                       "cuGraph(AddNode_v3|NodeSetParams_v2)'")
+                     .out,
+                 "InitializeInjectionNvtx2\n_Exit\n__asan_default_options\n__cxa_finalize\n"
+                 "__gmon_start__\n_exit\ndlclose\ndlsym\nexecl\nexecle\nexeclp\n"
+                 "execv\nexecve\nexecvp\nexecvpe\nfexecve\n");
 }
 
 Test(exports, include_every_launch_and_every_gemm) {

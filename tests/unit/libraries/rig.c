@@ -81,7 +81,7 @@ CUstream call_stream(const Call *call, CUstream stream) {
     return stream;
 }
 
-void *library_find(const Library *library, const char *symbol) {
+void *loader_find_anywhere(const char *symbol) {
     return NULL;
 }
 

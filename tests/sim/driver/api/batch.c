@@ -102,4 +102,14 @@ CUresult batch_copy_3d(size_t count, CUDA_MEMCPY3D_BATCH_OP *copies, unsigned lo
     return batch_copy_3d_with_index(count, copies, NULL, flags, stream);
 }
 
+CUresult batch_copy_one(CUdeviceptr to, CUdeviceptr from, size_t size,
+                        CUmemcpyAttributes *attributes, CUstream stream) {
+    return batch_copy(&to, &from, &size, 1, attributes, &(size_t){0}, 1, stream);
+}
+
+CUresult batch_copy_one_3d(CUDA_MEMCPY3D_BATCH_OP *copy, unsigned long long flags,
+                           CUstream stream) {
+    return batch_copy_3d(1, copy, flags, stream);
+}
+
 #endif

@@ -198,6 +198,12 @@ CUresult launch_host_function(CUstream stream, CUhostFn function, void *argument
                     : CUDA_ERROR_INVALID_VALUE;
 }
 
+// The mode chooses only how the driver's thread waits.
+CUresult launch_host_function_in_mode(CUstream stream, CUhostFn function, void *argument,
+                                      unsigned mode) {
+    return mode <= 1 ? launch_host_function(stream, function, argument) : CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult launch_callback(CUstream stream, CUstreamCallback callback, void *argument,
                          unsigned flags) {
     return callback && !flags ? submit_host((HostWork){NULL, callback, stream, argument})

@@ -60,9 +60,11 @@ CUresult streams_priority(CUstream handle, int *priority) {
     return ANSWER(priority, stream->priority);
 }
 
+// NVIDIA's CCCL counts this among the calls that can invalidate a capture.
 CUresult streams_id(CUstream handle, unsigned long long *id) {
     Stream *stream = NULL;
     TRY(stream_find(handle, &stream));
+    TRY(capture_check_unsafe_call());
     return ANSWER(id, stream->handle.id);
 }
 
