@@ -162,8 +162,9 @@ static void backend(void) {
     CUDNN(cudnnBackendExecute, handle, plan, final(pack));
 }
 
-// It needs no driver. RTLD_DEFAULT finds the preload's symbols, as a library linked to cuDNN does.
+// It needs no driver. RTLD_DEFAULT finds it as a library that is linked to cuDNN does.
 static void descriptors(void) {
+    CHECK(dlopen("libcudnn.so.9", RTLD_NOW | RTLD_GLOBAL) == NULL);
     void *const scopes[] = {scope, RTLD_DEFAULT};
     for (size_t i = 0; i < 2; i++) {
         int64_t id = 0, count;
