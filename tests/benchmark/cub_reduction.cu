@@ -1,5 +1,5 @@
 // Usage: cub_reduction BYTES REPEATS
-// Times CUB's maximum of that much f32, and prints a line like those of `reduction`.
+// Times CUB's maximum of that much f32.
 #include <cub/device/device_reduce.cuh>
 
 #include "tests/benchmark/timing.h"
@@ -24,10 +24,10 @@ int main(int argc, char **argv) {
                            (int)(bytes / sizeof(float))};
     reduce(&reduction); // which only asks how much scratch it needs
     reduction.scratch = device_array<char>(reduction.scratch_bytes);
-    double microseconds = median_microseconds(reduce, &reduction, repeats);
+    printf("bytes %zu\n", bytes);
+    time_work(reduce, &reduction, repeats);
 
     unsigned bits;
     CHECK(cudaMemcpy(&bits, reduction.maximum, sizeof bits, cudaMemcpyDeviceToHost));
     CHECK(bits != FINITE_BYTE * 0x01010101u);
-    printf("CUB maximum, f32\t%f\t%zu\n", microseconds, bytes);
 }

@@ -30,9 +30,7 @@ static bool is_checking;
 
 void dispatcher_set_level(CheckLevel new_level) {
     level = new_level;
-    if (level != LEVEL_OFF) {
-        per_tensor_check_prepare();
-    }
+    per_tensor_check_prepare(level);
 }
 
 static Known *look_up(const void *key) {

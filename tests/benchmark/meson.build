@@ -1,18 +1,30 @@
 # `run` is the benchmark for a GPU, and `host-costs` measures the host's side on the simulator.
 benchmark_objects = {}
-foreach source : ['dispatcher.c', 'per_tensor_check.cu', 'reduction.c', 'timed_trainer.c']
+foreach source : [
+  'dispatcher.c', 'gpt2/gemm.c', 'gpt2/gradients_test.c', 'per_tensor_check.cu', 'reduction.c',
+  'timed_gpt2.c', 'timed_trainer.c',
+]
   object = custom_target(
-    source + '.o',
+    source.underscorify() + '.o',
     input: source,
-    output: source + '.o',
-    depfile: source + '.d',
+    output: '@PLAINNAME@.o',
+    depfile: '@PLAINNAME@.d',
     command: [program_compile, source.endswith('.c') ? program_c_flags : []],
   )
   benchmark_objects += {source: object}
 endforeach
 
+subdir('gpt2')
+
 launch_call = cuda_version.version_compare('>= 13') ? '__cudaLaunchKernel' : 'cudaLaunchKernel'
 benchmark_parts = [
+  custom_target(
+    'timed_gpt2',
+    input: [gpt2_objects, benchmark_objects['timed_gpt2.c']],
+    output: 'timed_gpt2',
+    command: gpt2_link,
+    build_by_default: true,
+  ),
   custom_target(
     'timed_trainer',
     input: [
@@ -56,3 +68,11 @@ alias_target('gpu-benchmark', benchmark_parts, cub_reduction, firstnan, libfirst
 
 executable('process_cost', 'process_cost.c', include_directories: root, dependencies: cuda_headers)
 shared_module('sleeping_reader', 'sleeping_reader.c', name_prefix: '', dependencies: dependency('threads'))
+
+test(
+  'benchmark',
+  find_program('benchmark_test.sh'),
+  args: meson.project_build_root(),
+  suite: 'e2e',
+  timeout: 300,
+)

@@ -9,6 +9,10 @@
 
 #include "tests/benchmark/timing.h"
 
+static int compare_seconds(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 static double seconds_to_run(char **command, const posix_spawn_file_actions_t *files) {
     double start = clock_seconds(CLOCK_MONOTONIC);
     pid_t child;
@@ -30,7 +34,8 @@ int main(int argc, char **argv) {
     }
     struct rusage usage;
     CHECK(getrusage(RUSAGE_CHILDREN, &usage));
-    printf("%.0f %ld\n", median(seconds, runs) * 1e6, usage.ru_maxrss);
+    qsort(seconds, runs, sizeof *seconds, compare_seconds);
+    printf("%.0f %ld\n", seconds[runs / 2] * 1e6, usage.ru_maxrss);
     free(seconds);
     return EXIT_SUCCESS;
 }

@@ -1,6 +1,5 @@
 // Usage: reduction BYTES REPEATS
 // Times a copy of that size, and then the scan kernel in each format, as the library launches it.
-// Each line has a name, microseconds and the bytes moved. With too little memory there are none.
 #include "inject/check/scan_plan.h"
 #include "reports/float_format.h"
 #include "tests/benchmark/timing.h"
@@ -46,7 +45,7 @@ static void prepare(Scan *scan) {
     scan->multiprocessors = multiprocessors;
 }
 
-static double time_scan(Scan *scan, FloatFormat format, const Copy *buffer, long repeats) {
+static void time_scan(Scan *scan, FloatFormat format, const Copy *buffer, long repeats) {
     Tensor tensor = tensor_vector("", format, (uintptr_t)buffer->from,
                                   buffer->bytes / format_element_bytes(format));
     scan_plan(&scan->plan, &tensor, 1, scan->multiprocessors);
@@ -54,12 +53,12 @@ static double time_scan(Scan *scan, FloatFormat format, const Copy *buffer, long
     launch->workspace = (uintptr_t)scan->workspace;
     launch->target = (RecordTarget){.record = (uintptr_t)scan->record, .output_count = 1};
     memset(scan->record, 0, sizeof(Record));
-    double microseconds = median_microseconds(run_scan, scan, repeats);
+    printf("row scan, %s\nbytes %zu\n", format_name(format), buffer->bytes);
+    time_work(run_scan, scan, repeats);
 
     double expected = format_decode(format, FINITE_BYTE * UINT64_C(0x0101010101010101));
     CHECK(scan->record->sequence != launch->target.sequence);
     CHECK(format_decode(format, scan->record->magnitudes[0]) != expected);
-    return microseconds;
 }
 
 int main(int argc, char **argv) {
@@ -70,13 +69,14 @@ int main(int argc, char **argv) {
     size_t free_bytes, total_bytes;
     CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
     if (free_bytes < 2 * bytes + SPARE_BYTES) {
+        puts("skipped the device has too little memory");
         return EXIT_SUCCESS;
     }
     Copy copy = {filled_buffer(bytes), filled_buffer(bytes), bytes};
-    printf("copy\t%f\t%zu\n", median_microseconds(run_copy, &copy, repeats), 2 * bytes);
+    printf("bytes %zu\n", 2 * bytes);
+    time_work(run_copy, &copy, repeats);
     for (FloatFormat format = 0; format < FORMAT_COUNT; format++) {
-        printf("scan, %s\t%f\t%zu\n", format_name(format), time_scan(&scan, format, &copy, repeats),
-               bytes);
+        time_scan(&scan, format, &copy, repeats);
     }
     return EXIT_SUCCESS;
 }

@@ -1,7 +1,6 @@
-// Usage: timed_trainer off|0|1 [the example trainer's options]
-// Times the trainer's steps at that level of the re-implemented checker, and prints the
-// microseconds for one and the last loss. `timed_trainer device` names the device and the driver's
-// version.
+// Usage: timed_trainer off|0|1|vectorised [the example trainer's options]
+// Times the trainer's steps under that per-tensor checker. `timed_trainer device` names the device
+// and the driver's version.
 #include "tests/benchmark/dispatcher.h"
 #include "tests/benchmark/timing.h"
 #include "tool/example/network.h"
@@ -17,14 +16,13 @@ typedef struct {
     float *features;
     int *labels;
     int step;
-    float loss;
 } Training;
 
-static void run_step(void *data) {
+static float run_step(void *data) {
     Training *training = data;
     size_t first = training->step++ % BATCHES * training->batch;
-    training->loss = network_step(training->network, &training->features[first * FEATURES],
-                                  &training->labels[first], training->step);
+    return network_step(training->network, &training->features[first * FEATURES],
+                        &training->labels[first], training->step);
 }
 
 static void print_device(void) {
@@ -35,7 +33,7 @@ static void print_device(void) {
     printf("%s, with a driver for CUDA %d.%d\n", device.name, version / 1000, version % 1000 / 10);
 }
 
-static void time_training(CheckLevel level, const Options *options) {
+static void time_trainer(CheckLevel level, const Options *options) {
     size_t examples = (size_t)BATCHES * options->batch;
     Training training = {.batch = options->batch,
                          .features = calloc(examples, FEATURES * sizeof(float)),
@@ -48,8 +46,8 @@ static void time_training(CheckLevel level, const Options *options) {
     }
     training.network = network_create(options);
     dispatcher_set_level(level);
-    double microseconds = median_microseconds(run_step, &training, options->steps);
-    printf("%f\t%.9g\n", microseconds, training.loss);
+    time_training(run_step, &training, options->steps);
+    per_tensor_check_finish();
     network_destroy(training.network);
     free(training.labels);
     free(training.features);
@@ -61,10 +59,7 @@ int main(int argc, char **argv) {
         print_device();
         return EXIT_SUCCESS;
     }
-    CheckLevel level = strcmp(argv[1], "0") == 0   ? LEVEL_WAITS
-                       : strcmp(argv[1], "1") == 0 ? LEVEL_CONTINUES
-                                                   : LEVEL_OFF;
     Options options = options_parse(argc - 1, argv + 1);
-    time_training(level, &options);
+    time_trainer(per_tensor_check_level(argv[1]), &options);
     return EXIT_SUCCESS;
 }

@@ -1,4 +1,4 @@
-// How the benchmark's programs time work on the device.
+// How the benchmark's programs time work on the device. They print the lines that table.awk reads.
 #ifndef FIRSTNAN_TESTS_BENCHMARK_TIMING_H
 #define FIRSTNAN_TESTS_BENCHMARK_TIMING_H
 
@@ -8,39 +8,55 @@
 #include "tests/programs/support.h"
 
 enum {
-    ROUNDS = 5,
+    SAMPLES = 5,
     FINITE_BYTE = 0x3c // repeated, it is a normal number in every format
 };
 
 typedef void Work(void *data);
 
-static inline double seconds_for(Work *work, void *data, long repeats) {
+// Returns the time of one repeat.
+static inline double microseconds_for(Work *work, void *data, long repeats) {
     CHECK(cudaDeviceSynchronize());
     double start = clock_seconds(CLOCK_MONOTONIC);
     for (long i = 0; i < repeats; i++) {
         work(data);
     }
     CHECK(cudaDeviceSynchronize());
-    return clock_seconds(CLOCK_MONOTONIC) - start;
+    return (clock_seconds(CLOCK_MONOTONIC) - start) / (double)repeats * 1e6;
 }
 
-static inline int compare_seconds(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static inline double median(double *seconds, size_t count) {
-    qsort(seconds, count, sizeof *seconds, compare_seconds);
-    return seconds[count / 2];
-}
-
-// For one repeat: the median of ROUNDS rounds, after one more that warms up.
-static inline double median_microseconds(Work *work, void *data, long repeats) {
-    double seconds[ROUNDS];
-    seconds_for(work, data, repeats);
-    for (int round = 0; round < ROUNDS; round++) {
-        seconds[round] = seconds_for(work, data, repeats);
+// Prints SAMPLES samples, after one more that warms up.
+static inline void time_work(Work *work, void *data, long repeats) {
+    microseconds_for(work, data, repeats);
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        printf("time %f\n", microseconds_for(work, data, repeats));
     }
-    return median(seconds, ROUNDS) / (double)repeats * 1e6;
+}
+
+typedef struct {
+    float (*step)(void *data);
+    void *data;
+    float loss;
+} TimedSteps;
+
+static inline void take_step(void *data) {
+    TimedSteps *steps = (TimedSteps *)data;
+    steps->loss = steps->step(steps->data);
+}
+
+// `step` returns its loss. Start-up ends with the first step, and one more sample warms up. All
+// steps come from one call site, since firstnan would take those from another for new operators.
+static inline void time_training(float (*step)(void *data), void *data, long repeats) {
+    TimedSteps steps = {step, data, 0};
+    for (int sample = -2; sample < SAMPLES; sample++) {
+        double microseconds = microseconds_for(take_step, &steps, sample == -2 ? 1 : repeats);
+        if (sample == -2) {
+            printf("ready %f\nfirst_loss %.9g\n", clock_seconds(CLOCK_REALTIME), steps.loss);
+        } else if (sample >= 0) {
+            printf("time %f\n", microseconds);
+        }
+    }
+    printf("loss %.9g\n", steps.loss);
 }
 
 static inline void *filled_buffer(size_t bytes) {
