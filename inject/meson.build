@@ -89,6 +89,7 @@ inject_core_sources = [
     'system/loader.c',
     'system/lock.c',
     'system/log.c',
+    'system/message.c',
     'system/shared_object.c',
     'system/stack_memo.c',
   ),

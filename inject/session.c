@@ -24,6 +24,7 @@
 #include "inject/system/driver.h"
 #include "inject/system/lock.h"
 #include "inject/system/log.h"
+#include "inject/system/message.h"
 
 enum {
     READER_PERIOD_MICROSECONDS = 20000,
@@ -169,7 +170,7 @@ static void stand_down(void) {
 }
 
 static void complain(const char *problem) {
-    dprintf(STDERR_FILENO, "firstnan: %s\n", problem);
+    message_print("%s", problem);
     journal_add_problem(problem);
 }
 

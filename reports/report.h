@@ -103,6 +103,7 @@ typedef struct {
 
 typedef struct {
     Strings command;
+    bool is_masked; // `command` has been cleared of secrets
     int pid;
     int exit_code;    // -1 when unknown
     int signal;       // 0 when none

@@ -28,13 +28,19 @@ static bool is_unsafe(const char *character, size_t length) {
     return false;
 }
 
+bool terminal_opens_command(const char *string) {
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    return string[0] == '#' && string[1] == '#' && string[2 + strspn(string + 2, letters)] == '[';
+}
+
 static size_t safe_length(const char *string) {
     size_t total = 0;
     while (string[total]) {
         const char *character = string + total;
         size_t length = text_utf8_length(character);
         bool is_plain = *character >= ' ' && *character <= '~';
-        if (!is_plain && (length == 0 || is_unsafe(character, length))) {
+        if (is_plain ? terminal_opens_command(character)
+                     : length == 0 || is_unsafe(character, length)) {
             break;
         }
         total += length;

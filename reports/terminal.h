@@ -12,6 +12,10 @@ void terminal_vline(Text *text, const char *format, va_list arguments) PRINTF_LI
 // Adds `string` with those escapes alone. They also cover what reorders text, or XML forbids.
 void terminal_escape(Text *text, const char *string);
 
+// Whether `string` starts like ##[error], ##vso[ or ##teamcity[, which CI runners obey anywhere in
+// a line. Its first character is then escaped too.
+bool terminal_opens_command(const char *string);
+
 // Whether it is a terminal that can show colour, and the user has not set NO_COLOR.
 bool terminal_wants_colour(int descriptor);
 

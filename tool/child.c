@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "reports/secrets.h"
 #include "tool/messages.h"
 #include "tool/status.h"
 
@@ -44,6 +45,23 @@ _Noreturn static void become_command(char **command, int line) {
     _exit(write(line, &error, sizeof error) < 0 ? STATUS_OWN_FAILURE : STATUS_CANNOT_RUN);
 }
 
+// A variable's value may be a secret.
+static void explain_failure(const char *program, int error) {
+    int name_length = (int)strcspn(program, "= ");
+    if (error == ENOENT && program[name_length] == '=') {
+        print_message("cannot run '%.*s=" MASK "': set variables before firstnan, or with env",
+                      name_length, program);
+        return;
+    }
+    int first_word = (int)strcspn(program, " ");
+    bool is_whole_line = error == ENOENT && program[first_word] == ' ';
+    print_message("cannot run '%.*s%s': %s", is_whole_line ? first_word : (int)strlen(program),
+                  program, is_whole_line ? " " MASK : "", strerror(error));
+    if (error == ENOENT && !strchr(program, '/') && access(program, X_OK) == 0) {
+        print_message("it is not on the PATH; did you mean './%s'?", program);
+    }
+}
+
 static int await_exec(Child *child, char **command, int line) {
     const char *program = command[0];
     child->witness = witness_start(command);
@@ -54,10 +72,7 @@ static int await_exec(Child *child, char **command, int line) {
     }
     waitpid(child->pid, NULL, 0);
     witness_stop(&child->witness);
-    print_message("cannot run '%s': %s", program, strerror(error));
-    if (error == ENOENT && !strchr(program, '/') && access(program, X_OK) == 0) {
-        print_message("it is not on the PATH; did you mean './%s'?", program);
-    }
+    explain_failure(program, error);
     return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 

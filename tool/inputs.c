@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "reports/json/read.h"
+#include "reports/secrets.h"
 #include "reports/settings.h"
 #include "tool/messages.h"
 
@@ -32,6 +33,8 @@ bool load_report(const char *path, Report *report) {
     bool loaded = report_load(is_standard_input(path) ? NULL : path, report, &error);
     if (!loaded) {
         print_message("cannot read %s: %s", input_name(path), error.message);
+    } else if (!secrets_mask(&report->process)) {
+        exit_out_of_memory();
     }
     return loaded;
 }

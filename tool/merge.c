@@ -99,6 +99,7 @@ static int compare_lowest_ranks(const void *a, const void *b) {
 static void take_process(Process *job, Process *process, bool is_first) {
     if (is_first) {
         job->command = process->command;
+        job->is_masked = process->is_masked;
         process->command = (Strings){0};
     }
     if (is_first || (job->exit_code <= 0 && job->signal == 0 &&

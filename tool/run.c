@@ -10,6 +10,7 @@
 #include "reports/launcher.h"
 #include "reports/output_path.h"
 #include "reports/ranks.h"
+#include "reports/secrets.h"
 #include "reports/shared_notes.h"
 #include "tool/child.h"
 #include "tool/first_screen.h"
@@ -26,6 +27,7 @@
 typedef struct {
     RunOptions options;
     Suppressions suppressions;
+    Process shown; // the command, as reports give it
     char *output;
     char *html; // or NULL
     char *parts;
@@ -58,13 +60,26 @@ static bool choose_paths(Run *run) {
     return run->html && html_file_spares_report(run->html, run->output);
 }
 
+// Before the command starts, since it may make or remove the files that it names.
+static void mask_command(Run *run) {
+    for (char **word = run->options.command; *word; word++) {
+        if (!strings_add(&run->shown.command, *word)) {
+            exit_out_of_memory();
+        }
+    }
+    if (!secrets_mask(&run->shown)) {
+        exit_out_of_memory();
+    }
+}
+
 static Report unfinished_report(const Run *run) {
     Report report = report_empty();
     report.min_coverage = run->options.settings.min_coverage;
     report.fails_on_notes = run->options.settings.fails_on_notes;
     report.process.pid = run->child.pid;
-    for (char **word = run->options.command; *word; word++) {
-        if (!strings_add(&report.process.command, *word)) {
+    report.process.is_masked = true;
+    for (size_t i = 0; i < run->shown.command.count; i++) {
+        if (!strings_add(&report.process.command, run->shown.command.items[i])) {
             exit_out_of_memory();
         }
     }
@@ -189,6 +204,7 @@ static void choose_dump_folder(const Run *run) {
 }
 
 static int run_command(Run *run) {
+    mask_command(run);
     choose_dump_folder(run);
     if (!load_and_share_suppressions(run->options.settings.suppressions, &run->suppressions) ||
         !preload_library(run->parts) ||
@@ -228,6 +244,7 @@ int run_main(int argc, char **argv) {
         parts_remove(run.parts);
     }
     suppressions_free(&run.suppressions);
+    strings_free(&run.shown.command);
     free(run.parts);
     free(run.output);
     free(run.html);

@@ -177,7 +177,8 @@ static OptionsResult take_flag(RunOptions *options, int flag, const char *word) 
         print_message("%s needs a value; see 'firstnan --help'", word);
         return OPTIONS_WRONG;
     default:
-        print_message("unknown option '%s'; see 'firstnan --help'", word);
+        print_message("unknown option '%.*s'; see 'firstnan --help'", (int)strcspn(word, "="),
+                      word);
         return OPTIONS_WRONG;
     }
 }

@@ -13,6 +13,7 @@
 #include "inject/dump/tensor_file.h"
 #include "inject/ranges.h"
 #include "inject/system/driver.h"
+#include "inject/system/message.h"
 
 // A kernel's operand may run on to the end of a huge arena.
 static const uint64_t MOST_GUESSED_BYTES = UINT64_C(4) << 30;
@@ -38,8 +39,7 @@ struct Dump {
 static _Thread_local Dump *previewed;
 
 static void complain(const Dump *dump, const char *side, const Tensor *tensor, const char *why) {
-    dprintf(STDERR_FILENO, "firstnan: --dump: %s lacks %s.%s: %s\n", dump->folder, side,
-            tensor->name, why);
+    message_print("--dump: %s lacks %s.%s: %s", dump->folder, side, tensor->name, why);
 }
 
 static const char *copy_out(const Dump *dump, const char *path, Saved *saved) {
@@ -136,8 +136,7 @@ static Dump *start(const Op *op, uint64_t call, CUcontext context, CUstream stre
     Dump *dump = calloc(1, sizeof *dump);
     char *folder = dump ? dump_folder_make(dump_parent_folder(), op->name, call) : NULL;
     if (!folder) {
-        dprintf(STDERR_FILENO, "firstnan: --dump cannot make a folder in %s: %m\n",
-                dump_parent_folder());
+        message_print("--dump cannot make a folder in %s: %m", dump_parent_folder());
         free(dump);
         return NULL;
     }
@@ -175,8 +174,8 @@ Dump *dump_begin(const Op *op, uint64_t call, CUcontext context, CUstream stream
         return NULL;
     }
     if (op->input_count == 0 && op->output_count == 0) {
-        dprintf(STDERR_FILENO, "firstnan: --dump knows no operand of that call: %s\n",
-                op->unchecked ? op->unchecked : "it has none");
+        message_print("--dump knows no operand of that call: %s",
+                      op->unchecked ? op->unchecked : "it has none");
         return NULL;
     }
     Dump *dump = previewed;
@@ -263,6 +262,6 @@ void dump_end(Dump *dump, const Op *op) {
         save(dump, "out", saved);
         is_bad |= saved->range.nonfinite > 0;
     }
-    dprintf(STDERR_FILENO, "firstnan: --dump saved call %" PRIu64 " in %s%s\n", dump->call,
-            dump->folder, is_bad ? " (its outputs hold NaN or Inf)" : "");
+    message_print("--dump saved call %" PRIu64 " in %s%s", dump->call, dump->folder,
+                  is_bad ? " (its outputs hold NaN or Inf)" : "");
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "inject/system/message.h"
 #include "reports/output_path.h"
 
 static char *pattern, *parent;
@@ -33,20 +34,17 @@ void dump_selection_open(const Settings *settings) {
     parent = choose_parent(settings);
     pattern = parent ? strndup(settings->dump.text, settings->dump.name_length) : NULL;
     if (!pattern) {
-        dprintf(STDERR_FILENO, "firstnan: --dump will save nothing, since it has no folder\n");
+        message_print("--dump will save nothing, since it has no folder");
     }
 }
 
 void dump_selection_close(void) {
     if (pattern && most_calls == 0) {
-        dprintf(STDERR_FILENO,
-                "firstnan: --dump saved nothing: no op outside a CUDA graph is named '%s'\n",
-                pattern);
+        message_print("--dump saved nothing: no op outside a CUDA graph is named '%s'", pattern);
     } else if (pattern && most_calls < wanted_call) {
-        dprintf(STDERR_FILENO,
-                "firstnan: --dump saved nothing: '%s' never got past call %" PRIu64
-                " outside a CUDA graph\n",
-                pattern, (uint64_t)most_calls);
+        message_print("--dump saved nothing: '%s' never got past call %" PRIu64
+                      " outside a CUDA graph",
+                      pattern, (uint64_t)most_calls);
     }
 }
 

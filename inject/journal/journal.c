@@ -13,6 +13,7 @@
 #include "reports/excerpt.h"
 #include "reports/json/write.h"
 #include "reports/launcher.h"
+#include "reports/secrets.h"
 
 static Lock lock;
 static Tracker tracker;
@@ -57,7 +58,8 @@ void journal_open(double min_coverage) {
     report->min_coverage = min_coverage;
     tracker.episodes.may_be_accepted = may_be_accepted;
     report->process.pid = getpid();
-    end_change(read_command(&report->process.command));
+    bool is_read = read_command(&report->process.command);
+    end_change(secrets_mask(&report->process) && is_read);
 }
 
 static bool same_text(const char *a, const char *b) {

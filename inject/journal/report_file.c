@@ -13,6 +13,7 @@
 #include "inject/journal/save_budget.h"
 #include "inject/system/clock.h"
 #include "inject/system/lock.h"
+#include "inject/system/message.h"
 #include "reports/file.h"
 #include "reports/launcher.h"
 #include "reports/notice.h"
@@ -32,7 +33,7 @@ static _Atomic uint64_t saved_discoveries;
 static void complain(const char *subject, const char *cause) {
     if (!has_complained) {
         has_complained = true;
-        dprintf(STDERR_FILENO, "firstnan: %s: %s\n", subject, cause);
+        message_print("%s: %s", subject, cause);
     }
 }
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "inject/system/lock.h"
+#include "inject/system/message.h"
 #include "reports/float_format.h"
 #include "reports/json/stream.h"
 #include "reports/output_path.h"
@@ -28,7 +29,7 @@ static Text unwritten;
 
 static void give_up(const char *cause) {
     is_on = false;
-    dprintf(STDERR_FILENO, "firstnan: the trace ends here: %s: %s\n", path, cause);
+    message_print("the trace ends here: %s: %s", path, cause);
 }
 
 void trace_open(const char *pattern) {
@@ -36,7 +37,7 @@ void trace_open(const char *pattern) {
     path = pattern ? output_path_expand(pattern, &error) : NULL;
     is_on = path != NULL;
     if (pattern && !path) {
-        dprintf(STDERR_FILENO, "firstnan: FIRSTNAN_TRACE is wrong: %s\n", error);
+        message_print("FIRSTNAN_TRACE is wrong: %s", error);
     }
 }
 

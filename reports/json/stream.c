@@ -5,12 +5,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "reports/terminal.h"
+
 // How many bytes at the start of `string` may stand between quotes as they are.
 static size_t plain_length(const char *string) {
     size_t length = 0;
     for (;;) {
         unsigned char byte = (unsigned char)string[length];
-        bool needs_escape = byte < ' ' || byte == 0x7f || byte == '"' || byte == '\\';
+        bool needs_escape = byte < ' ' || byte == 0x7f || byte == '"' || byte == '\\' ||
+                            (byte == '#' && terminal_opens_command(string + length));
         size_t character = needs_escape ? 0 : byte < 0x80 ? 1 : text_utf8_length(string + length);
         if (character == 0) {
             return length;

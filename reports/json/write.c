@@ -130,6 +130,7 @@ static void write_api_errors(JsonStream *json, const Report *report) {
 static void write_process(JsonStream *json, const Process *process) {
     json_begin_object(json, "process", JSON_LINES);
     write_strings(json, "command", JSON_ONE_LINE, &process->command);
+    json_bool(json, "masked", process->is_masked);
     json_count_or_null(json, "pid", process->pid > 0, process->pid);
     json_count_or_null(json, "exit_code", process->exit_code >= 0, process->exit_code);
     json_count_or_null(json, "signal", process->signal > 0, process->signal);

@@ -10,6 +10,7 @@ enum {
 };
 
 static const char ellipsis[] = "...";
+static const char escaped_colon[] = "\\x3a";
 static const char dim[] = "2";
 
 // A part of a line that fills one row.
@@ -49,8 +50,18 @@ static size_t bytes_that_fit(const char *text, size_t columns) {
     return length;
 }
 
+// GitHub's runner obeys a line that starts with "::", after blank space of any kind. Gives the
+// first of those colons, or NULL.
+static const char *leading_colons(const char *text) {
+    while (*text == ' ' || (unsigned char)*text >= 0x80) {
+        text++;
+    }
+    return strncmp(text, "::", 2) == 0 ? text : NULL;
+}
+
 static Row next_row(const Layout *layout, const Line *line, const char *text, size_t index) {
-    size_t columns = text_columns(layout, line);
+    size_t columns =
+        text_columns(layout, line) - (leading_colons(text) ? strlen(escaped_colon) - 1 : 0);
     size_t length = bytes_that_fit(text, columns);
     bool is_code = line->role.style == STYLE_CODE || line->role.style == STYLE_MARKED_CODE;
     if (text[length] == '\0' || (is_code && layout->max_rows == 0)) {
@@ -94,6 +105,18 @@ static const char *graphics_of(Role role) {
     return (role.label ? facts : headings)[role.style];
 }
 
+static void add_row(Text *text, const Layout *layout, Role role, const char *row, size_t length) {
+    const char *graphics = graphics_of(role);
+    const char *colons = leading_colons(row);
+    if (colons && colons < row + length) {
+        add_styled(text, layout, graphics, row, (size_t)(colons - row));
+        add_styled(text, layout, graphics, escaped_colon, strlen(escaped_colon));
+        length -= (size_t)(colons + 1 - row);
+        row = colons + 1;
+    }
+    add_styled(text, layout, graphics, row, length);
+}
+
 static void add_line(Text *text, const Layout *layout, const Line *line, bool shows_label) {
     const char *prefix = prefix_of(layout, line);
     const char *rest = line->text;
@@ -110,7 +133,7 @@ static void add_line(Text *text, const Layout *layout, const Line *line, bool sh
             add_styled(text, layout, dim, label, strlen(label));
             text_printf(text, "%*s", LABEL_COLUMNS - (int)strlen(label), "");
         }
-        add_styled(text, layout, graphics_of(line->role), rest, row.length);
+        add_row(text, layout, line->role, rest, row.length);
         text_printf(text, "%s\n", row.is_cut ? ellipsis : "");
         rest = row.rest;
     }

@@ -44,6 +44,7 @@ test(
       'merge_command_test.c',
       'reading_test.c',
       'run_test.c',
+      'secrets_test.c',
       'signals_test.c',
       'symbols_test.c',
     ),

@@ -180,7 +180,7 @@ Test(run, hostile_bytes_stay_text) {
     Report report = bad_report();
     report.operators.items[1].name = strdup("k\x1b[2J\nfirstnan: clean\xff");
     save(report, "hostile.json");
-    Outcome outcome = shell("firstnan sh -c './leave hostile' '\xfe\"\x1b'");
+    Outcome outcome = shell("touch '\xfe\"\x1b'; firstnan sh -c './leave hostile' '\xfe\"\x1b'");
     assert_contains(outcome.err, "bad: k\\x1b[2J\\x0afirstnan: clean");
     assert_equal(load("firstnan.json").process.command.items[3], u8"\ufffd\"\x1b");
     assert_contains(shell("firstnan './a\x1b\n'").err, "cannot run './a\\x1b\\x0a'");
