@@ -72,8 +72,8 @@ static bool accept_descriptor(Target *target) {
 }
 
 static bool accept_existing(Target *target, mode_t mode) {
-    if (S_ISDIR(mode) || S_ISSOCK(mode)) {
-        return fail(S_ISDIR(mode) ? EISDIR : ENXIO);
+    if (S_ISDIR(mode) || S_ISSOCK(mode) || S_ISBLK(mode)) {
+        return fail(S_ISDIR(mode) ? EISDIR : S_ISBLK(mode) ? EPERM : ENXIO);
     }
     target->kind = S_ISREG(mode) ? TARGET_REGULAR : TARGET_SPECIAL;
     target->mode = mode & ACCESSPERMS;
@@ -159,12 +159,13 @@ static int create_temporary(const Target *target, char path[PATH_MAX]) {
         if (!path_beside(path, target->path, name)) {
             return -1;
         }
-        descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+        descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     } while (descriptor < 0 && errno == EEXIST);
     return descriptor;
 }
 
-static bool replace_by_rename(const Target *target, const char *text) {
+static bool replace_by_rename(const Target *target, const char *text, FilePreparation *prepare,
+                              void *data) {
     char temporary[PATH_MAX];
     int descriptor = create_temporary(target, temporary);
     if (descriptor < 0) {
@@ -172,6 +173,9 @@ static bool replace_by_rename(const Target *target, const char *text) {
     }
     if (target->kind == TARGET_REGULAR) {
         fchmod(descriptor, target->mode); // some file systems have no modes, which is no failure
+    }
+    if (prepare) {
+        prepare(descriptor, data);
     }
     if (write_and_close(descriptor, text) && rename(temporary, target->path) == 0) {
         return true;
@@ -182,6 +186,10 @@ static bool replace_by_rename(const Target *target, const char *text) {
 }
 
 bool file_replace(const char *path, const char *text) {
+    return file_replace_after(path, text, NULL, NULL);
+}
+
+bool file_replace_after(const char *path, const char *text, FilePreparation *prepare, void *data) {
     Target target;
     if (!find_target(path, &target)) {
         return false;
@@ -193,7 +201,7 @@ bool file_replace(const char *path, const char *text) {
         int descriptor = open(target.path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
         return descriptor >= 0 && write_and_close(descriptor, text);
     }
-    return replace_by_rename(&target, text);
+    return replace_by_rename(&target, text, prepare, data);
 }
 
 bool file_can_replace(const char *path) {
@@ -212,6 +220,11 @@ bool file_can_replace(const char *path) {
     close(descriptor);
     unlink(temporary);
     return true;
+}
+
+bool file_follow_links(const char *path, char result[PATH_MAX]) {
+    Target target;
+    return find_target(path, &target) && path_beside(result, "", target.path);
 }
 
 bool file_is_stream(const char *path) {

@@ -41,6 +41,8 @@ reports_core_sources = files(
   'launcher.c',
   'list.c',
   'notice.c',
+  'output_file.c',
+  'output_kind.c',
   'output_path.c',
   'phrases.c',
   'program_file.c',

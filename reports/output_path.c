@@ -118,9 +118,9 @@ static size_t length_without_extension(const char *path) {
     return dot && dot != name ? (size_t)(dot - path) : strlen(path);
 }
 
-char *output_path_with_rank(const char *path, unsigned rank) {
+char *output_path_with_number(const char *path, char separator, unsigned number) {
     size_t stem = length_without_extension(path);
-    return text_format("%.*s.%u%s", (int)stem, path, rank, path + stem);
+    return text_format("%.*s%c%u%s", (int)stem, path, separator, number, path + stem);
 }
 
 static bool pattern_tells_apart(const char *pattern, const char *rank_variable) {
@@ -148,6 +148,15 @@ static bool ends_with_rank(const char *path, unsigned rank) {
     return false;
 }
 
+Rank output_path_rank(const char *path) {
+    size_t start = length_without_extension(path);
+    while (start > 0 && strchr("0123456789", path[start - 1])) {
+        start--;
+    }
+    unsigned number = (unsigned)strtoul(path + start, NULL, 10);
+    return (Rank){ends_with_rank(path, number), number};
+}
+
 char *output_path_of_process(const char *pattern, const char **error) {
     char *path = output_path_expand(pattern, error);
     Placement placement = launcher_placement();
@@ -156,7 +165,7 @@ char *output_path_of_process(const char *pattern, const char **error) {
         ends_with_rank(path, placement.rank.number)) {
         return path;
     }
-    char *ranked = output_path_with_rank(path, placement.rank.number);
+    char *ranked = output_path_with_number(path, '.', placement.rank.number);
     free(path);
     *error = ranked ? NULL : out_of_memory;
     return ranked;

@@ -2,6 +2,8 @@
 #ifndef FIRSTNAN_REPORTS_OUTPUT_PATH_H
 #define FIRSTNAN_REPORTS_OUTPUT_PATH_H
 
+#include "reports/report.h"
+
 // Expands %p (the process ID), %h (the host name), %q{VAR} (a variable) and %%. The result is to
 // be freed, and is absolute, so that a later chdir does not move it. On failure it is NULL, and
 // `*error` is a constant phrase that says why.
@@ -11,7 +13,10 @@ char *output_path_expand(const char *pattern, const char **error);
 // unless the pattern already tells ranks apart or the path is a stream.
 char *output_path_of_process(const char *pattern, const char **error);
 
-// `path` with `.RANK` before its extension, to be freed. NULL when memory runs out.
-char *output_path_with_rank(const char *path, unsigned rank);
+// `path` with those two before its extension, to be freed. NULL when memory runs out.
+char *output_path_with_number(const char *path, char separator, unsigned number);
+
+// The rank that a path is named after, as nan.2.json is.
+Rank output_path_rank(const char *path);
 
 #endif

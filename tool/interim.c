@@ -7,7 +7,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "reports/file.h"
 #include "reports/json/read.h"
 #include "reports/json/write.h"
 #include "reports/merge.h"
@@ -53,16 +52,16 @@ static bool keep(Notices *notices, Notice notice) {
 
 static void publish(const Interim *interim) {
     Report report;
-    if (!interim->path || !interim->outline || !parse(interim->outline, &report)) {
+    if (!interim->output || !interim->outline || !parse(interim->outline, &report)) {
         return;
     }
     bool merged = true;
     for (size_t i = 0; merged && i < interim->notices.count; i++) {
         merged = notice_merge_into(&report, &interim->notices.items[i]);
     }
-    if (merged) {
-        report_save(&report, interim->path); // a failure is told when the last report meets it too
-    }
+    char *json = merged ? report_to_json(&report) : NULL;
+    output_file_write(interim->output, json); // a failure is told when the last report meets it too
+    free(json);
     report_free(&report);
 }
 
@@ -83,10 +82,10 @@ void interim_open(Interim *interim, const char *parts_folder) {
     *interim = (Interim){.listener = notice_listen(parts_folder)};
 }
 
-bool interim_serve(Interim *interim, const Report *outline, const char *path) {
-    interim->path = path;
+bool interim_serve(Interim *interim, const Report *outline, OutputFile *output) {
+    interim->output = output;
     interim->outline = report_to_json(outline);
-    bool written = !path || (interim->outline && file_replace(path, interim->outline));
+    bool written = !output || output_file_write(output, interim->outline);
     int error = errno;
     interim->is_serving =
         interim->listener >= 0 && pthread_create(&interim->thread, NULL, serve, interim) == 0;

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "reports/notice.h"
+#include "reports/output_file.h"
 #include "reports/report.h"
 
 typedef LIST(Notice) Notices;
@@ -14,7 +15,7 @@ typedef struct {
     int listener;
     bool is_serving;
     pthread_t thread;
-    const char *path;
+    OutputFile *output;
     char *outline;   // the JSON of the report without any process's part
     Notices notices; // each process's latest
 } Interim;
@@ -22,9 +23,9 @@ typedef struct {
 // From here on a process with news waits for them to be served.
 void interim_open(Interim *interim, const char *parts_folder);
 
-// Writes `outline` to `path` now, and again with each notice. False with errno set if that first
-// write fails. With a NULL `path`, notices are only kept.
-bool interim_serve(Interim *interim, const Report *outline, const char *path);
+// Writes `outline` to `output` now, and again with each notice. False with errno set if that first
+// write fails. With a NULL `output`, notices are only kept.
+bool interim_serve(Interim *interim, const Report *outline, OutputFile *output);
 
 // The notices stay until `interim_free`.
 void interim_stop(Interim *interim);

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "reports/json/write.h"
+#include "reports/file.h"
+#include "reports/json/read.h"
 #include "reports/launcher.h"
 #include "reports/merge.h"
 #include "reports/ranks.h"
@@ -14,6 +15,7 @@
 #include "tool/first_screen.h"
 #include "tool/inputs.h"
 #include "tool/messages.h"
+#include "tool/outputs.h"
 #include "tool/status.h"
 
 static const char help[] =
@@ -128,21 +130,57 @@ static Report join(Source *sources, size_t count) {
     return job;
 }
 
-static bool deliver(Report job, const char *output) {
-    bool saved = report_save(&job, output);
+static bool deliver(Report job, const char *path) {
+    OutputFile output = {.kind = OUTPUT_REPORT, .path = allocated(strdup(path))};
+    bool saved = save_report(&output, &job);
     if (saved) {
-        print_first_screen(&job, output, NULL);
-    } else {
-        print_message("cannot write the report to %s: %m", output);
+        print_first_screen(&job, path, NULL);
     }
+    close_output(&output);
     report_free(&job);
     return saved;
 }
 
-static int merge_files(const char **paths, size_t count, const char *output) {
+typedef struct {
+    LIST(const char *) reports;
+    const char *output;
+    bool output_came_first; // as when the shell has expanded `-o firstnan.*.json`
+} MergeOptions;
+
+// An earlier merge has no process of its own.
+static bool is_a_report_to_merge(const MergeOptions *options) {
+    Report earlier;
+    ReadError error;
+    if (file_is_stream(options->output) || !report_load(options->output, &earlier, &error)) {
+        return false;
+    }
+    bool is_part = earlier.process.pid != 0 &&
+                   (options->output_came_first || !ranks_are_complete(&earlier.ranks));
+    report_free(&earlier);
+    return is_part;
+}
+
+static bool may_write(MergeOptions *options) {
+    *(const char **)allocated(LIST_APPEND(&options->reports)) = NULL;
+    options->reports.count--;
+    if (!may_replace("-o", options->output, OUTPUT_REPORT, options->reports.items)) {
+        return false;
+    }
+    bool is_part = is_a_report_to_merge(options);
+    if (is_part) {
+        print_message("will not replace %s, which is a run's or a rank's own report; to merge it "
+                      "too: firstnan merge -o job.json %s %s ...",
+                      options->output, options->output, options->reports.items[0]);
+    }
+    return !is_part;
+}
+
+static int merge_files(MergeOptions *options) {
+    size_t count = options->reports.count;
     Source *sources = allocated(calloc(count, sizeof *sources));
-    bool merged = inputs_can_all_be_read(paths, count) && load_all(sources, paths, count) &&
-                  deliver(join(sources, count), output);
+    bool merged = inputs_can_all_be_read(options->reports.items, count) &&
+                  load_all(sources, options->reports.items, count) && may_write(options) &&
+                  deliver(join(sources, count), options->output);
     for (size_t i = 0; i < count; i++) {
         report_free(&sources[i].report);
     }
@@ -150,17 +188,13 @@ static int merge_files(const char **paths, size_t count, const char *output) {
     return merged ? EXIT_SUCCESS : STATUS_OWN_FAILURE;
 }
 
-typedef struct {
-    LIST(const char *) reports;
-    const char *output;
-} MergeOptions;
-
 static bool take(void *data, int flag, const char *value) {
     MergeOptions *options = data;
     if (flag == ARGUMENT_OPERAND) {
         *(const char **)allocated(LIST_APPEND(&options->reports)) = value;
     } else {
         options->output = value;
+        options->output_came_first = options->reports.count == 0;
     }
     return true;
 }
@@ -171,7 +205,7 @@ int merge_main(int argc, char **argv) {
     int status = arguments_parse(&(Syntax){help, flags, take}, argc, argv, &options);
     if (status == ARGUMENTS_GO_ON) {
         status = options.reports.count > 0 && options.output
-                     ? merge_files(options.reports.items, options.reports.count, options.output)
+                     ? merge_files(&options)
                      : arguments_lack("merge", "a report or more and -o FILE");
     }
     free(options.reports.items);

@@ -1,6 +1,7 @@
 // Each message is one write, so that it stays whole beside the output of other processes.
 #include "tool/messages.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,6 +9,7 @@
 #include "tool/status.h"
 
 void print_message(const char *format, ...) {
+    int saved_errno = errno;
     Text text = {0};
     va_list arguments;
     va_start(arguments, format);
@@ -16,6 +18,7 @@ void print_message(const char *format, ...) {
     char *line = allocated(text_finish(&text));
     fputs(line, stderr);
     free(line);
+    errno = saved_errno;
 }
 
 void exit_out_of_memory(void) {

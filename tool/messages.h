@@ -4,6 +4,7 @@
 
 #include "reports/text.h"
 
+// It keeps errno.
 void print_message(const char *format, ...) PRINTF_LIKE(1, 2);
 
 // Unlike the library, the command is no guest, and simply ends when memory runs out.

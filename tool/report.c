@@ -3,15 +3,14 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "reports/file.h"
 #include "reports/render/render.h"
 #include "reports/terminal.h"
 #include "tool/arguments.h"
 #include "tool/inputs.h"
 #include "tool/messages.h"
+#include "tool/outputs.h"
 #include "tool/status.h"
 
 static const char help[] =
@@ -48,14 +47,15 @@ static const struct option flags[] = {
 typedef struct {
     const char *name;
     const char *extension;
+    OutputKind kind;
     char *(*render)(const Report *report, const RenderOptions *options);
 } Format;
 
 static const Format formats[] = {
-    {"text", ".txt", render_text},
-    {"html", ".html", render_html},
-    {"junit", ".xml", render_junit},
-    {"markdown", ".md", render_markdown},
+    {"text", ".txt", OUTPUT_TEXT, render_text},
+    {"html", ".html", OUTPUT_HTML, render_html},
+    {"junit", ".xml", OUTPUT_JUNIT, render_junit},
+    {"markdown", ".md", OUTPUT_MARKDOWN, render_markdown},
     {0},
 };
 
@@ -100,22 +100,15 @@ static const Format *format_for(const char *output) {
     return formats;
 }
 
-static bool is_same_file(const char *one, const char *other) {
-    struct stat a;
-    struct stat b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-static bool deliver(const char *output, const char *text) {
-    if (!output) {
+static bool deliver(const ReportOptions *options, OutputKind kind, const char *text) {
+    if (!options->output) {
         return print_to_stdout(text);
     }
-    bool written = file_replace(output, text);
-    if (!written) {
-        print_message("cannot write %s: %m", output);
-    }
-    return written;
+    OutputFile output = {.kind = kind, .path = allocated(strdup(options->output))};
+    bool is_saved = may_replace("-o", output.path, kind, (const char *[]){options->report, NULL}) &&
+                    save_text(&output, text);
+    close_output(&output);
+    return is_saved;
 }
 
 static bool render(const ReportOptions *options) {
@@ -130,7 +123,7 @@ static bool render(const ReportOptions *options) {
                          .colour = !options->output && terminal_wants_colour(STDOUT_FILENO),
                          .columns = options->output ? 0 : terminal_columns(STDOUT_FILENO)};
     char *text = allocated(format->render(&report, &how));
-    bool delivered = deliver(options->output, text);
+    bool delivered = deliver(options, format->kind, text);
     free(text);
     free(folder);
     report_free(&report);
@@ -145,10 +138,6 @@ int report_main(int argc, char **argv) {
     }
     if (options.report_count != 1) {
         return arguments_lack("report", "one report, such as firstnan.json");
-    }
-    if (options.output && is_same_file(options.report, options.output)) {
-        print_message("%s is the report itself; give -o another file", options.output);
-        return STATUS_OWN_FAILURE;
     }
     return render(&options) ? EXIT_SUCCESS : STATUS_OWN_FAILURE;
 }

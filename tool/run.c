@@ -2,7 +2,9 @@
 // and a summary printed, however it ends.
 #include "tool/run.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "reports/file.h"
@@ -14,12 +16,12 @@
 #include "reports/shared_notes.h"
 #include "tool/child.h"
 #include "tool/first_screen.h"
-#include "tool/html_file.h"
 #include "tool/inputs.h"
 #include "tool/messages.h"
 #include "tool/parts.h"
 #include "tool/preload.h"
 #include "tool/run_options.h"
+#include "tool/run_outputs.h"
 #include "tool/status.h"
 #include "tool/symbols/resolve.h"
 #include "tool/trace_file.h"
@@ -28,8 +30,7 @@ typedef struct {
     RunOptions options;
     Suppressions suppressions;
     Process shown; // the command, as reports give it
-    char *output;
-    char *html; // or NULL
+    RunOutputs outputs;
     char *parts;
     bool keep_parts;
     Placement placement;
@@ -37,28 +38,6 @@ typedef struct {
     Interim interim;
     int fatal_signal; // the one that ended the command, or 0
 } Run;
-
-static char *writable_output(const char *pattern) {
-    const char *error = NULL;
-    char *path = output_path_of_process(pattern, &error);
-    if (!path) {
-        print_message("cannot use '%s' as the report's path: %s", pattern, error);
-    } else if (!file_can_replace(path)) {
-        print_message("cannot write the report to %s: %m", path);
-        free(path);
-        path = NULL;
-    }
-    return path;
-}
-
-static bool choose_paths(Run *run) {
-    run->output = writable_output(run->options.settings.output);
-    if (!run->output || !run->options.html) {
-        return run->output != NULL;
-    }
-    run->html = writable_output(run->options.html);
-    return run->html && html_file_spares_report(run->html, run->output);
-}
 
 // Before the command starts, since it may make or remove the files that it names.
 static void mask_command(Run *run) {
@@ -87,7 +66,8 @@ static Report unfinished_report(const Run *run) {
 }
 
 // If firstnan is killed, an earlier run's `clean` must not pass for this run's verdict.
-static void start_interim(Run *run, const char *path) {
+static void start_interim(Run *run) {
+    OutputFile *json = &run->outputs.json, *html = &run->outputs.html;
     Report outline = unfinished_report(run);
     char *problem = text_format("firstnan is still running, or was killed; the reports of the "
                                 "command's processes are in %s",
@@ -95,11 +75,12 @@ static void start_interim(Run *run, const char *path) {
     if (!problem || !report_add_problem(&outline, problem)) {
         exit_out_of_memory();
     }
-    if (!interim_serve(&run->interim, &outline, path)) {
-        print_message("cannot write the report to %s: %m; trying again at the end", path);
+    if (html->path && !file_is_stream(html->path)) {
+        save_report(html, &outline);
     }
-    if (run->html && !file_is_stream(run->html)) {
-        html_file_save(&outline, run->html);
+    if (!interim_serve(&run->interim, &outline, file_is_stream(json->path) ? NULL : json)) {
+        print_message("cannot write the report to %s: %m; trying again at the end",
+                      run->outputs.named_json);
     }
     free(problem);
     report_free(&outline);
@@ -120,7 +101,7 @@ static bool settle_ranks(const Run *run, Report *report) {
            (ranks_conclude(report) && shared_notes_fold(report));
 }
 
-static Report final_report(const Run *run, int wait_status) {
+static Report final_report(Run *run, int wait_status) {
     Report report = unfinished_report(run);
     report.process.finished = true;
     if (WIFSIGNALED(wait_status)) {
@@ -132,8 +113,8 @@ static Report final_report(const Run *run, int wait_status) {
     if (!note_signal(&report) || !settle_ranks(run, &report)) {
         exit_out_of_memory();
     }
-    if (placement_has_peers(run->placement) && !file_is_stream(run->output)) {
-        report_save(&report, run->output); // mpirun soon kills the rest once one rank has failed
+    if (placement_has_peers(run->placement) && !file_is_stream(run->outputs.json.path)) {
+        save_report(&run->outputs.json, &report); // mpirun soon kills the rest once one has failed
     }
     resolve_stacks(&report);
     if (run->suppressions.count > 0) {
@@ -146,33 +127,38 @@ static Report final_report(const Run *run, int wait_status) {
 // Another host's firstnan may hold the other ranks, and share this one's path.
 static void keep_copy_for_merging(const Run *run, const Report *report) {
     if (placement_has_peers(run->placement) || ranks_are_complete(&report->ranks) ||
-        file_is_stream(run->output)) {
+        file_is_stream(run->outputs.named_json)) {
         return;
     }
-    char *path = allocated(output_path_with_rank(run->output, ranks_lowest(&report->ranks).number));
-    if (report_save(report, path)) {
-        print_message("only some ranks ran here; a copy for 'firstnan merge' is in %s", path);
+    unsigned rank = ranks_lowest(&report->ranks).number;
+    OutputFile copy = {.kind = OUTPUT_REPORT,
+                       .path =
+                           allocated(output_path_with_number(run->outputs.named_json, '.', rank)),
+                       .tell = print_message};
+    if (save_report(&copy, report)) {
+        print_message("only some ranks ran here; a copy for 'firstnan merge' is in %s", copy.path);
     }
-    free(path);
+    close_output(&copy);
 }
 
 // A run can take days, so a report that its own path refuses goes into the temporary folder.
 static bool deliver(Run *run, const Report *report) {
-    bool is_saved = report_save(report, run->output);
-    const char *path = run->output;
+    OutputFile *html = &run->outputs.html;
+    bool is_saved = save_report(&run->outputs.json, report);
+    const char *path = run->outputs.json.path;
     char *rescue = NULL;
     if (is_saved) {
         keep_copy_for_merging(run, report);
     } else {
-        print_message("cannot write the report to %s: %m", run->output);
         run->keep_parts = true;
+        mkdir(run->parts, S_IRWXU); // it may have been cleaned away
         rescue = allocated(text_format("%s/merged.json", run->parts));
         path = report_save(report, rescue) ? rescue : NULL;
     }
-    bool has_page = run->html && html_file_save(report, run->html);
-    print_first_screen(report, path, has_page ? run->html : NULL);
+    bool has_page = html->path && save_report(html, report);
+    print_first_screen(report, path, has_page ? html->path : NULL);
     free(rescue);
-    return is_saved && (has_page || !run->html);
+    return is_saved && (has_page || !html->path);
 }
 
 static int exit_status(const RunOptions *options, const Report *report, bool delivered) {
@@ -191,39 +177,33 @@ static int exit_status(const RunOptions *options, const Report *report, bool del
     return verdict == VERDICT_BAD ? options->error_exitcode : STATUS_INCOMPLETE;
 }
 
-// The command's processes may change folder, and would each expand the report's pattern anew.
-static void choose_dump_folder(const Run *run) {
-    const Settings *settings = &run->options.settings;
-    if (settings->dump.text && !settings->dump_folder) {
-        char *folder = allocated(dump_folder_beside(run->output));
-        if (setenv(setting_variable(SETTING_DUMP_FOLDER), folder, true) != 0) {
-            exit_out_of_memory();
-        }
-        free(folder);
+static bool prepare(Run *run) {
+    mask_command(run);
+    bool is_ready =
+        run_outputs_open(&run->outputs, &run->options) &&
+        load_and_share_suppressions(run->options.settings.suppressions, &run->suppressions) &&
+        (run->parts = parts_create()) && preload_library(run->parts) &&
+        trace_file_prepare(run->outputs.trace);
+    if (!is_ready && (errno == ENOSPC || errno == EDQUOT)) {
+        run_outputs_withdraw(&run->outputs);
     }
+    return is_ready;
 }
 
 static int run_command(Run *run) {
-    mask_command(run);
-    choose_dump_folder(run);
-    if (!load_and_share_suppressions(run->options.settings.suppressions, &run->suppressions) ||
-        !preload_library(run->parts) ||
-        !trace_file_prepare(run->options.settings.trace, run->output)) {
-        return STATUS_OWN_FAILURE;
-    }
     interim_open(&run->interim, run->parts);
     int status = child_start(&run->child, run->options.command);
     if (status != 0) {
         interim_free(&run->interim);
         return status;
     }
-    bool to_stream = file_is_stream(run->output);
-    start_interim(run, to_stream ? NULL : run->output);
+    start_interim(run);
     int wait_status = child_wait(&run->child);
     interim_stop(&run->interim);
     Report report = final_report(run, wait_status);
     interim_free(&run->interim);
-    if (to_stream || (run->html && file_is_stream(run->html))) {
+    const char *html = run->outputs.html.path;
+    if (file_is_stream(run->outputs.json.path) || (html && file_is_stream(html))) {
         child_release_signals(&run->child); // a FIFO may wait for its reader for ever
     }
     status = exit_status(&run->options, &report, deliver(run, &report));
@@ -238,16 +218,14 @@ int run_main(int argc, char **argv) {
     if (parsed != OPTIONS_RUN) {
         return parsed == OPTIONS_ANSWERED ? EXIT_SUCCESS : STATUS_OWN_FAILURE;
     }
-    run.parts = choose_paths(&run) ? parts_create() : NULL;
-    int status = run.parts ? run_command(&run) : STATUS_OWN_FAILURE;
+    int status = prepare(&run) ? run_command(&run) : STATUS_OWN_FAILURE;
     if (run.parts && !run.keep_parts) {
         parts_remove(run.parts);
     }
     suppressions_free(&run.suppressions);
     strings_free(&run.shown.command);
     free(run.parts);
-    free(run.output);
-    free(run.html);
+    run_outputs_close(&run.outputs);
     if (run.fatal_signal) {
         child_die_alike(run.fatal_signal);
     }

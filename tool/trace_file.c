@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "reports/file.h"
-#include "reports/output_path.h"
 #include "reports/settings.h"
 #include "tool/messages.h"
 
@@ -40,28 +39,16 @@ static void pass_on(const char *path) {
     free(value);
 }
 
-static const char *why_unusable(const char *path, const char *report_path) {
-    if (strcmp(path, report_path) == 0) {
-        return "the report goes there";
-    }
-    if (file_is_stream(path)) {
-        return "it is no regular file";
-    }
-    return empty_unless_in_use(path) ? NULL : strerror(errno);
-}
-
-bool trace_file_prepare(const char *pattern, const char *report_path) {
-    if (!pattern) {
+bool trace_file_prepare(const char *path) {
+    if (!path) {
         return true;
     }
-    const char *error = NULL;
-    char *path = output_path_expand(pattern, &error);
-    error = path ? why_unusable(path, report_path) : error;
-    if (error) {
-        print_message("cannot write the trace to %s: %s", path ? path : pattern, error);
-    } else if (path) {
-        pass_on(path);
+    bool is_stream = file_is_stream(path);
+    if (is_stream || !empty_unless_in_use(path)) {
+        print_message("cannot write the trace to %s: %s", path,
+                      is_stream ? "it is no regular file" : strerror(errno));
+        return false;
     }
-    free(path);
-    return !error;
+    pass_on(path);
+    return true;
 }

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-// Empties the file, and puts its absolute path in the environment. A NULL `pattern` asks for no
+// Empties the file, and puts its absolute path in the environment. A NULL `path` asks for no
 // trace. False, with the user told why, if the file cannot be used.
-bool trace_file_prepare(const char *pattern, const char *report_path);
+bool trace_file_prepare(const char *path);
 
 #endif

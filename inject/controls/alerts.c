@@ -100,6 +100,7 @@ void alerts_review(void) {
     pthread_mutex_lock(&lock);
     if (!is_over && journal_certain_error(word_line)) {
         report_file_save_discoveries();
+        report_file_tell_findings();
         if (line && may_speak()) {
             file_replace("/dev/stderr", line);
         }

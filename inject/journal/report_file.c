@@ -17,11 +17,14 @@
 #include "reports/file.h"
 #include "reports/launcher.h"
 #include "reports/notice.h"
+#include "reports/output_file.h"
 #include "reports/output_path.h"
 #include "reports/text.h"
 
 static Lock lock;
-static char *path;
+// Under the command it is a file in the private folder, which needs no claim.
+static OutputFile output = {.kind = OUTPUT_REPORT, .tell = message_print};
+static bool has_path;
 static char *parts; // the command's folder, or NULL without the command
 static bool is_stream;
 static bool has_complained, has_saved, command_is_silent;
@@ -47,18 +50,22 @@ static char *choose_path(const Settings *settings) {
     char *expanded = output_path_of_process(settings->output, &error);
     if (!expanded) {
         complain("no report will be written, since FIRSTNAN_OUTPUT is wrong", error);
+    } else if (output_file_is_another_ranks(expanded)) {
+        complain("no report will be written, since FIRSTNAN_OUTPUT is another rank's", expanded);
+        free(expanded);
+        return NULL;
     }
     return expanded;
 }
 
 // Gives 0, or the error.
 static int write_json(const char *json) {
-    if (json && file_replace(path, json)) {
+    if (parts ? json && file_replace(output.path, json) : output_file_write(&output, json)) {
         has_saved = true;
         return 0;
     }
     int error = json ? errno : ENOMEM;
-    complain(path, strerror(error));
+    complain(output.path, strerror(error));
     return error;
 }
 
@@ -85,18 +92,9 @@ static bool tell_command(const char *excerpt) {
     if (!parts || !excerpt || command_is_silent) {
         return false;
     }
-    bool taken = notice_send(parts, basename(path), excerpt);
+    bool taken = notice_send(parts, basename(output.path), excerpt);
     command_is_silent = !taken && errno == EAGAIN;
     return taken;
-}
-
-// The command prefers the file to a notice, and an earlier run's report is not this run's.
-static void withdraw_stale_file(bool command_has_excerpt) {
-    if (command_has_excerpt) {
-        unlink(path);
-    } else if (!has_saved && truncate(path, 0) == 0) {
-        complain(path, "emptied");
-    }
 }
 
 // The caller holds the lock.
@@ -108,8 +106,8 @@ static void save(bool whole) {
         char *excerpt = make_excerpt(error, is_written ? &later : &revision);
         is_written = is_written || write_json(excerpt) == 0;
         bool is_told = tell_command(excerpt);
-        if (!is_written) {
-            withdraw_stale_file(is_told);
+        if (!is_written && is_told) {
+            unlink(output.path); // the command prefers a file to a notice
         }
         free(excerpt);
     }
@@ -117,7 +115,7 @@ static void save(bool whole) {
 }
 
 static bool has_file(void) {
-    return path && !is_stream;
+    return has_path && !is_stream;
 }
 
 // The answer shows that the command has replaced any earlier run's report. Only a rank has anything
@@ -132,9 +130,10 @@ static void greet_command(void) {
 }
 
 void report_file_open(const Settings *settings) {
-    path = choose_path(settings);
+    output.path = choose_path(settings);
+    has_path = output.path != NULL;
     parts = settings->parts ? strdup(settings->parts) : NULL;
-    is_stream = path && file_is_stream(path);
+    is_stream = has_path && file_is_stream(output.path);
     budget = save_budget_start(clock_seconds(CLOCK_MONOTONIC));
     if (has_file()) {
         report_file_save_last();
@@ -166,13 +165,22 @@ void report_file_save_when_due(void) {
     lock_release(&lock);
 }
 
+void report_file_tell_findings(void) {
+    Revision revision;
+    lock_take(&lock);
+    char *excerpt = parts && has_file() ? make_excerpt(0, &revision) : NULL;
+    tell_command(excerpt);
+    free(excerpt);
+    lock_release(&lock);
+}
+
 // Not inlined, so that a profile can tell it from the work for each op.
 __attribute__((noinline)) void report_file_save_last(void) {
     Revision revision;
     lock_take(&lock);
     if (has_file()) {
         save(true);
-    } else if (path) {
+    } else if (has_path) {
         write_whole(&revision);
     }
     lock_release(&lock);

@@ -16,6 +16,7 @@
 #include "inject/system/message.h"
 #include "reports/float_format.h"
 #include "reports/json/stream.h"
+#include "reports/output_kind.h"
 #include "reports/output_path.h"
 
 enum {
@@ -56,8 +57,20 @@ static const char *append(int file, const char *bytes, size_t length) {
     return written == (ssize_t)length ? NULL : strerror(written < 0 ? errno : ENOSPC);
 }
 
+// Not before the first line, since by then the report is there if it has the same path.
+static bool may_append(void) {
+    static bool is_examined;
+    const char *objection = is_examined ? NULL : output_kind_objection(OUTPUT_TRACE, path);
+    is_examined = true;
+    if (objection) {
+        is_on = false;
+        message_print("no trace is written to %s, which %s", path, objection);
+    }
+    return !objection;
+}
+
 static void write_out(void) {
-    if (!is_on || (unwritten.length == 0 && !unwritten.failed)) {
+    if (!is_on || (unwritten.length == 0 && !unwritten.failed) || !may_append()) {
         return;
     }
     size_t length = unwritten.length;

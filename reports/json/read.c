@@ -78,7 +78,7 @@ static void read_api_error(const JsonNode *node, ApiError *error) {
 static void read_process(const JsonNode *root, Process *process) {
     JsonNode node = node_member(root, "process");
     NODE_READ_LIST(&node, "command", &process->command, read_string);
-    process->is_masked = node_flag(&node, "masked");
+    process->is_masked = !node_is_null(&node, "masked") && node_bool(&node, "masked");
     process->pid = node_int_or(&node, "pid", 0);
     process->exit_code = node_int_or(&node, "exit_code", -1);
     process->signal = node_int_or(&node, "signal", 0);

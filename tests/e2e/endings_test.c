@@ -138,9 +138,9 @@ Test(endings, a_full_temporary_folder_loses_no_finding_and_is_never_clean) {
 
 Test(endings, a_full_disk_keeps_no_earlier_clean_report) {
     Run run = run_on_full_disk(text("preload=%s", build_path("inject/libfirstnan.so")),
-                               "rm full/filler; echo clean >full/r.json; "
+                               "rm full/filler; head -n 4 warm-up.json >full/r.json; "
                                "BAD=1 FIRSTNAN_OUTPUT=full/r.json LD_PRELOAD=$preload $program "
-                               "work; grep -cx clean full/r.json");
+                               "work; grep -c verdict..:*..clean full/r.json");
     cr_assert_str_eq(run.out, "nan\n0\n");
     expect_contains(run.err, "No space left on device");
 }

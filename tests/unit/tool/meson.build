@@ -42,6 +42,7 @@ test(
       'doctor_test.c',
       'manual_test.c',
       'merge_command_test.c',
+      'outputs_test.c',
       'reading_test.c',
       'run_test.c',
       'secrets_test.c',

@@ -110,8 +110,8 @@ Test(reading, wrong_command_lines_are_refused) {
     expect_refusal("firstnan gate bad.json --min-coverage 101", "from 0 to 100, not '101'");
     expect_refusal("firstnan gate bad.json --headroom-tolerance nan", "a number of bits");
     expect_refusal("firstnan report bad.json --format pdf", "or markdown, not 'pdf'");
-    expect_refusal("firstnan report bad.json -o ./bad.json", "is the report itself");
-    expect_refusal("firstnan report bad.json -o absent/out", "cannot write absent/out: No such");
+    expect_refusal("firstnan report bad.json -o ./bad.json", "one of this command's inputs");
+    expect_refusal("firstnan report bad.json -o absent/out", "to absent/out: No such");
     expect_refusal("firstnan gate clean.json >/dev/full", "cannot write to standard output");
 }
 
@@ -140,11 +140,11 @@ Test(reading, an_unreadable_report_is_named_with_place_and_cause_and_changes_not
 }
 
 Test(reading, unreadable_suppressions_are_refused_before_the_program_runs) {
-    shell("echo nan:softmax >wrong; echo before >firstnan.json");
+    shell("echo nan:softmax >wrong; cp bad.json firstnan.json");
     expect_refusal("firstnan --suppressions wrong echo ran", "in wrong: line 1: the entry has no");
     expect_refusal("FIRSTNAN_SUPPRESSIONS=absent firstnan echo ran", "in absent: No such file");
     expect_refusal("yes '# endless' | firstnan gate bad.json --suppressions /dev/stdin",
                    "larger than the limit of 1 MiB");
-    assert_equal(contents_of("firstnan.json"), "before\n");
+    assert_equal(contents_of("firstnan.json"), contents_of("bad.json"));
     assert_no_litter();
 }

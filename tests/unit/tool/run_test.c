@@ -1,4 +1,5 @@
 // `firstnan run` from a shell: verdicts, exit statuses, options, paths and the preload.
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -143,12 +144,12 @@ Test(run, help_and_version_go_to_standard_output) {
 }
 
 Test(run, a_command_that_cannot_start_leaves_the_old_report) {
-    shell("echo old >firstnan.json");
+    shell("cp clean.json firstnan.json");
     assert_status(shell("firstnan ./absent"), 127);
     assert_status(shell("firstnan ./clean.json"), 126);
     assert_status(shell("firstnan ../tmp"), 126);
     assert_contains(shell("firstnan leave").err, "did you mean './leave'?");
-    assert_equal(contents_of("firstnan.json"), "old\n");
+    assert_equal(contents_of("firstnan.json"), contents_of("clean.json"));
     assert_no_litter();
 }
 
@@ -223,13 +224,16 @@ Test(run, wrong_controls_are_refused) {
     assert_refused("FIRSTNAN_STOP=yes firstnan", "FIRSTNAN_STOP must be 0 or 1");
     assert_refused("firstnan --trace absent/ops", "cannot write the trace to");
     assert_refused("firstnan --trace /dev/stderr", "it is no regular file");
-    assert_refused("firstnan --trace firstnan.json", "the report goes there");
+    assert_refused("firstnan --trace firstnan.json", "the JSON goes there");
 }
 
 Test(run, a_trace_is_emptied_unless_another_run_is_using_it) {
-    shell("echo old >ops; firstnan --trace ops sh -c "
-          "'echo first >>ops; firstnan -o inner.json --trace ops true'");
-    assert_equal(contents_of("ops"), "first\n");
+    const char *line = "{\"op\": \"a\", \"call\": 1, \"calls\": 1, \"operator\": 0}\n";
+    setenv("line", line, true);
+    assert_status(shell("printf \"$line\" >ops; firstnan --trace ops sh -c "
+                        "'printf \"$line\" >>ops; firstnan -o inner.json --trace ops true'"),
+                  67);
+    assert_equal(contents_of("ops"), line);
 }
 
 Test(run, html_is_written_beside_the_json) {

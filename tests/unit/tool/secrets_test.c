@@ -27,7 +27,7 @@ Test(secrets, the_rest_is_masked) {
         {"HF_TOKEN=1234 db.passwd=5 NAME=abc", "HF_TOKEN=*** db.passwd=*** NAME=***"},
         {"-phunter -p1234 -p 1234 -uBob7", "*** *** -p *** ***"},
         {"hf_abc c2VjcmV0= abcd== 4111111111111111", "*** *** *** ***"},
-        {"https://me:pw@host/a --from=s3://a?sig=1", "*** --from=***"},
+        {"https://me:xy@host/a --from=s3://a?sig=1", "*** --from=***"},
         {"-c 'train --key 12' password 1234", "-c *** *** ***"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
