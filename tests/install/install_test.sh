@@ -51,7 +51,8 @@ build_and_install() {
 
 check_files() {
     local file
-    for file in bin/firstnan lib/firstnan/libfirstnan.so share/firstnan/report.schema.json \
+    for file in bin/firstnan lib/firstnan/{libfirstnan.so,firstnan-checkup} \
+        share/firstnan/report.schema.json \
         share/bash-completion/completions/firstnan share/doc/firstnan/docs/ci.md; do
         [[ -s $1/$file ]] || fail "$1 lacks $file"
     done
@@ -85,6 +86,8 @@ check_installation() {
         "$build/tool/example/train" --bug --steps 22
     check_reading "$1"
     expect 0 "${on_simulator[@]}" "$1/bin/firstnan" doctor
+    grep -q "caught in a captured CUkernel" output || fail "the doctor in $1 left out a path"
+    ! readelf -d "$1/lib/firstnan/firstnan-checkup" | grep libcu || fail "the doctor needs a toolkit"
 }
 
 publish_repository

@@ -1,12 +1,8 @@
 #include "tool/doctor/doctor.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "reports/render/layout.h"
-#include "reports/terminal.h"
 #include "tool/arguments.h"
 #include "tool/doctor/machine.h"
+#include "tool/doctor/print.h"
 #include "tool/doctor/program.h"
 #include "tool/messages.h"
 #include "tool/status.h"
@@ -14,32 +10,20 @@
 static const char help[] =
     "Usage: firstnan doctor [PROGRAM]\n"
     "\n"
-    "Shows the driver, devices and libraries, plants a NaN through each method, and\n"
-    "says whether firstnan catches it on this machine. Given PROGRAM, it says instead\n"
-    "what would stop the preload there, without running it.\n"
+    "Shows the driver, devices and libraries, plants a NaN on each path that programs\n"
+    "take to the GPU, and says whether firstnan catches it on this machine. Given\n"
+    "PROGRAM, it says instead what would stop the preload there, without running it.\n"
     "\n"
     "Options:\n"
     "  -h, --help  show this help\n"
     "  --version   show the version\n"
     "\n"
-    "Exit status: 0 all is well; 66 a method failed, or PROGRAM cannot be checked;\n"
-    "67 there is no driver or GPU; 125 firstnan failed; 126, 127 as for a run.\n"
+    "Exit status: 0 all is well; 66 a path failed, or PROGRAM cannot be checked;\n"
+    "67 there is no driver or usable GPU; 125 firstnan failed; 126, 127 as for a run.\n"
     "\n"
     "Examples:\n"
     "  firstnan doctor\n"
     "  firstnan doctor ./train\n";
-
-static bool print_outline(Outline *outline) {
-    Layout layout = {.columns = terminal_columns(STDOUT_FILENO),
-                     .colour = terminal_wants_colour(STDOUT_FILENO),
-                     .spaces_headings = true};
-    Text text = {0};
-    layout_outline(&text, &layout, outline);
-    char *lines = allocated(text_finish(&text));
-    bool is_printed = print_to_stdout(lines);
-    free(lines);
-    return is_printed;
-}
 
 static bool take_program(void *data, int flag, const char *value) {
     (void)flag;

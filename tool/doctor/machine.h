@@ -4,7 +4,7 @@
 
 #include "reports/render/outline.h"
 
-// Outlines the driver, devices and libraries, and what became of a NaN under each method. Gives the
+// Outlines the driver, devices and libraries, and what became of a NaN on each path. Gives the
 // exit status.
 int examine_machine(Outline *outline);
 

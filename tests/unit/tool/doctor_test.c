@@ -9,8 +9,19 @@
 TestSuite(doctor, .init = command_set_up, .fini = scratch_leave);
 
 static void install_checkup(void) {
-    assert_status(shell("cp '%s' ../prefix/lib", built("../../../tool/doctor/firstnan-checkup")),
-                  0);
+    assert_status(
+        shell("cp '%s' ../prefix/lib/firstnan-checkup", built("../../hardware/checkup-shared")), 0);
+    setenv("LD_LIBRARY_PATH", text_format(".:%s", built("../../sim")), true);
+}
+
+static void install_script_as_checkup(const char *commands) {
+    file_replace("../prefix/lib/firstnan-checkup", text_format("#!/bin/sh\n%s\n", commands));
+    assert_status(shell("chmod +x ../prefix/lib/firstnan-checkup"), 0);
+}
+
+static void compile_library(const char *path, const char *source) {
+    file_replace("library.c", source);
+    assert_status(shell("cc -shared -fPIC library.c -o %s", path), 0);
 }
 
 static void assert_says(const char *arguments, int status, const char *words) {
@@ -29,21 +40,67 @@ Test(doctor, says_plainly_that_there_is_no_driver) {
     assert_says("", 125, "cannot find firstnan-checkup beside");
     install_checkup();
     file_replace("libcuda.so.1", "");
-    setenv("LD_LIBRARY_PATH", text_format(".:%s", built("../../sim")), true);
     assert_says("", 67,
                 "nothing can be checked on this machine\n"
                 "  because    there is no NVIDIA driver here: ");
 }
 
-Test(doctor, fails_a_library_that_catches_nothing) {
+Test(doctor, says_when_the_toolkit_is_newer_than_the_driver) {
     install_checkup();
-    setenv("LD_LIBRARY_PATH", built("../../sim"), true);
-    assert_says("", 66, "  inferred   FAILED in a kernel, under --method scan: no CUDA was seen");
+    compile_library("libcuda.so.1",
+                    "#include <stdlib.h>\n"
+                    "int cuDriverGetVersion(int *v) { *v = atoi(getenv(\"VERSION\")); return 0; }\n"
+                    "int cuInit(unsigned flags) { return 100; }\n"
+                    "int cuGetErrorName(int status, const char **name) { return 1; }\n");
+    assert_contains(shell("VERSION=11080 firstnan doctor").out,
+                    "  warning    the toolkit is newer than the driver. Programs that it builds");
+    Outcome outcome = shell("VERSION=99000 firstnan doctor");
+    assert_contains(outcome.out, "  driver     CUDA 99.0");
+    cr_assert_null(strstr(outcome.out, "warning"));
+}
+
+Test(doctor, fails_each_path_for_a_library_that_catches_nothing) {
+    install_checkup();
+    Outcome outcome = shell("firstnan doctor");
+    assert_contains(outcome.out,
+                    "  inferred   FAILED in a kernel, under --method scan: no CUDA was seen");
+    assert_contains(outcome.out, "8 of the 8 paths that were tried failed on this machine\n"
+                                 "  for more   FIRSTNAN_LOG=info firstnan doctor\n");
+    assert_status(outcome, 66);
+    assert_no_litter();
+}
+
+Test(doctor, blames_a_library_that_breaks_the_program) {
+    install_checkup();
+    compile_library("../prefix/lib/libfirstnan.so", "int cudaMalloc(void) { return 2; }\n");
+    assert_says("", 66,
+                "FAILED in a kernel that the static runtime launched: cudaMalloc failed with "
+                "cudaErrorMemoryAllocation. Without firstnan the program works.\n");
+}
+
+Test(doctor, excuses_only_a_failure_that_is_the_same_without_firstnan) {
+    install_script_as_checkup("[ $1 = describe ] && exit; echo busy; exit 1");
+    assert_says("", 67, "busy. The same happens without firstnan.\n\nno path could be tried");
+    install_script_as_checkup("[ $1 = describe ] && exit; echo busy${LD_PRELOAD:+ again}; exit 1");
+    assert_says("", 66, "FAILED in a cuBLAS call: busy again. Without firstnan, busy.\n");
+}
+
+Test(doctor, passes_the_log_through) {
+    install_script_as_checkup("echo \"$1 at $FIRSTNAN_LOG\" >&2");
+    Outcome outcome = shell("FIRSTNAN_LOG=info firstnan doctor");
+    assert_contains(outcome.err, "gemm at info\n");
+    cr_assert_null(strstr(outcome.out, "for more"));
+    setenv("FIRSTNAN_LOG", "loud", true);
+    assert_says("", 125, "FIRSTNAN_LOG");
+}
+
+Test(doctor, prints_each_line_before_the_next_trial) {
+    install_script_as_checkup("[ $1 != gemm ] || cp so-far at-gemm");
+    assert_contains(shell("firstnan doctor >so-far; cat at-gemm").out, "  inferred   FAILED");
 }
 
 Test(doctor, passes_on_why_its_program_did_not_start) {
-    shell("cd ../prefix/lib; printf '#!/bin/sh\\necho broken >&2; exit 9' >firstnan-checkup; "
-          "chmod +x firstnan-checkup");
+    install_script_as_checkup("echo broken >&2; exit 9");
     assert_says("", 67, "  because    it exited with status 9: broken\n");
 }
 
