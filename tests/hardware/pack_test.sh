@@ -28,11 +28,12 @@ expect 1 "not an earlier pack" "$packer" --from "$build" precious
 [[ -e precious/file ]] || fail "a folder that was no pack lost its contents"
 
 expect 0 "packed [0-9]+ MB" "$packer" --from "$build" first
-expect 0 "packed [0-9]+ MB" "$packer" --from "$build" first
+expect 0 "packed [0-9]+ MB.*host_memory: holds" "$packer" --from "$build" first \
+    --run --simulator "$build/tests/sim" --assumptions host_memory
 mv first moved
 
 # Apart from the C and C++ runtimes, the driver and the math libraries, everything must come from the pack.
-outside=$(LD_LIBRARY_PATH=$scratch/moved/lib find moved -type f ! -name run ! -name 'README*' ! -name '*.awk' \
+outside=$(LD_LIBRARY_PATH=$scratch/moved/lib find moved -type f ! -name run ! -name report ! -name 'README*' ! -name '*.awk' \
     -exec ldd {} + | grep ' => ' | grep -vF "=> $scratch/moved/lib/" |
     grep -vE '^\s*lib(c|m|dl|rt|pthread|anl|resolv|util|gcc_s|stdc\+\+|cuda|cublas|cublasLt|curand)\.so' ||
     true)
@@ -58,6 +59,32 @@ if [[ -e $build/tests/sim/libcurand.so.10 ]]; then
     LC_ALL=C sed "$rename" "$build/tests/sim/libcurand.so.10" >toolkit/lib64/libcurand.so.99
     expect 0 "Passing: [1-9].*passed on: simulator$" env CUDA_HOME="$scratch/toolkit" "${curand[@]}"
 fi
+
+# stand_in FILE COMMANDS
+stand_in() {
+    printf '#!/usr/bin/env bash\n%s\n' "$2" >"moved/$1"
+}
+
+report=(moved/run --simulator "$build/tests/sim" --report)
+
+# The slow parts have stand-ins. This one prints what a report must not hold.
+stand_in tests/hardware/test-assumptions 'echo fine'
+# shellcheck disable=SC2016 # the stand-in expands them
+stand_in tests/benchmark/run 'env; echo "by $(id -un)@$(uname -n) in /home/someone/x"'
+expect 0 "firstnan-hardware.txt" env ACCESS_TOKEN=hush "${report[@]}" --filter 'scale/is_clean*'
+expect 0 "^firstnan's hardware report: passed.*doctor +passed.*assumptions +passed.*benchmark +passed\
+.*simulator +passed.*firstnan [0-9].*glibc [0-9].*toolkit.CUDA.*driver.CUDA.*device.0: .*\
+caught in a captured CUkernel.*by USER@HOST in ~/x.*Passing: [1-9]" cat firstnan-hardware.txt
+! grep -F -e hush -e "$scratch" firstnan-hardware.txt || fail "the report holds private text"
+
+# A part that fails and one that hangs keep their output, and the parts after them still run.
+stand_in tests/hardware/test-assumptions 'echo "last words"; exit 3'
+stand_in tests/benchmark/run "setsid sleep 300 & echo \$! >'$scratch/pid'; printf 'first row'; wait"
+expect 1 "slow.txt" "${report[@]}" -o slow.txt --seconds 20 --filter 'scale/is_clean*'
+expect 0 "report: FAILED.*assumptions +FAILED with status 3.*benchmark +TIMED OUT.*\
+last words.*first row.*== simulator" cat slow.txt
+! grep -qs '^State:.S' "/proc/$(<pid)/status" || fail "a part that timed out left a process behind"
+expect 1 "cannot write" "${report[@]}" -o absent/report.txt
 
 # The tests must have used the pack's own preload, not the build's.
 rm moved/inject/libfirstnan.so
