@@ -15,6 +15,7 @@
     X(unrelaxed_calls)                                                                             \
     X(host_memory)                                                                                 \
     X(ptx_version)                                                                                 \
+    X(newer_ptx)                                                                                   \
     X(kernel_handle)                                                                               \
     X(library_variables)                                                                           \
     X(load_by_resolving)                                                                           \

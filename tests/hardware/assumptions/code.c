@@ -1,6 +1,9 @@
 // Modules, libraries and their kernels.
 #include "tests/hardware/assumptions/assumptions.h"
 
+#include <stdio.h>
+#include <string.h>
+
 enum {
     MOST_FUNCTIONS = 16
 };
@@ -20,6 +23,24 @@ void ptx_version(void) {
     NEED(cuFuncGetAttribute(&binary, CU_FUNC_ATTRIBUTE_BINARY_VERSION, function));
     expect(ptx == compiled_for, "a kernel for compute_%d has PTX version %d and binary version %d",
            compiled_for, ptx, binary);
+}
+
+// CUDA 12 has PTX 8, and CUDA 13 has PTX 9. So this is the PTX of the next major version.
+void newer_ptx(void) {
+    int version;
+    NEED(cuDriverGetVersion(&version));
+    int major = version / 1000 - 3;
+    char ptx[128], log[512] = "";
+    snprintf(ptx, sizeof ptx,
+             ".version %d.0\n.target sm_75\n.address_size 64\n.visible .entry empty() { ret; }\n",
+             major);
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)(sizeof log - 1)};
+    CUmodule module;
+    CUresult status = cuModuleLoadDataEx(&module, ptx, 2, options, values);
+    expect(status == CUDA_ERROR_UNSUPPORTED_PTX_VERSION, "PTX %d.0 gives %s", major,
+           status_name(status));
+    note("the compiler's log begins: %.*s", (int)strcspn(log, "\n"), log);
 }
 
 void kernel_handle(void) {
