@@ -12,20 +12,41 @@ static bool may_have_lost_readers(const Finding *finding) {
     return finding->path.count >= PATH_LIMIT - PATH_ROOM_FOR_DAMAGE;
 }
 
-static bool may_hide(const Report *report, const Finding *finding, size_t index, BadValue *value) {
-    const Operator *op = &report->operators.items[index];
-    if (!finding->suppressed || finding_is_harmless(finding) || op->method != METHOD_INFERRED) {
-        return false;
+static void mark_hiding(const Report *report, Hiding *hidings, size_t index, BadValue value) {
+    if (!hidings[index].may_hide && report->operators.items[index].method == METHOD_INFERRED) {
+        hidings[index] = (Hiding){true, value};
     }
-    for (size_t i = 0; i < finding->path.count; i++) {
-        const PathStep *reader = &finding->path.items[i];
-        if (reader->effect == EFFECT_PASSED_ON && reader->operator_index == index) {
-            *value = reader->value;
-            return true;
+}
+
+// A full path may lack any operator but its own origin. So two such origins cover them all, and
+// the rest need no pass over the operators.
+Hiding *downstream_find_hiding(const Report *report, const bool *chosen) {
+    Hiding *hidings = calloc(report->operators.count + 1, sizeof *hidings);
+    size_t passes = 0, first_origin = SIZE_MAX;
+    for (size_t i = 0; hidings && i < report->findings.count; i++) {
+        const Finding *finding = &report->findings.items[i];
+        if (!finding->suppressed || finding_is_harmless(finding) || (chosen && !chosen[i])) {
+            continue;
+        }
+        for (size_t j = 0; j < finding->path.count; j++) {
+            const PathStep *reader = &finding->path.items[j];
+            if (reader->effect == EFFECT_PASSED_ON) {
+                mark_hiding(report, hidings, reader->operator_index, reader->value);
+            }
+        }
+        if (!may_have_lost_readers(finding) || passes == 2 ||
+            finding->operator_index == first_origin) {
+            continue;
+        }
+        passes++;
+        first_origin = finding->operator_index;
+        for (size_t j = 0; j < report->operators.count; j++) {
+            if (report->operators.items[j].bad_calls > 0 && j != finding->operator_index) {
+                mark_hiding(report, hidings, j, finding->value);
+            }
         }
     }
-    *value = finding->value;
-    return may_have_lost_readers(finding) && op->bad_calls > 0 && index != finding->operator_index;
+    return hidings;
 }
 
 // NULL when memory runs out.
@@ -35,26 +56,18 @@ static char *describe_hiding(const Operator *op) {
                        hiding_prefix, op->name ? op->name : "an unnamed op");
 }
 
-bool downstream_note_hiding(Report *report, const Finding *finding) {
-    bool kept = true;
-    for (size_t i = 0; kept && !finding_is_harmless(finding) && i < report->operators.count; i++) {
-        if (may_hide(report, finding, i, &(BadValue){0})) {
+bool downstream_note_hiding(Report *report, const bool *chosen) {
+    Hiding *hidings = downstream_find_hiding(report, chosen);
+    bool kept = hidings != NULL;
+    for (size_t i = 0; kept && i < report->operators.count; i++) {
+        if (hidings[i].may_hide) {
             char *problem = describe_hiding(&report->operators.items[i]);
             kept = problem && report_add_problem(report, problem);
             free(problem);
         }
     }
+    free(hidings);
     return kept;
-}
-
-bool downstream_may_hide(const Report *report, size_t operator_index, BadValue *value) {
-    bool is_inferred = report->operators.items[operator_index].method == METHOD_INFERRED;
-    for (size_t i = 0; is_inferred && i < report->findings.count; i++) {
-        if (may_hide(report, &report->findings.items[i], operator_index, value)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 void downstream_accept(Report *report, const Operator *op) {

@@ -1,16 +1,22 @@
 // What the suppression of an origin means for the ops and ranks that its value reached. What is
-// false ran out of memory, unless it asks a question.
+// false ran out of memory.
 #ifndef FIRSTNAN_REPORTS_GATE_DOWNSTREAM_H
 #define FIRSTNAN_REPORTS_GATE_DOWNSTREAM_H
 
 #include "reports/report.h"
 
-// A scan cannot tell whether a kernel that passes a value on adds some of its own. This adds a
-// problem for each such kernel behind a finding that has just been suppressed.
-bool downstream_note_hiding(Report *report, const Finding *finding);
+// A scan cannot tell whether a kernel that passes a value on adds some of its own.
+typedef struct {
+    bool may_hide;
+    BadValue value; // that it wrote
+} Hiding;
 
-// Whether the operator is one, behind any suppressed finding; and the value that it wrote.
-bool downstream_may_hide(const Report *report, size_t operator_index, BadValue *value);
+// For each operator, whether it is such a kernel behind a suppressed finding. `chosen` says of each
+// finding whether to look at it, or is NULL for all. To be freed; NULL when memory runs out.
+Hiding *downstream_find_hiding(const Report *report, const bool *chosen);
+
+// Adds a problem for each of those.
+bool downstream_note_hiding(Report *report, const bool *chosen);
 
 // Removes the operator's problem, or with NULL all of them.
 void downstream_accept(Report *report, const Operator *op);

@@ -64,18 +64,16 @@ SuppressionField suppression_mismatch(const Suppression *suppression, const Repo
 // True if the entry names a kernel that may hide behind a suppressed value. It is no finding, and
 // so has no cause, fate or output to match.
 static bool accept_hiding(const Suppression *suppression, const Identity *identities,
-                          Report *report) {
+                          const Hiding *hidings, Report *report) {
     char *const *patterns = suppression->patterns;
     bool is_used = false;
     for (size_t i = 0; !patterns[FIELD_CAUSE] && !patterns[FIELD_FATE] && !patterns[FIELD_OUTPUT] &&
                        i < report->operators.count;
          i++) {
         const Operator *op = &report->operators.items[i];
-        BadValue value;
-        if (suppression_field_matches(suppression, FIELD_OP, op->name) &&
+        if (hidings[i].may_hide && suppression_field_matches(suppression, FIELD_OP, op->name) &&
             use_mismatch(suppression, op, &identities[i]) == FIELD_COUNT &&
-            downstream_may_hide(report, i, &value) &&
-            suppression_field_matches(suppression, FIELD_VALUE, bad_value_name(value))) {
+            suppression_field_matches(suppression, FIELD_VALUE, bad_value_name(hidings[i].value))) {
             downstream_accept(report, op);
             is_used = true;
         }
@@ -83,14 +81,15 @@ static bool accept_hiding(const Suppression *suppression, const Identity *identi
     return is_used;
 }
 
+// `are_new` marks the findings that were not suppressed before.
 static bool apply_one(const Suppression *suppression, const Identity *identities, Report *report,
-                      bool *is_used) {
+                      bool *is_used, bool *are_new) {
     for (size_t i = 0; i < report->findings.count; i++) {
         Finding *finding = &report->findings.items[i];
         if (suppression_mismatch(suppression, report, identities, finding) == FIELD_COUNT) {
             *is_used = true;
-            if (!finding->suppressed && !(string_copy(&finding->suppressed, suppression->reason) &&
-                                          downstream_note_hiding(report, finding))) {
+            are_new[i] |= !finding->suppressed;
+            if (!finding->suppressed && !string_copy(&finding->suppressed, suppression->reason)) {
                 return false;
             }
         }
@@ -104,15 +103,22 @@ bool suppressions_apply(const Suppressions *suppressions, Report *report) {
     }
     Identity *identities = identities_make(report);
     bool *are_used = calloc(suppressions->count, sizeof *are_used);
-    bool applied = identities && are_used;
+    bool *are_new = calloc(report->findings.count + 1, sizeof *are_new);
+    bool applied = identities && are_used && are_new;
     for (size_t i = 0; applied && i < suppressions->count; i++) {
-        applied = apply_one(&suppressions->items[i], identities, report, &are_used[i]);
+        applied = apply_one(&suppressions->items[i], identities, report, &are_used[i], are_new);
     }
-    applied = applied && downstream_suppress_receivers(report);
+    applied =
+        applied && downstream_note_hiding(report, are_new) && downstream_suppress_receivers(report);
+    Hiding *hidings = applied ? downstream_find_hiding(report, NULL) : NULL;
+    applied = hidings != NULL;
     for (size_t i = 0; applied && i < suppressions->count; i++) {
-        applied = accept_hiding(&suppressions->items[i], identities, report) || are_used[i] ||
+        applied = accept_hiding(&suppressions->items[i], identities, hidings, report) ||
+                  are_used[i] ||
                   strings_add(&report->unused_suppressions, suppressions->items[i].entry);
     }
+    free(hidings);
+    free(are_new);
     free(are_used);
     free(identities);
     return applied;
