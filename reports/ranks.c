@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "reports/diagnosis/episode.h"
+#include "reports/digest.h"
+#include "reports/gate/figures.h"
 #include "reports/text.h"
 
 enum {
@@ -101,16 +103,21 @@ static bool does_arithmetic(const Finding *finding) {
     return false;
 }
 
-static bool every_rank_received(const Report *report, const Finding *received) {
-    const char *name = operator_of(report, received)->name;
-    size_t count = 0;
+// The same on each rank for one call of a collective.
+static uint64_t collective_key(const Report *report, const Finding *received) {
+    uint64_t digest = digest_text(DIGEST_START, operator_of(report, received)->name);
+    return digest_number(digest_number(digest, received->collectives), received->call);
+}
+
+static Figures count_receivers(const Report *report) {
+    Figures receivers = {0};
     for (size_t i = 0; i < report->findings.count; i++) {
-        const Finding *other = &report->findings.items[i];
-        count += other->cause == CAUSE_RECEIVED && other->collectives == received->collectives &&
-                 other->call == received->call &&
-                 strcmp(operator_of(report, other)->name, name) == 0;
+        if (report->findings.items[i].cause == CAUSE_RECEIVED) {
+            figures_add(&receivers, collective_key(report, &report->findings.items[i]), 1);
+        }
     }
-    return count == report->ranks.world_size;
+    figures_sort_and_sum(&receivers);
+    return receivers;
 }
 
 // A rank that sends a bad value has a finding for it, provided that the call was checked.
@@ -139,11 +146,16 @@ static Fate fate_of_overflow(const Report *report, const Finding *finding) {
 }
 
 // The first rank's finding becomes the origin, and so explains those of the others.
-static void blame_reductions(Report *report) {
-    for (size_t i = 0; i < report->findings.count; i++) {
+static bool blame_reductions(Report *report) {
+    Figures receivers = count_receivers(report);
+    for (size_t i = 0; !receivers.failed && i < report->findings.count; i++) {
         Finding *finding = &report->findings.items[i];
-        if (finding->cause == CAUSE_RECEIVED && does_arithmetic(finding) &&
-            (every_rank_received(report, finding) || no_rank_sent(report, finding))) {
+        if (finding->cause != CAUSE_RECEIVED || !does_arithmetic(finding)) {
+            continue;
+        }
+        Figure *count = figures_find(&receivers, collective_key(report, finding));
+        if (count->value == report->ranks.world_size || no_rank_sent(report, finding)) {
+            count->value--;
             finding->cause = CAUSE_COMPUTED;
             finding->is_overflow = true;
             if (finding->fate == FATE_CONTAINED) {
@@ -151,6 +163,7 @@ static void blame_reductions(Report *report) {
             }
         }
     }
+    return figures_free(&receivers);
 }
 
 bool ranks_conclude(Report *report) {
@@ -158,8 +171,5 @@ bool ranks_conclude(Report *report) {
     if (!ranks_are_complete(&report->ranks)) {
         return add_missing(report);
     }
-    if (report->ranks.world_size > 0) {
-        blame_reductions(report);
-    }
-    return true;
+    return report->ranks.world_size == 0 || blame_reductions(report);
 }

@@ -111,6 +111,19 @@ static void take_process(Process *job, Process *process, bool is_first) {
     }
 }
 
+// By halves, since each merge moves all the findings so far. It empties the sources.
+static void merge_into(Report *whole, Source *sources, size_t count) {
+    Report second = report_empty();
+    second.process.finished = true;
+    if (count > 1) {
+        merge_into(whole, sources, count / 2);
+        merge_into(&second, sources + count / 2, count - count / 2);
+    }
+    if (!report_merge(whole, count > 1 ? &second : &sources->report)) {
+        exit_out_of_memory();
+    }
+}
+
 static Report join(Source *sources, size_t count) {
     qsort(sources, count, sizeof *sources, compare_lowest_ranks);
     Report job = report_empty();
@@ -120,10 +133,8 @@ static Report join(Source *sources, size_t count) {
         Report *report = &sources[i].report;
         job.min_coverage = MAX(job.min_coverage, report->min_coverage);
         take_process(&job.process, &report->process, i == 0);
-        if (!report_merge(&job, report)) {
-            exit_out_of_memory();
-        }
     }
+    merge_into(&job, sources, count);
     if (!ranks_conclude(&job) || !shared_notes_fold(&job)) {
         exit_out_of_memory();
     }

@@ -18,7 +18,7 @@ static int compare_keys(const void *left, const void *right) {
     return (a->key > b->key) - (a->key < b->key);
 }
 
-void figures_sort(Figures *figures) {
+static void sort_and_combine(Figures *figures, bool adds) {
     Figure *items = figures->all.items;
     if (!items) {
         return;
@@ -27,7 +27,8 @@ void figures_sort(Figures *figures) {
     size_t last = 0;
     for (size_t i = 1; i < figures->all.count; i++) {
         if (items[i].key == items[last].key) {
-            items[last].value = fmin(items[last].value, items[i].value);
+            items[last].value =
+                adds ? items[last].value + items[i].value : fmin(items[last].value, items[i].value);
         } else {
             items[++last] = items[i];
         }
@@ -35,7 +36,15 @@ void figures_sort(Figures *figures) {
     figures->all.count = last + 1;
 }
 
-const Figure *figures_find(const Figures *figures, uint64_t key) {
+void figures_sort(Figures *figures) {
+    sort_and_combine(figures, false);
+}
+
+void figures_sort_and_sum(Figures *figures) {
+    sort_and_combine(figures, true);
+}
+
+Figure *figures_find(const Figures *figures, uint64_t key) {
     if (!figures->all.items) {
         return NULL;
     }

@@ -22,8 +22,11 @@ void figures_add(Figures *figures, uint64_t key, double value);
 // Keeps only the least value under each key.
 void figures_sort(Figures *figures);
 
+// Keeps their sum instead.
+void figures_sort_and_sum(Figures *figures);
+
 // NULL when there is none.
-const Figure *figures_find(const Figures *figures, uint64_t key);
+Figure *figures_find(const Figures *figures, uint64_t key);
 
 // False if memory ever ran out.
 bool figures_free(Figures *figures);
