@@ -122,6 +122,7 @@ hook_sources = [
     'hooks/header.c',
     'hooks/hook.c',
     'hooks/imports.c',
+    'hooks/inheritance.c',
     'hooks/launches.c',
     'hooks/memory.c',
     'hooks/modules.c',
@@ -131,6 +132,7 @@ hook_sources = [
     'hooks/ordering.c',
     'hooks/proc_address.c',
     'hooks/sanitizers.c',
+    'hooks/spawns.c',
     'hooks/waits.c',
   ),
 ]

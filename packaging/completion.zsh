@@ -24,6 +24,7 @@ run)
     '--error-exitcode=[the status for a bad run]:status:' \
     '*--include=[check only these]:glob:' \
     '*--exclude=[do not check these]:glob:' \
+    '*--ignore-process=[a program that may go unchecked]:glob:' \
     '--steps=[check only these steps]:first\:last:' \
     '--suppressions=[findings to accept]:file:_files' \
     '--dump=[save the operands of one call]:op\:call:' \

@@ -48,7 +48,7 @@ static bool is_part_of_glibc(const char *path) {
            strncmp(name, "ldconfig", strlen("ldconfig")) == 0;
 }
 
-static const char *obstacle_in_elf(int file, const Elf64_Ehdr *header, const char *path) {
+static const char *obstacle_in_elf(int file, const Elf64_Ehdr *header) {
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64) {
         return "is not built for x86-64";
     }
@@ -64,7 +64,7 @@ static const char *obstacle_in_elf(int file, const Elf64_Ehdr *header, const cha
             return is_read && strstr(loader, "ld-musl") ? "is built for musl" : NULL;
         }
     }
-    return is_part_of_glibc(path) ? NULL : "is statically linked";
+    return "is statically linked";
 }
 
 static const char *obstacle_in_rights(const char *path, const struct stat *status) {
@@ -80,7 +80,7 @@ static const char *obstacle_in_rights(const char *path, const struct stat *statu
 // NOLINTNEXTLINE(misc-no-recursion): `interpreters` bounds it
 static const char *obstacle_in(const char *path, int interpreters) {
     struct stat status;
-    if (interpreters > MAX_INTERPRETERS || !can_run(path, &status)) {
+    if (interpreters > MAX_INTERPRETERS || is_part_of_glibc(path) || !can_run(path, &status)) {
         return NULL;
     }
     union {
@@ -90,7 +90,7 @@ static const char *obstacle_in(const char *path, int interpreters) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     bool is_read = file >= 0 && read(file, start.line, sizeof start.line - 1) > 0;
     bool is_elf = is_read && memcmp(start.line, ELFMAG, SELFMAG) == 0;
-    const char *obstacle = is_elf ? obstacle_in_elf(file, &start.header, path) : NULL;
+    const char *obstacle = is_elf ? obstacle_in_elf(file, &start.header) : NULL;
     if (file >= 0) {
         close(file);
     }

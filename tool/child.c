@@ -111,10 +111,27 @@ static bool needs_relay(const Child *child, const siginfo_t *info) {
     return info->si_pid != child->pid && (!was_for_all || getpgid(child->pid) != getpgrp());
 }
 
+// Orphans come to firstnan, and must not stay as zombies.
+static bool has_ended(Child *child, int *status) {
+    int any_status;
+    pid_t ended;
+    while ((ended = waitpid(-1, &any_status, WNOHANG)) > 0) {
+        if (ended == child->pid) {
+            *status = any_status;
+            return true;
+        }
+        if (ended == child->witness.pid) {
+            close(child->witness.line);
+            child->witness.pid = 0;
+        }
+    }
+    return ended < 0;
+}
+
 int child_wait(Child *child) {
     sigset_t held = held_signals();
     int status = W_EXITCODE(STATUS_OWN_FAILURE, 0);
-    while (waitpid(child->pid, &status, WNOHANG) == 0) {
+    while (!has_ended(child, &status)) {
         siginfo_t info;
         int number = sigwaitinfo(&held, &info);
         if (number > 0 && number != SIGCHLD && needs_relay(child, &info)) {

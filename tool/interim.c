@@ -2,6 +2,7 @@
 #include "tool/interim.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -10,6 +11,7 @@
 #include "reports/json/read.h"
 #include "reports/json/write.h"
 #include "reports/merge.h"
+#include "tool/descendants.h"
 
 static bool parse(const char *json, Report *report) {
     ReadError error;
@@ -18,7 +20,8 @@ static bool parse(const char *json, Report *report) {
 
 bool notice_merge_into(Report *report, const Notice *notice) {
     Report excerpt;
-    return parse(notice->json, &excerpt) && report_merge(report, &excerpt);
+    return notice->is_escape || notice->json[0] == '\0' ||
+           (parse(notice->json, &excerpt) && report_merge(report, &excerpt));
 }
 
 static bool is_whole(const Notice *notice) {
@@ -30,24 +33,30 @@ static bool is_whole(const Notice *notice) {
     return parsed;
 }
 
-static Notice *place_for(Notices *notices, const char *name) {
+static Notice *find_earlier(Notices *notices, const Notice *notice) {
     for (size_t i = 0; i < notices->count; i++) {
-        if (strcmp(notices->items[i].name, name) == 0) {
-            return &notices->items[i];
+        Notice *known = &notices->items[i];
+        if (strcmp(known->name, notice->name) == 0 &&
+            (!notice->is_escape || strcmp(known->json, notice->json) == 0)) {
+            return known;
         }
     }
-    return LIST_APPEND(notices);
+    return NULL;
 }
 
+// True if it brings an excerpt. Without one, it still shows that the process has a part.
 static bool keep(Notices *notices, Notice notice) {
-    Notice *place = is_whole(&notice) ? place_for(notices, notice.name) : NULL;
+    bool has_excerpt = !notice.is_escape && is_whole(&notice);
+    Notice *place = find_earlier(notices, &notice);
+    place = !place ? LIST_APPEND(notices) : has_excerpt ? place : NULL;
     if (!place) {
         free(notice.name);
         return false;
     }
+    notice.json = has_excerpt || notice.is_escape ? notice.json : "";
     free(place->name);
     *place = notice;
-    return true;
+    return has_excerpt;
 }
 
 static void publish(const Interim *interim) {
@@ -65,21 +74,44 @@ static void publish(const Interim *interim) {
     report_free(&report);
 }
 
+static bool is_from_command(int connection) {
+    struct ucred peer;
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
+           (peer.uid == geteuid() || descendants_include(peer.pid));
+}
+
+static bool serve_one(Interim *interim, int listener) {
+    int connection = TEMP_FAILURE_RETRY(accept(listener, NULL, NULL));
+    if (connection < 0) {
+        return false;
+    }
+    Notice notice;
+    if (is_from_command(connection) && notice_receive(connection, &notice) &&
+        keep(&interim->notices, notice)) {
+        publish(interim);
+    }
+    close(connection);
+    return true;
+}
+
 static void *serve(void *data) {
     Interim *interim = data;
-    int connection;
-    while ((connection = TEMP_FAILURE_RETRY(accept(interim->listener, NULL, NULL))) >= 0) {
-        Notice notice;
-        if (notice_receive(connection, &notice) && keep(&interim->notices, notice)) {
-            publish(interim);
+    struct pollfd ends[NOTICE_LISTENERS] = {{interim->listeners[0], POLLIN, 0},
+                                            {interim->listeners[1], POLLIN, 0}};
+    while ((ends[0].fd >= 0 || ends[1].fd >= 0) &&
+           TEMP_FAILURE_RETRY(poll(ends, NOTICE_LISTENERS, -1)) > 0) {
+        for (size_t i = 0; i < NOTICE_LISTENERS; i++) {
+            if (ends[i].revents && !serve_one(interim, ends[i].fd)) {
+                ends[i].fd = -1;
+            }
         }
-        close(connection);
     }
     return NULL;
 }
 
 void interim_open(Interim *interim, const char *parts_folder) {
-    *interim = (Interim){.listener = notice_listen(parts_folder)};
+    *interim = (Interim){0};
+    notice_listen(parts_folder, interim->listeners);
 }
 
 bool interim_serve(Interim *interim, const Report *outline, OutputFile *output) {
@@ -87,8 +119,7 @@ bool interim_serve(Interim *interim, const Report *outline, OutputFile *output) 
     interim->outline = report_to_json(outline);
     bool written = !output || output_file_write(output, interim->outline);
     int error = errno;
-    interim->is_serving =
-        interim->listener >= 0 && pthread_create(&interim->thread, NULL, serve, interim) == 0;
+    interim->is_serving = pthread_create(&interim->thread, NULL, serve, interim) == 0;
     if (!interim->is_serving) {
         interim_stop(interim);
     }
@@ -98,15 +129,17 @@ bool interim_serve(Interim *interim, const Report *outline, OutputFile *output) 
 
 // Those who have connected are still served, and then `accept` fails.
 void interim_stop(Interim *interim) {
-    if (interim->listener < 0) {
-        return;
+    for (size_t i = 0; i < NOTICE_LISTENERS; i++) {
+        shutdown(interim->listeners[i], SHUT_RD);
     }
-    shutdown(interim->listener, SHUT_RD);
     if (interim->is_serving) {
         pthread_join(interim->thread, NULL);
+        interim->is_serving = false;
     }
-    close(interim->listener);
-    interim->listener = -1;
+    for (size_t i = 0; i < NOTICE_LISTENERS; i++) {
+        close(interim->listeners[i]);
+        interim->listeners[i] = -1;
+    }
 }
 
 void interim_free(Interim *interim) {

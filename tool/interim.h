@@ -12,12 +12,12 @@
 typedef LIST(Notice) Notices;
 
 typedef struct {
-    int listener;
+    int listeners[NOTICE_LISTENERS];
     bool is_serving;
     pthread_t thread;
     OutputFile *output;
     char *outline;   // the JSON of the report without any process's part
-    Notices notices; // each process's latest
+    Notices notices; // each process's latest, and each escape once
 } Interim;
 
 // From here on a process with news waits for them to be served.

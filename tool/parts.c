@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "reports/json/read.h"
@@ -38,12 +39,24 @@ PRINTF_LIKE(2, 3) static void add_problem(Report *report, const char *format, ..
     free(problem);
 }
 
-static void collect_part(const char *folder, const char *name, Report *report) {
+static void merge_notice(Report *report, const Notice *notice) {
+    if (!notice_merge_into(report, notice)) {
+        exit_out_of_memory();
+    }
+}
+
+static void collect_part(const char *folder, const char *name, const Notices *notices,
+                         Report *report) {
     char *path = allocated(text_format("%s/%s", folder, name));
     Report part;
     ReadError error;
     if (!report_load(path, &part, &error)) {
         add_problem(report, "one process's report (%s) cannot be read: %s", name, error.message);
+        for (size_t i = 0; i < notices->count; i++) {
+            if (strcmp(notices->items[i].name, name) == 0) {
+                merge_notice(report, &notices->items[i]);
+            }
+        }
     } else if (!report_merge(report, &part)) {
         exit_out_of_memory();
     }
@@ -54,12 +67,26 @@ static int is_part(const struct dirent *entry) {
     return fnmatch("*.json", entry->d_name, 0) == 0;
 }
 
-static void collect_unsaved(const char *folder, const Notice *notice, Report *report) {
-    char *path = allocated(text_format("%s/%s", folder, notice->name));
-    if (access(path, F_OK) != 0 && !notice_merge_into(report, notice)) {
-        exit_out_of_memory();
+static int compare_to_entry(const void *name, const void *entry) {
+    return strverscmp(name, (*(struct dirent *const *)entry)->d_name);
+}
+
+// Gives how many there are.
+static size_t collect_missing(const Notices *notices, struct dirent **entries, size_t count,
+                              Report *report) {
+    size_t missing = 0;
+    for (size_t i = 0; i < notices->count; i++) {
+        const Notice *notice = &notices->items[i];
+        if (!notice->is_escape &&
+            (count == 0 ||
+             !bsearch(notice->name, entries, count, sizeof(struct dirent *), compare_to_entry))) {
+            merge_notice(report, notice);
+            add_problem(report, "one process's report (%s) is missing from the temporary folder",
+                        notice->name);
+            missing++;
+        }
     }
-    free(path);
+    return missing;
 }
 
 void parts_collect(const char *folder, const Notices *notices, Report *report) {
@@ -67,18 +94,18 @@ void parts_collect(const char *folder, const Notices *notices, Report *report) {
     int count = scandir(folder, &entries, is_part, versionsort);
     if (count < 0) {
         add_problem(report, "the processes' reports in %s cannot be read: %m", folder);
-    } else if (count == 0 && notices->count == 0) {
+    }
+    for (int i = 0; i < count; i++) {
+        collect_part(folder, entries[i]->d_name, notices, report);
+    }
+    if (collect_missing(notices, entries, count < 0 ? 0 : count, report) == 0 && count == 0) {
         add_problem(report, "no CUDA was seen: the command used none, found no driver, or ignores "
                             "LD_PRELOAD as a statically linked or setuid program does");
     }
     for (int i = 0; i < count; i++) {
-        collect_part(folder, entries[i]->d_name, report);
         free(entries[i]);
     }
     free(entries);
-    for (size_t i = 0; i < notices->count; i++) {
-        collect_unsaved(folder, &notices->items[i], report);
-    }
 }
 
 void parts_remove(const char *folder) {

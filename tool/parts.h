@@ -8,8 +8,8 @@
 // the user why not.
 char *parts_create(void);
 
-// Merges every part into `report`, or a process's notice if it could save no part. An unreadable
-// part is a problem, and so is having none.
+// Merges every part into `report`. A part that is missing or unreadable is a problem, and its
+// process's notice takes its place. Having no part is a problem too.
 void parts_collect(const char *folder, const Notices *notices, Report *report);
 
 void parts_remove(const char *folder);

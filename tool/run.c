@@ -11,10 +11,12 @@
 #include "reports/json/write.h"
 #include "reports/launcher.h"
 #include "reports/output_path.h"
+#include "reports/program_file.h"
 #include "reports/ranks.h"
 #include "reports/secrets.h"
 #include "reports/shared_notes.h"
 #include "tool/child.h"
+#include "tool/escapes.h"
 #include "tool/first_screen.h"
 #include "tool/inputs.h"
 #include "tool/messages.h"
@@ -36,6 +38,8 @@ typedef struct {
     Placement placement;
     Child child;
     Interim interim;
+    const char *obstacle; // why the command itself will not load the library, or NULL
+    Descendants outliving;
     int fatal_signal; // the one that ended the command, or 0
 } Run;
 
@@ -101,6 +105,20 @@ static bool settle_ranks(const Run *run, Report *report) {
            (ranks_conclude(report) && shared_notes_fold(report));
 }
 
+static void add_escapes(const Run *run, Report *report) {
+    const Strings *ignored = &run->options.ignored_processes;
+    if (run->obstacle) {
+        escapes_add_program(report, ignored, run->options.command[0], run->obstacle);
+    }
+    for (size_t i = 0; i < run->interim.notices.count; i++) {
+        const Notice *notice = &run->interim.notices.items[i];
+        if (notice->is_escape) {
+            escapes_add_program(report, ignored, notice->json, notice->name);
+        }
+    }
+    escapes_add_running(report, ignored, &run->outliving);
+}
+
 static Report final_report(Run *run, int wait_status) {
     Report report = unfinished_report(run);
     report.process.finished = true;
@@ -110,6 +128,7 @@ static Report final_report(Run *run, int wait_status) {
         report.process.exit_code = WEXITSTATUS(wait_status);
     }
     parts_collect(run->parts, &run->interim.notices, &report);
+    add_escapes(run, &report);
     if (!note_signal(&report) || !settle_ranks(run, &report)) {
         exit_out_of_memory();
     }
@@ -190,16 +209,31 @@ static bool prepare(Run *run) {
     return is_ready;
 }
 
+// A signal may have been for the whole job, whose SIGKILL then follows soon.
+static int await_command(Run *run, const Descendants *strangers) {
+    start_interim(run);
+    int wait_status = child_wait(&run->child);
+    if (!WIFSIGNALED(wait_status)) {
+        run->outliving = escapes_await(&run->options.ignored_processes, strangers);
+    }
+    interim_stop(&run->interim);
+    return wait_status;
+}
+
 static int run_command(Run *run) {
+    char program[PATH_MAX];
+    if (program_file_find(run->options.command[0], program)) {
+        run->obstacle = program_file_obstacle(program);
+    }
     interim_open(&run->interim, run->parts);
+    Descendants strangers = descendants_adopt();
     int status = child_start(&run->child, run->options.command);
+    int wait_status = status == 0 ? await_command(run, &strangers) : 0;
+    free(strangers.items);
     if (status != 0) {
         interim_free(&run->interim);
         return status;
     }
-    start_interim(run);
-    int wait_status = child_wait(&run->child);
-    interim_stop(&run->interim);
     Report report = final_report(run, wait_status);
     interim_free(&run->interim);
     const char *html = run->outputs.html.path;
@@ -216,6 +250,7 @@ int run_main(int argc, char **argv) {
     Run run = {.placement = launcher_placement()};
     OptionsResult parsed = run_options_parse(argc, argv, &run.options);
     if (parsed != OPTIONS_RUN) {
+        strings_free(&run.options.ignored_processes);
         return parsed == OPTIONS_ANSWERED ? EXIT_SUCCESS : STATUS_OWN_FAILURE;
     }
     int status = prepare(&run) ? run_command(&run) : STATUS_OWN_FAILURE;
@@ -224,6 +259,8 @@ int run_main(int argc, char **argv) {
     }
     suppressions_free(&run.suppressions);
     strings_free(&run.shown.command);
+    strings_free(&run.options.ignored_processes);
+    free(run.outliving.items);
     free(run.parts);
     run_outputs_close(&run.outputs);
     if (run.fatal_signal) {

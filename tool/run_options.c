@@ -32,6 +32,7 @@ static const char help[] =
     "  --exclude GLOB          do not check these; repeatable\n"
     "  --steps A:B             check only these steps, from 1; either end may be open\n"
     "  --suppressions FILE     findings to accept, each with a reason\n"
+    "  --ignore-process GLOB   a program that may go unchecked; repeatable\n"
     "  --trace FILE            write one JSON line for each op\n"
     "  --audit                 have CUPTI list missed kernels, and time each operator\n"
     "  -h, --help              show this help\n"
@@ -61,6 +62,7 @@ enum {
     FLAG_EXCLUDE,
     FLAG_STEPS,
     FLAG_SUPPRESSIONS,
+    FLAG_IGNORE_PROCESS,
     FLAG_TRACE,
     FLAG_AUDIT,
     FLAG_VERSION
@@ -79,6 +81,7 @@ static const struct option flags[] = {
     {"exclude", required_argument, NULL, FLAG_EXCLUDE},
     {"steps", required_argument, NULL, FLAG_STEPS},
     {"suppressions", required_argument, NULL, FLAG_SUPPRESSIONS},
+    {"ignore-process", required_argument, NULL, FLAG_IGNORE_PROCESS},
     {"trace", required_argument, NULL, FLAG_TRACE},
     {"audit", no_argument, NULL, FLAG_AUDIT},
     {"help", no_argument, NULL, FLAG_HELP},
@@ -165,6 +168,11 @@ static OptionsResult take_flag(RunOptions *options, int flag, const char *word) 
         return take_setting(SETTING_STEPS, "--steps", optarg);
     case FLAG_SUPPRESSIONS:
         return take_suppressions(optarg);
+    case FLAG_IGNORE_PROCESS:
+        if (!strings_add(&options->ignored_processes, optarg)) {
+            exit_out_of_memory();
+        }
+        return OPTIONS_RUN;
     case FLAG_AUDIT:
         return take_setting(SETTING_AUDIT, "--audit", "1");
     case FLAG_TRACE:

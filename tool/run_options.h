@@ -3,12 +3,14 @@
 #define FIRSTNAN_TOOL_RUN_OPTIONS_H
 
 #include "reports/settings.h"
+#include "reports/string_list.h"
 
 typedef struct {
     Settings settings;
     int error_exitcode;
     const char *html; // a pattern like that of `settings.output`, or NULL
     char **command;   // ends with NULL
+    Strings ignored_processes;
 } RunOptions;
 
 typedef enum {

@@ -2,11 +2,16 @@
 // or the child of a vfork, so they take no lock and look nothing up.
 #include <alloca.h>
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "inject/hooks/inheritance.h"
 #include "inject/session.h"
 #include "inject/system/loader.h"
 
@@ -54,18 +59,49 @@ static int after_exec(int result) {
 }
 
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[]) {
+    char *room[inheritance_room(envp)];
+    inheritance_examine(path);
     before_exec();
-    return after_exec(next.execve(path, argv, envp));
+    return after_exec(next.execve(path, argv, inheritance_complete(envp, room)));
 }
 
 EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[]) {
+    char *room[inheritance_room(envp)];
+    inheritance_examine_on_path(file);
     before_exec();
-    return after_exec(next.execvpe(file, argv, envp));
+    return after_exec(next.execvpe(file, argv, inheritance_complete(envp, room)));
+}
+
+// `path` is seen from `descriptor`, or is empty for that file itself.
+static void examine_at(int descriptor, const char *path) {
+    if (descriptor == AT_FDCWD || path[0] == '/') {
+        inheritance_examine(path);
+        return;
+    }
+    char link[32];
+    char whole[PATH_MAX];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    ssize_t length = readlink(link, whole, sizeof whole);
+    if (length > 0 && length + strlen(path) + 2 <= sizeof whole) {
+        stpcpy(stpcpy(whole + length, *path ? "/" : ""), path);
+        inheritance_examine(whole);
+    }
 }
 
 EXPORTED int fexecve(int fd, char *const argv[], char *const envp[]) {
+    char *room[inheritance_room(envp)];
+    examine_at(fd, "");
     before_exec();
-    return after_exec(next.fexecve(fd, argv, envp));
+    return after_exec(next.fexecve(fd, argv, inheritance_complete(envp, room)));
+}
+
+// The C library has had it only since 2.34.
+EXPORTED int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags) {
+    char *room[inheritance_room(envp)];
+    examine_at(fd, path);
+    before_exec();
+    return after_exec(
+        (int)syscall(SYS_execveat, fd, path, argv, inheritance_complete(envp, room), flags));
 }
 
 EXPORTED int execv(const char *path, char *const argv[]) {

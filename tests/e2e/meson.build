@@ -7,6 +7,7 @@ e2e_tests = files(
   'doctor_test.c',
   'dump_test.c',
   'endings_test.c',
+  'escapes_test.c',
   'failed_calls_test.c',
   'gathering_test.c',
   'gemm_test.c',

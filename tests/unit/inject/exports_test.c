@@ -26,7 +26,8 @@ Test(exports, are_only_entry_points_endings_and_functions_that_nvidia_has) {
                      .out,
                  "InitializeInjectionNvtx2\n_Exit\n__asan_default_options\n__cxa_finalize\n"
                  "__gmon_start__\n_exit\ndlclose\ndlsym\nexecl\nexecle\nexeclp\n"
-                 "execv\nexecve\nexecvp\nexecvpe\nfexecve\n");
+                 "execv\nexecve\nexecveat\nexecvp\nexecvpe\nfexecve\npopen\nposix_spawn\nposix_"
+                 "spawnp\nsystem\n");
 }
 
 Test(exports, include_every_launch_and_every_gemm) {

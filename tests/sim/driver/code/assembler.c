@@ -5,6 +5,7 @@
 #include "tests/sim/common/support.h"
 #include "tests/sim/driver/core/settings.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -121,7 +122,9 @@ static bool spawn_ptxas(const Job *job) {
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, job->log, O_WRONLY | O_CREAT, 0600);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     pid_t child = 0;
-    bool started = posix_spawn(&child, job->ptxas, &actions, NULL, arguments, environment) == 0;
+    // A driver compiles in its own process, so no hook on posix_spawn may see this child.
+    __typeof__(posix_spawn) *spawn = dlsym(dlopen("libc.so.6", RTLD_LAZY), "posix_spawn");
+    bool started = spawn(&child, job->ptxas, &actions, NULL, arguments, environment) == 0;
     posix_spawn_file_actions_destroy(&actions);
 
     // A program that reaps children itself takes the status; the output then has to tell.

@@ -1,0 +1,92 @@
+// `starter WAY PROGRAM ARG` runs that in one of the C library's ways, with an environment that has
+// lost LD_PRELOAD and firstnan's settings.
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char *way;
+static char **command;
+static char **given;
+
+static int is(const char *name) {
+    return strcmp(way, name) == 0;
+}
+
+static void exec_in_handler(int number) {
+    execve(command[0], command, given);
+    _exit(number);
+}
+
+// All that is kept are the variables that the simulator needs, and the one that plants the NaN.
+static void replace_environment(void) {
+    static char *kept[64];
+    size_t count = 0;
+    for (char **entry = environ; *entry && count < 63; entry++) {
+        if (strncmp(*entry, "LD_LIBRARY_PATH=", 16) == 0 || strncmp(*entry, "BAD=", 4) == 0 ||
+            strncmp(*entry, "FIRSTNAN_SIM_", 13) == 0) {
+            kept[count++] = *entry;
+        }
+    }
+    environ = given = kept;
+}
+
+static void run_in_shell(void) {
+    char line[4096];
+    snprintf(line, sizeof line, "'%s' \"%s\"", command[0], command[1]);
+    if (is("system")) {
+        exit(system(line) != 0);
+    }
+    FILE *pipe = popen(line, "w");
+    exit(!pipe || pclose(pipe) != 0);
+}
+
+static void run_as_child(void) {
+    pid_t pid = -1;
+    if (is("posix_spawn")) {
+        posix_spawn(&pid, command[0], NULL, NULL, command, given);
+    } else if (is("posix_spawnp")) {
+        posix_spawnp(&pid, command[0], NULL, NULL, command, given);
+    } else if (is("vfork") && (pid = vfork()) == 0) { // NOLINT(clang-analyzer-security.*)
+        execve(command[0], command, given);
+        _exit(1);
+    }
+    int status = 1;
+    exit(waitpid(pid, &status, 0) < 0 || status != 0);
+}
+
+int main(int argc, char **argv) {
+    if (argc != 4) {
+        return 2;
+    }
+    way = argv[1];
+    command = argv + 2;
+    replace_environment();
+    if (is("execv")) {
+        execv(command[0], command);
+    } else if (is("execvpe")) {
+        execvpe(command[0], command, given);
+    } else if (is("execle")) {
+        execle(command[0], command[0], command[1], NULL, given);
+    } else if (is("execlp")) {
+        execlp(command[0], command[0], command[1], NULL);
+    } else if (is("fexecve")) {
+        fexecve(open(command[0], O_RDONLY), command, given);
+#if __GLIBC_PREREQ(2, 34)
+    } else if (is("execveat")) {
+        execveat(open(command[0], O_PATH), "", command, given, AT_EMPTY_PATH);
+#endif
+    } else if (is("handler")) {
+        signal(SIGUSR1, exec_in_handler);
+        raise(SIGUSR1);
+    } else if (is("system") || is("popen")) {
+        run_in_shell();
+    } else {
+        run_as_child();
+    }
+    return 1;
+}
