@@ -205,8 +205,7 @@ static bool add_line(Suppressions *suppressions, const char *line, const char *e
                        : read_error(error, "%s", strerror(ENOMEM));
 }
 
-bool suppressions_parse(const char *text, Suppressions *suppressions, ReadError *error) {
-    *suppressions = (Suppressions){0};
+static bool parse_lines(const char *text, Suppressions *suppressions, ReadError *error) {
     for (size_t number = 1; *text; number++) {
         const char *end = text + strcspn(text, "\r\n");
         ReadError cause;
@@ -217,6 +216,24 @@ bool suppressions_parse(const char *text, Suppressions *suppressions, ReadError 
         text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
     }
     return true;
+}
+
+// A line that was copied from a web page may have no-break spaces.
+bool suppressions_parse(const char *text, Suppressions *suppressions, ReadError *error) {
+    static const char no_break_space[] = u8"\u00a0";
+    *suppressions = (Suppressions){0};
+    Text plain = {0};
+    for (const char *space; (space = strstr(text, no_break_space));
+         text = space + strlen(no_break_space)) {
+        text_add_bytes(&plain, text, (size_t)(space - text));
+        text_add(&plain, " ");
+    }
+    text_add(&plain, text);
+    char *lines = text_finish(&plain);
+    bool parsed =
+        lines ? parse_lines(lines, suppressions, error) : read_error(error, "%s", strerror(ENOMEM));
+    free(lines);
+    return parsed;
 }
 
 bool suppressions_load(const char *path, Suppressions *suppressions, ReadError *error) {

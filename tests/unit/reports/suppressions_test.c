@@ -230,6 +230,7 @@ Test(suppressions, how_a_file_was_saved_does_not_matter) {
         "\xef\xbb\xbf*:* caller=backward # why\r\n+inf:* # so\r\n",
         "\n\n  # a comment\n\t*:*   caller=backward  \t# why  \n \t\n+inf: * # so",
         "*:* caller=backward # why\r+inf:* # so\r",
+        u8"*:*\u00a0caller=backward\u00a0#\u00a0why\n\u00a0+inf:* # so",
     };
     Report report = four_origins();
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
