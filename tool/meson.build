@@ -29,6 +29,7 @@ tool_sources = files(
   'symbols/module.c',
   'symbols/resolve.c',
   'symbols/source_frames.c',
+  'symbols/spans.c',
   'symbols/tail_calls.c',
   'symbols/trim.c',
   'trace_file.c',

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "tool/messages.h"
+#include "tool/symbols/spans.h"
 
 struct Module {
     Dwfl *session;
@@ -47,6 +48,7 @@ void module_close(Module *module) {
     }
     for (size_t i = 0; i < module->units.count; i++) {
         free(module->units.items[i]->functions.items);
+        spans_free(module->units.items[i]->spans);
         free(module->units.items[i]);
     }
     free(module->units.items);
@@ -125,13 +127,15 @@ Unit *module_unit_at(Module *module, uint64_t address) {
     return unit;
 }
 
-Dwarf_Die *unit_function_at(Unit *unit, uint64_t address) {
+static void list_code_of_functions(Dwarf_Die *die, Spans *spans) {
+    const Unit *unit = (const Unit *)die; // its first member
     for (size_t i = 0; i < unit->functions.count; i++) {
-        if (dwarf_haspc(&unit->functions.items[i], address - unit->bias) > 0) {
-            return &unit->functions.items[i];
-        }
+        spans_add_code(spans, &unit->functions.items[i]);
     }
-    return NULL;
+}
+
+Dwarf_Die *unit_function_at(Unit *unit, uint64_t address) {
+    return spans_find(&unit->spans, &unit->die, list_code_of_functions, address - unit->bias);
 }
 
 const char *die_linkage_name(Dwarf_Die *function) {

@@ -17,6 +17,7 @@ typedef struct {
     Dwarf_Die die;
     Dwarf_Addr bias; // what to add to its addresses to get the module's
     Dies functions;  // all that have code
+    void *spans;     // for spans_find
 } Unit;
 
 // NULL if the file cannot be read, or is no longer the one with that build ID, which may be NULL.

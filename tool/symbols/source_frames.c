@@ -10,6 +10,7 @@
 #include <libiberty/demangle.h>
 
 #include "tool/messages.h"
+#include "tool/symbols/spans.h"
 
 typedef struct {
     const char *file;
@@ -81,15 +82,17 @@ static Place place_of_call(Unit *unit, Dwarf_Die *inlined) {
     return (Place){dwarf_filesrc(files, file, NULL, NULL), (unsigned)line};
 }
 
-// Outermost first.
-static void list_inlined(Dwarf_Die *scope, Dwarf_Addr address, Dies *inlined) {
+static void list_code_of_children(Dwarf_Die *scope, Spans *spans) {
     DIE_FOR_EACH_CHILD(child, scope) {
-        if (dwarf_haspc(child, address) > 0) {
-            if (dwarf_tag(child) == DW_TAG_inlined_subroutine) {
-                *(Dwarf_Die *)allocated(LIST_APPEND(inlined)) = *child;
-            }
-            list_inlined(child, address, inlined);
-            return;
+        spans_add_code(spans, child);
+    }
+}
+
+// Outermost first.
+static void list_inlined(Unit *unit, Dwarf_Die *scope, Dwarf_Addr address, Dies *inlined) {
+    while ((scope = spans_find(&unit->spans, scope, list_code_of_children, address))) {
+        if (dwarf_tag(scope) == DW_TAG_inlined_subroutine) {
+            *(Dwarf_Die *)allocated(LIST_APPEND(inlined)) = *scope;
         }
     }
 }
@@ -105,7 +108,7 @@ void source_frames_append(Module *module, uint64_t return_address, Stack *stack)
     Dies inlined = {0};
     Dwarf_Die *function = unit_function_at(unit, call);
     if (function) {
-        list_inlined(function, call - unit->bias, &inlined);
+        list_inlined(unit, function, call - unit->bias, &inlined);
         // The symbol table knows a static function's namespace, which its DIE's name lacks.
         symbol = symbol && !die_linkage_name(function) ? symbol : die_symbol(function);
     }

@@ -7,11 +7,13 @@
 #include <string.h>
 
 #include "tool/messages.h"
+#include "tool/symbols/spans.h"
 
 typedef struct {
     uint64_t return_address;
     const char *target;
     bool is_jump;
+    Dwarf_Die die;
 } CallSite;
 
 typedef LIST(CallSite) CallSites;
@@ -41,6 +43,7 @@ static bool read_call_site(const Unit *unit, Dwarf_Die *die, CallSite *site) {
         return false;
     }
     site->return_address = address + unit->bias;
+    site->die = *die;
     site->target = die_symbol(&target);
     site->is_jump = either_attribute(die, DW_AT_call_tail_call, DW_AT_GNU_tail_call, &value);
     return true;
@@ -113,6 +116,17 @@ const char *tail_calls_function_at(Module *module, uint64_t return_address) {
     return function ? die_symbol(function) : module_symbol_at(module, return_address - 1);
 }
 
+// By the unit's own addresses.
+static void list_return_addresses(Dwarf_Die *function, Spans *spans) {
+    CallSites sites = {0};
+    list_call_sites(&(Unit){0}, function, &sites);
+    for (size_t i = 0; i < sites.count; i++) {
+        CallSite *site = &sites.items[i];
+        spans_add(spans, &site->die, site->return_address, site->return_address + 1);
+    }
+    free(sites.items);
+}
+
 TailCalls tail_calls_between(Module *module, uint64_t return_address, const char *reached) {
     Unit *unit = module_unit_at(module, return_address - 1);
     Dwarf_Die *caller = unit ? unit_function_at(unit, return_address - 1) : NULL;
@@ -120,13 +134,11 @@ TailCalls tail_calls_between(Module *module, uint64_t return_address, const char
         return (TailCalls){0};
     }
     Search search = {.module = module, .reached = reached};
-    CallSites sites = {0};
-    list_call_sites(unit, caller, &sites);
-    for (size_t i = 0; i < sites.count; i++) {
-        if (sites.items[i].return_address == return_address) {
-            follow(&search, unit, sites.items[i].target);
-        }
+    Dwarf_Die *call =
+        spans_find(&unit->spans, caller, list_return_addresses, return_address - unit->bias);
+    CallSite site;
+    if (call && read_call_site(unit, call, &site)) {
+        follow(&search, unit, site.target);
     }
-    free(sites.items);
     return search.ways_found == 1 ? search.found : (TailCalls){0};
 }
