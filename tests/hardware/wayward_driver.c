@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule mod) {
-    (void)count, (void)mod;
+    (void)mod;
+    *count = 0;
     return raise(SIGKILL);
 }
 
@@ -31,9 +32,9 @@ CUresult cuFuncGetName(const char **name, CUfunction hfunc) {
     return CUDA_SUCCESS;
 }
 
-// It leaves the mode as it is.
+// The thread's mode stays global.
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
-    (void)mode;
+    *mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
     return CUDA_SUCCESS;
 }
 

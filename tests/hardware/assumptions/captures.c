@@ -111,18 +111,16 @@ static Objects make_objects(void) {
     return objects;
 }
 
-// Gives the thread's former mode.
-static CUstreamCaptureMode begin(Objects *the, CUstreamCaptureMode mode) {
+static void begin(Objects *the, CUstreamCaptureMode mode) {
     the->kernel = library_kernel(new_library(), "store");
     NEED(cuStreamBeginCapture(the->captured, CU_STREAM_CAPTURE_MODE_GLOBAL));
     launch(the->function, 1, 0, the->captured, the->memory, 1);
     NEED(cuThreadExchangeStreamCaptureMode(&mode));
-    return mode;
 }
 
 static void finish(const Objects *the, CUstreamCaptureMode mode, const char *call,
                    CUresult status) {
-    NEED(cuThreadExchangeStreamCaptureMode(&mode));
+    NEED(cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_GLOBAL}));
     CUgraph graph;
     CUresult end = cuStreamEndCapture(the->captured, &graph);
     char line[512];
@@ -138,10 +136,9 @@ static void finish(const Objects *the, CUstreamCaptureMode mode, const char *cal
 // Each call has a capture of its own, since it may invalidate it.
 static void call_each_during_capture(CUstreamCaptureMode mode) {
     Objects objects = make_objects(), *the = &objects;
-    CUstreamCaptureMode former;
 #define TRY_CALL(call)                                                                             \
-    former = begin(the, mode);                                                                     \
-    finish(the, former, #call, call);
+    begin(the, mode);                                                                              \
+    finish(the, mode, #call, call);
     CALLS(TRY_CALL)
 }
 
