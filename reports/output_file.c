@@ -63,28 +63,23 @@ static bool lock_path(OutputFile *output, int flags) {
 
 // Only a name that is not in use will do: its file may be all that is left of a third job.
 static bool move_aside(OutputFile *output, const char *reason) {
-    OutputFile moved = {.kind = output->kind, .tell = output->tell};
-    for (unsigned number = 2; !moved.path; number++) {
-        moved.path = output_path_with_number(output->path, '-', number);
-        if (!moved.path) {
-            return false;
+    char *named = output->path;
+    for (unsigned number = 2; (output->path = output_path_with_number(named, '-', number));
+         number++) {
+        if (lock_path(output, O_EXCL)) {
+            output->tell("%s %s, so this run's %s goes to %s", named, reason,
+                         output_kind_name(output->kind), output->path);
+            free(named);
+            return true;
         }
-        if (!lock_path(&moved, O_EXCL)) {
-            int error = errno;
-            free(moved.path);
-            moved.path = NULL;
-            if (error != EEXIST && error != EBUSY) {
-                errno = error;
-                return false;
-            }
+        bool is_taken = errno == EEXIST || errno == EBUSY;
+        free(output->path);
+        if (!is_taken) {
+            break;
         }
     }
-    output->tell("%s %s, so this run's %s goes to %s", output->path, reason,
-                 output_kind_name(output->kind), moved.path);
-    drop_lock(&output->lock);
-    free(output->path);
-    *output = moved;
-    return true;
+    output->path = named;
+    return false;
 }
 
 bool output_file_is_another_ranks(const char *path) {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/program_file.h"
 #include "tool/arguments.h"
 #include "tool/messages.h"
 #include "tool/status.h"
@@ -212,6 +213,12 @@ OptionsResult run_options_parse(int argc, char **argv, RunOptions *options) {
         return result;
     }
     if (optind >= argc) {
+        const char *last = argv[argc - 1];
+        char program[PATH_MAX];
+        if (argc > 2 && argv[argc - 2][0] == '-' && program_file_find(last, program)) {
+            print_message("'%s' was taken as the value of %s; put that value before it", last,
+                          argv[argc - 2]);
+        }
         print_message("no command to run; try 'firstnan ./train', or see 'firstnan --help'");
         return OPTIONS_WRONG;
     }

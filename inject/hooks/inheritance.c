@@ -174,9 +174,6 @@ void inheritance_examine(const char *path) {
     if (!obstacle && library && access(path, X_OK) == 0 && access(library, R_OK) != 0) {
         obstacle = "cannot read firstnan's library";
     }
-    if (!obstacle && access(path, X_OK) == 0 && access(parts, W_OK) != 0 && errno == EACCES) {
-        obstacle = "runs as another user";
-    }
     if (obstacle) {
         notice_send_escape(parts, path, obstacle);
     }

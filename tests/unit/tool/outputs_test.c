@@ -34,6 +34,7 @@ Test(outputs, no_writer_replaces_a_file_of_another_kind) {
         }
     }
     assert_changes_nothing("firstnan --trace ./leave 10", "firstnan --trace ops.jsonl ./leave ...");
+    assert_changes_nothing("firstnan --trace ./leave", "was taken as the value of --trace");
     assert_changes_nothing("firstnan --html bad.json true", "is no HTML report");
     assert_changes_nothing("FIRSTNAN_DUMP_FOLDER=soft firstnan --dump a:1 true", "no folder");
 }
