@@ -46,7 +46,10 @@ static bool copy_trimmed(char **copy, const char *start, const char *end, ReadEr
         end--;
     }
     *copy = strndup(start, (size_t)(end - start));
-    return *copy || read_error(error, "%s", strerror(ENOMEM));
+    if (!*copy) {
+        read_error(error, "%s", strerror(ENOMEM));
+    }
+    return *copy != NULL;
 }
 
 // FIELD_COUNT if the word that `text` starts with is no key.

@@ -1,4 +1,5 @@
 // What became of a value, and which finding comes first.
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/unit/diagnosis/recording.h"
@@ -275,4 +276,37 @@ Test(fates, calls_merged_on_the_device_still_recur) {
                       .adjust = merge_thirty_bad_calls});
     const Finding *finding = finding_of("backward");
     cr_assert(finding->fate == FATE_RECURRING && finding->count == 30 && finding->last_step == 93);
+}
+
+// As masks look without probes. It gives the discoveries that the later half of them made.
+static uint64_t write_neg_inf_at_many_sites(void) {
+    static char names[60][sizeof "mask@60"];
+    uint64_t halfway = 0;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        halfway = i == 30 ? tracker.episodes.discoveries : halfway;
+        snprintf(names[i], sizeof names[i], "mask@%zu", i);
+        play((RecordedOp){names[i], .to = MASK, .makes = HAS_NEG_INF});
+    }
+    return tracker.episodes.discoveries - halfway;
+}
+
+Test(fates, many_errors_of_neg_inf_are_told_in_batches_but_a_nan_at_once) {
+    cr_assert_leq(write_neg_inf_at_many_sites(), 3);
+    uint64_t before = tracker.episodes.discoveries;
+    play((RecordedOp){"divide", .to = LOSS, .makes = HAS_NAN});
+    cr_assert_gt(tracker.episodes.discoveries, before);
+    expect_findings(61, VERDICT_BAD);
+}
+
+static bool is_at_a_mask_site(const Finding *finding) {
+    return finding->operator_index < 60;
+}
+
+Test(fates, accepted_findings_raise_no_alarm_and_delay_no_error) {
+    tracker.episodes.may_be_accepted = is_at_a_mask_site;
+    write_neg_inf_at_many_sites();
+    cr_assert(tracker.episodes.certainties == 0 && tracker.episodes.sightings == 0);
+    uint64_t before = tracker.episodes.discoveries;
+    play((RecordedOp){"logarithm", .to = LOSS, .makes = HAS_NEG_INF});
+    cr_assert(tracker.episodes.discoveries > before && tracker.episodes.certainties == 1);
 }
