@@ -25,6 +25,21 @@ typedef enum {
     METHOD_INFERRED
 } Method;
 
+// Its operands are exactly what the call reads and writes.
+static inline bool method_knows_extents(Method method) {
+    return method == METHOD_SCAN;
+}
+
+// Its operands may run on over other tensors, and hold values that the call never touched.
+static inline bool method_guesses_extents(Method method) {
+    return method == METHOD_INFERRED;
+}
+
+// It runs inside the kernel, and sees each load and store.
+static inline bool method_sees_stores(Method method) {
+    return method == METHOD_PROBE;
+}
+
 // An output over the run. Point i covers `calls_per_point` calls from call
 // i * calls_per_point + 1 on. Its `absmax` is negative when none of them was checked.
 typedef struct {

@@ -2,33 +2,13 @@
 
 #include "inject/annotations/labels.h"
 #include "inject/audit/audit.h"
-#include "inject/check/flush.h"
-#include "inject/check/scan_inputs.h"
+#include "inject/check/memo.h"
 #include "inject/check/skipped.h"
 #include "inject/controls/selection.h"
 #include "inject/dump/dump.h"
 #include "inject/dump/selection.h"
-
-static void launch_scan(Check *check, ScanMode mode) {
-    Context *context = check->stream.context;
-    ScanPlan *plan = &check->prepared.plan;
-    plan->launch.mode = mode;
-    context_launch(context, context->scan, plan->blocks, plan->threads, check->stream.handle,
-                   &plan->launch);
-}
-
-// The sums that measure changes take the end of the place map, unless that is too small.
-static void lend_place_map(Check *check) {
-    const Lane *lane = check->lane;
-    QueuedOp *op = &check->prepared.op;
-    ScanPlan *plan = &check->prepared.plan;
-    uint32_t sum_words = op->output_count * SCAN_STRETCHES;
-    op->measure_key = sum_words <= lane->place_map_words / 2 ? op->measure_key : 0;
-    uint32_t place_words = lane->place_map_words - (op->measure_key ? sum_words : 0);
-    scan_plan_places(plan, place_words);
-    plan->launch.place_map = lane->place_map;
-    plan->launch.sums = op->measure_key ? lane->place_map + place_words * sizeof(uint32_t) : 0;
-}
+#include "inject/queue/flush.h"
+#include "inject/scan/scan.h"
 
 bool check_recall(Check *check, OpKey *key, void *const *return_slot) {
     check->stack = NULL;
@@ -37,21 +17,26 @@ bool check_recall(Check *check, OpKey *key, void *const *return_slot) {
     return memo_recall(key, check->stream.context, &check->prepared);
 }
 
-// A dump needs the description itself, and a launch that is measured is not like the next.
-void check_prepare(Check *check, Op *op, const OpKey *key) {
+// A dump needs the description itself, so the op that it names is never remembered.
+void check_prepare(Check *check, const Op *op, const CheckMethod *method, MethodData data,
+                   const OpKey *key) {
     const Context *context = check->stream.context;
     Prepared *prepared = &check->prepared;
     check->stack = op->stack;
     check->return_slot = op->return_slot;
     check->described = op;
-    if (context && op->method != METHOD_PROBE && op->output_count > 0) {
-        scan_plan(&prepared->plan, op->outputs, op->output_count, context->multiprocessors);
-        scan_plan_inputs(&prepared->plan, op, context->device);
+    queued_op_init(&prepared->op, op, method);
+    prepared->op.method_data = data;
+    if (context && method->plan && op->output_count > 0) {
+        method->plan(prepared, op, context);
     }
-    queued_op_init(&prepared->op, op);
-    if (key && context && !op->measure_key && !dump_names(op->name)) {
+    if (key && context && !dump_names(op->name)) {
         memo_offer(key, context, prepared);
     }
+}
+
+void check_prepare_call(Check *check, const Op *op, const OpKey *key) {
+    check_prepare(check, op, &scan_method, (MethodData){0}, key);
 }
 
 static Pending *try_reserve(Check *check) {
@@ -95,7 +80,7 @@ static bool count_call(Check *check) {
 bool check_count(Check *check) {
     QueuedOp *op = &check->prepared.op;
     check->id = (CallId){0};
-    check->is_counted = op->exchange.role != EXCHANGE_WAY_IN && count_call(check);
+    check->is_counted = op->exchange.role != EXCHANGE_BEFORE && count_call(check);
     check->pending = NULL;
     check->is_described = !op->unchecked;
     check->is_excluded =
@@ -114,8 +99,8 @@ void check_begin(Check *check) {
     QueuedOp *op = &check->prepared.op;
     bool is_wanted = check_count(check);
     if (check->described && check->is_counted && !check->stream.unusable) {
-        op->dump = dump_begin(check->described, check->id.call, check->stream.context->handle,
-                              check->stream.handle);
+        op->dump = dump_begin(check->described, op->method->id, check->id.call,
+                              check->stream.context->handle, check->stream.handle);
     }
     if (is_wanted) {
         reserve(check);
@@ -127,45 +112,9 @@ void check_begin(Check *check) {
     lock_take(&lane->queueing);
     lane->handle = check->stream.handle;
     lane->is_blocking = check->stream.is_blocking;
-    if (op->method != METHOD_PROBE) {
-        ScanLaunch *launch = &check->prepared.plan.launch;
-        launch->workspace = lane->workspace;
-        launch->bad_calls =
-            context_bad_calls_address(check->stream.context, check->id.operator_index);
+    if (op->method->before) {
+        op->method->before(check);
     }
-    if (op->method == METHOD_INFERRED) {
-        lend_place_map(check);
-        launch_scan(check, SCAN_BEFORE);
-    }
-}
-
-void check_aim_probe(const Check *check, ProbeArgument *probe) {
-    const Lane *lane = check->lane;
-    probe->tally = lane->batch.tallies + lane->unflushed * sizeof(ProbeTally);
-    probe->details = lane->batch.details + lane->details_used * sizeof(ProbeDetail);
-    pending_aim_alarm(check->pending, probe);
-}
-
-// No other thread can reach a per-thread stream to flush it, and calls that share a record must
-// reach it one at a time, so neither is left in a batch.
-static void end_probe(Check *check, const CallId *id) {
-    Lane *lane = check->lane;
-    const QueuedOp *op = &check->prepared.op;
-    bool is_shared = pending_submit(check->pending, op, id, &lane->batch.targets[lane->unflushed]);
-    unsigned details = op->is_detailed ? op->twin->detail_count : 0;
-    lane->batch.detail_spans[lane->unflushed++] = (DetailSpan){lane->details_used, details};
-    lane->details_used += details;
-    if (is_shared || check->stream.handle == CU_STREAM_PER_THREAD ||
-        lane->details_used + PROBE_MAX_DETAILS > FLUSH_DETAILS) {
-        flush_lane(check->stream.context, lane);
-    }
-}
-
-// A second scan runs even if the op did not, since it clears what the first one marked.
-static void end_scan(Check *check, const CallId *id) {
-    Prepared *prepared = &check->prepared;
-    pending_submit(check->pending, &prepared->op, id, &prepared->plan.launch.target);
-    launch_scan(check, prepared->op.method == METHOD_INFERRED ? SCAN_AFTER : SCAN_EXACT);
 }
 
 const CallId *check_account(Check *check, bool ran) {
@@ -179,7 +128,7 @@ const CallId *check_account(Check *check, bool ran) {
     if (counted && (check->is_excluded || op->unchecked)) {
         skipped_note(check);
     }
-    return op->exchange.role == EXCHANGE_WAY_IN ? &check->id : counted;
+    return op->exchange.role == EXCHANGE_BEFORE ? &check->id : counted;
 }
 
 static void end_check(Check *check, bool ran) {
@@ -188,13 +137,7 @@ static void end_check(Check *check, bool ran) {
         return;
     }
     Lane *lane = check->lane;
-    if (check->prepared.op.method != METHOD_PROBE) {
-        end_scan(check, id);
-    } else if (ran) {
-        end_probe(check, id);
-    } else {
-        pending_cancel(check->pending);
-    }
+    check->prepared.op.method->after(check, id, ran);
     if (lane->unflushed > 0 && ++lane->ops_since_flush == FLUSH_BATCH) {
         flush_lane(check->stream.context, lane);
     }

@@ -1,30 +1,23 @@
-// Queues the checks of one op on the op's own stream. It never waits and never allocates, but
-// for the call that --dump names.
+// Takes one op through its check. The op is counted in the recorder and gets a record from the
+// queue, and its method queues what it needs on the op's own stream. Nothing here waits or
+// allocates, except for the call that --dump names.
 #ifndef FIRSTNAN_INJECT_CHECK_CHECK_H
 #define FIRSTNAN_INJECT_CHECK_CHECK_H
 
-#include "inject/check/memo.h"
-#include "inject/check/pending.h"
-#include "inject/check/streams.h"
+#include "inject/program/op_key.h"
+#include "inject/queue/method.h"
 
-typedef struct {
-    Stream stream;
-    const CallStack *stack; // as in an Op
-    void *const *return_slot;
-    const Op *described; // NULL for an op that was recalled
-    Prepared prepared;
-    Lane *lane;
-    Pending *pending; // NULL when nothing is checked
-    CallId id;        // known from check_begin on, if `is_counted`
-    bool is_counted;
-    bool is_excluded;  // by the user
-    bool is_described; // its outputs are all that it may write
-} Check;
+// The caller fills in the check's `stream`, and then prepares it in one of these two ways.
 
-// The caller fills in `stream`, and then prepares the check with one of these two. An op that is
-// described must outlive the check. Its `key` is the one that was not recalled, or NULL.
+// False unless an equal call is remembered.
 bool check_recall(Check *check, OpKey *key, void *const *return_slot);
-void check_prepare(Check *check, Op *op, const OpKey *key);
+
+// The op must outlive the check. It is remembered under `key`, unless that is NULL.
+void check_prepare(Check *check, const Op *op, const CheckMethod *method, MethodData data,
+                   const OpKey *key);
+
+// The same for a library call, whose outputs are exact.
+void check_prepare_call(Check *check, const Op *op, const OpKey *key);
 
 // A kernel is queued between these two calls; any other op may be queued before both. `ran` is
 // false if the driver refused it.
@@ -36,8 +29,5 @@ void check_end(Check *check, bool ran);
 bool check_count(Check *check);
 void check_mark_crowded(Check *check, bool has_lane);
 const CallId *check_account(Check *check, bool ran);
-
-// Tells the twin of a probed op where to write. The check has begun, and has a `pending`.
-void check_aim_probe(const Check *check, ProbeArgument *probe);
 
 #endif

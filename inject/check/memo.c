@@ -102,7 +102,7 @@ static bool was_seen(uint32_t hash) {
 // Gives their size together.
 static size_t list_parts(const Prepared *prepared, Part parts[MAX_PARTS + 1]) {
     const QueuedOp *op = &prepared->op;
-    const ScanLaunch *launch = &prepared->plan.launch;
+    const ScanLaunch *launch = &prepared->scan.launch;
     const struct {
         const void *begin, *end;
     } used[MAX_PARTS] = {
@@ -110,7 +110,7 @@ static size_t list_parts(const Prepared *prepared, Part parts[MAX_PARTS + 1]) {
         {op->inputs, op->inputs + op->input_count},
         {op->candidates, op->candidates + op->candidate_count},
         {op->arguments, op->arguments + op->argument_count},
-        {&prepared->plan, is_scanned(op) ? launch->regions + launch->region_count : NULL},
+        {&prepared->scan, is_scanned(op) ? launch->regions + launch->region_count : NULL},
         {launch->inputs, is_scanned(op) ? launch->inputs + launch->input_count : NULL}};
     size_t total = 0;
     for (size_t i = 0; i < MAX_PARTS; i++) {

@@ -11,7 +11,7 @@
 #include "inject/dump/folder.h"
 #include "inject/dump/selection.h"
 #include "inject/dump/tensor_file.h"
-#include "inject/ranges.h"
+#include "inject/program/value_ranges.h"
 #include "inject/system/driver.h"
 #include "inject/system/message.h"
 
@@ -43,14 +43,13 @@ static void complain(const Dump *dump, const char *side, const Tensor *tensor, c
 }
 
 static const char *copy_out(const Dump *dump, const char *path, Saved *saved) {
-    CUstreamCaptureMode mode;
-    CUresult status = driver_enter(dump->context, &mode);
+    CUresult status = driver_enter(dump->context);
     if (status != CUDA_SUCCESS) {
         unlink(path);
         return driver_status_name(status);
     }
     const char *failure = tensor_file_save(path, &saved->tensor, dump->stream, &saved->range);
-    driver_leave(mode);
+    driver_leave();
     return failure;
 }
 
@@ -75,7 +74,7 @@ static bool is_the_same(const Tensor *tensor, const char *name, uint64_t address
 
 // A library's operands are exact, and a kernel's are vectors that may be too long.
 static Tensor as_guessed(const Dump *dump, Tensor tensor) {
-    if (dump->method != METHOD_SCAN) {
+    if (!method_knows_extents(dump->method)) {
         tensor.rows = MIN(tensor.own_rows ? tensor.own_rows : tensor.rows,
                           MOST_GUESSED_BYTES / tensor_element_bytes(&tensor));
     }
@@ -105,14 +104,13 @@ static bool is_overwritten(const Op *op, const Tensor *input) {
     return found;
 }
 
-static bool may_read_output(const Op *op, size_t index) {
+static bool may_read_output(const Dump *dump, const Op *op, size_t index) {
     const Tensor *output = &op->outputs[index];
     bool is_an_input = false;
     for (size_t i = 0; i < op->input_count; i++) {
         is_an_input |= is_the_same(&op->inputs[i], output->name, output->address);
     }
-    return op->method == METHOD_INFERRED ||
-           (op->twin && op->twin->outputs.items[index].is_atomic && !is_an_input);
+    return output->is_read && (method_guesses_extents(dump->method) || !is_an_input);
 }
 
 static void save_inputs(Dump *dump, const Op *op, bool is_queued) {
@@ -125,13 +123,13 @@ static void save_inputs(Dump *dump, const Op *op, bool is_queued) {
     }
     for (size_t i = 0; i < op->output_count; i++) {
         dump->outputs[i].tensor = as_guessed(dump, op->outputs[i]);
-        if (may_read_output(op, i)) {
+        if (may_read_output(dump, op, i)) {
             save_input(dump, &op->outputs[i]);
         }
     }
 }
 
-static Dump *start(const Op *op, uint64_t call, CUcontext context, CUstream stream,
+static Dump *start(const Op *op, Method method, uint64_t call, CUcontext context, CUstream stream,
                    bool is_queued) {
     Dump *dump = calloc(1, sizeof *dump);
     char *folder = dump ? dump_folder_make(dump_parent_folder(), op->name, call) : NULL;
@@ -142,7 +140,7 @@ static Dump *start(const Op *op, uint64_t call, CUcontext context, CUstream stre
     }
     dump->op = op->name;
     dump->call = call;
-    dump->method = op->method;
+    dump->method = method;
     dump->context = context;
     dump->stream = stream;
     dump->folder = folder;
@@ -166,10 +164,10 @@ void dump_preview(const Op *op, uint64_t call, CUcontext context, CUstream strea
     if (previewed) { // the library refused that call
         dump_discard(previewed);
     }
-    previewed = dump_wants_call(call) ? start(op, call, context, stream, false) : NULL;
+    previewed = dump_wants_call(call) ? start(op, METHOD_SCAN, call, context, stream, false) : NULL;
 }
 
-Dump *dump_begin(const Op *op, uint64_t call, CUcontext context, CUstream stream) {
+Dump *dump_begin(const Op *op, Method method, uint64_t call, CUcontext context, CUstream stream) {
     if (!dump_names(op->name) || !dump_wants_call(call)) {
         return NULL;
     }
@@ -183,14 +181,13 @@ Dump *dump_begin(const Op *op, uint64_t call, CUcontext context, CUstream stream
         previewed = NULL;
         return dump;
     }
-    return start(op, call, context, stream, op->method == METHOD_SCAN);
+    return start(op, method, call, context, stream, method_knows_extents(method));
 }
 
 void dump_wait(const Dump *dump) {
-    CUstreamCaptureMode mode;
-    if (driver_enter(dump->context, &mode) == CUDA_SUCCESS) {
+    if (driver_enter(dump->context) == CUDA_SUCCESS) {
         driver.StreamSynchronize(dump->stream);
-        driver_leave(mode);
+        driver_leave();
     }
 }
 
@@ -199,7 +196,7 @@ static void lend_range(const Dump *dump, const Saved *saved, InputResult *input)
     InputResult exact = {.operand = input->operand};
     input_take_range(&exact, &saved->range, dump->call);
     input->detail.range = exact.detail.range;
-    if (input->state == INPUT_UNKNOWN && dump->method == METHOD_SCAN) {
+    if (input->state == INPUT_UNKNOWN && method_knows_extents(dump->method)) {
         *input = exact;
     }
 }
@@ -212,7 +209,7 @@ static bool describes(const Operand *operand, const Saved *saved) {
 
 void dump_share_evidence(Dump *dump, InputResult *inputs, size_t input_count,
                          const OutputResult *outputs, size_t output_count) {
-    bool is_probed = dump->method == METHOD_PROBE;
+    bool is_probed = method_sees_stores(dump->method);
     for (size_t i = 0; is_probed && i < output_count; i++) {
         dump->outputs[i].detail = outputs[i].detail;
     }

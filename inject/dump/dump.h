@@ -3,7 +3,7 @@
 #ifndef FIRSTNAN_INJECT_DUMP_DUMP_H
 #define FIRSTNAN_INJECT_DUMP_DUMP_H
 
-#include "inject/op.h"
+#include "inject/program/op.h"
 
 // That of a call which ran is never freed, since its result may come late. An operator has one.
 typedef struct Dump Dump;
@@ -13,7 +13,7 @@ typedef struct Dump Dump;
 void dump_preview(const Op *op, uint64_t call, CUcontext context, CUstream stream);
 
 // Saves the inputs. NULL if --dump does not name the call.
-Dump *dump_begin(const Op *op, uint64_t call, CUcontext context, CUstream stream);
+Dump *dump_begin(const Op *op, Method method, uint64_t call, CUcontext context, CUstream stream);
 
 // The call did not run after all.
 void dump_discard(Dump *dump);

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "inject/op.h"
+#include "inject/program/op.h"
 
 // Its length is fixed, so it can be written again with another shape.
 void npy_write_header(FILE *file, const Tensor *tensor);

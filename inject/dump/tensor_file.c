@@ -8,7 +8,7 @@
 
 #include "inject/dump/npy.h"
 #include "inject/program/allocations.h"
-#include "inject/ranges.h"
+#include "inject/program/value_ranges.h"
 #include "inject/system/driver.h"
 
 enum {

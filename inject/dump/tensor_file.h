@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_INJECT_DUMP_TENSOR_FILE_H
 #define FIRSTNAN_INJECT_DUMP_TENSOR_FILE_H
 
-#include "inject/op.h"
+#include "inject/program/op.h"
 #include "kernels/range.h"
 
 // These give NULL, or why they failed.

@@ -3,7 +3,7 @@
 #ifndef FIRSTNAN_INJECT_GRAPHS_ARENA_H
 #define FIRSTNAN_INJECT_GRAPHS_ARENA_H
 
-#include "inject/check/contexts.h"
+#include "inject/queue/contexts.h"
 
 enum {
     ARENA_DEVICE_CHUNK = 256 << 10,

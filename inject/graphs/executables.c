@@ -48,11 +48,10 @@ static void refuse(Executable *executable, const char *reason) {
 }
 
 static void drop_shadow(Executable *executable) {
-    CUstreamCaptureMode mode;
     if (executable->shadow && !executable->context->destroyed &&
-        driver_enter(executable->context->handle, &mode) == CUDA_SUCCESS) {
+        driver_enter(executable->context->handle) == CUDA_SUCCESS) {
         driver.GraphExecDestroy(executable->shadow);
-        driver_leave(mode);
+        driver_leave();
     }
     executable->shadow = NULL;
 }
@@ -73,12 +72,19 @@ static CUresult instantiate(Executable *executable, CUgraph graph) {
 
 // The old shadow may still be running in the same memory, but the new one is launched behind it.
 static CUresult build_shadow(Executable *executable, const char *twin_refusal) {
-    Outfitter outfitter = {executable->context, &executable->arena, .twin_refusal = twin_refusal};
+    Outfitter *outfitter = calloc(1, sizeof *outfitter); // too large for the program's stack
+    if (!outfitter) {
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    outfitter->context = executable->context;
+    outfitter->arena = &executable->arena;
+    outfitter->latest.twin_ban = twin_refusal;
     CUgraph graph;
     script_free(&executable->script);
     arena_rewind(&executable->arena);
     executable->is_dirty = true;
-    CUresult status = shadow_build(&graph, &executable->script, executable->model, &outfitter);
+    CUresult status = shadow_build(&graph, &executable->script, executable->model, outfitter);
+    free(outfitter);
     status = status ? status : instantiate(executable, graph);
     if (graph) {
         driver.GraphDestroy(graph);
@@ -87,8 +93,7 @@ static CUresult build_shadow(Executable *executable, const char *twin_refusal) {
 }
 
 static CUresult build_in_context(Executable *executable) {
-    CUstreamCaptureMode mode;
-    CUresult status = driver_enter(executable->context->handle, &mode);
+    CUresult status = driver_enter(executable->context->handle);
     if (status != CUDA_SUCCESS) {
         return status;
     }
@@ -98,7 +103,7 @@ static CUresult build_in_context(Executable *executable) {
     if (!status && (status = build_shadow(executable, NULL))) {
         status = build_shadow(executable, "the driver refused its graph with twins in it");
     }
-    driver_leave(mode);
+    driver_leave();
     return status;
 }
 

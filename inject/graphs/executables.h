@@ -3,7 +3,7 @@
 #ifndef FIRSTNAN_INJECT_GRAPHS_EXECUTABLES_H
 #define FIRSTNAN_INJECT_GRAPHS_EXECUTABLES_H
 
-#include "inject/check/streams.h"
+#include "inject/queue/streams.h"
 
 typedef struct Executable Executable;
 

@@ -1,15 +1,12 @@
 #include "inject/graphs/node_checks.h"
 
-#include "inject/check/scan_inputs.h"
-#include "inject/controls/selection.h"
-#include "inject/probes/probed_op.h"
-#include "inject/program/inferred.h"
+#include "inject/scan/plan.h"
 #include "inject/system/driver.h"
 
 // Most graphs are one chain, so the first branch gets most of the memory.
 enum {
-    WIDE_PLACE_MAP_BYTES = 128 << 10,
-    NARROW_PLACE_MAP_BYTES = 16 << 10
+    LARGE_PLACE_MAP_BYTES = 128 << 10,
+    SMALL_PLACE_MAP_BYTES = 16 << 10
 };
 
 static bool set_stage(Outfitter *outfitter, NodeOp *op, size_t bytes) {
@@ -30,41 +27,19 @@ static CUfunction handle_of(const CUDA_KERNEL_NODE_PARAMS_v2 *params, const Note
                : told;
 }
 
-static bool allows(CUfunction function, CUfunction_attribute limit, unsigned wanted) {
-    int most;
-    return driver.FuncGetAttribute(&most, limit, function) == CUDA_SUCCESS &&
-           wanted <= (unsigned)most;
-}
-
-// A launch that its twin does not fit would fail the whole graph.
-static StandIn find_twin(const Outfitter *outfitter, const CUDA_KERNEL_NODE_PARAMS_v2 *params,
-                         const Note *note) {
-    LaunchShape shape = {(uint64_t)params->gridDimX * params->gridDimY * params->gridDimZ,
-                         params->blockDimX * params->blockDimY * params->blockDimZ,
-                         params->sharedMemBytes};
-    StandIn stand_in = twins_find(outfitter->context, handle_of(params, note), shape);
-    if (stand_in.function && outfitter->twin_refusal) {
-        return (StandIn){.refusal = outfitter->twin_refusal, .is_in_doubt = true};
-    }
-    if (stand_in.function &&
-        !(allows(stand_in.function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, shape.threads) &&
-          allows(stand_in.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                 stand_in.shared_bytes))) {
-        return (StandIn){.refusal = TWIN_DOES_NOT_FIT, .is_in_doubt = true};
-    }
-    return stand_in;
-}
-
 static CUresult put_twin(Outfitter *outfitter, NodeOp *op, CUgraphNode node,
-                         CUDA_KERNEL_NODE_PARAMS_v2 params, TwinArguments *arguments) {
-    ProbeArgument *probe = &arguments->probe;
+                         CUDA_KERNEL_NODE_PARAMS_v2 params) {
+    TwinLaunch *twin = &outfitter->latest.twin;
+    ProbeArgument *probe = &twin->probe;
     probe->tally = op->source.tally = arena_take_device(outfitter->arena, sizeof(ProbeTally));
     if (!probe->tally || !set_stage(outfitter, op, sizeof(uint64_t))) {
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     probe->alarm = op->source.stage;
     probe->token = op->stage.token;
-    params.kernelParams = arguments->each;
+    params.func = twin->function;
+    params.sharedMemBytes = twin->shared_bytes;
+    params.kernelParams = twin->arguments;
     params.extra = NULL;
     params.kern = NULL;
     params.ctx = NULL;
@@ -81,26 +56,29 @@ CUresult node_check_kernel(Outfitter *outfitter, NodeOp *op, const ModelNode *ke
     }
     CUcontext context = params.ctx ? params.ctx : kernel->note.context;
     if (context && context != outfitter->context->handle) {
-        op_mark_unchecked(&op->op, OTHER_CONTEXT);
+        op->op.unchecked = OTHER_CONTEXT;
         return CUDA_SUCCESS;
     }
-    Arguments arguments = {params.kernelParams, params.extra};
-    StandIn stand_in = {0};
-    if (twins_are_enabled() && !selection_rules_out(kernel->kernel->name)) {
-        TwinArguments twin_arguments;
-        stand_in = find_twin(outfitter, &params, &kernel->note);
-        if (!stand_in.refusal && !(stand_in.refusal = twin_arguments_set(
-                                       &twin_arguments, kernel->kernel, arguments, stand_in))) {
-            probed_op(&op->op, &twin_arguments, kernel->kernel, stand_in.recipe);
-            params.func = stand_in.function;
-            params.sharedMemBytes = stand_in.shared_bytes;
-            return op->op.output_count > 0 ? put_twin(outfitter, op, node, params, &twin_arguments)
-                                           : CUDA_SUCCESS;
-        }
-    }
-    infer_op(&op->op, kernel->kernel, arguments, outfitter->context->device);
-    probed_op_fall_back(&op->op, stand_in.refusal, stand_in.is_in_doubt);
-    return CUDA_SUCCESS;
+    KernelCheck *chosen = &outfitter->latest;
+    chosen->check.stream = (Stream){.context = outfitter->context};
+    chosen->launch = (KernelLaunch){
+        .handle = handle_of(&params, &kernel->note),
+        .kernel = kernel->kernel,
+        .arguments = {params.kernelParams, params.extra},
+        .shape = {(uint64_t)params.gridDimX * params.gridDimY * params.gridDimZ,
+                  params.blockDimX * params.blockDimY * params.blockDimZ, params.sharedMemBytes},
+        .is_in_graph = true};
+    bool is_probed = choice_prepare(chosen);
+    queued_op_copy(&op->op, &chosen->check.prepared.op);
+    return is_probed && op->op.output_count > 0 ? put_twin(outfitter, op, node, params)
+                                                : CUDA_SUCCESS;
+}
+
+void node_check_call(Outfitter *outfitter, NodeOp *op, const Op *call) {
+    Check *check = &outfitter->latest.check;
+    check->stream = (Stream){.context = outfitter->context};
+    check_prepare_call(check, call, NULL);
+    queued_op_copy(&op->op, &check->prepared.op);
 }
 
 static bool furnish(Outfitter *outfitter, Branch *branch, bool needs_place_map) {
@@ -108,7 +86,7 @@ static bool furnish(Outfitter *outfitter, Branch *branch, bool needs_place_map) 
         branch->workspace = arena_take_device(outfitter->arena, sizeof(ScanWorkspace));
     }
     if (needs_place_map && !branch->place_map) {
-        size_t bytes = outfitter->has_place_map ? NARROW_PLACE_MAP_BYTES : WIDE_PLACE_MAP_BYTES;
+        size_t bytes = outfitter->has_place_map ? SMALL_PLACE_MAP_BYTES : LARGE_PLACE_MAP_BYTES;
         outfitter->has_place_map = true;
         branch->place_map = arena_take_device(outfitter->arena, bytes);
         branch->place_map_words = bytes / sizeof(uint32_t);
@@ -116,16 +94,15 @@ static bool furnish(Outfitter *outfitter, Branch *branch, bool needs_place_map) 
     return branch->workspace && (branch->place_map || !needs_place_map);
 }
 
-CUresult node_check_plan_scan(Outfitter *outfitter, NodeOp *op, Branch *branch, ScanPlan *plan) {
-    const Context *context = outfitter->context;
+ScanPlan *node_check_plan_scan(Outfitter *outfitter, NodeOp *op, Branch *branch) {
+    ScanPlan *plan = &outfitter->latest.check.prepared.scan;
+    bool scans_twice = method_guesses_extents(op->op.method->id);
     CUdeviceptr bad_calls = arena_take_device(outfitter->arena, sizeof(uint64_t));
-    if (!bad_calls || !furnish(outfitter, branch, op->op.method == METHOD_INFERRED) ||
+    if (!bad_calls || !furnish(outfitter, branch, scans_twice) ||
         !set_stage(outfitter, op, sizeof(Record))) {
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return NULL;
     }
-    scan_plan(plan, op->op.outputs, op->op.output_count, context->multiprocessors);
-    scan_plan_inputs(plan, &op->op, context->device);
-    if (op->op.method == METHOD_INFERRED) {
+    if (scans_twice) {
         scan_plan_places(plan, branch->place_map_words);
     }
     plan->launch.bad_calls = bad_calls;
@@ -134,5 +111,5 @@ CUresult node_check_plan_scan(Outfitter *outfitter, NodeOp *op, Branch *branch, 
     plan->launch.target = (RecordTarget){.record = op->source.stage,
                                          .sequence = op->stage.token,
                                          .output_count = op->op.output_count};
-    return CUDA_SUCCESS;
+    return plan;
 }

@@ -2,6 +2,7 @@
 #ifndef FIRSTNAN_INJECT_GRAPHS_NODE_CHECKS_H
 #define FIRSTNAN_INJECT_GRAPHS_NODE_CHECKS_H
 
+#include "inject/check/choice.h"
 #include "inject/graphs/arena.h"
 #include "inject/graphs/model.h"
 #include "inject/graphs/script.h"
@@ -19,15 +20,19 @@ typedef struct Branch {
 typedef struct {
     Context *context;
     Arena *arena;
-    const char *twin_refusal; // why no node may be probed, or NULL
     bool has_place_map;
+    KernelCheck latest; // the node that is being given its check; `twin_ban` holds for all
 } Outfitter;
 
 // Describes the op of a kernel node, and puts the twin in `node` if it is to be probed.
 CUresult node_check_kernel(Outfitter *outfitter, NodeOp *op, const ModelNode *kernel,
                            CUgraphNode node);
 
-// For an op that has outputs and is not probed.
-CUresult node_check_plan_scan(Outfitter *outfitter, NodeOp *op, Branch *branch, ScanPlan *plan);
+// Describes the op of a library call.
+void node_check_call(Outfitter *outfitter, NodeOp *op, const Op *call);
+
+// Completes the plan of the op that was described last, which must be one that is scanned. NULL
+// when memory runs out.
+ScanPlan *node_check_plan_scan(Outfitter *outfitter, NodeOp *op, Branch *branch);
 
 #endif

@@ -150,7 +150,7 @@ __attribute__((noinline)) void notes_add_captured_call(CUstream stream, const Op
     GraphNotes *notes = get_graph(frontier.graph);
     const CapturedCall *added =
         notes ? append_call(&notes->calls, &call, frontier.nodes, frontier.count) : NULL;
-    if (added && !op->only_looks && op->exchange.role != EXCHANGE_WAY_IN) {
+    if (added && !op->only_looks && op->exchange.role != EXCHANGE_BEFORE) {
         claim_nodes(notes, added);
     }
     lock_release(&lock);

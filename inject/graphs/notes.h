@@ -4,7 +4,7 @@
 #define FIRSTNAN_INJECT_GRAPHS_NOTES_H
 
 #include "inject/graphs/topology.h"
-#include "inject/op.h"
+#include "inject/program/op.h"
 
 typedef struct {
     CallStack stack;

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "inject/check/contexts.h"
 #include "inject/graphs/topology.h"
+#include "inject/queue/contexts.h"
 #include "inject/system/driver.h"
 #include "inject/system/lock.h"
 
@@ -91,14 +91,13 @@ bool scratch_lend(CUdeviceptr *address, size_t bytes, CUstream stream) {
         return false;
     }
     Context *context = contexts_find(current);
-    CUstreamCaptureMode mode;
-    if (!context || context->failure || driver_enter(current, &mode) != CUDA_SUCCESS) {
+    if (!context || context->failure || driver_enter(current) != CUDA_SUCCESS) {
         return false;
     }
     lock_take(&lock);
     const Block *block = lend_block(context, bytes, &frontier);
     lock_release(&lock);
-    driver_leave(mode);
+    driver_leave();
     if (block) {
         *address = block->address;
     }

@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-#include "inject/check/exchanges.h"
 #include "inject/program/allocations.h"
+#include "inject/queue/exchanges.h"
+#include "inject/scan/scan.h"
 
 typedef struct {
     Check check;
@@ -33,7 +34,8 @@ NodeOp *script_add_op(Script *script, const char *name, const CallStack *stack) 
         free(op);
         return NULL;
     }
-    op_init(&op->op, name, METHOD_NONE);
+    op->op.name = name;
+    op->op.method = &scan_method;
     op->stack = *stack;
     op->stack.graph_node = number;
     return line->op = op;
@@ -61,22 +63,22 @@ void script_free(Script *script) {
     *script = (Script){0};
 }
 
-static bool is_mapped(const Tensor *tensor, CUdevice device) {
-    Extent extent = tensor_extent(tensor);
+// An operand with no extent is a table of pointers.
+static bool is_mapped(Extent extent, CUdevice device) {
     Allocation allocation;
-    return tensor->indirect ||
+    return extent.end == 0 ||
            (allocations_find(extent.begin, &allocation) && extent.end <= allocation.extent.end &&
             allocation.devices & device_bit(device));
 }
 
 // An exact output is written by the graph itself, so it is the program's to keep.
-static bool is_readable(const Op *op, CUdevice device) {
+static bool is_readable(const QueuedOp *op, CUdevice device) {
     bool readable = true;
-    for (size_t i = 0; op->method == METHOD_INFERRED && i < op->output_count; i++) {
-        readable &= is_mapped(&op->outputs[i], device);
+    for (size_t i = 0; method_guesses_extents(op->method->id) && i < op->output_count; i++) {
+        readable &= is_mapped(op->outputs[i].operand.extent, device);
     }
     for (size_t i = 0; i < op->input_count; i++) {
-        readable &= !(op->looked_inputs >> i & 1) || is_mapped(&op->inputs[i], device);
+        readable &= !has_bit(op->inspected_inputs, i) || is_mapped(op->inputs[i].extent, device);
     }
     return readable;
 }
@@ -119,7 +121,7 @@ static void reserve(Playing *playing) {
 // No two nodes are one operator, so none in a batch share a record.
 static bool play_op(Playing *playing, const NodeOp *node) {
     Check *check = &playing->check;
-    queued_op_init(&check->prepared.op, &node->op);
+    queued_op_copy(&check->prepared.op, &node->op);
     check->stack = &node->stack;
     if (check_count(check) && node->source.stage) {
         reserve(playing);

@@ -8,7 +8,7 @@
 
 // An op whose check is part of the graph, and leaves its result in the same place every time.
 typedef struct {
-    Op op;
+    QueuedOp op;
     CallStack stack;
     RelaySource source; // its `stage` is 0 if the op has no check
     Stage stage;

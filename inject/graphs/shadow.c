@@ -41,6 +41,10 @@ typedef struct {
 static CUgraphNode add_scan(Builder *builder, ScanPlan *plan, ScanMode mode,
                             const CUgraphNode *after, size_t count) {
     CUgraphNode node = NULL;
+    if (!plan) {
+        NEED(builder, false);
+        return NULL;
+    }
     plan->launch.mode = mode;
     CUDA_KERNEL_NODE_PARAMS_v2 params = {
         builder->outfitter->context->scan,        plan->blocks, 1, 1, plan->threads, 1, 1,
@@ -100,8 +104,8 @@ static Branch *branch_of(Builder *builder, Place *place) {
     return place->branches;
 }
 
-static bool wants_scan(const Op *op) {
-    return op->method != METHOD_PROBE && op->output_count > 0 && !selection_rules_out(op->name);
+static bool wants_scan(const Builder *builder, const QueuedOp *op) {
+    return !builder->status && is_scanned(op) && !selection_rules_out(op->name);
 }
 
 static void keep_node(Builder *builder, size_t index) {
@@ -144,19 +148,17 @@ static void add_kernel(Builder *builder, size_t index) {
         return;
     }
     ATTEMPT(builder, node_check_kernel(builder->outfitter, op, node, place->node));
-    if (wants_scan(&op->op)) {
-        ScanPlan plan = {0};
-        ATTEMPT(builder,
-                node_check_plan_scan(builder->outfitter, op, branch_of(builder, place), &plan));
+    if (wants_scan(builder, &op->op)) {
+        ScanPlan *plan = node_check_plan_scan(builder->outfitter, op, branch_of(builder, place));
         gather_waits(builder, index, false);
         add_edge(builder,
-                 add_scan(builder, &plan, SCAN_BEFORE, builder->after.items, builder->after.count),
+                 add_scan(builder, plan, SCAN_BEFORE, builder->after.items, builder->after.count),
                  place->node);
-        place->tail = add_scan(builder, &plan, SCAN_AFTER, &place->node, 1);
+        place->tail = add_scan(builder, plan, SCAN_AFTER, &place->node, 1);
         return;
     }
     keep_node(builder, index);
-    if (!op_may_write_floats(&op->op)) {
+    if (!queued_op_may_write_floats(&op->op)) {
         script_remove_op(builder->script);
     }
 }
@@ -210,17 +212,14 @@ static void hold_followers(Builder *builder, const NodeList *anchors, CUgraphNod
 }
 
 static void scan_behind_several(Builder *builder, NodeOp *op, const NodeList *anchors) {
-    ScanPlan plan = {0};
-    ATTEMPT(builder,
-            node_check_plan_scan(builder->outfitter, op, branch_of(builder, &(Place){0}), &plan));
+    ScanPlan *plan = node_check_plan_scan(builder->outfitter, op, branch_of(builder, &(Place){0}));
     builder->after.count = 0;
     for (size_t i = 0; i < anchors->count; i++) {
         size_t index = topology_find(&builder->model->topology, anchors->items[i]);
         NEED(builder, node_list_add(&builder->after, builder->places[index].tail));
     }
-    hold_followers(
-        builder, anchors,
-        add_scan(builder, &plan, SCAN_EXACT, builder->after.items, builder->after.count));
+    hold_followers(builder, anchors,
+                   add_scan(builder, plan, SCAN_EXACT, builder->after.items, builder->after.count));
 }
 
 static void add_call(Builder *builder, const CapturedCall *call, Place *last_anchor) {
@@ -230,19 +229,18 @@ static void add_call(Builder *builder, const CapturedCall *call, Place *last_anc
         return;
     }
     if (call->context != builder->outfitter->context->handle) {
-        op_mark_unchecked(&op->op, OTHER_CONTEXT);
+        op->op.unchecked = OTHER_CONTEXT;
     } else if (call->anchors.count > MAX_ANCHORS) {
-        op_mark_unchecked(&op->op, "it ends in more than 64 nodes of its graph");
+        op->op.unchecked = "it ends in more than 64 nodes of its graph";
     } else {
-        op->op = call->op;
+        node_check_call(builder->outfitter, op, &call->op);
     }
     op->op.exchange = call->op.exchange;
-    if (wants_scan(&op->op) && call->anchors.count == 1) {
-        ScanPlan plan = {0};
-        ATTEMPT(builder, node_check_plan_scan(builder->outfitter, op,
-                                              branch_of(builder, last_anchor), &plan));
-        last_anchor->tail = add_scan(builder, &plan, SCAN_EXACT, &last_anchor->tail, 1);
-    } else if (wants_scan(&op->op)) {
+    if (wants_scan(builder, &op->op) && call->anchors.count == 1) {
+        ScanPlan *plan =
+            node_check_plan_scan(builder->outfitter, op, branch_of(builder, last_anchor));
+        last_anchor->tail = add_scan(builder, plan, SCAN_EXACT, &last_anchor->tail, 1);
+    } else if (wants_scan(builder, &op->op)) {
         scan_behind_several(builder, op, &call->anchors);
     }
 }
@@ -333,7 +331,7 @@ static bool list_op(Script *script, const char *name, const CallStack *stack, co
                     Exchange exchange) {
     NodeOp *op = script_add_op(script, name, stack);
     if (op) {
-        op_mark_unchecked(&op->op, reason);
+        op->op.unchecked = reason;
         op->op.exchange = exchange;
     }
     return op != NULL;

@@ -74,7 +74,7 @@ static void generated(const Call *call, const void *handle, FloatFormat format, 
     Generator generator = look_up(handle);
     if (generator.handle) {
         Op op;
-        op_init(&op, call->hook->name, METHOD_SCAN);
+        op_init(&op, call->hook->name);
         op_add_output(&op, tensor_vector("outputPtr", format, (uintptr_t)out, count));
         if (normal) {
             op_add_number(&op, "mean", normal->mean);

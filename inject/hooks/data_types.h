@@ -4,7 +4,7 @@
 
 #include <library_types.h>
 
-#include "inject/op.h"
+#include "inject/program/op.h"
 
 #define UNKNOWN_DATA_TYPE ((cudaDataType)-1)
 #define UNKNOWN_MODE "it is called in a mode that firstnan does not know"

@@ -43,7 +43,7 @@ static const char *why_unreadable(const Tensor *tensor, CUstream stream) {
 
 static void describe_check(Op *op, const char *name, const void *data, size_t count, int dtype,
                            CUstream stream) {
-    op_init(op, "firstnan_check", METHOD_SCAN);
+    op_init(op, "firstnan_check");
     op->only_looks = true;
     if ((size_t)dtype >= sizeof FORMATS / sizeof *FORMATS) {
         op_mark_unchecked(op, "its dtype is not one of firstnan.h");

@@ -47,7 +47,7 @@ static int forward(const Call *call, const Registers *registers, StackWords rest
 }
 
 static void describe(Op *op, const Call *call, const Routine *routine, const Argument *arguments) {
-    op_init(op, call->hook->name, METHOD_SCAN);
+    op_init(op, call->hook->name);
     routine->form->family->describe(op, call, routine, arguments);
 }
 

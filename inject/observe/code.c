@@ -2,8 +2,8 @@
 #include "inject/observe/observe.h"
 
 #include "inject/controls/selection.h"
-#include "inject/probes/jit.h"
-#include "inject/probes/sources.h"
+#include "inject/probe/jit.h"
+#include "inject/probe/modules.h"
 #include "inject/system/driver.h"
 #include "inject/system/log.h"
 
@@ -28,18 +28,18 @@ void observe_load(const void *module, ModuleLoad load) {
     } else {
         log_debug("module %p is not read: %s", module, refusal);
     }
-    sources_add(module, image, refusal);
+    modules_add(module, image, refusal);
 }
 
 void observe_handle(const void *handle, const void *parent) {
     if (twins_are_enabled()) {
-        sources_add_child(handle, parent);
+        modules_add_child(handle, parent);
     }
 }
 
 void observe_kernel_loaded(CUfunction handle) {
     const void *module;
-    if (twins_are_enabled() && !sources_refusal(handle, &module)) {
+    if (twins_are_enabled() && !modules_refusal(handle, &module)) {
         Stream stream = stream_identify(CU_STREAM_PER_THREAD);
         if (!stream.unusable && !selection_rules_out(kernels_find(handle)->name)) {
             twins_prepare(stream.context, handle);
@@ -75,5 +75,5 @@ void observe_unloading(const void *module) {
     observe_release_owned(module);
     kernels_forget_handles();
     twins_forget(module);
-    sources_remove(module);
+    modules_remove(module);
 }

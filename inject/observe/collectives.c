@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "inject/check/exchanges.h"
 #include "inject/observe/observe.h"
+#include "inject/queue/exchanges.h"
 
 typedef struct {
     Collective call;
@@ -59,7 +59,7 @@ static void add_buffer(Op *op, const char *name, const Collective *call, Extent 
     op_add_output(op, tensor_vector(name, call->format, extent.begin, elements));
 }
 
-static void check_way_in(Held *held) {
+static void check_before(Held *held) {
     static _Atomic uint64_t tickets;
     const Collective *call = &held->call;
     observe_mark(call->stream); // the call may wait for ever, and earlier findings must get out
@@ -67,10 +67,10 @@ static void check_way_in(Held *held) {
         return;
     }
     Op op;
-    op_init(&op, call->name, METHOD_SCAN);
+    op_init(&op, call->name);
     held->ticket = ++tickets;
     op.stack = &held->stack;
-    op.exchange = (Exchange){EXCHANGE_WAY_IN, held->ticket, false};
+    op.exchange = (Exchange){EXCHANGE_BEFORE, held->ticket, false};
     add_buffer(&op, EXCHANGE_SENT, call, call->sent);
     observe_op(&op, call->stream);
 }
@@ -102,12 +102,12 @@ static void note_received_bytes(const Held *held) {
 }
 
 // An input that the call leaves alone is scanned now, in the same launch as the output.
-static void check_way_out(const Held *held) {
+static void check_after(const Held *held) {
     const Collective *call = &held->call;
     Op op;
-    op_init(&op, call->name, METHOD_SCAN);
+    op_init(&op, call->name);
     op.stack = &held->stack;
-    op.exchange = (Exchange){EXCHANGE_WAY_OUT, held->ticket, !held->call.is_point_to_point};
+    op.exchange = (Exchange){EXCHANGE_AFTER, held->ticket, !held->call.is_point_to_point};
     op.unchecked = call->unchecked;
     add_arguments(&op, call);
     add_buffer(&op, "recvbuff", call, call->received);
@@ -145,7 +145,7 @@ static void release(const void *communicator, bool is_in_time) {
             state.in_progress.items[kept++] = *held;
         } else if (is_in_time && still_exists(held->call.sent) &&
                    still_exists(held->call.received)) {
-            check_way_out(held);
+            check_after(held);
         } else {
             give_up(held);
         }
@@ -177,7 +177,7 @@ void observe_collective(const Collective *collective) {
 
 void observe_group_closing(void) {
     for (size_t i = 0; state.depth == 1 && i < state.grouped.count; i++) {
-        check_way_in(&state.grouped.items[i]);
+        check_before(&state.grouped.items[i]);
     }
 }
 
@@ -186,7 +186,7 @@ static void close_call(const Held *held, GroupOutcome outcome) {
     if (later) {
         *later = *held;
     } else if (outcome == GROUP_QUEUED) {
-        check_way_out(held);
+        check_after(held);
     } else {
         exchanges_end_call(false);
     }

@@ -3,7 +3,7 @@
 #ifndef FIRSTNAN_INJECT_OBSERVE_COLLECTIVES_H
 #define FIRSTNAN_INJECT_OBSERVE_COLLECTIVES_H
 
-#include "inject/op.h"
+#include "inject/program/op.h"
 
 typedef struct {
     const char *name; // lives as long as the process, like the other strings

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "inject/check/settle.h"
 #include "inject/check/skipped.h"
 #include "inject/journal/call_sites.h"
+#include "inject/queue/settle.h"
 #include "inject/system/driver.h"
 #include "inject/system/lock.h"
 #include "reports/launcher.h"
@@ -49,15 +49,13 @@ static bool list_largest(DeviceMemory *memory, CUdevice device) {
 // It stays unknown without a current context, and in one that has faulted.
 static bool describe_memory(DeviceMemory *memory, bool with_largest) {
     CUcontext context = NULL;
-    CUstreamCaptureMode mode;
-    if (!driver.complete || driver.CtxGetCurrent(&context) || !context ||
-        driver_enter(context, &mode)) {
+    if (!driver.complete || driver.CtxGetCurrent(&context) || !context || driver_enter(context)) {
         return true;
     }
     CUdevice device;
     size_t free_bytes, total;
     bool is_known = !driver.CtxGetDevice(&device) && !driver.MemGetInfo(&free_bytes, &total);
-    driver_leave(mode);
+    driver_leave();
     if (!is_known) {
         return true;
     }

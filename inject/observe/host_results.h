@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_INJECT_OBSERVE_HOST_RESULTS_H
 #define FIRSTNAN_INJECT_OBSERVE_HOST_RESULTS_H
 
-#include "inject/op.h"
+#include "inject/program/op.h"
 
 // The op's output, if it has one, is one element at a host address. That address is changed.
 void observe_host_result(Op *op, CUstream stream);

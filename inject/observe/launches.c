@@ -1,149 +1,104 @@
-// A launch is probed if its kernel has a twin that fits it, and inferred otherwise.
+// The launches of kernels and of graphs. A hook calls observe_launch_begin, makes the real launch
+// with whatever that has put in its parameters, and then calls observe_launch_end.
 #include "inject/observe/observe.h"
 
-#include "inject/check/exchanges.h"
-#include "inject/controls/selection.h"
+#include <string.h>
+
 #include "inject/graphs/notes.h"
-#include "inject/program/inferred.h"
-#include "inject/program/narrowing.h"
-#include "inject/program/scalars.h"
+#include "inject/queue/exchanges.h"
 #include "inject/session.h"
 
+static bool may_write_through(const Kernel *kernel, const Param *param) {
+    return kernel->unknown || param->type.writable || param->type.kind == PARAM_VALUE;
+}
+
+// A kernel that stores no floats is no op, but it may still move floats as integers. A struct or an
+// integer argument may hold pointers too.
+static void note_opaque_writes(const Kernel *kernel, Arguments arguments) {
+    size_t site = 0;
+    for (size_t i = 0; i < kernel->params.count; i++) {
+        const Param *param = &kernel->params.items[i];
+        const char *bytes =
+            may_write_through(kernel, param) ? kernel_argument(kernel, arguments, i) : NULL;
+        for (size_t at = 0; bytes && at + sizeof(uint64_t) <= param->size; at += sizeof(uint64_t)) {
+            uint64_t address;
+            memcpy(&address, bytes + at, sizeof address);
+            Allocation allocation;
+            if (allocations_find(address, &allocation)) {
+                site = site ? site : journal_add_site(kernel->name, &(CallStack){0});
+                pending_add_transfer((Transfer){
+                    .kind = TRANSFER_OPAQUE, .to = {address, allocation.extent.end}, .site = site});
+            }
+        }
+    }
+}
+
 static void open_check(Launch *launch) {
-    launch->is_open = queued_op_may_write_floats(&launch->check.prepared.op);
+    KernelCheck *chosen = &launch->chosen;
+    launch->is_open = queued_op_may_write_floats(&chosen->check.prepared.op);
     if (launch->is_open) {
         session_watch_exit();
-        check_begin(&launch->check);
+        check_begin(&chosen->check);
     } else {
-        observe_opaque_launch(launch->kernel, launch->arguments);
+        note_opaque_writes(chosen->launch.kernel, chosen->launch.arguments);
     }
 }
 
-static bool recall(Launch *launch, OpKey *key) {
-    return check_recall(&launch->check, key, launch->request.return_slot) &&
-           scalars_read(&launch->check.prepared.op.scalars, launch->kernel, launch->arguments);
-}
-
-static void prepare(Launch *launch, const OpKey *key) {
-    launch->op.return_slot = launch->request.return_slot;
-    check_prepare(&launch->check, &launch->op, key);
-}
-
-static void begin_inferred(Launch *launch, const char *fallback, bool is_in_doubt) {
-    const Check *check = &launch->check;
-    uint64_t threads = launch->request.shape.blocks * launch->request.shape.threads;
-    OpKey key;
-    kernel_key_init(&key, launch->kernel, launch->arguments);
-    const uint64_t rest[] = {(uintptr_t)fallback, is_in_doubt, threads, narrowing_revision()};
-    op_key_add_bytes(&key, rest, sizeof rest);
-    if (!recall(launch, &key) ||
-        !narrowing_repeat(&check->prepared.op.narrowed, launch->kernel, launch->arguments)) {
-        CUdevice device = check->stream.context ? check->stream.context->device : 0;
-        infer_op(&launch->op, launch->kernel, launch->arguments, device);
-        narrow_op(&launch->op, launch->kernel, launch->arguments, threads);
-        probed_op_fall_back(&launch->op, fallback, is_in_doubt);
-        prepare(launch, &key);
-    }
-    open_check(launch);
-}
-
-static void begin_probed(Launch *launch, StandIn stand_in) {
-    OpKey key;
-    kernel_key_init(&key, launch->kernel, launch->arguments);
-    op_key_add_word(&key, (uintptr_t)stand_in.recipe);
-    for (size_t i = 0; i < stand_in.recipe->twin.variables.count; i++) {
-        op_key_add_word(&key, stand_in.variables[i]);
-    }
-    if (!recall(launch, &key)) {
-        probed_op(&launch->op, &launch->twin_arguments, launch->kernel, stand_in.recipe);
-        prepare(launch, &key);
-    }
-    open_check(launch);
-}
-
-static void request_plain_twin(Launch *launch) {
-    launch->check.prepared.op.is_detailed = false;
-    *launch->request.function = launch->plain_twin.function;
-    *launch->request.shared_bytes = launch->plain_twin.shared_bytes;
+static void request(Launch *launch, CUfunction function, unsigned shared_bytes,
+                    Arguments arguments) {
+    *launch->request.function = function;
+    *launch->request.shared_bytes = shared_bytes;
+    *launch->request.each = arguments.each;
+    *launch->request.extra = arguments.extra;
 }
 
 static void request_twin(Launch *launch) {
-    Check *check = &launch->check;
-    bool wants_detail =
-        check->is_counted && (journal_wants_detail(check->id) || check->prepared.op.dump);
-    CUfunction detailed =
-        wants_detail
-            ? twins_find_detailed(check->stream.context, launch->function, launch->request.shape)
-            : NULL;
-    if (detailed) {
-        check->prepared.op.is_detailed = true;
-        *launch->request.function = detailed;
-    } else {
-        request_plain_twin(launch);
-    }
-    *launch->request.each = launch->twin_arguments.each;
-    *launch->request.extra = NULL;
-}
-
-static void begin_probed_if_possible(Launch *launch) {
-    Check *check = &launch->check;
-    StandIn stand_in = twins_find(check->stream.context, launch->function, launch->request.shape);
-    const char *refusal = stand_in.refusal
-                              ? stand_in.refusal
-                              : twin_arguments_set(&launch->twin_arguments, launch->kernel,
-                                                   launch->arguments, stand_in);
-    if (refusal) {
-        begin_inferred(launch, refusal, stand_in.is_in_doubt);
-        return;
-    }
-    begin_probed(launch, stand_in);
-    if (launch->is_open && check->pending) {
-        check_aim_probe(check, &launch->twin_arguments.probe);
-        launch->plain_twin = stand_in;
-        request_twin(launch);
-    }
+    TwinLaunch *twin = &launch->chosen.twin;
+    request(launch, twin->function, twin->shared_bytes, (Arguments){.each = twin->arguments});
 }
 
 void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream) {
+    KernelCheck *chosen = &launch->chosen;
     observe_queueing(stream);
-    launch->check.stream = stream_identify(stream);
-    launch->function = *request.function;
+    chosen->check.stream = stream_identify(stream);
+    chosen->launch.handle = *request.function;
     launch->graph = NULL;
-    if (launch->check.stream.capturing) {
+    if (chosen->check.stream.capturing) {
         launch->is_open = true;
         return;
     }
     launch->no_extra = NULL;
     request.extra = request.extra ? request.extra : &launch->no_extra;
     launch->request = request;
-    launch->arguments = (Arguments){*request.each, *request.extra};
-    launch->kernel = kernels_find(launch->function);
-    if (exchanges_own_kernel(launch->kernel->name)) {
+    chosen->launch = (KernelLaunch){.handle = *request.function,
+                                    .kernel = kernels_find(*request.function),
+                                    .arguments = {*request.each, *request.extra},
+                                    .shape = request.shape};
+    chosen->return_slot = request.return_slot;
+    chosen->twin_ban = NULL;
+    if (exchanges_own_kernel(chosen->launch.kernel->name)) {
         return;
     }
-    // Both ways of passing arguments at once is an error, which the driver should get to see.
-    bool may_probe = twins_are_enabled() && !launch->check.stream.unusable &&
-                     !(launch->arguments.each && launch->arguments.extra) &&
-                     !selection_rules_out(launch->kernel->name);
-    if (may_probe) {
-        begin_probed_if_possible(launch);
-    } else {
-        begin_inferred(launch, NULL, false);
+    bool is_probed = choice_prepare(chosen);
+    open_check(launch);
+    if (is_probed && launch->is_open && chosen->check.pending) {
+        probe_aim(&chosen->twin, &chosen->launch, &chosen->check);
+        request_twin(launch);
     }
 }
 
-void observe_graph_launch_begin(Launch *launch, CUgraphExec *graph, CUstream stream) {
-    observe_mark(stream); // the graph may hold copies to the host, events and host functions
+void observe_graph_launch_begin(Launch *launch, CUgraphExec *graph, CUstream handle) {
+    observe_mark(handle); // the graph may hold copies to the host, events and host functions
     session_watch_exit();
-    launch->check.stream = stream_identify(stream);
-    launch->is_open = !launch->check.stream.capturing;
+    Stream *stream = &launch->chosen.check.stream;
+    *stream = stream_identify(handle);
+    launch->is_open = !stream->capturing;
     launch->graph = graph;
-    launch->executable =
-        launch->is_open ? executables_begin_launch(graph, &launch->check.stream) : NULL;
+    launch->executable = launch->is_open ? executables_begin_launch(graph, stream) : NULL;
 }
 
 static void end_graph_launch(Launch *launch, bool ran) {
-    const Stream *stream = &launch->check.stream;
+    const Stream *stream = &launch->chosen.check.stream;
     bool is_counted = launch->executable && executables_end_launch(launch->executable, stream, ran);
     if (ran && !is_counted) {
         observe_unchecked("cuGraphLaunch", "firstnan could not read its graph", stream->handle);
@@ -151,25 +106,25 @@ static void end_graph_launch(Launch *launch, bool ran) {
 }
 
 bool observe_launch_refused(Launch *launch) {
-    if (!launch->is_open || launch->check.stream.capturing) {
+    KernelCheck *chosen = &launch->chosen;
+    const KernelLaunch *original = &chosen->launch;
+    if (!launch->is_open || chosen->check.stream.capturing) {
         return false;
     }
     if (launch->graph) {
         return launch->executable && executables_launch_refused(launch->executable, launch->graph);
     }
-    if (*launch->request.function == launch->function) {
+    if (*launch->request.function == original->handle) {
         return false;
     }
-    if (launch->check.prepared.op.is_detailed) {
-        request_plain_twin(launch);
+    if (probe_try_plain_twin(&chosen->twin, &chosen->check)) {
+        request_twin(launch);
         return true;
     }
-    check_end(&launch->check, false);
-    *launch->request.function = launch->function;
-    *launch->request.shared_bytes = launch->request.shape.shared_bytes;
-    *launch->request.each = launch->arguments.each;
-    *launch->request.extra = launch->arguments.extra;
-    begin_inferred(launch, TWIN_DOES_NOT_FIT, true);
+    check_end(&chosen->check, false);
+    request(launch, original->handle, original->shape.shared_bytes, original->arguments);
+    choice_prepare_without_twin(chosen);
+    open_check(launch);
     return true;
 }
 
@@ -178,12 +133,13 @@ void observe_launch_end(Launch *launch, bool ran) {
     if (!launch->is_open) {
         return;
     }
+    Check *check = &launch->chosen.check;
     if (launch->graph) {
         end_graph_launch(launch, ran);
-    } else if (!launch->check.stream.capturing) {
-        check_end(&launch->check, ran);
-    } else if (ran && !exchanges_own_kernel(kernels_find(launch->function)->name)) {
-        notes_add_captured_node(launch->check.stream.handle, launch->function);
-        observe_kernel_in_graph(launch->function);
+    } else if (!check->stream.capturing) {
+        check_end(check, ran);
+    } else if (ran && !exchanges_own_kernel(kernels_find(launch->chosen.launch.handle)->name)) {
+        notes_add_captured_node(check->stream.handle, launch->chosen.launch.handle);
+        observe_kernel_in_graph(launch->chosen.launch.handle);
     }
 }

@@ -1,7 +1,7 @@
 // The beginnings and ends of the program's memory and contexts.
 #include "inject/observe/observe.h"
 
-#include "inject/check/settle.h"
+#include "inject/queue/settle.h"
 #include "inject/system/driver.h"
 
 // This also sets the context up. Loading the scan kernel can wait for the whole device, and at a

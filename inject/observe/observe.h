@@ -2,9 +2,8 @@
 #ifndef FIRSTNAN_INJECT_OBSERVE_OBSERVE_H
 #define FIRSTNAN_INJECT_OBSERVE_OBSERVE_H
 
-#include "inject/check/check.h"
+#include "inject/check/choice.h"
 #include "inject/graphs/executables.h"
-#include "inject/probes/probed_op.h"
 #include "inject/program/allocations.h"
 #include "inject/program/kernels.h"
 #include "inject/program/transfers.h"
@@ -23,15 +22,9 @@ typedef struct {
 typedef struct {
     bool is_open;
     LaunchRequest request;
-    CUfunction function; // as the program gave it, and its arguments
-    Arguments arguments;
     void **no_extra;
-    const Kernel *kernel;
-    StandIn plain_twin;
     CUlaunchConfig config; // a copy of the program's, which is not to be written to
-    TwinArguments twin_arguments;
-    Op op; // unless its check was recalled
-    Check check;
+    KernelCheck chosen;
     CUgraphExec *graph; // the hook's parameter in a graph's launch, else NULL
     Executable *executable;
 } Launch;
@@ -43,9 +36,6 @@ void observe_graph_launch_begin(Launch *launch, CUgraphExec *graph, CUstream str
 // after the detailed one, or else the program's again, and the hook makes it once more.
 bool observe_launch_refused(Launch *launch);
 void observe_launch_end(Launch *launch, bool ran);
-
-// A launch that is no op.
-void observe_opaque_launch(const Kernel *kernel, Arguments arguments);
 
 // Whether a library's op of that name should be described before it is queued too, as only --dump
 // asks; and that description.

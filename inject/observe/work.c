@@ -1,14 +1,30 @@
 // The work other than launches that a program queues, and its waits.
 #include "inject/observe/observe.h"
 
-#include "inject/check/flush.h"
 #include "inject/check/skipped.h"
 #include "inject/controls/alerts.h"
+#include "inject/dump/dump.h"
+#include "inject/dump/selection.h"
 #include "inject/graphs/notes.h"
 #include "inject/journal/report_file.h"
 #include "inject/journal/trace.h"
+#include "inject/queue/flush.h"
 #include "inject/session.h"
 #include "inject/system/driver.h"
+
+// A library call may overwrite its inputs, so --dump must get at them before it is queued.
+bool observe_previews(const char *name) {
+    return dump_names(name);
+}
+
+void observe_op_preview(const Op *op, CUstream stream) {
+    Stream known = stream_identify(stream);
+    if (op_may_write_floats(op) && !known.capturing && !known.unusable) {
+        CallStack stack;
+        call_stack_capture(&stack);
+        dump_preview(op, journal_next_call(op->name, &stack), known.context->handle, stream);
+    }
+}
 
 static void check_queued(Check *check) {
     if (queued_op_may_write_floats(&check->prepared.op)) {
@@ -35,7 +51,7 @@ void observe_keyed_op(Op *op, const OpKey *key, CUstream stream) {
     if (check.stream.capturing) {
         notes_add_captured_call(stream, op);
     } else {
-        check_prepare(&check, op, key);
+        check_prepare_call(&check, op, key);
         check_queued(&check);
     }
 }
@@ -46,18 +62,18 @@ void observe_op(Op *op, CUstream stream) {
 
 void observe_unchecked(const char *name, const char *reason, CUstream stream) {
     Op op;
-    op_init(&op, name, METHOD_NONE);
+    op_init(&op, name);
     op_mark_unchecked(&op, reason);
     observe_op(&op, stream);
 }
 
 void observe_unchecked_anywhere(const char *name, const char *reason) {
     Op op;
-    op_init(&op, name, METHOD_NONE);
+    op_init(&op, name);
     op_mark_unchecked(&op, reason);
     Check check;
     check.stream = (Stream){.unusable = reason};
-    check_prepare(&check, &op, NULL);
+    check_prepare_call(&check, &op, NULL);
     check_queued(&check);
 }
 

@@ -4,7 +4,7 @@
 
 #include <cuda.h>
 
-#include "inject/op_key.h"
+#include "inject/program/op_key.h"
 #include "inject/program/signature.h"
 
 typedef struct {
@@ -34,6 +34,20 @@ typedef struct {
     void **each;
     void **extra;
 } Arguments;
+
+typedef struct {
+    uint64_t blocks;
+    unsigned threads, shared_bytes; // of each block
+} LaunchShape;
+
+// A launch as the program asked for it.
+typedef struct {
+    CUfunction handle;
+    const Kernel *kernel;
+    Arguments arguments;
+    LaunchShape shape;
+    bool is_in_graph;
+} KernelLaunch;
 
 // `handle` is a CUfunction, or a CUkernel cast to one. Never NULL.
 const Kernel *kernels_find(CUfunction handle);

@@ -3,8 +3,8 @@
 #ifndef FIRSTNAN_INJECT_PROGRAM_SCALARS_H
 #define FIRSTNAN_INJECT_PROGRAM_SCALARS_H
 
-#include "inject/op.h"
 #include "inject/program/kernels.h"
+#include "inject/program/op.h"
 
 // Gives a word to each of the kernel's `scalars`. False if the launch lacks one.
 bool scalars_read(ScalarWords *scalars, const Kernel *kernel, Arguments arguments);

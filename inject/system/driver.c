@@ -82,17 +82,11 @@ const char *driver_status_name(int status) {
     return known ? name : "an unknown CUDA error";
 }
 
-CUresult driver_enter(CUcontext context, CUstreamCaptureMode *saved) {
-    CUresult status = driver.CtxPushCurrent(context);
-    if (status == CUDA_SUCCESS) {
-        *saved = CU_STREAM_CAPTURE_MODE_RELAXED;
-        driver.ThreadExchangeStreamCaptureMode(saved);
-    }
-    return status;
+CUresult driver_enter(CUcontext context) {
+    return driver.CtxPushCurrent(context);
 }
 
-void driver_leave(CUstreamCaptureMode saved) {
+void driver_leave(void) {
     CUcontext popped;
-    driver.ThreadExchangeStreamCaptureMode(&saved);
     driver.CtxPopCurrent(&popped);
 }

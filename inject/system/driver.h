@@ -109,9 +109,8 @@ const char *driver_status_name(int status);
 void driver_relax(void);
 void driver_unrelax(void);
 
-// Between these two, `context` is current, and calls are allowed whatever stream any thread is
-// capturing. Leave only after a successful entry.
-CUresult driver_enter(CUcontext context, CUstreamCaptureMode *saved);
-void driver_leave(CUstreamCaptureMode saved);
+// Between these two, `context` is current. Leave only after a successful entry.
+CUresult driver_enter(CUcontext context);
+void driver_leave(void);
 
 #endif

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "inject/check/scan_plan.h"
+#include "inject/scan/plan.h"
 #include "tests/programs/support.h"
 
 enum {

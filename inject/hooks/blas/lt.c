@@ -25,7 +25,7 @@ static void queueing(const Call *call, const LtKind *kind, const LtCall *lt, CUs
         LtFacts facts;
         kind->read(&facts, call, lt);
         Op op;
-        op_init(&op, call->hook->name, METHOD_SCAN);
+        op_init(&op, call->hook->name);
         kind->describe(&op, &facts);
         observe_op_preview(&op, stream);
     }
@@ -39,7 +39,7 @@ static void queued(const Call *call, const LtKind *kind, const LtCall *lt, CUstr
     op_key_add_bytes(&key, &facts, sizeof facts);
     if (!observe_repeat(&key, RETURN_SLOT, stream)) {
         Op op;
-        op_init(&op, call->hook->name, METHOD_SCAN);
+        op_init(&op, call->hook->name);
         op.return_slot = RETURN_SLOT;
         kind->describe(&op, &facts);
         observe_keyed_op(&op, &key, stream);

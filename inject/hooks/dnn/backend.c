@@ -3,7 +3,7 @@
 #include "inject/hooks/dnn/library.h"
 
 static void describe(Op *op, const Call *call, const void *plan, const void *pack) {
-    op_init(op, call->hook->name, METHOD_SCAN);
+    op_init(op, call->hook->name);
     descriptors_describe(op, plan, pack);
 }
 

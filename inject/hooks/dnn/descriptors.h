@@ -6,7 +6,7 @@
 
 #include <cudnn.h>
 
-#include "inject/op.h"
+#include "inject/program/op.h"
 
 typedef struct {
     cudnnBackendAttributeName_t name;

@@ -4,7 +4,7 @@
 
 #include <cudnn.h>
 
-#include "inject/op.h"
+#include "inject/program/op.h"
 
 typedef struct {
     cudnnDataType_t type;

@@ -1,4 +1,4 @@
-#include "inject/check/backlog.h"
+#include "inject/queue/backlog.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

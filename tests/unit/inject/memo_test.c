@@ -4,7 +4,9 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+#include "inject/probe/probe.h"
 #include "inject/program/allocations.h"
+#include "inject/scan/scan.h"
 
 static const char kind, context, other_context;
 static Prepared given, recalled;
@@ -24,13 +26,13 @@ static OpKey make_call(unsigned number) {
         op_key_add_word(&key, count ? 0 : number);
     }
     fill(&given, sizeof given, seed);
-    given.op.method = rand_r(&seed) % 2 ? METHOD_PROBE : METHOD_SCAN;
+    given.op.method = rand_r(&seed) % 2 ? &probe_method : &scan_method;
     given.op.input_count = rand_r(&seed) % (OP_MAX_OPERANDS + 1);
     given.op.output_count = rand_r(&seed) % (OP_MAX_OPERANDS + 1);
     given.op.candidate_count = rand_r(&seed) % (OP_MAX_OPERANDS + 1);
     given.op.argument_count = rand_r(&seed) % (OP_MAX_ARGUMENTS + 1);
-    given.plan.launch.region_count = given.op.output_count;
-    given.plan.launch.input_count = rand_r(&seed) % (SCAN_MAX_INPUTS + 1);
+    given.scan.launch.region_count = given.op.output_count;
+    given.scan.launch.input_count = rand_r(&seed) % (SCAN_MAX_INPUTS + 1);
     return key;
 }
 
@@ -46,9 +48,9 @@ static bool is_recalled_whole(void) {
     return is_same_up_to(&given.op.kernel, given.op.outputs) &&
            IS_SAME(op.outputs, op.output_count) && IS_SAME(op.inputs, op.input_count) &&
            IS_SAME(op.candidates, op.candidate_count) && IS_SAME(op.arguments, op.argument_count) &&
-           (!is_scanned(&given.op) || (is_same_up_to(&given.plan, given.plan.launch.regions) &&
-                                       IS_SAME(plan.launch.regions, plan.launch.region_count) &&
-                                       IS_SAME(plan.launch.inputs, plan.launch.input_count)));
+           (!is_scanned(&given.op) || (is_same_up_to(&given.scan, given.scan.launch.regions) &&
+                                       IS_SAME(scan.launch.regions, scan.launch.region_count) &&
+                                       IS_SAME(scan.launch.inputs, scan.launch.input_count)));
 }
 
 // As a hook makes it. True if it was recalled.

@@ -15,7 +15,7 @@ test(
       'machine_code_test.c',
       'memo_test.c',
       'save_budget_test.c',
-      'narrowing_test.c',
+      'trimming_test.c',
       'ranges_test.c',
       'scan_plan_test.c',
       'signature_test.c',

@@ -1,4 +1,4 @@
-#include "inject/ranges.h"
+#include "inject/program/value_ranges.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

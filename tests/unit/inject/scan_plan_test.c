@@ -1,5 +1,5 @@
 // The plan's invariants, at sizes far beyond those that the kernel's own tests can run.
-#include "inject/check/scan_plan.h"
+#include "inject/scan/plan.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

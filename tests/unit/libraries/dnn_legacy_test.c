@@ -149,7 +149,7 @@ Test(dnn, a_strided_output_is_scanned_exactly_or_called_unchecked) {
         bool wanted[SPAN] = {0}, got[SPAN] = {0};
         mark_layout(&layout, 0, 0, wanted);
         Op op;
-        op_init(&op, "op", METHOD_SCAN);
+        op_init(&op, "op");
         dnn_add_output(&op, "y", AT(1), &layout);
         if (op.unchecked) {
             cr_assert(gaps > 2 && op.output_count == 0, "trial %d", trial);

@@ -68,7 +68,7 @@ bool hook_enter(Call *call, Hook *hook, int wrapper) {
     call->hook = hook;
     call->target = rig.target ? rig.target : succeed;
     call->is_observed = call->is_outermost = true;
-    op_init(&rig.op, NULL, METHOD_NONE);
+    op_init(&rig.op, NULL);
     op_key_spoil(&rig.key);
     rig.returned_to_host = false;
     return true;

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "inject/probes/making.h"
+#include "inject/probe/making.h"
 #include "reports/text.h"
 #include "tests/unit/twins/rig.h"
 

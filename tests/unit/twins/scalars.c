@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "inject/ranges.h"
+#include "inject/program/value_ranges.h"
 #include "reports/float_format.h"
 
 static const struct {

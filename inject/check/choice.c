@@ -1,0 +1,73 @@
+#include "inject/check/choice.h"
+
+#include "inject/controls/selection.h"
+#include "inject/inferred/inferred.h"
+#include "inject/program/scalars.h"
+
+// A graph keeps its own descriptions, so its nodes are neither recalled nor remembered.
+static bool recall(KernelCheck *chosen, OpKey *key) {
+    const KernelLaunch *launch = &chosen->launch;
+    return !launch->is_in_graph && check_recall(&chosen->check, key, chosen->return_slot) &&
+           scalars_read(&chosen->check.prepared.op.scalars, launch->kernel, launch->arguments);
+}
+
+static void prepare(KernelCheck *chosen, const CheckMethod *method, MethodData data,
+                    const OpKey *key) {
+    chosen->op.return_slot = chosen->return_slot;
+    check_prepare(&chosen->check, &chosen->op, method, data,
+                  chosen->launch.is_in_graph ? NULL : key);
+}
+
+static void prepare_probed(KernelCheck *chosen) {
+    OpKey key;
+    kernel_key_init(&key, chosen->launch.kernel, chosen->launch.arguments);
+    probe_add_to_key(&key, &chosen->twin);
+    if (!recall(chosen, &key)) {
+        MethodData data = {0};
+        probe_describe(&chosen->op, &data, &chosen->twin, chosen->launch.kernel);
+        prepare(chosen, &probe_method, data, &key);
+    }
+}
+
+static void prepare_inferred(KernelCheck *chosen, const TwinChoice *refused) {
+    const KernelLaunch *launch = &chosen->launch;
+    OpKey key;
+    kernel_key_init(&key, launch->kernel, launch->arguments);
+    op_key_add_word(&key, (uintptr_t)refused->refusal);
+    op_key_add_word(&key, refused->is_in_doubt);
+    inferred_add_to_key(&key, launch);
+    if (!recall(chosen, &key) || !inferred_repeats(&chosen->check.prepared.op, launch)) {
+        const Context *context = chosen->check.stream.context;
+        MethodData data = {0};
+        bool repeats = inferred_describe(&chosen->op, &data, launch, context ? context->device : 0);
+        probe_explain_refusal(&chosen->op, refused);
+        prepare(chosen, &inferred_method, data, repeats ? &key : NULL);
+    }
+}
+
+// To pass arguments in both ways at once is an error, which the driver should get to see.
+static bool may_probe(const KernelCheck *chosen) {
+    const KernelLaunch *launch = &chosen->launch;
+    bool is_wrong = !launch->is_in_graph && launch->arguments.each && launch->arguments.extra;
+    return twins_are_enabled() && !chosen->check.stream.unusable && !is_wrong &&
+           !selection_rules_out(launch->kernel->name);
+}
+
+bool choice_prepare(KernelCheck *chosen) {
+    static const TwinChoice not_tried;
+    if (!may_probe(chosen)) {
+        prepare_inferred(chosen, &not_tried);
+        return false;
+    }
+    if (!probe_accept(&chosen->twin, &chosen->launch, chosen->check.stream.context,
+                      chosen->twin_ban)) {
+        prepare_inferred(chosen, &chosen->twin.choice);
+        return false;
+    }
+    prepare_probed(chosen);
+    return true;
+}
+
+void choice_prepare_without_twin(KernelCheck *chosen) {
+    prepare_inferred(chosen, &(TwinChoice){.refusal = TWIN_DOES_NOT_FIT, .is_in_doubt = true});
+}

@@ -1,0 +1,26 @@
+// Chooses the method for a kernel. It is probed if it has a twin that fits the launch, and inferred
+// otherwise. A launch in a stream and a node of a graph both come here.
+#ifndef FIRSTNAN_INJECT_CHECK_CHOICE_H
+#define FIRSTNAN_INJECT_CHECK_CHOICE_H
+
+#include "inject/check/check.h"
+#include "inject/probe/probe.h"
+
+typedef struct {
+    // The caller fills in these, and the check's `stream`.
+    KernelLaunch launch;
+    void *const *return_slot;
+    const char *twin_ban; // why no twin may be used, or NULL
+
+    Check check;
+    Op op;           // unless the check was recalled
+    TwinLaunch twin; // if it is probed
+} KernelCheck;
+
+// Prepares the check. True if the kernel is to be probed.
+bool choice_prepare(KernelCheck *chosen);
+
+// Prepares it afresh, after the driver has refused to launch the twin.
+void choice_prepare_without_twin(KernelCheck *chosen);
+
+#endif

@@ -1,0 +1,35 @@
+// In an arena, a region that ends with its allocation holds many other tensors. This cuts it down
+// from what earlier launches of the same kind changed. docs/scans.md gives the rules.
+#ifndef FIRSTNAN_INJECT_INFERRED_TRIMMING_H
+#define FIRSTNAN_INJECT_INFERRED_TRIMMING_H
+
+#include "inject/program/kernels.h"
+#include "inject/program/op.h"
+
+enum {
+    TRIMMING_WARM_UP = 2, // launches that are measured before any is trimmed
+    TRIMMING_PERIOD = 64  // one launch in so many is scanned in full, and measured again
+};
+
+// What was done with one launch. All is 0 if its outputs lie in no arena.
+typedef struct __attribute__((may_alias)) {
+    uint64_t measure_key; // set if it is scanned in full, to measure what it changes
+    uint64_t kind;        // set if it was trimmed, as are these two:
+    uint64_t stem, longest;
+} Trimming;
+
+// Shortens the op's outputs, unless this launch is to be measured.
+Trimming trim_outputs(Op *op, const Kernel *kernel, Arguments arguments, uint64_t threads);
+
+// While this stays the same, launches of one kind get the same regions, unless they are measured.
+uint64_t trimming_revision(void);
+
+// In place of trim_outputs, for a launch that differs from an earlier one at most in arguments
+// smaller than a pointer. False, and not counted, if it is of another kind or is to be measured.
+bool trimming_repeat(const Trimming *earlier, const Kernel *kernel, Arguments arguments);
+
+// What a measured launch changed: for each output, so many of the scan's stretches.
+void trimming_learn(uint64_t measure_key, const Operand *outputs, const uint8_t *stretches,
+                    size_t count);
+
+#endif

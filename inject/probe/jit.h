@@ -1,0 +1,20 @@
+// Has the driver compile a twin as its original was compiled.
+#ifndef FIRSTNAN_INJECT_PROBE_JIT_H
+#define FIRSTNAN_INJECT_PROBE_JIT_H
+
+#include <cuda.h>
+
+#include "inject/probe/recipes.h"
+
+typedef struct {
+    CUfunction plain;
+    CUfunction detailed; // NULL if there is none
+} TwinFunctions;
+
+// Loads it into the current context, for as long as that lasts. Gives NULL, or why it failed.
+const char *jit_load(const Recipe *recipe, TwinFunctions *functions);
+
+// Whether options that the program gave to a load leave its code as the image alone would make it.
+bool jit_options_are_neutral(const CUjit_option *options, unsigned count);
+
+#endif

@@ -1,0 +1,38 @@
+// A recipe is a twin that is ready to load into any context. It comes from the disk cache if it
+// can, and lives as long as the process.
+#ifndef FIRSTNAN_INJECT_PROBE_RECIPES_H
+#define FIRSTNAN_INJECT_PROBE_RECIPES_H
+
+#include "inject/images/cache.h"
+#include "inject/images/image.h"
+#include "inject/ptx/twin.h"
+#include "kernels/probe.h"
+
+typedef struct {
+    const char *mangled;
+    Twin twin;
+    AssemblerOptions options;
+    char *output_names[PROBE_MAX_OUTPUTS];
+    char *input_names[PROBE_MAX_INPUTS]; // the integers' too
+} Recipe;
+
+// One module's PTX. It is parsed only if the cache lacks one of its kernels.
+typedef struct {
+    ImagePtx ptx;
+    CacheKey key;
+    Assembly *assembly;
+} ModuleText;
+
+// Call it once, before the others.
+void recipes_init(const char *cache_setting);
+const Cache *recipes_cache(void);
+
+// Takes over the text.
+ModuleText module_text_open(ImagePtx ptx);
+void module_text_close(ModuleText *text);
+
+// `mangled` lives as long as the process. So does `refusal`, which is the twin's own if there
+// is a recipe.
+const Recipe *recipes_find(ModuleText *text, const char *mangled, const char **refusal);
+
+#endif

@@ -1,0 +1,114 @@
+#include "inject/probe/results.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "inject/probe/making.h"
+#include "inject/program/allocations.h"
+#include "inject/program/scalars.h"
+#include "inject/program/value_ranges.h"
+
+static const Twin *twin_of(const QueuedOp *op) {
+    return probe_data(op)->twin;
+}
+
+// An operand that the call did not touch says nothing of later calls, and so stays unknown.
+static Detail read_detail(const QueuedOp *op, const Record *record, size_t place,
+                          const Operand *operand) {
+    if (!probe_data(op)->is_detailed || place >= twin_of(op)->detail_count ||
+        record->probe.details[place].count == 0) {
+        return (Detail){0};
+    }
+    const ProbeDetail *detail = &record->probe.details[place];
+    return (Detail){{~detail->begin_inverted, detail->end},
+                    range_of_detail(operand, detail, op->id.call)};
+}
+
+// The pointer that a probed store's index counts from: its operand's, else the nearest parameter
+// below it, else the start of its allocation.
+static uint64_t find_base(const QueuedOp *op, uint64_t address, OutputResult *output) {
+    uint64_t base = output->operand.extent.begin;
+    if (base != 0) {
+        return op->has_moved ? 0 : base;
+    }
+    for (size_t i = 0; i < op->candidate_count; i++) {
+        Extent extent = op->candidates[i].extent;
+        if (base < extent.begin && extent.begin <= address && address < extent.end) {
+            base = extent.begin;
+            output->bad_name = op->candidates[i].name;
+        }
+    }
+    Allocation allocation;
+    return base == 0 && allocations_find(address, &allocation) ? allocation.extent.begin : base;
+}
+
+static void locate(const QueuedOp *op, const Record *record, const BadValues *bad,
+                   OutputResult *output) {
+    uint64_t base = find_base(op, bad->begin, output);
+    unsigned bytes = format_element_bytes(output->operand.dtype);
+    bool has_base = base != 0 && base <= bad->begin;
+    output->first_index = has_base ? (bad->begin - base) / bytes : UNKNOWN_INDEX;
+    output->last_index = has_base ? (bad->end - 1 - base) / bytes : UNKNOWN_INDEX;
+    if (has_base && output->detail.range.call == record->bad_call) {
+        output->elements = (output->detail.touched.end - base) / bytes;
+    }
+    if (bad->probe.site < twin_of(op)->sites.count) {
+        const TwinSite *site = &twin_of(op)->sites.items[bad->probe.site];
+        output->source = (SourceLine){site->file, site->line};
+    }
+}
+
+static bool has_nonfinite_argument(const QueuedOp *op) {
+    OpArgument arguments[OP_MAX_ARGUMENTS];
+    size_t count = op->kernel ? scalars_decode(arguments, op->kernel, &op->scalars) : 0;
+    bool found = false;
+    for (size_t i = 0; i < count; i++) {
+        found |= !isfinite(arguments[i].number);
+    }
+    return found;
+}
+
+void probe_read_output(const QueuedOp *op, const Record *record, size_t index,
+                       OutputResult *output) {
+    output->detail = read_detail(op, record, index, &output->operand);
+    if (values_written(output)) {
+        locate(op, record, &record->bad[index], output);
+        output->making =
+            making_judge(&twin_of(op)->outputs.items[index], record->bad[index].probe.ways,
+                         values_written(output), record->probe.loaded, has_nonfinite_argument(op));
+    }
+}
+
+size_t probe_read_inputs(const QueuedOp *op, const Record *record,
+                         InputResult inputs[RESULT_MAX_INPUTS]) {
+    const ProbeData *data = probe_data(op);
+    bool saw_all_loads = !data->has_only_alarm && !data->twin->has_unseen_loads;
+    for (size_t i = 0; i < op->input_count; i++) {
+        const Operand *operand = &op->inputs[i];
+        ValueSet values = making_loaded_values(record->probe.loaded, i);
+        InputState unless_bad = saw_all_loads ? INPUT_FINITE : INPUT_UNKNOWN;
+        inputs[i] = (InputResult){.operand = *operand,
+                                  .state = values ? INPUT_BAD : unless_bad,
+                                  .values = values,
+                                  .detail = read_detail(op, record, op->output_count + i, operand)};
+    }
+    return op->input_count;
+}
+
+bool probe_read_alarm(QueuedOp *op, uint64_t alarm, Record *record) {
+    uint32_t site = alarm % (1 << PROBE_ALARM_BITS) >> PROBE_KIND_BITS;
+    unsigned kind = alarm % (1 << PROBE_KIND_BITS);
+    if (site >= twin_of(op)->sites.count) {
+        return false;
+    }
+    uint32_t output = twin_of(op)->sites.items[site].output;
+    probe_data(op)->has_only_alarm = true;
+    memset(record, 0, sizeof *record);
+    record->bad_calls = 1;
+    record->bad_outputs = 1U << output;
+    record->bad_sequence = op->sequence;
+    record->bad_call = op->id.call;
+    record->bad[output] =
+        (BadValues){.counts = {kind == 0, kind == 1, kind > 1}, .probe = {site, WAYS_UNKNOWN}};
+    return true;
+}

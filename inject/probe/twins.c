@@ -1,0 +1,298 @@
+#include "inject/probe/twins.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "inject/probe/desk_room.h"
+#include "inject/probe/jit.h"
+#include "inject/probe/modules.h"
+#include "inject/probe/self_test.h"
+#include "inject/system/driver.h"
+#include "inject/system/hash_table.h"
+#include "inject/system/lock.h"
+
+enum {
+    CHANGE_COUNTERS = 251
+};
+
+typedef struct {
+    Context *context;
+    const void *subject;
+} Key;
+
+// A recipe as loaded into a context. A kernel's CUkernel and CUfunction share one.
+typedef struct {
+    Key key;
+    TwinFunctions functions;
+    DeskRoom desk_room;           // if it takes a desk
+    atomic_bool lacks_attributes; // the detailed one
+    const char *refusal;
+    _Atomic(CUfunction) configured_as; // the original whose attributes it has
+    _Atomic uint64_t configured_at;    // the count of changes at that time
+    UT_hash_handle hh;
+} Loaded;
+
+// A handle in a context, and what is launched in its place.
+typedef struct {
+    Key key;
+    const void *module; // as the program loaded it
+    const char *refusal;
+    const Recipe *recipe;
+    Loaded *loaded;
+    CUfunction original;
+    const _Atomic uint64_t *changes; // to its attributes
+    uint64_t variables[PROBE_MAX_VARIABLES];
+    UT_hash_handle hh;
+} Binding;
+
+// A load may wait for long, so launches of kernels that are already bound take only `lock`.
+static Lock loading;
+static Lock lock;
+static Loaded *loaded_twins;
+static Binding *bindings;
+static bool enabled;
+// Some programs set an attribute before every launch, so the changes are counted apart.
+static _Atomic uint64_t changes_by_kernel[CHANGE_COUNTERS], changes_to_any;
+
+static const char NOT_DESCRIBED[] = "the driver did not describe it";
+static const char OUT_OF_MEMORY[] = "firstnan ran out of host memory";
+
+void twins_enable(const char *cache_setting) {
+    recipes_init(cache_setting);
+    enabled = true;
+}
+
+bool twins_are_enabled(void) {
+    return enabled;
+}
+
+bool twins_load_lazily(void) {
+    CUmoduleLoadingMode mode;
+    return driver.ModuleGetLoadingMode(&mode) == CUDA_SUCCESS && mode == CU_MODULE_LAZY_LOADING;
+}
+
+static const char *load_refusal(Loaded *loaded, const Recipe *recipe) {
+    Context *context = loaded->key.context;
+    if (!context->ran_self_test) {
+        context->ran_self_test = true;
+        context->self_test_failure = self_test_run(context);
+    }
+    return context->self_test_failure ? context->self_test_failure
+                                      : jit_load(recipe, &loaded->functions);
+}
+
+static Loaded *load(Context *context, const Recipe *recipe) {
+    Key key = {context, recipe};
+    Loaded *loaded;
+    HASH_FIND(hh, loaded_twins, &key, sizeof key, loaded);
+    if (!loaded && (loaded = calloc(1, sizeof *loaded))) {
+        loaded->key = key;
+        loaded->refusal = load_refusal(loaded, recipe);
+        HASH_ADD(hh, loaded_twins, key, sizeof key, loaded);
+    }
+    return loaded;
+}
+
+static bool find_variables(Binding *binding) {
+    const Strings *names = &binding->recipe->twin.variables;
+    CUmodule module = NULL;
+    bool found = names->count == 0 || driver.FuncGetModule(&module, binding->original) == 0;
+    for (size_t i = 0; found && i < names->count; i++) {
+        CUdeviceptr address = 0;
+        found = driver.ModuleGetGlobal(&address, NULL, module, names->items[i]) == CUDA_SUCCESS;
+        binding->variables[i] = address;
+    }
+    return found;
+}
+
+static _Atomic uint64_t *changes_to(const Kernel *kernel) {
+    return kernel->mangled ? &changes_by_kernel[(uintptr_t)kernel % CHANGE_COUNTERS]
+                           : &changes_to_any;
+}
+
+// The context is current. Gives the refusal, if there is one.
+static const char *bind_handle(Binding *binding, CUfunction handle) {
+    bool is_kernel;
+    const Kernel *kernel = kernels_identify(handle, &is_kernel);
+    int virtual_arch = 0;
+    binding->original = handle;
+    binding->changes = changes_to(kernel);
+    if (!kernel->mangled ||
+        (is_kernel && driver.KernelGetFunction(&binding->original, (CUkernel)handle)) ||
+        driver.FuncGetAttribute(&virtual_arch, CU_FUNC_ATTRIBUTE_PTX_VERSION, binding->original)) {
+        return NOT_DESCRIBED;
+    }
+    const char *refusal;
+    binding->recipe = modules_recipe(handle, kernel->mangled, virtual_arch, &refusal);
+    if (!binding->recipe || !binding->recipe->twin.ptx) {
+        return refusal;
+    }
+    if (!find_variables(binding)) {
+        return "the driver did not give the address of a variable that it uses";
+    }
+    binding->loaded = load(binding->key.context, binding->recipe);
+    return binding->loaded ? binding->loaded->refusal : OUT_OF_MEMORY;
+}
+
+static Binding *find_binding(Key key) {
+    Binding *binding;
+    lock_take(&lock);
+    HASH_FIND(hh, bindings, &key, sizeof key, binding);
+    lock_release(&lock);
+    return binding;
+}
+
+static Binding *add_binding(Context *context, CUfunction handle, const void *module) {
+    Key key = {context, handle};
+    lock_take(&loading);
+    Binding *binding = find_binding(key);
+    if (!binding && (binding = calloc(1, sizeof *binding))) {
+        *binding = (Binding){.key = key, .module = module, .refusal = NOT_DESCRIBED};
+        if (driver_enter(context->handle) == CUDA_SUCCESS) {
+            binding->refusal = bind_handle(binding, handle);
+            driver_leave();
+        }
+        lock_take(&lock);
+        HASH_ADD(hh, bindings, key, sizeof key, binding);
+        lock_release(&lock);
+    }
+    lock_release(&loading);
+    return binding;
+}
+
+// NULL only with a `refusal`.
+static const Binding *get_binding(Context *context, CUfunction handle, bool is_being_loaded,
+                                  const char **refusal) {
+    const Binding *binding = find_binding((Key){context, handle});
+    const void *module;
+    if (!binding && (*refusal = modules_refusal(handle, &module))) {
+        return NULL;
+    }
+    if (!binding && !is_being_loaded && !twins_load_lazily()) {
+        *refusal = "it was loaded eagerly, and loading a twin now could hang";
+        return NULL;
+    }
+    binding = binding ? binding : add_binding(context, handle, module);
+    *refusal = binding ? binding->refusal : OUT_OF_MEMORY;
+    return binding;
+}
+
+void twins_prepare(Context *context, CUfunction handle) {
+    const char *refusal;
+    get_binding(context, handle, true, &refusal);
+}
+
+// With a `room`, the first is left to that.
+static bool copy_attributes(CUfunction twin, CUfunction original, DeskRoom *room) {
+    static const CUfunction_attribute settable[] = {
+        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
+        CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
+    for (size_t i = room ? 1 : 0; i < sizeof settable / sizeof *settable; i++) {
+        int wanted, present;
+        if (driver.FuncGetAttribute(&wanted, settable[i], original) == CUDA_SUCCESS &&
+            driver.FuncGetAttribute(&present, settable[i], twin) == CUDA_SUCCESS &&
+            wanted != present && driver.FuncSetAttribute(twin, settable[i], wanted)) {
+            return false;
+        }
+    }
+    return !room || desk_room_set_limit(room, twin, original);
+}
+
+static bool configure(const Binding *binding) {
+    Loaded *loaded = binding->loaded;
+    CUfunction original = binding->original;
+    uint64_t changes = *binding->changes + changes_to_any;
+    if (loaded->configured_as == original && loaded->configured_at == changes) {
+        return true;
+    }
+    DeskRoom *room = binding->recipe->twin.takes_desk ? &loaded->desk_room : NULL;
+    if (!copy_attributes(loaded->functions.plain, original, room)) {
+        return false;
+    }
+    CUfunction detailed = loaded->functions.detailed;
+    loaded->lacks_attributes = detailed && !copy_attributes(detailed, original, room);
+    loaded->configured_as = original;
+    loaded->configured_at = changes;
+    return true;
+}
+
+static uint64_t resident_blocks(const Context *context, CUfunction function, LaunchShape shape) {
+    int each = 0;
+    driver.OccupancyMaxActiveBlocksPerMultiprocessor(&each, function, (int)shape.threads,
+                                                     shape.shared_bytes);
+    return (uint64_t)each * context->multiprocessors;
+}
+
+// A grid with a barrier of its own would hang if the twin's registers left a block no room.
+static bool could_hang(const Binding *binding, CUfunction twin, LaunchShape shape) {
+    const Context *context = binding->key.context;
+    return binding->recipe->twin.may_spin && shape.blocks > resident_blocks(context, twin, shape) &&
+           shape.blocks <= resident_blocks(context, binding->original, shape);
+}
+
+static TwinChoice with_desk(TwinChoice choice, DeskRoom *room, LaunchShape shape) {
+    if (desk_room_would_hide_excess(room, shape.shared_bytes)) {
+        return (TwinChoice){.refusal = "it asks for more shared memory than it may",
+                            .is_in_doubt = true};
+    }
+    choice.desk = desk_room_find(room, choice.function, shape.threads, shape.shared_bytes);
+    choice.shared_bytes = choice.desk ? choice.desk + PROBE_DESK_BYTES : shape.shared_bytes;
+    return choice;
+}
+
+TwinChoice twins_find(Context *context, CUfunction handle, LaunchShape shape) {
+    const char *refusal;
+    const Binding *binding = get_binding(context, handle, false, &refusal);
+    if (!binding || refusal) {
+        return (TwinChoice){.refusal = refusal, .is_in_doubt = binding && binding->recipe};
+    }
+    if (binding->loaded && !configure(binding)) {
+        return (TwinChoice){.refusal = "its twin cannot take its attributes", .is_in_doubt = true};
+    }
+    if (binding->loaded && could_hang(binding, binding->loaded->functions.plain, shape)) {
+        return (TwinChoice){
+            .refusal = "its blocks may wait for each other, and its twin's would not all fit",
+            .is_in_doubt = true};
+    }
+    TwinChoice choice = {.recipe = binding->recipe,
+                         .function = binding->loaded ? binding->loaded->functions.plain : NULL,
+                         .variables = binding->variables,
+                         .shared_bytes = shape.shared_bytes};
+    return binding->loaded && binding->recipe->twin.takes_desk
+               ? with_desk(choice, &binding->loaded->desk_room, shape)
+               : choice;
+}
+
+CUfunction twins_find_detailed(Context *context, CUfunction handle, LaunchShape shape) {
+    const Binding *binding = find_binding((Key){context, handle});
+    CUfunction detailed = binding && binding->loaded ? binding->loaded->functions.detailed : NULL;
+    int most_threads = 0;
+    bool fits = detailed && !binding->loaded->lacks_attributes &&
+                driver.FuncGetAttribute(&most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                        detailed) == CUDA_SUCCESS &&
+                shape.threads <= (unsigned)most_threads && !could_hang(binding, detailed, shape);
+    return fits ? detailed : NULL;
+}
+
+void twins_note_attribute_change(const Kernel *kernel) {
+    ++*changes_to(kernel);
+}
+
+void twins_forget(const void *owner) {
+    lock_take(&lock);
+    for (Binding *binding = bindings, *next; binding; binding = next) {
+        next = binding->hh.next;
+        if (binding->module == owner || binding->key.context->handle == owner) {
+            // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of the list's head
+            HASH_DELETE(hh, bindings, binding);
+            free(binding);
+        }
+    }
+    changes_to_any++;
+    lock_release(&lock);
+}

@@ -1,0 +1,45 @@
+// The twins that are loaded into each context, and which kernel each stands in for.
+//
+// Loading a module can wait for the whole context, which would hang a program with a resident
+// kernel. So a twin is loaded only when the driver may be loading its original: when the program
+// resolves or queries the kernel, or under lazy loading at its first launch.
+#ifndef FIRSTNAN_INJECT_PROBE_TWINS_H
+#define FIRSTNAN_INJECT_PROBE_TWINS_H
+
+#include "inject/probe/recipes.h"
+#include "inject/program/kernels.h"
+#include "inject/queue/contexts.h"
+
+typedef struct {
+    const char
+        *refusal; // why the kernel is not probed. If set, nothing below but `is_in_doubt` is.
+    const Recipe *recipe; // whose twin has no outputs if the kernel stores no floats
+    CUfunction function;  // NULL in that case
+    const uint64_t *variables;
+    unsigned desk;         // for its ProbeArgument
+    unsigned shared_bytes; // to launch it with
+    bool is_in_doubt;      // its PTX was read, and was not shown to be free of float stores
+} TwinChoice;
+
+// Until this is called, no kernel is probed.
+void twins_enable(const char *cache_setting);
+bool twins_are_enabled(void);
+
+bool twins_load_lazily(void);
+
+// `handle` is a CUfunction or a CUkernel, here and below.
+void twins_prepare(Context *context, CUfunction handle);
+
+// The twin to launch now, with its original's attributes.
+TwinChoice twins_find(Context *context, CUfunction handle, LaunchShape shape);
+
+// After twins_find has given a function: the detailed twin, or NULL if it does not fit the launch.
+CUfunction twins_find_detailed(Context *context, CUfunction handle, LaunchShape shape);
+
+// The program has set an attribute of the kernel, through any of its handles.
+void twins_note_attribute_change(const Kernel *kernel);
+
+// The kernels of this module, library or context are gone, and their handles may be used again.
+void twins_forget(const void *owner);
+
+#endif

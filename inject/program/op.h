@@ -1,0 +1,123 @@
+// An op: one launch or library call, described by what it reads and writes. It says nothing of how
+// it is checked.
+#ifndef FIRSTNAN_INJECT_PROGRAM_OP_H
+#define FIRSTNAN_INJECT_PROGRAM_OP_H
+
+#include <cuda.h>
+
+#include "inject/system/call_stack.h"
+#include "kernels/record.h"
+#include "reports/diagnosis/observations.h"
+
+enum {
+    OP_MAX_OPERANDS = RECORD_MAX_OUTPUTS, // of inputs, and again of outputs
+    OP_MAX_ARGUMENTS = 16
+};
+
+// `batches` column-major matrices. All sizes are in elements.
+typedef struct {
+    const char *name; // lives as long as the process
+    uint64_t address;
+    uint64_t rows, columns, leading;
+    uint64_t batches;
+    int64_t batch_stride;
+    FloatFormat format;
+    IntegerType integer; // of an input that holds no floats, whose `format` then means nothing
+    bool indirect;       // `address` is that of one pointer per batch, in device memory
+    bool is_read;        // of an output: the op may read it as well
+    // In a band or a triangle, only the elements with -above <= row - column <= below count.
+    bool is_banded;
+    int64_t below, above;
+    uint64_t own_rows; // of a kernel's input: those before another tensor seems to begin, or 0
+} Tensor;
+
+typedef enum {
+    EXCHANGE_NONE,
+    EXCHANGE_BEFORE, // no call, but a look at what the next will send and overwrite
+    EXCHANGE_AFTER   // the call itself
+} ExchangeRole;
+
+// An op's part in a call that exchanges data with other ranks.
+typedef struct {
+    ExchangeRole role;
+    uint64_t ticket;    // pairs the op before a call with the one after, or is 0
+    bool is_collective; // of the call itself: every rank makes this call
+} Exchange;
+
+// The bits of a launch's scalar arguments; see scalars.h.
+typedef struct {
+    uint64_t words[OP_MAX_ARGUMENTS];
+} ScalarWords;
+
+typedef struct {
+    const char *name;         // lives as long as the process, and its address identifies it
+    const char *unchecked;    // why it may write floats beyond its outputs, or NULL; lives as long
+    const char *fallback;     // why a kernel is not probed, or NULL; lives as long
+    bool has_unseen_inputs;   // it may read floats beyond its inputs
+    bool divides;             // it may solve a system, and that may be singular
+    bool only_looks;          // the program asked for a check of its one output, and wrote nothing
+    const CallStack *stack;   // where the program called it, or NULL for here
+    void *const *return_slot; // of its hook, if that is still running and is known
+    Exchange exchange;
+    size_t input_count, output_count, candidate_count, argument_count;
+    Tensor inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
+    Operand candidates[OP_MAX_OPERANDS]; // pointers that an output of unknown address may start at
+    OpArgument arguments[OP_MAX_ARGUMENTS];
+    const struct Kernel *kernel; // if set, its arguments are these instead:
+    ScalarWords scalars;
+} Op;
+
+void op_init(Op *op, const char *name);
+
+// These skip a tensor that has no elements.
+void op_add_input(Op *op, Tensor tensor);
+void op_add_output(Op *op, Tensor tensor);
+
+// Evidence for a finding. The strings live as long as the process. Those past the limit are left
+// out.
+void op_add_number(Op *op, const char *name, double number);
+void op_add_integer(Op *op, const char *name, int64_t integer);
+void op_add_text(Op *op, const char *name, const char *text);
+
+// Keeps the first reason. The outputs that the op does have are still scanned.
+void op_mark_unchecked(Op *op, const char *reason);
+
+bool op_may_write_floats(const Op *op);
+
+static inline Tensor tensor_vector(const char *name, FloatFormat format, uint64_t address,
+                                   uint64_t length) {
+    return (Tensor){.name = name,
+                    .format = format,
+                    .address = address,
+                    .rows = length,
+                    .columns = 1,
+                    .leading = length,
+                    .batches = 1};
+}
+
+static inline unsigned tensor_element_bytes(const Tensor *tensor) {
+    return tensor->integer.bits ? tensor->integer.bits / 8 : format_element_bytes(tensor->format);
+}
+
+// From its lowest byte to its highest, padding included; empty for an indirect tensor.
+static inline Extent tensor_extent(const Tensor *tensor) {
+    if (tensor->indirect) {
+        return (Extent){0};
+    }
+    uint64_t element = tensor_element_bytes(tensor);
+    if (tensor->columns == 1 && tensor->batches == 1) { // as all of a kernel's operands are
+        return (Extent){tensor->address, tensor->address + tensor->rows * element};
+    }
+    uint64_t matrix = ((tensor->columns - 1) * tensor->leading + tensor->rows) * element;
+    uint64_t last = tensor->address + (tensor->batches - 1) * tensor->batch_stride * element;
+    return tensor->batch_stride < 0 ? (Extent){last, tensor->address + matrix}
+                                    : (Extent){tensor->address, last + matrix};
+}
+
+// Whether they may share memory, as far as the host can tell.
+bool tensors_overlap(const Tensor *a, const Tensor *b);
+
+// Whether it fills its extent.
+bool tensor_is_dense(const Tensor *tensor);
+
+#endif

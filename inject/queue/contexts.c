@@ -1,0 +1,197 @@
+#include "inject/queue/contexts.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "inject/journal/journal.h"
+#include "inject/queue/own_kernels.h"
+#include "inject/system/driver.h"
+#include "inject/system/interned.h"
+#include "inject/system/lock.h"
+
+static const size_t RECORD_BYTES = (SPARE_RECORD + 1) * sizeof(Record);
+static const size_t COUNTER_BYTES = BAD_CALL_COUNTERS * sizeof(uint32_t);
+
+static Lock setting_up;
+static _Atomic(Context *) newest; // the list only grows, so it is read without a lock
+
+static void fail_because(Context *context, const char *action, const char *cause) {
+    const char *none = NULL;
+    atomic_compare_exchange_strong(&context->failure, &none,
+                                   interned_format("firstnan could not %s: %s", action, cause));
+}
+
+void context_fail(Context *context, const char *action, CUresult status) {
+    fail_because(context, action, driver_status_name(status));
+}
+
+// The driver has no query for this, but retaining an active primary context changes nothing.
+static bool is_primary(const Context *context) {
+    unsigned flags;
+    int active = 0;
+    CUcontext primary;
+    driver.DevicePrimaryCtxGetState(context->device, &flags, &active);
+    if (!active || driver.DevicePrimaryCtxRetain(&primary, context->device) != CUDA_SUCCESS) {
+        return false;
+    }
+    driver.DevicePrimaryCtxRelease(context->device);
+    return primary == context->handle;
+}
+
+static CUresult query_device(Context *context) {
+    char name[256];
+    int version;
+    CUresult status;
+    if ((status = driver.CtxGetDevice(&context->device)) ||
+        (status = driver.DeviceGetName(name, sizeof name, context->device)) ||
+        (status = driver.DriverGetVersion(&version))) {
+        return status;
+    }
+    journal_add_device(name, version);
+    context->is_primary = is_primary(context);
+    return driver.DeviceGetAttribute(&context->multiprocessors,
+                                     CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context->device);
+}
+
+// Clearing it on a stream of firstnan's own waits for none of the program's work.
+static CUresult make_lanes(Context *context) {
+    size_t bytes = SPARE_DEVICE_BYTES + lanes_device_bytes() + COUNTER_BYTES;
+    CUresult status;
+    if ((status = driver.StreamCreate(&context->own_stream, CU_STREAM_NON_BLOCKING)) ||
+        (status = driver.MemAlloc(&context->spare_memory, bytes)) ||
+        (status = driver.MemsetD8Async(context->spare_memory, 0, bytes, context->own_stream))) {
+        return status;
+    }
+    context->device_bytes += bytes;
+    lanes_init(&context->lanes, context->spare_memory + SPARE_DEVICE_BYTES);
+    context->bad_call_counters = context->spare_memory + bytes - COUNTER_BYTES;
+    return driver.StreamSynchronize(context->own_stream);
+}
+
+// The pages are firstnan's and not the driver's, so they stay readable after a reset or a fault.
+CUresult context_pin_pages(size_t bytes, void **pages, CUdeviceptr *on_device) {
+    void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) {
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    madvise(mapped, bytes, MADV_DONTFORK); // copy-on-write would part them from the device
+    CUresult status = driver.MemHostRegister(mapped, bytes, CU_MEMHOSTREGISTER_DEVICEMAP);
+    if (status != CUDA_SUCCESS) {
+        munmap(mapped, bytes);
+        return status;
+    }
+    *pages = mapped;
+    return driver.MemHostGetDevicePointer(on_device, mapped, 0);
+}
+
+static CUresult make_records(Context *context) {
+    void *pages = NULL;
+    CUresult status = context_pin_pages(RECORD_BYTES, &pages, &context->records_on_device);
+    context->records = pages;
+    return status;
+}
+
+static void set_up(Context *context) {
+    static const struct {
+        CUresult (*run)(Context *);
+        const char *action;
+    } steps[] = {{query_device, "query the device"},
+                 {make_records, "pin host memory"},
+                 {make_lanes, "allocate device memory"}};
+
+    CUresult status = driver_enter(context->handle);
+    if (status != CUDA_SUCCESS) {
+        context_fail(context, "enter the context", status);
+        return;
+    }
+    for (size_t i = 0; i < sizeof steps / sizeof *steps && !context->failure; i++) {
+        if ((status = steps[i].run(context))) {
+            context_fail(context, steps[i].action, status);
+        }
+    }
+    const char *cause = context->failure ? NULL : own_kernels_load(context);
+    if (cause) {
+        fail_because(context, "load its kernels", cause);
+    }
+    driver_leave();
+}
+
+Context *contexts_first(void) {
+    return newest;
+}
+
+Context *contexts_find(CUcontext handle) {
+    Context *context = newest;
+    while (context && (context->destroyed || context->handle != handle)) {
+        context = context->next;
+    }
+    return context;
+}
+
+Context *contexts_find_primary(CUdevice device) {
+    Context *context = newest;
+    while (context && (context->destroyed || !context->is_primary || context->device != device)) {
+        context = context->next;
+    }
+    return context;
+}
+
+// Handles are reused and IDs are not, which guards against a destruction that no hook saw.
+Context *contexts_get(CUcontext handle) {
+    unsigned long long id;
+    if (!handle || driver.CtxGetId(handle, &id) != CUDA_SUCCESS) {
+        return NULL;
+    }
+    Context *context = contexts_find(handle);
+    if (context && context->id == id) {
+        return context;
+    }
+    lock_take(&setting_up);
+    context = contexts_find(handle);
+    if ((!context || context->id != id) && (context = calloc(1, sizeof *context))) {
+        context->handle = handle;
+        context->id = id;
+        set_up(context);
+        context->next = newest;
+        newest = context;
+    }
+    lock_release(&setting_up);
+    return context;
+}
+
+CUdeviceptr context_record_address(const Context *context, size_t index) {
+    return context->records_on_device + index * sizeof(Record);
+}
+
+CUdeviceptr context_bad_calls_address(const Context *context, size_t operator_index) {
+    return context->bad_call_counters + operator_index % BAD_CALL_COUNTERS * sizeof(uint32_t);
+}
+
+// A CUkernel may be launched on a stream of another context than the current one.
+void context_launch(Context *context, CUfunction kernel, unsigned blocks, unsigned threads,
+                    CUstream stream, void *argument) {
+    if (context->failure) {
+        return;
+    }
+    CUcontext current = NULL;
+    driver.CtxGetCurrent(&current);
+    bool must_switch = current != context->handle;
+    CUresult status = must_switch ? driver.CtxPushCurrent(context->handle) : CUDA_SUCCESS;
+    if (status == CUDA_SUCCESS) {
+        status = driver.LaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream,
+                                     (void *[]){argument}, NULL);
+        if (must_switch) {
+            driver.CtxPopCurrent(&current);
+        }
+    }
+    if (status != CUDA_SUCCESS) {
+        context_fail(context, "launch a check", status);
+    }
+}
+
+void context_retire(Context *context) {
+    context->destroyed = true;
+    if (context->records) {
+        madvise(context->records, RECORD_BYTES, MADV_DONTNEED);
+    }
+}

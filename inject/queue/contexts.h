@@ -1,0 +1,70 @@
+// What firstnan keeps in each of the program's contexts: its kernels, its device memory, and
+// the pinned records. All of it is made once, so that an op allocates nothing.
+#ifndef FIRSTNAN_INJECT_QUEUE_CONTEXTS_H
+#define FIRSTNAN_INJECT_QUEUE_CONTEXTS_H
+
+#include <stdbool.h>
+
+#include "inject/queue/lanes.h"
+#include "kernels/scan.h"
+
+enum {
+    BAD_CALL_COUNTERS = 4096, // operators beyond so many share them
+    RECORD_COUNT = 6144,
+    // Room that no op uses, for the self-test.
+    SPARE_RECORD = RECORD_COUNT,
+    SPARE_DEVICE_BYTES = 2048
+};
+
+// It outlives the CUDA context, and so does the address range of its records.
+typedef struct Context {
+    CUcontext handle;
+    unsigned long long id;
+    CUdevice device;
+    bool is_primary;
+    int multiprocessors;
+    CUfunction scan, flush, relay;
+    CUstream own_stream;
+    Record *records;
+    CUdeviceptr records_on_device;
+    Lanes lanes;
+    CUdeviceptr spare_memory;
+    _Atomic uint64_t device_bytes; // all that firstnan has allocated here
+    CUdeviceptr bad_call_counters;
+    bool ran_self_test;
+    const char *self_test_failure;
+    _Atomic(const char *) failure; // why nothing more can be checked here, or NULL
+    atomic_bool destroyed;
+    struct Context *next;
+} Context;
+
+// Sets the context up on first use. NULL only when it is not valid or memory runs out.
+Context *contexts_get(CUcontext handle);
+
+// These find only a context that is set up and not destroyed.
+Context *contexts_find(CUcontext handle);
+Context *contexts_find_primary(CUdevice device);
+
+// Every context so far, linked by `next`.
+Context *contexts_first(void);
+
+// Call it once the driver has destroyed the context, and no record of it is awaited.
+void context_retire(Context *context);
+
+// Host memory that the current context can write, and that stays readable whatever becomes of it.
+CUresult context_pin_pages(size_t bytes, void **pages, CUdeviceptr *on_device);
+
+CUdeviceptr context_record_address(const Context *context, size_t index);
+
+// Where the device counts an operator's bad calls, to ration its looks at their inputs.
+CUdeviceptr context_bad_calls_address(const Context *context, size_t operator_index);
+
+// Queues one of firstnan's kernels. A failure leaves device memory in an unknown state, so it
+// ends all checking in the context.
+void context_launch(Context *context, CUfunction kernel, unsigned blocks, unsigned threads,
+                    CUstream stream, void *argument);
+
+// Keeps the first reason.
+void context_fail(Context *context, const char *action, CUresult status);
+
+#endif

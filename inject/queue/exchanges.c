@@ -1,0 +1,127 @@
+#include "inject/queue/exchanges.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "inject/journal/journal.h"
+#include "inject/system/lock.h"
+
+typedef struct {
+    uint64_t ticket;
+    uint64_t bad_calls;
+    OutputResult sent;
+} Sent;
+
+const char EXCHANGE_SENT[] = "sendbuff";
+
+static _Atomic uint64_t collectives, in_progress;
+static Lock lock;
+static LIST(Sent) waiting; // for the result of their call
+
+void exchanges_begin_call(void) {
+    in_progress++;
+}
+
+void exchanges_end_call(bool counts_as_collective) {
+    collectives += counts_as_collective;
+    in_progress--;
+}
+
+void exchanges_count_replayed(void) {
+    collectives++;
+}
+
+bool exchanges_in_progress(void) {
+    return in_progress > 0;
+}
+
+bool exchanges_own_kernel(const char *name) {
+    return in_progress > 0 && strncmp(name, "nccl", strlen("nccl")) == 0;
+}
+
+uint64_t exchanges_collectives(void) {
+    return collectives;
+}
+
+// One that memory does not allow for is missed by its call, which then goes unchecked.
+static void keep_sent(uint64_t ticket, const CallResult *result) {
+    lock_take(&lock);
+    Sent *kept = LIST_APPEND(&waiting);
+    if (kept) {
+        *kept = (Sent){ticket, result->bad_calls, result->outputs[0]};
+    }
+    lock_release(&lock);
+}
+
+static bool take_sent(uint64_t ticket, Sent *before) {
+    bool found = false;
+    lock_take(&lock);
+    for (size_t i = 0; i < waiting.count && !found; i++) {
+        found = waiting.items[i].ticket == ticket;
+        if (found) {
+            *before = waiting.items[i];
+            waiting.items[i] = waiting.items[--waiting.count];
+        }
+    }
+    lock_release(&lock);
+    return found;
+}
+
+static InputResult as_input(const OutputResult *sent) {
+    ValueSet values = (sent->nan > 0) << VALUE_NAN | (sent->pos_inf > 0) << VALUE_POS_INF |
+                      (sent->neg_inf > 0) << VALUE_NEG_INF;
+    InputResult input = {.operand = sent->operand,
+                         .state = values ? INPUT_BAD : INPUT_FINITE,
+                         .values = values,
+                         .bad_address = sent->bad_extent.begin,
+                         .detail = sent->detail};
+    input.operand.is_read = true;
+    return input;
+}
+
+// Adds what was sent as the last output.
+static void join_sent(uint64_t ticket, CallResult *result, OutputResult *outputs) {
+    Sent before;
+    if (!take_sent(ticket, &before)) {
+        result->complete = false;
+        journal_note_reasons(result->operator_index, "its input was not checked in time", NULL);
+        return;
+    }
+    outputs[result->output_count++] = before.sent;
+    if (before.bad_calls > result->bad_calls) {
+        result->bad_calls = before.bad_calls;
+    }
+}
+
+// What is sent is an input. It also stays an output, in no memory of this process, so that a bad
+// value which only other ranks get is passed on and not erased.
+static void report_call(Exchange exchange, CallResult result) {
+    OutputResult outputs[2] = {0}; // what it receives and what it sends, or one of them
+    for (size_t i = 0; i < result.output_count; i++) {
+        outputs[i] = result.outputs[i];
+    }
+    if (exchange.ticket) {
+        join_sent(exchange.ticket, &result, outputs);
+    }
+    InputResult input;
+    for (OutputResult *output = outputs; output < outputs + result.output_count; output++) {
+        if (output->operand.name == EXCHANGE_SENT) {
+            input = as_input(output);
+            output->operand.extent = output->bad_extent = output->detail.touched = (Extent){0};
+            output->replaced = false;
+            result.inputs = &input;
+            result.input_count = 1;
+        }
+    }
+    result.outputs = outputs;
+    result.is_collective = true;
+    journal_add_result(&result);
+}
+
+void exchange_report(Exchange exchange, const CallResult *result) {
+    if (exchange.role == EXCHANGE_BEFORE) {
+        keep_sent(exchange.ticket, result);
+    } else {
+        report_call(exchange, *result);
+    }
+}

@@ -1,0 +1,126 @@
+#include "inject/queue/results.h"
+
+#include "inject/dump/dump.h"
+#include "inject/program/scalars.h"
+#include "inject/queue/exchanges.h"
+#include "inject/queue/method.h"
+#include "inject/system/clock.h"
+#include "reports/float_format.h"
+
+_Static_assert((int)OP_MAX_OPERANDS <= RESULT_MAX_OUTPUTS, "the tracker has room for them all");
+
+static double absmax_of(const QueuedOp *queued, const Record *record, size_t index) {
+    FloatFormat format = queued->outputs[index].operand.dtype;
+    return format_decode(format, queued->method->magnitude(format, record->magnitudes[index]));
+}
+
+static void read_output(OutputResult *output, const QueuedOp *queued, const Record *record,
+                        size_t index, uint32_t contested) {
+    *output = (OutputResult){0};
+    output->operand = queued->outputs[index].operand;
+    output->absmax = absmax_of(queued, record, index);
+    output->last_index = UNKNOWN_INDEX;
+    if (output_is_bad(record, index)) {
+        const BadValues *bad = &record->bad[index];
+        output->nan = bad->counts.nan;
+        output->pos_inf = bad->counts.pos_inf;
+        output->neg_inf = bad->counts.neg_inf;
+        output->bad_extent = (Extent){bad->begin, bad->end};
+        output->ambiguous = has_bit(record->stale_outputs | contested, index);
+    }
+    queued->method->read_output(queued, record, index, output);
+}
+
+// The record of a single call need not say when that was.
+static Moment moment_of(const QueuedOp *queued, const Record *record, RecordMoment recorded) {
+    bool is_recorded = queued->calls > 1 && record->bad_calls > 0;
+    return is_recorded ? (Moment){recorded.serial, recorded.step} : queued->id.moment;
+}
+
+static uint64_t last_bad_call(const Record *record) {
+    if (record->bad_calls <= 1) {
+        return record->bad_calls ? record->bad_call : 0;
+    }
+    return record->last_bad_call;
+}
+
+// If not, nobody asks about the call's inputs, unless values of other calls are being followed.
+static bool is_of_interest(const QueuedOp *queued, const Record *record) {
+    return record->bad_calls > 0 || queued->dump || queued->exchange.role ||
+           queued->method->has_news(queued, record);
+}
+
+static bool report_quietly(const QueuedOp *queued, const Record *record) {
+    if (is_of_interest(queued, record) || queued->calls > 1 || queued->is_partial ||
+        queued->only_looks) {
+        return false;
+    }
+    QuietResult result; // most of its outputs are not cleared
+    result.id = queued->id;
+    result.sequence = queued->sequence;
+    result.method = queued->method->id;
+    result.output_count = queued->output_count;
+    for (size_t i = 0; i < queued->output_count; i++) {
+        result.outputs[i].operand = &queued->outputs[i].operand;
+        result.outputs[i].absmax = absmax_of(queued, record, i);
+    }
+    return journal_add_quiet(&result);
+}
+
+static void report(const QueuedOp *queued, const Record *record, uint32_t contested) {
+    OutputResult outputs[OP_MAX_OPERANDS];
+    for (size_t i = 0; i < queued->output_count; i++) {
+        read_output(&outputs[i], queued, record, i, contested);
+    }
+    InputResult inputs[RESULT_MAX_INPUTS];
+    size_t input_count = 0;
+    if (is_of_interest(queued, record) || journal_follows_values()) {
+        input_count = queued->method->read_inputs(queued, record, inputs);
+    }
+    if (queued->dump) {
+        dump_share_evidence(queued->dump, inputs, input_count, outputs, queued->output_count);
+    }
+    bool bad = record->bad_calls > 0;
+    CallResult result = {.operator_index = queued->id.operator_index,
+                         .method = queued->method->id,
+                         .calls = queued->calls,
+                         .bad_calls = record->bad_calls,
+                         .call = bad ? record->bad_call : queued->id.call,
+                         .sequence = bad ? record->bad_sequence : queued->sequence,
+                         .time = bad ? clock_seconds(CLOCK_REALTIME) : 0,
+                         .moment = moment_of(queued, record, record->bad_moment),
+                         .last_bad_call = last_bad_call(record),
+                         .last_bad_moment = moment_of(queued, record, record->last_bad_moment),
+                         .last_moment = queued->last_moment,
+                         .inputs = inputs,
+                         .input_count = input_count,
+                         .outputs = outputs,
+                         .output_count = queued->output_count,
+                         .arguments = queued->arguments,
+                         .argument_count = queued->argument_count,
+                         .complete = !queued->is_partial,
+                         .is_provisional = queued->is_provisional,
+                         .divides = queued->divides,
+                         .only_looks = queued->only_looks,
+                         .has_unseen_inputs = queued->has_unseen_inputs,
+                         .collectives = queued->collectives};
+    OpArgument decoded[OP_MAX_ARGUMENTS];
+    if (bad && queued->kernel) {
+        result.arguments = decoded;
+        result.argument_count = scalars_decode(decoded, queued->kernel, &queued->scalars);
+    }
+    if (queued->exchange.role) {
+        exchange_report(queued->exchange, &result);
+    } else {
+        journal_add_result(&result);
+    }
+}
+
+void results_report(const QueuedOp *queued, const Record *record, uint32_t contested) {
+    if (queued->method->learn) {
+        queued->method->learn(queued, record);
+    }
+    if (queued->is_provisional || !report_quietly(queued, record)) {
+        report(queued, record, contested);
+    }
+}
