@@ -144,10 +144,11 @@ preload_link_args = [
 
 # Each op passes through dozens of small functions in as many files, and optimising them together
 # saves some 6% of its instructions. Hooks with top-level assembly must stay out of that. GCC's own
-# way to clear a struct of a few hundred bytes is slower than the C library's.
+# way to clear a struct of a few hundred bytes is slower than the C library's. A preload's
+# thread-local variables lie at a fixed place, and need no call to find.
 whole_program_args = []
 if cc.get_id() == 'gcc' and cc.has_link_argument('-flto=auto')
-  whole_program_args = ['-flto=auto', '-mstringop-strategy=libcall']
+  whole_program_args = ['-flto=auto', '-mstringop-strategy=libcall', '-ftls-model=initial-exec']
 endif
 assembly_hook_sources = files('hooks/dlsym.c', 'hooks/unknown_calls.c')
 assembly_hooks = static_library(

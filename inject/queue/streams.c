@@ -12,20 +12,20 @@ static uint64_t thread_number(void) {
     return number;
 }
 
-static Stream ask_driver(CUstream handle) {
+static Stream ask_driver(const Driver *relaxed, CUstream handle) {
     Stream stream = {.handle = handle, .unusable = "the driver did not identify its stream"};
     CUstreamCaptureStatus capture;
-    if (driver.StreamIsCapturing(handle, &capture) != CUDA_SUCCESS) {
+    if (relaxed->StreamIsCapturing(handle, &capture) != CUDA_SUCCESS) {
         return stream;
     }
     stream.capturing = capture != CU_STREAM_CAPTURE_STATUS_NONE;
     CUcontext context;
-    if (stream.capturing || driver.StreamGetCtx(handle, &context) != CUDA_SUCCESS ||
-        driver.StreamGetId(handle, &stream.key.id) != CUDA_SUCCESS) {
+    if (stream.capturing || relaxed->StreamGetCtx(handle, &context) != CUDA_SUCCESS ||
+        relaxed->StreamGetId(handle, &stream.key.id) != CUDA_SUCCESS) {
         return stream;
     }
     unsigned flags = 0;
-    driver.StreamGetFlags(handle, &flags);
+    relaxed->StreamGetFlags(handle, &flags);
     stream.is_blocking = !(flags & CU_STREAM_NON_BLOCKING);
     stream.key.thread = handle == CU_STREAM_PER_THREAD ? thread_number() : 0;
     stream.context = contexts_get(context);
@@ -40,8 +40,7 @@ Stream stream_identify(CUstream handle) {
         const char *reason = driver.shortcoming ? driver.shortcoming : "no driver was loaded";
         return (Stream){.handle = handle, .unusable = reason};
     }
-    driver_relax();
-    Stream stream = ask_driver(handle);
+    Stream stream = ask_driver(driver_relax(), handle);
     driver_unrelax();
     return stream;
 }

@@ -14,11 +14,12 @@ static _Thread_local unsigned relaxed_depth;
 static _Thread_local bool must_restore_mode;
 static _Thread_local CUstreamCaptureMode programs_mode;
 
-void driver_relax(void) {
+const Driver *driver_relax(void) {
     if (relaxed_depth++ == 0) {
         programs_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
         must_restore_mode = real.ThreadExchangeStreamCaptureMode(&programs_mode) == CUDA_SUCCESS;
     }
+    return &real;
 }
 
 void driver_unrelax(void) {
@@ -67,6 +68,9 @@ bool driver_load(void) {
     driver.name = (PFN_cu##name##_v##version)(void *)relaxed_##name;
     DRIVER_FUNCTIONS(LOAD)
 #undef LOAD
+    // Programs make these two in every capture, and firstnan for every op.
+    driver.LaunchKernel = real.LaunchKernel;
+    driver.CtxGetCurrent = real.CtxGetCurrent;
     int version = 0;
     if (real.DriverGetVersion) {
         real.DriverGetVersion(&version);

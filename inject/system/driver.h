@@ -105,8 +105,9 @@ bool driver_load(void);
 // Such as "CUDA_ERROR_OUT_OF_MEMORY".
 const char *driver_status_name(int status);
 
-// Several calls between these two switch the capture mode once, and not once each. They nest.
-void driver_relax(void);
+// For several calls in a row: those through the table that this gives, up to driver_unrelax, share
+// one switch of the capture mode.
+const Driver *driver_relax(void);
 void driver_unrelax(void);
 
 // Between these two, `context` is current. Leave only after a successful entry.
