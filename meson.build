@@ -54,6 +54,8 @@ elif get_option('cuda').auto()
 endif
 builds_tests = nvcc.found() and get_option('tests')
 
+subdir('base')
+subdir('settings')
 subdir('reports')
 if nvcc.found()
   subdir('kernels')

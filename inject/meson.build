@@ -1,5 +1,5 @@
 subdir('audit')
-subdir('hooks')
+subdir('hooks/libraries')
 subdir('images')
 subdir('ptx')
 
@@ -21,8 +21,8 @@ inject_core_sources = [
     'dump/npy.c',
     'dump/selection.c',
     'dump/tensor_file.c',
-    'graphs/arena.c',
     'graphs/executables.c',
+    'graphs/memory.c',
     'graphs/model.c',
     'graphs/node_checks.c',
     'graphs/notes.c',
@@ -34,13 +34,6 @@ inject_core_sources = [
     'inferred/inferred.c',
     'inferred/regions.c',
     'inferred/trimming.c',
-    'journal/call_sites.c',
-    'journal/journal.c',
-    'journal/own_rank.c',
-    'journal/report_file.c',
-    'journal/save_budget.c',
-    'journal/suppressing.c',
-    'journal/trace.c',
     'observe/code.c',
     'observe/collectives.c',
     'observe/failures.c',
@@ -49,9 +42,9 @@ inject_core_sources = [
     'observe/lifetimes.c',
     'observe/transfers.c',
     'observe/work.c',
+    'probe/derivation.c',
     'probe/desk_room.c',
     'probe/jit.c',
-    'probe/making.c',
     'probe/modules.c',
     'probe/probe.c',
     'probe/recipes.c',
@@ -77,6 +70,13 @@ inject_core_sources = [
     'queue/results.c',
     'queue/settle.c',
     'queue/streams.c',
+    'recorder/call_sites.c',
+    'recorder/own_rank.c',
+    'recorder/recorder.c',
+    'recorder/report_file.c',
+    'recorder/save_budget.c',
+    'recorder/suppressing.c',
+    'recorder/trace.c',
     'scan/plan.c',
     'scan/scan.c',
     'session.c',
@@ -108,33 +108,30 @@ inject_core = static_library(
   build_by_default: false,
 )
 
-hook_sources = [
-  files(
-    'hooks/contexts.c',
-    'hooks/copies.c',
-    'hooks/curand.c',
-    'hooks/dlclose.c',
-    'hooks/endings.c',
-    'hooks/failures.c',
-    'hooks/fills.c',
-    'hooks/graphs.c',
-    'hooks/header.c',
-    'hooks/hook.c',
-    'hooks/imports.c',
-    'hooks/inheritance.c',
-    'hooks/launches.c',
-    'hooks/memory.c',
-    'hooks/modules.c',
-    'hooks/nccl.c',
-    'hooks/nccl_request.c',
-    'hooks/nvtx.c',
-    'hooks/ordering.c',
-    'hooks/proc_address.c',
-    'hooks/sanitizers.c',
-    'hooks/spawns.c',
-    'hooks/waits.c',
-  ),
-]
+hook_sources = files(
+  'hooks/api/header.c',
+  'hooks/api/nvtx.c',
+  'hooks/driver/contexts.c',
+  'hooks/driver/failures.c',
+  'hooks/driver/graphs.c',
+  'hooks/driver/launches.c',
+  'hooks/driver/memory.c',
+  'hooks/driver/modules.c',
+  'hooks/driver/streams.c',
+  'hooks/driver/transfers.c',
+  'hooks/hook.c',
+  'hooks/libraries/curand.c',
+  'hooks/libraries/nccl.c',
+  'hooks/libraries/nccl_request.c',
+  'hooks/process/endings.c',
+  'hooks/process/inheritance.c',
+  'hooks/process/sanitizers.c',
+  'hooks/process/spawns.c',
+  'hooks/routes/dlsym.c',
+  'hooks/routes/imports.c',
+  'hooks/routes/proc_address.c',
+  'hooks/unknown_calls.c',
+)
 # It exports its hooks alone, and its own references to them mean its own.
 preload_link_args = [
   '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
@@ -143,17 +140,17 @@ preload_link_args = [
 ]
 
 # Each op passes through dozens of small functions in as many files, and optimising them together
-# saves some 6% of its instructions. Hooks with top-level assembly must stay out of that. GCC's own
+# saves some 6% of its instructions. Files with top-level assembly must stay out of that. GCC's own
 # way to clear a struct of a few hundred bytes is slower than the C library's. A preload's
 # thread-local variables lie at a fixed place, and need no call to find.
 whole_program_args = []
 if cc.get_id() == 'gcc' and cc.has_link_argument('-flto=auto')
   whole_program_args = ['-flto=auto', '-mstringop-strategy=libcall', '-ftls-model=initial-exec']
 endif
-assembly_hook_sources = files('hooks/dlsym.c', 'hooks/unknown_calls.c')
-assembly_hooks = static_library(
-  'assembly_hooks',
-  assembly_hook_sources,
+trampoline_sources = files('../arch/x86_64/trampolines.c')
+trampolines = static_library(
+  'trampolines',
+  trampoline_sources,
   dependencies: [reports_core, cuda_headers],
   gnu_symbol_visibility: 'hidden',
   pic: true,
@@ -167,7 +164,7 @@ libfirstnan = shared_library(
   include_directories: root,
   c_args: ['-Wno-missing-field-initializers', whole_program_args],
   dependencies: [inject_deps, cuda_headers, libm],
-  link_whole: [assembly_hooks, library_hooks],
+  link_whole: [trampolines, library_hooks],
   link_args: [preload_link_args, whole_program_args],
   link_depends: 'exports.map',
   install: true,

@@ -12,14 +12,14 @@
 #include "inject/controls/alerts.h"
 #include "inject/controls/selection.h"
 #include "inject/dump/selection.h"
-#include "inject/journal/own_rank.h"
-#include "inject/journal/report_file.h"
-#include "inject/journal/suppressing.h"
-#include "inject/journal/trace.h"
 #include "inject/probe/twins.h"
 #include "inject/queue/exchanges.h"
 #include "inject/queue/pending.h"
 #include "inject/queue/settle.h"
+#include "inject/recorder/own_rank.h"
+#include "inject/recorder/report_file.h"
+#include "inject/recorder/suppressing.h"
+#include "inject/recorder/trace.h"
 #include "inject/system/clock.h"
 #include "inject/system/driver.h"
 #include "inject/system/lock.h"
@@ -28,16 +28,16 @@
 
 enum {
     READER_PERIOD_MICROSECONDS = 20000,
-    ERRAND_POLL_MICROSECONDS = 1000,
-    ERRAND_PATIENCE_SECONDS = 5
+    REQUEST_POLL_MICROSECONDS = 1000,
+    REQUEST_PATIENCE_SECONDS = 5
 };
 
-typedef void Errand(void);
+typedef void Request(void);
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static atomic_bool running, forked, has_driver;
 static _Atomic(const char *) blind_spot;
-static _Atomic(Errand *) errand; // for the reader
+static _Atomic(Request *) request; // for the reader
 static pid_t own_pid;
 static atomic_int exit_code = -1;
 static Settings settings;
@@ -52,10 +52,10 @@ static void *read_records(void *unused) {
         report_file_save_when_due();
         trace_flush();
         alerts_review();
-        Errand *asked = errand;
+        Request *asked = request;
         if (asked) {
             asked();
-            atomic_compare_exchange_strong(&errand, &asked, NULL);
+            atomic_compare_exchange_strong(&request, &asked, NULL);
         }
     }
     return NULL;
@@ -89,12 +89,13 @@ static void write_last_report(void) {
     }
     dump_selection_close();
     if (blind_spot) {
-        journal_add_problem(blind_spot);
+        recorder_add_problem(blind_spot);
     }
     if (exchanges_in_progress()) {
-        journal_add_problem("the process ended with an NCCL call that was never seen to be queued");
+        recorder_add_problem(
+            "the process ended with an NCCL call that was never seen to be queued");
     }
-    journal_finish(exit_code);
+    recorder_finish(exit_code);
     report_file_save_last();
     trace_flush();
 }
@@ -110,15 +111,15 @@ __attribute__((destructor(101))) static void finish(void) {
 
 // A signal handler may have interrupted the holder of any lock, so its own thread takes none, and
 // does not wait for ever. The child of a vfork shares this memory, but has another ID.
-static void ask_reader(Errand *work) {
+static void ask_reader(Request *work) {
     if (!running || getpid() != own_pid) {
         return;
     }
     int saved_errno = errno;
-    double deadline = clock_seconds(CLOCK_MONOTONIC) + ERRAND_PATIENCE_SECONDS;
-    errand = work;
-    while (errand && clock_seconds(CLOCK_MONOTONIC) < deadline) {
-        clock_sleep_microseconds(ERRAND_POLL_MICROSECONDS);
+    double deadline = clock_seconds(CLOCK_MONOTONIC) + REQUEST_PATIENCE_SECONDS;
+    request = work;
+    while (request && clock_seconds(CLOCK_MONOTONIC) < deadline) {
+        clock_sleep_microseconds(REQUEST_POLL_MICROSECONDS);
     }
     errno = saved_errno;
 }
@@ -157,7 +158,7 @@ static bool mark_unfinished(Report *report, void *unused) {
 }
 
 static void resume(void) {
-    journal_edit(mark_unfinished, NULL);
+    recorder_edit(mark_unfinished, NULL);
     report_file_save_last();
 }
 
@@ -171,13 +172,13 @@ static void stand_down(void) {
 
 static void complain(const char *problem) {
     message_print("%s", problem);
-    journal_add_problem(problem);
+    recorder_add_problem(problem);
 }
 
 static void apply_settings(void) {
     char error[256];
     bool valid = settings_from_environment(&settings, error, sizeof error);
-    journal_open(settings.min_coverage);
+    recorder_open(settings.min_coverage);
     if (!valid) {
         complain(error);
     }
@@ -186,7 +187,7 @@ static void apply_settings(void) {
         complain(unread.message);
     }
     if (!selection_open(&settings)) {
-        journal_add_problem("firstnan ran out of host memory for its settings");
+        recorder_add_problem("firstnan ran out of host memory for its settings");
     }
     if (settings.audits) {
         audit_request();

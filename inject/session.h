@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "reports/text.h"
+#include "base/text.h"
 
 // Starts the session if need be. False in a child forked from it, where CUDA cannot be used.
 bool session_start(void);

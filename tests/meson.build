@@ -6,6 +6,7 @@ has_nccl = cc.has_header_symbol('nccl.h', 'ncclAlltoAll', dependencies: cuda_hea
 # Beside the PATH, which lacks the second when a plain `ninja` configures the build again.
 disassembler_folders = [cuda_bin, meson.project_source_root() / '.toolkit/disassembler/bin']
 
+subdir('layers')
 subdir('schema')
 subdir('sim')
 subdir('tools')

@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "reports/gate/gate.h"
-#include "reports/settings.h"
-#include "tool/arguments.h"
-#include "tool/inputs.h"
-#include "tool/messages.h"
-#include "tool/status.h"
+#include "settings/settings.h"
+#include "tool/cli/arguments.h"
+#include "tool/cli/inputs.h"
+#include "tool/cli/messages.h"
+#include "tool/cli/status.h"
 
 static const char help[] =
     "Usage: firstnan gate REPORT [options]\n"

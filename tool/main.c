@@ -5,7 +5,7 @@
 #include "tool/gate.h"
 #include "tool/merge.h"
 #include "tool/report.h"
-#include "tool/run.h"
+#include "tool/run/run.h"
 
 // Each is called with its own name as argv[0].
 static const struct {

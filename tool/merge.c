@@ -5,18 +5,18 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "reports/file.h"
+#include "base/file.h"
+#include "reports/delivery/launcher.h"
 #include "reports/json/read.h"
-#include "reports/launcher.h"
-#include "reports/merge.h"
-#include "reports/ranks.h"
-#include "reports/shared_notes.h"
-#include "tool/arguments.h"
-#include "tool/first_screen.h"
-#include "tool/inputs.h"
-#include "tool/messages.h"
-#include "tool/outputs.h"
-#include "tool/status.h"
+#include "reports/merge/merge.h"
+#include "reports/merge/ranks.h"
+#include "reports/merge/shared_notes.h"
+#include "tool/cli/arguments.h"
+#include "tool/cli/first_screen.h"
+#include "tool/cli/inputs.h"
+#include "tool/cli/messages.h"
+#include "tool/cli/outputs.h"
+#include "tool/cli/status.h"
 
 static const char help[] =
     "Usage: firstnan merge REPORT... -o FILE\n"

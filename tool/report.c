@@ -5,13 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/terminal.h"
 #include "reports/render/render.h"
-#include "reports/terminal.h"
-#include "tool/arguments.h"
-#include "tool/inputs.h"
-#include "tool/messages.h"
-#include "tool/outputs.h"
-#include "tool/status.h"
+#include "tool/cli/arguments.h"
+#include "tool/cli/inputs.h"
+#include "tool/cli/messages.h"
+#include "tool/cli/outputs.h"
+#include "tool/cli/status.h"
 
 static const char help[] =
     "Usage: firstnan report REPORT [options]\n"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "inject/annotations/ranges.h"
-#include "inject/journal/journal.h"
+#include "inject/recorder/recorder.h"
 
 typedef struct {
     const CallId *id;
@@ -32,6 +32,6 @@ void labels_note_call(const CallId *id) {
     label.id = id;
     ranges_label(ranges, ranges->count, label.text);
     if (label.text[0]) {
-        journal_edit(apply, &label);
+        recorder_edit(apply, &label);
     }
 }

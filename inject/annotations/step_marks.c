@@ -4,14 +4,14 @@
 #include <stdatomic.h>
 
 #include "inject/annotations/names.h"
-#include "inject/journal/journal.h"
+#include "inject/recorder/recorder.h"
 
 static atomic_bool is_attached;
 static _Atomic uint64_t untold[STEPS_HEADER + 1];
 
 static void tell(StepSource source) {
     for (uint64_t count = atomic_exchange(&untold[source], 0); count > 0; count--) {
-        journal_mark_step(source);
+        recorder_mark_step(source);
     }
 }
 

@@ -2,9 +2,9 @@
 #ifndef FIRSTNAN_INJECT_ANNOTATIONS_STEP_MARKS_H
 #define FIRSTNAN_INJECT_ANNOTATIONS_STEP_MARKS_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
-// The journal is open. It is told of the marks so far, and of later ones as they come.
+// The recorder is open. It is told of the marks so far, and of later ones as they come.
 void step_marks_attach(void);
 
 void step_marks_add(StepSource source);

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "inject/audit/cupti.h"
 #include "inject/audit/ledger.h"
-#include "inject/audit/witness.h"
-#include "inject/journal/journal.h"
+#include "inject/recorder/recorder.h"
 
 static atomic_bool is_requested, is_recording, is_witnessed;
 static pid_t own_pid;
@@ -23,7 +23,7 @@ static bool set_failure(Report *report, void *failure) {
 
 void audit_request(void) {
     is_requested = true;
-    journal_edit(set_failure, "the process ended before CUPTI's records were read");
+    recorder_edit(set_failure, "the process ended before CUPTI's records were read");
 }
 
 static bool conclude(Report *report, void *failure) {
@@ -36,9 +36,9 @@ static void finish(void) {
         return;
     }
     uint64_t launches = ledger_launches();
-    const char *failure = witness_flush();
+    const char *failure = cupti_flush();
     is_recording = false;
-    journal_edit(conclude, (void *)(failure ? failure : ledger_doubt(launches)));
+    recorder_edit(conclude, (void *)(failure ? failure : ledger_doubt(launches)));
 }
 
 // A kernel must not be recorded before spans are. The exit handler is registered after CUPTI's own
@@ -49,10 +49,10 @@ void audit_start(void) {
     }
     own_pid = getpid();
     is_recording = true;
-    const char *failure = witness_attach();
+    const char *failure = cupti_attach();
     if (failure) {
         is_recording = false;
-        journal_edit(set_failure, (void *)failure);
+        recorder_edit(set_failure, (void *)failure);
     } else {
         is_witnessed = true;
         atexit(finish);

@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "inject/audit/cupti.h"
 #include "inject/audit/ledger.h"
-#include "inject/audit/witness.h"
 #include "inject/system/driver.h"
 #include "inject/system/loader.h"
 
@@ -166,7 +166,7 @@ static CUptiResult enable(void) {
     return status;
 }
 
-const char *witness_attach(void) {
+const char *cupti_attach(void) {
     void *library = open_cupti();
     uint32_t version;
     if (!library) {
@@ -180,7 +180,7 @@ const char *witness_attach(void) {
     return status ? explain(status) : NULL;
 }
 
-const char *witness_flush(void) {
+const char *cupti_flush(void) {
     CUptiResult status = cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     if (status) {
         return explain(status);

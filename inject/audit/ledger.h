@@ -5,7 +5,7 @@
 #ifndef FIRSTNAN_INJECT_AUDIT_LEDGER_H
 #define FIRSTNAN_INJECT_AUDIT_LEDGER_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 // In nanoseconds.
 uint64_t ledger_now(void);

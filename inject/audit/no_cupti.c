@@ -1,10 +1,10 @@
 // Takes the place of cupti.c when the toolkit has no CUPTI.
-#include "inject/audit/witness.h"
+#include "inject/audit/cupti.h"
 
-const char *witness_attach(void) {
+const char *cupti_attach(void) {
     return "firstnan was built without CUPTI's headers";
 }
 
-const char *witness_flush(void) {
-    return witness_attach();
+const char *cupti_flush(void) {
+    return cupti_attach();
 }

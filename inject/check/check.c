@@ -69,9 +69,9 @@ static void reserve(Check *check) {
 static bool count_call(Check *check) {
     const char *name = check->prepared.op.name;
     if (check->stack) {
-        return journal_count_call(name, check->stack, &check->id);
+        return recorder_count_call(name, check->stack, &check->id);
     }
-    bool is_counted = journal_count_call_from(
+    bool is_counted = recorder_count_call_from(
         name, check->return_slot ? check->return_slot : RETURN_SLOT, &check->id);
     KEEP_THE_FRAME;
     return is_counted;
@@ -84,7 +84,7 @@ bool check_count(Check *check) {
     check->pending = NULL;
     check->is_described = !op->unchecked;
     check->is_excluded =
-        !selection_includes(op->name, check->is_counted ? check->id.moment.step : journal_step());
+        !selection_includes(op->name, check->is_counted ? check->id.moment.step : recorder_step());
     if (check->is_counted) {
         labels_note_call(&check->id);
         audit_note_operator(op->name, check->id.operator_index);
@@ -121,9 +121,9 @@ const CallId *check_account(Check *check, bool ran) {
     const QueuedOp *op = &check->prepared.op;
     const CallId *counted = ran && check->is_counted ? &check->id : NULL;
     if (counted && !check->is_excluded && (op->unchecked || op->fallback)) {
-        journal_note_reasons(counted->operator_index, op->unchecked, op->fallback);
+        recorder_note_reasons(counted->operator_index, op->unchecked, op->fallback);
     } else if (!ran && check->is_counted) {
-        journal_cancel_call(check->id);
+        recorder_cancel_call(check->id);
     }
     if (counted && (check->is_excluded || op->unchecked)) {
         skipped_note(check);

@@ -1,6 +1,6 @@
 #include "inject/check/skipped.h"
 
-#include "inject/journal/trace.h"
+#include "inject/recorder/trace.h"
 #include "inject/system/lock.h"
 
 enum {
@@ -46,7 +46,7 @@ void skipped_note(const Check *check) {
         report_writes(check);
     }
     if (!check->pending) {
-        journal_edit(enter_in_report, (void *)check);
+        recorder_edit(enter_in_report, (void *)check);
         remember(check);
     }
 }

@@ -11,11 +11,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "inject/journal/journal.h"
-#include "inject/journal/report_file.h"
-#include "inject/journal/trace.h"
-#include "reports/file.h"
-#include "reports/terminal.h"
+#include "base/file.h"
+#include "base/terminal.h"
+#include "inject/recorder/recorder.h"
+#include "inject/recorder/report_file.h"
+#include "inject/recorder/trace.h"
 
 enum {
     LINES_PER_RUN = 3 // and one at most from each process
@@ -35,7 +35,7 @@ static bool set_severity(Report *report, void *settings) {
 void alerts_open(const Settings *settings) {
     stops = settings->stops;
     parts = settings->parts;
-    journal_edit(set_severity, (void *)settings);
+    recorder_edit(set_severity, (void *)settings);
 }
 
 static void word_line(const Report *report, const Finding *error) {
@@ -82,8 +82,8 @@ static void stop(void) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
-    journal_edit(mark_stopped, NULL);
-    journal_finish(STOPPED_STATUS);
+    recorder_edit(mark_stopped, NULL);
+    recorder_finish(STOPPED_STATUS);
     report_file_save_last();
     trace_flush();
     if (ftrylockfile(stdout) == 0) {
@@ -98,7 +98,7 @@ void alerts_review(void) {
         return;
     }
     pthread_mutex_lock(&lock);
-    if (!is_over && journal_certain_error(word_line)) {
+    if (!is_over && recorder_certain_error(word_line)) {
         report_file_save_discoveries();
         report_file_tell_findings();
         if (line && may_speak()) {

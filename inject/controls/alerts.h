@@ -2,9 +2,9 @@
 #ifndef FIRSTNAN_INJECT_CONTROLS_ALERTS_H
 #define FIRSTNAN_INJECT_CONTROLS_ALERTS_H
 
-#include "reports/settings.h"
+#include "settings/settings.h"
 
-// Call it once, when the journal is open.
+// Call it once, when the recorder is open.
 void alerts_open(const Settings *settings);
 
 // Call it, with no lock held, after results have been collected. It may not return.

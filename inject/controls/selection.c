@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/string_list.h"
 #include "inject/annotations/ranges.h"
-#include "inject/journal/journal.h"
-#include "reports/string_list.h"
+#include "inject/recorder/recorder.h"
 
 enum {
     REMEMBERED_NAMES = 61
@@ -83,7 +83,7 @@ bool selection_includes(const char *name, uint64_t step) {
     step = step ? step : 1;
     // What counts as a later step so far may turn out to be a layer of the first.
     if (step < steps.first ||
-        (step > steps.last && (steps.first > 1 || journal_steps_are_settled()))) {
+        (step > steps.last && (steps.first > 1 || recorder_steps_are_settled()))) {
         return false;
     }
     if (included.count == 0 && excluded.count == 0) {

@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_INJECT_CONTROLS_SELECTION_H
 #define FIRSTNAN_INJECT_CONTROLS_SELECTION_H
 
-#include "reports/settings.h"
+#include "settings/settings.h"
 
 // Call it once, before the others. False when memory runs out.
 bool selection_open(const Settings *settings);

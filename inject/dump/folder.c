@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "reports/text.h"
+#include "base/text.h"
 
 enum {
     LONGEST_NAME = 100

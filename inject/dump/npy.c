@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 enum {
     PREFIX_BYTES = 10,

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "inject/system/message.h"
-#include "reports/output_path.h"
+#include "reports/delivery/output_path.h"
 
 static char *pattern, *parent;
 static uint64_t wanted_call;

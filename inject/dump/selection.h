@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_INJECT_DUMP_SELECTION_H
 #define FIRSTNAN_INJECT_DUMP_SELECTION_H
 
-#include "reports/settings.h"
+#include "settings/settings.h"
 
 // Call them at the start and at the end of the session.
 void dump_selection_open(const Settings *settings);

@@ -16,11 +16,11 @@ struct Executable {
     Model *model;
     const char *refusal;  // why it runs as it is from now on, or NULL
     bool is_stale;        // the shadow and the script are behind the model
-    bool is_dirty;        // the arena is to be cleared before the next launch
+    bool is_dirty;        // the memory is to be cleared before the next launch
     bool was_turned_down; // the driver has just refused to launch the shadow
     CUgraphExec shadow;
     Script script;
-    Arena arena;
+    GraphMemory memory;
     CUevent finished; // behind the last launch of the shadow, and the moving of its results
     UT_hash_handle hh;
 };
@@ -72,19 +72,19 @@ static CUresult instantiate(Executable *executable, CUgraph graph) {
 
 // The old shadow may still be running in the same memory, but the new one is launched behind it.
 static CUresult build_shadow(Executable *executable, const char *twin_refusal) {
-    Outfitter *outfitter = calloc(1, sizeof *outfitter); // too large for the program's stack
-    if (!outfitter) {
+    NodeChecker *checker = calloc(1, sizeof *checker); // too large for the program's stack
+    if (!checker) {
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    outfitter->context = executable->context;
-    outfitter->arena = &executable->arena;
-    outfitter->latest.twin_ban = twin_refusal;
+    checker->context = executable->context;
+    checker->memory = &executable->memory;
+    checker->latest.twin_ban = twin_refusal;
     CUgraph graph;
     script_free(&executable->script);
-    arena_rewind(&executable->arena);
+    graph_memory_rewind(&executable->memory);
     executable->is_dirty = true;
-    CUresult status = shadow_build(&graph, &executable->script, executable->model, outfitter);
-    free(outfitter);
+    CUresult status = shadow_build(&graph, &executable->script, executable->model, checker);
+    free(checker);
     status = status ? status : instantiate(executable, graph);
     if (graph) {
         driver.GraphDestroy(graph);
@@ -132,7 +132,8 @@ static void refresh(Executable *executable) {
 
 static void destroy(Executable *executable) {
     drop_shadow(executable);
-    arena_release(&executable->arena, executable->context->destroyed ? NULL : executable->finished);
+    graph_memory_release(&executable->memory,
+                         executable->context->destroyed ? NULL : executable->finished);
     script_free(&executable->script);
     if (executable->context->destroyed) {
         model_forget_clones(executable->model);
@@ -166,7 +167,7 @@ static Executable *create(CUgraphExec handle, CUgraph graph, uint64_t flags) {
                                .context = context,
                                .flags = flags,
                                .is_stale = true,
-                               .arena.context = context};
+                               .memory.context = context};
     call_stack_capture(&executable->stack);
     if (!(executable->model = model_read(graph, &executable->stack))) {
         free(executable);
@@ -176,7 +177,7 @@ static Executable *create(CUgraphExec handle, CUgraph graph, uint64_t flags) {
     refuse(executable, executable->model->refusal);
     if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
         refuse(executable, "its graph may be launched from the device");
-        journal_add_problem("a graph may be launched from the device, which firstnan cannot see");
+        recorder_add_problem("a graph may be launched from the device, which firstnan cannot see");
     }
     return executable;
 }
@@ -246,7 +247,7 @@ Executable *executables_begin_launch(CUgraphExec *handle, const Stream *stream) 
     bool is_ready = !executable->finished || executable->context->destroyed ||
                     !driver.StreamWaitEvent(stream->handle, executable->finished, 0);
     if (is_ready && executable->shadow && executable->is_dirty) {
-        is_ready = !arena_clear(&executable->arena, stream->handle);
+        is_ready = !graph_memory_clear(&executable->memory, stream->handle);
         executable->is_dirty = !is_ready;
     }
     executable->was_turned_down = !is_ready;

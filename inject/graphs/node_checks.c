@@ -9,9 +9,9 @@ enum {
     SMALL_PLACE_MAP_BYTES = 16 << 10
 };
 
-static bool set_stage(Outfitter *outfitter, NodeOp *op, size_t bytes) {
+static bool set_stage(NodeChecker *checker, NodeOp *op, size_t bytes) {
     void *on_host = NULL;
-    op->source.stage = arena_take_pinned(outfitter->arena, bytes, &on_host);
+    op->source.stage = graph_memory_take_pinned(checker->memory, bytes, &on_host);
     op->stage = (Stage){on_host, pending_new_token()};
     return op->source.stage != 0;
 }
@@ -27,12 +27,12 @@ static CUfunction handle_of(const CUDA_KERNEL_NODE_PARAMS_v2 *params, const Note
                : told;
 }
 
-static CUresult put_twin(Outfitter *outfitter, NodeOp *op, CUgraphNode node,
+static CUresult put_twin(NodeChecker *checker, NodeOp *op, CUgraphNode node,
                          CUDA_KERNEL_NODE_PARAMS_v2 params) {
-    TwinLaunch *twin = &outfitter->latest.twin;
+    TwinLaunch *twin = &checker->latest.twin;
     ProbeArgument *probe = &twin->probe;
-    probe->tally = op->source.tally = arena_take_device(outfitter->arena, sizeof(ProbeTally));
-    if (!probe->tally || !set_stage(outfitter, op, sizeof(uint64_t))) {
+    probe->tally = op->source.tally = graph_memory_take_device(checker->memory, sizeof(ProbeTally));
+    if (!probe->tally || !set_stage(checker, op, sizeof(uint64_t))) {
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     probe->alarm = op->source.stage;
@@ -47,7 +47,7 @@ static CUresult put_twin(Outfitter *outfitter, NodeOp *op, CUgraphNode node,
 }
 
 // The arguments are read from the model's node, since those of `node` end when it is changed.
-CUresult node_check_kernel(Outfitter *outfitter, NodeOp *op, const ModelNode *kernel,
+CUresult node_check_kernel(NodeChecker *checker, NodeOp *op, const ModelNode *kernel,
                            CUgraphNode node) {
     CUDA_KERNEL_NODE_PARAMS_v2 params = {0};
     CUresult status = driver.GraphKernelNodeGetParams(kernel->own, &params);
@@ -55,12 +55,12 @@ CUresult node_check_kernel(Outfitter *outfitter, NodeOp *op, const ModelNode *ke
         return status;
     }
     CUcontext context = params.ctx ? params.ctx : kernel->note.context;
-    if (context && context != outfitter->context->handle) {
+    if (context && context != checker->context->handle) {
         op->op.unchecked = OTHER_CONTEXT;
         return CUDA_SUCCESS;
     }
-    KernelCheck *chosen = &outfitter->latest;
-    chosen->check.stream = (Stream){.context = outfitter->context};
+    KernelCheck *chosen = &checker->latest;
+    chosen->check.stream = (Stream){.context = checker->context};
     chosen->launch = (KernelLaunch){
         .handle = handle_of(&params, &kernel->note),
         .kernel = kernel->kernel,
@@ -70,36 +70,36 @@ CUresult node_check_kernel(Outfitter *outfitter, NodeOp *op, const ModelNode *ke
         .is_in_graph = true};
     bool is_probed = choice_prepare(chosen);
     queued_op_copy(&op->op, &chosen->check.prepared.op);
-    return is_probed && op->op.output_count > 0 ? put_twin(outfitter, op, node, params)
+    return is_probed && op->op.output_count > 0 ? put_twin(checker, op, node, params)
                                                 : CUDA_SUCCESS;
 }
 
-void node_check_call(Outfitter *outfitter, NodeOp *op, const Op *call) {
-    Check *check = &outfitter->latest.check;
-    check->stream = (Stream){.context = outfitter->context};
+void node_check_call(NodeChecker *checker, NodeOp *op, const Op *call) {
+    Check *check = &checker->latest.check;
+    check->stream = (Stream){.context = checker->context};
     check_prepare_call(check, call, NULL);
     queued_op_copy(&op->op, &check->prepared.op);
 }
 
-static bool furnish(Outfitter *outfitter, Branch *branch, bool needs_place_map) {
+static bool furnish(NodeChecker *checker, Branch *branch, bool needs_place_map) {
     if (!branch->workspace) {
-        branch->workspace = arena_take_device(outfitter->arena, sizeof(ScanWorkspace));
+        branch->workspace = graph_memory_take_device(checker->memory, sizeof(ScanWorkspace));
     }
     if (needs_place_map && !branch->place_map) {
-        size_t bytes = outfitter->has_place_map ? SMALL_PLACE_MAP_BYTES : LARGE_PLACE_MAP_BYTES;
-        outfitter->has_place_map = true;
-        branch->place_map = arena_take_device(outfitter->arena, bytes);
+        size_t bytes = checker->has_place_map ? SMALL_PLACE_MAP_BYTES : LARGE_PLACE_MAP_BYTES;
+        checker->has_place_map = true;
+        branch->place_map = graph_memory_take_device(checker->memory, bytes);
         branch->place_map_words = bytes / sizeof(uint32_t);
     }
     return branch->workspace && (branch->place_map || !needs_place_map);
 }
 
-ScanPlan *node_check_plan_scan(Outfitter *outfitter, NodeOp *op, Branch *branch) {
-    ScanPlan *plan = &outfitter->latest.check.prepared.scan;
+ScanPlan *node_check_plan_scan(NodeChecker *checker, NodeOp *op, Branch *branch) {
+    ScanPlan *plan = &checker->latest.check.prepared.scan;
     bool scans_twice = method_guesses_extents(op->op.method->id);
-    CUdeviceptr bad_calls = arena_take_device(outfitter->arena, sizeof(uint64_t));
-    if (!bad_calls || !furnish(outfitter, branch, scans_twice) ||
-        !set_stage(outfitter, op, sizeof(Record))) {
+    CUdeviceptr bad_calls = graph_memory_take_device(checker->memory, sizeof(uint64_t));
+    if (!bad_calls || !furnish(checker, branch, scans_twice) ||
+        !set_stage(checker, op, sizeof(Record))) {
         return NULL;
     }
     if (scans_twice) {

@@ -3,7 +3,7 @@
 #define FIRSTNAN_INJECT_GRAPHS_NODE_CHECKS_H
 
 #include "inject/check/choice.h"
-#include "inject/graphs/arena.h"
+#include "inject/graphs/memory.h"
 #include "inject/graphs/model.h"
 #include "inject/graphs/script.h"
 
@@ -19,20 +19,20 @@ typedef struct Branch {
 
 typedef struct {
     Context *context;
-    Arena *arena;
+    GraphMemory *memory;
     bool has_place_map;
     KernelCheck latest; // the node that is being given its check; `twin_ban` holds for all
-} Outfitter;
+} NodeChecker;
 
 // Describes the op of a kernel node, and puts the twin in `node` if it is to be probed.
-CUresult node_check_kernel(Outfitter *outfitter, NodeOp *op, const ModelNode *kernel,
+CUresult node_check_kernel(NodeChecker *checker, NodeOp *op, const ModelNode *kernel,
                            CUgraphNode node);
 
 // Describes the op of a library call.
-void node_check_call(Outfitter *outfitter, NodeOp *op, const Op *call);
+void node_check_call(NodeChecker *checker, NodeOp *op, const Op *call);
 
 // Completes the plan of the op that was described last, which must be one that is scanned. NULL
 // when memory runs out.
-ScanPlan *node_check_plan_scan(Outfitter *outfitter, NodeOp *op, Branch *branch);
+ScanPlan *node_check_plan_scan(NodeChecker *checker, NodeOp *op, Branch *branch);
 
 #endif

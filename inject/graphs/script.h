@@ -3,7 +3,7 @@
 #define FIRSTNAN_INJECT_GRAPHS_SCRIPT_H
 
 #include "inject/check/check.h"
-#include "inject/journal/call_sites.h"
+#include "inject/recorder/call_sites.h"
 #include "kernels/relay.h"
 
 // An op whose check is part of the graph, and leaves its result in the same place every time.

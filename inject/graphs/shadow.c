@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     const Model *model;
     Script *script;
-    Outfitter *outfitter;
+    NodeChecker *checker;
     CUgraph graph;
     Place *places; // the one past the last is the graph's start
     size_t *next_calls;
@@ -47,7 +47,7 @@ static CUgraphNode add_scan(Builder *builder, ScanPlan *plan, ScanMode mode,
     }
     plan->launch.mode = mode;
     CUDA_KERNEL_NODE_PARAMS_v2 params = {
-        builder->outfitter->context->scan,        plan->blocks, 1, 1, plan->threads, 1, 1,
+        builder->checker->context->scan,          plan->blocks, 1, 1, plan->threads, 1, 1,
         .kernelParams = (void *[]){&plan->launch}};
     ATTEMPT(builder, driver.GraphAddKernelNode(&node, builder->graph, after, count, &params));
     return node;
@@ -123,7 +123,7 @@ static void replace_node(Builder *builder, size_t index) {
     gather_waits(builder, index, false);
     const NodeList *after = &builder->after;
     if (node->child) {
-        ATTEMPT(builder, shadow_build(&child, builder->script, node->child, builder->outfitter));
+        ATTEMPT(builder, shadow_build(&child, builder->script, node->child, builder->checker));
         ATTEMPT(builder, driver.GraphAddChildGraphNode(&place->tail, builder->graph, after->items,
                                                        after->count, child));
     } else {
@@ -147,9 +147,9 @@ static void add_kernel(Builder *builder, size_t index) {
         NEED(builder, false);
         return;
     }
-    ATTEMPT(builder, node_check_kernel(builder->outfitter, op, node, place->node));
+    ATTEMPT(builder, node_check_kernel(builder->checker, op, node, place->node));
     if (wants_scan(builder, &op->op)) {
-        ScanPlan *plan = node_check_plan_scan(builder->outfitter, op, branch_of(builder, place));
+        ScanPlan *plan = node_check_plan_scan(builder->checker, op, branch_of(builder, place));
         gather_waits(builder, index, false);
         add_edge(builder,
                  add_scan(builder, plan, SCAN_BEFORE, builder->after.items, builder->after.count),
@@ -178,7 +178,7 @@ static void add_transfer(Builder *builder, size_t index) {
     }
     if (transfer_needs_site(&transfer) && !transfer_is_empty(&transfer)) {
         const char *call = type == CU_GRAPH_NODE_TYPE_MEMCPY ? "memcpy node" : "memset node";
-        transfer.site = journal_add_site(call, &node->note.stack);
+        transfer.site = recorder_add_site(call, &node->note.stack);
     }
     NEED(builder, transfer_is_empty(&transfer) || script_add_transfer(builder->script, transfer));
 }
@@ -212,7 +212,7 @@ static void hold_followers(Builder *builder, const NodeList *anchors, CUgraphNod
 }
 
 static void scan_behind_several(Builder *builder, NodeOp *op, const NodeList *anchors) {
-    ScanPlan *plan = node_check_plan_scan(builder->outfitter, op, branch_of(builder, &(Place){0}));
+    ScanPlan *plan = node_check_plan_scan(builder->checker, op, branch_of(builder, &(Place){0}));
     builder->after.count = 0;
     for (size_t i = 0; i < anchors->count; i++) {
         size_t index = topology_find(&builder->model->topology, anchors->items[i]);
@@ -228,17 +228,17 @@ static void add_call(Builder *builder, const CapturedCall *call, Place *last_anc
         NEED(builder, false);
         return;
     }
-    if (call->context != builder->outfitter->context->handle) {
+    if (call->context != builder->checker->context->handle) {
         op->op.unchecked = OTHER_CONTEXT;
     } else if (call->anchors.count > MAX_ANCHORS) {
         op->op.unchecked = "it ends in more than 64 nodes of its graph";
     } else {
-        node_check_call(builder->outfitter, op, &call->op);
+        node_check_call(builder->checker, op, &call->op);
     }
     op->op.exchange = call->op.exchange;
     if (wants_scan(builder, &op->op) && call->anchors.count == 1) {
         ScanPlan *plan =
-            node_check_plan_scan(builder->outfitter, op, branch_of(builder, last_anchor));
+            node_check_plan_scan(builder->checker, op, branch_of(builder, last_anchor));
         last_anchor->tail = add_scan(builder, plan, SCAN_EXACT, &last_anchor->tail, 1);
     } else if (wants_scan(builder, &op->op)) {
         scan_behind_several(builder, op, &call->anchors);
@@ -305,11 +305,11 @@ static void build(Builder *builder) {
     }
 }
 
-CUresult shadow_build(CUgraph *graph, Script *script, const Model *model, Outfitter *outfitter) {
+CUresult shadow_build(CUgraph *graph, Script *script, const Model *model, NodeChecker *checker) {
     size_t nodes = model->topology.count + 1, calls = model->calls.count + 1;
     Builder builder = {model,
                        script,
-                       outfitter,
+                       checker,
                        .places = calloc(nodes, sizeof(Place)),
                        .next_calls = calloc(calls, sizeof(size_t)),
                        .branches = calloc(nodes + calls, sizeof(Branch))};

@@ -5,7 +5,7 @@
 #include <cuda.h>
 #include <stdbool.h>
 
-#include "reports/list.h"
+#include "base/list.h"
 
 #define NO_NODE SIZE_MAX
 

@@ -4,15 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/x86_64/trampolines.h"
 #include "inject/hooks/hook.h"
 #include "inject/session.h"
 #include "inject/system/loader.h"
 #include "inject/system/log.h"
-
-#define STUB_COUNT 128
-#define STUB_BYTES 16
-#define TEXT_OF(number) #number
-#define TEXT(number) TEXT_OF(number)
 
 typedef struct {
     _Atomic(void *) function;
@@ -20,7 +16,6 @@ typedef struct {
 } UnknownCall;
 
 static UnknownCall calls[STUB_COUNT];
-extern char firstnan_unknown_stubs[STUB_COUNT][STUB_BYTES] __attribute__((visibility("hidden")));
 
 static bool edits_graph(const char *name) {
     return strncmp(name, "cuGraph", strlen("cuGraph")) == 0 &&
@@ -55,7 +50,7 @@ void *unknown_call_wrap(const char *name, void *function) {
             calls[i].name = copy ? copy : "an unknown call";
             log_debug("%s has no hook, so any call of it will count as unchecked", name);
         }
-        return firstnan_unknown_stubs[i];
+        return firstnan_stubs[i];
     }
     session_note_blind_spot("the program can call %s, for which no hook was left", name);
     executables_distrust();
@@ -72,7 +67,7 @@ void *unknown_call_wrap_if_risky(const char *name, void *function) {
 }
 
 // Its stream is not known, so the results of all streams are sent on their way before it.
-__attribute__((used)) void *firstnan_count_unknown_call(size_t index) {
+__attribute__((used)) void *firstnan_stub_target(unsigned long index) {
     const char *name = calls[index].name;
     int saved_errno = errno;
     if (edits_graph(name)) {
@@ -85,47 +80,3 @@ __attribute__((used)) void *firstnan_count_unknown_call(size_t index) {
     errno = saved_errno;
     return calls[index].function;
 }
-
-// Each stub puts its number in r11. The arguments in registers are kept across the count, and
-// those on the stack stay where they are.
-// clang-format off
-__asm__(".pushsection .text\n"
-        ".balign " TEXT(STUB_BYTES) "\n"
-        ".globl firstnan_unknown_stubs\n"
-        ".hidden firstnan_unknown_stubs\n"
-        ".type firstnan_unknown_stubs, @function\n"
-        "firstnan_unknown_stubs:\n"
-        "    .cfi_startproc\n"
-        "    .set .Lstub, 0\n"
-        "    .rept " TEXT(STUB_COUNT) "\n"
-        "        endbr64\n"
-        "        mov $.Lstub, %r11d\n"
-        "        jmp 1f\n"
-        "        .balign " TEXT(STUB_BYTES) "\n"
-        "        .set .Lstub, .Lstub + 1\n"
-        "    .endr\n"
-        "1:  .irp register, rdi, rsi, rdx, rcx, r8, r9\n"
-        "        push %\\register\n"
-        "        .cfi_adjust_cfa_offset 8\n"
-        "    .endr\n"
-        "    sub $72, %rsp\n"
-        "    .cfi_adjust_cfa_offset 72\n"
-        "    .irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
-        "        movsd %xmm\\n, 8 * \\n(%rsp)\n"
-        "    .endr\n"
-        "    mov %r11, %rdi\n"
-        "    call firstnan_count_unknown_call\n"
-        "    .irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
-        "        movsd 8 * \\n(%rsp), %xmm\\n\n"
-        "    .endr\n"
-        "    add $72, %rsp\n"
-        "    .cfi_adjust_cfa_offset -72\n"
-        "    .irp register, r9, r8, rcx, rdx, rsi, rdi\n"
-        "        pop %\\register\n"
-        "        .cfi_adjust_cfa_offset -8\n"
-        "    .endr\n"
-        "    jmp *%rax\n"
-        "    .cfi_endproc\n"
-        ".size firstnan_unknown_stubs, . - firstnan_unknown_stubs\n"
-        ".popsection\n");
-// clang-format on

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reports/list.h"
-#include "reports/text.h"
+#include "base/list.h"
+#include "base/text.h"
 
 typedef struct {
     char name[CACHE_NAME_BYTES];

@@ -3,8 +3,8 @@
 #ifndef FIRSTNAN_INJECT_IMAGES_FATBIN_H
 #define FIRSTNAN_INJECT_IMAGES_FATBIN_H
 
+#include "base/list.h"
 #include "inject/images/source.h"
-#include "reports/list.h"
 
 #define FATBIN_MAGIC 0xBA55ED50U
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "kernels/probe.h"
-#include "reports/text.h"
 
 // A failure sticks, and later reads give zeros.
 typedef struct {

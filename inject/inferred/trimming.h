@@ -1,5 +1,5 @@
 // In an arena, a region that ends with its allocation holds many other tensors. This cuts it down
-// from what earlier launches of the same kind changed. docs/scans.md gives the rules.
+// from what earlier launches of the same kind changed. docs/internals/scans.md gives the rules.
 #ifndef FIRSTNAN_INJECT_INFERRED_TRIMMING_H
 #define FIRSTNAN_INJECT_INFERRED_TRIMMING_H
 

@@ -45,7 +45,7 @@ static Held *hold(HeldCalls *calls) {
     }
     Held *held = LIST_APPEND(calls);
     if (!held) {
-        journal_add_problem("firstnan ran out of host memory, and missed an NCCL call");
+        recorder_add_problem("firstnan ran out of host memory, and missed an NCCL call");
     }
     return held;
 }
@@ -93,8 +93,8 @@ static void leave_progress(const Held *held) {
 static void note_received_bytes(const Held *held) {
     CallId id;
     if (!is_empty(held->call.received_bytes) &&
-        journal_count_call(held->call.name, &held->stack, &id)) {
-        journal_cancel_call(id);
+        recorder_count_call(held->call.name, &held->stack, &id)) {
+        recorder_cancel_call(id);
         pending_add_transfer((Transfer){.kind = TRANSFER_UNCHECKED,
                                         .to = held->call.received_bytes,
                                         .operator_index = id.operator_index});
@@ -124,9 +124,9 @@ static void give_up(const Held *held) {
     const Collective *call = &held->call;
     CallId id;
     bool has_floats = !is_empty(call->sent) || !is_empty(call->received) || call->unchecked;
-    if (has_floats && journal_count_call(call->name, &held->stack, &id)) {
-        journal_note_reasons(id.operator_index,
-                             "its thread did not poll the nonblocking communicator in time", NULL);
+    if (has_floats && recorder_count_call(call->name, &held->stack, &id)) {
+        recorder_note_reasons(id.operator_index,
+                              "its thread did not poll the nonblocking communicator in time", NULL);
     }
     leave_progress(held);
 }

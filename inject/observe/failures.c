@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "inject/check/skipped.h"
-#include "inject/journal/call_sites.h"
 #include "inject/queue/settle.h"
+#include "inject/recorder/call_sites.h"
 #include "inject/system/driver.h"
 #include "inject/system/lock.h"
-#include "reports/launcher.h"
+#include "reports/delivery/launcher.h"
 
 enum {
     LARGEST_GROUPS = 5,
@@ -37,7 +37,7 @@ static bool list_largest(DeviceMemory *memory, CUdevice device) {
     size_t count = allocations_largest(device, totals, LARGEST_GROUPS);
     for (size_t i = 0; i < count; i++) {
         AllocationGroup *group = LIST_APPEND(&memory->largest);
-        if (!group || !journal_copy_site(totals[i].site, &group->site)) {
+        if (!group || !recorder_copy_site(totals[i].site, &group->site)) {
             return false;
         }
         group->bytes = totals[i].bytes;
@@ -87,7 +87,7 @@ static bool list_in_flight(ApiError *error, const Context *context) {
 
 static bool describe(ApiError *error, const char *call, const char *status,
                      const CallStack *stack) {
-    error->step = journal_step();
+    error->step = recorder_step();
     bool kept = string_copy(&error->call, call) && string_copy(&error->status, status) &&
                 call_stack_describe(stack, &error->stack) &&
                 describe_memory(&error->memory, is_lack_of_memory(status));
@@ -122,13 +122,13 @@ static bool count_repeat(Report *report, void *index) {
 static void add_first(const char *call, const char *status, const CallStack *stack) {
     Addition addition = {.error.count = 1, .index = SIZE_MAX};
     addition.is_whole = describe(&addition.error, call, status, stack);
-    journal_edit(add_to_report, &addition);
+    recorder_edit(add_to_report, &addition);
     if (addition.index == SIZE_MAX) {
         api_error_free(&addition.error);
         return;
     }
     call_sites_add(&sites, call, status, stack, addition.index);
-    journal_note_discovery();
+    recorder_note_discovery();
 }
 
 void observe_failure(const char *call, const char *status) {
@@ -137,7 +137,7 @@ void observe_failure(const char *call, const char *status) {
     size_t index;
     lock_take(&lock);
     if (call_sites_find(&sites, call, status, &stack, &index)) {
-        journal_edit(count_repeat, &index);
+        recorder_edit(count_repeat, &index);
     } else {
         add_first(call, status, &stack);
     }

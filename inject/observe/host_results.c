@@ -8,7 +8,7 @@
 #include "inject/observe/observe.h"
 #include "inject/system/driver.h"
 #include "inject/system/lock.h"
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 typedef union {
     unsigned char bytes[16];

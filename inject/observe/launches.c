@@ -25,7 +25,7 @@ static void note_opaque_writes(const Kernel *kernel, Arguments arguments) {
             memcpy(&address, bytes + at, sizeof address);
             Allocation allocation;
             if (allocations_find(address, &allocation)) {
-                site = site ? site : journal_add_site(kernel->name, &(CallStack){0});
+                site = site ? site : recorder_add_site(kernel->name, &(CallStack){0});
                 pending_add_transfer((Transfer){
                     .kind = TRANSFER_OPAQUE, .to = {address, allocation.extent.end}, .site = site});
             }

@@ -13,7 +13,7 @@ static bool is_capturing(CUstream stream) {
 size_t observe_site(const char *call) {
     CallStack stack;
     call_stack_capture(&stack);
-    return journal_add_site(call, &stack);
+    return recorder_add_site(call, &stack);
 }
 
 // Captured work does not run.

@@ -6,9 +6,9 @@
 #include "inject/dump/dump.h"
 #include "inject/dump/selection.h"
 #include "inject/graphs/notes.h"
-#include "inject/journal/report_file.h"
-#include "inject/journal/trace.h"
 #include "inject/queue/flush.h"
+#include "inject/recorder/report_file.h"
+#include "inject/recorder/trace.h"
 #include "inject/session.h"
 #include "inject/system/driver.h"
 
@@ -22,7 +22,7 @@ void observe_op_preview(const Op *op, CUstream stream) {
     if (op_may_write_floats(op) && !known.capturing && !known.unusable) {
         CallStack stack;
         call_stack_capture(&stack);
-        dump_preview(op, journal_next_call(op->name, &stack), known.context->handle, stream);
+        dump_preview(op, recorder_next_call(op->name, &stack), known.context->handle, stream);
     }
 }
 

@@ -164,7 +164,7 @@ void probe_aim(TwinLaunch *twin, const KernelLaunch *launch, Check *check) {
     twin->probe.details = lane->batch.details + lane->details_used * sizeof(ProbeDetail);
     pending_aim_alarm(check->pending, &twin->probe);
     bool wants_detail =
-        check->is_counted && (journal_wants_detail(check->id) || check->prepared.op.dump);
+        check->is_counted && (recorder_wants_detail(check->id) || check->prepared.op.dump);
     CUfunction detailed =
         wants_detail ? twins_find_detailed(check->stream.context, launch->handle, launch->shape)
                      : NULL;

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "inject/images/twin_cache.h"
 #include "inject/system/hash_table.h"
 #include "inject/system/lock.h"
 #include "inject/system/log.h"
-#include "reports/text.h"
 
 typedef struct {
     CacheKey key;

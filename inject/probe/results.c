@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "inject/probe/making.h"
+#include "inject/probe/derivation.h"
 #include "inject/program/allocations.h"
 #include "inject/program/scalars.h"
 #include "inject/program/value_ranges.h"
@@ -73,9 +73,9 @@ void probe_read_output(const QueuedOp *op, const Record *record, size_t index,
     output->detail = read_detail(op, record, index, &output->operand);
     if (values_written(output)) {
         locate(op, record, &record->bad[index], output);
-        output->making =
-            making_judge(&twin_of(op)->outputs.items[index], record->bad[index].probe.ways,
-                         values_written(output), record->probe.loaded, has_nonfinite_argument(op));
+        output->derivation = derivation_judge(&twin_of(op)->outputs.items[index],
+                                              record->bad[index].probe.ways, values_written(output),
+                                              record->probe.loaded, has_nonfinite_argument(op));
     }
 }
 
@@ -85,7 +85,7 @@ size_t probe_read_inputs(const QueuedOp *op, const Record *record,
     bool saw_all_loads = !data->has_only_alarm && !data->twin->has_unseen_loads;
     for (size_t i = 0; i < op->input_count; i++) {
         const Operand *operand = &op->inputs[i];
-        ValueSet values = making_loaded_values(record->probe.loaded, i);
+        ValueSet values = derivation_loaded_values(record->probe.loaded, i);
         InputState unless_bad = saw_all_loads ? INPUT_FINITE : INPUT_UNKNOWN;
         inputs[i] = (InputResult){.operand = *operand,
                                   .state = values ? INPUT_BAD : unless_bad,

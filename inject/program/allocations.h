@@ -14,7 +14,7 @@ typedef struct {
     uint64_t devices;   // a bit for each device that can read it
     CUcontext context;  // whose destruction ends it, if any
     const void *module; // for a variable, the module or library whose unloading ends it
-    size_t site;        // of the call that made it, as journal_add_site gave it
+    size_t site;        // of the call that made it, as recorder_add_site gave it
     bool is_pinned;     // host memory
     bool is_mapping;    // a piece of virtual memory: a tensor may run on into the next
 } Allocation;

@@ -3,7 +3,7 @@
 #ifndef FIRSTNAN_INJECT_PROGRAM_ELEMENT_TYPES_H
 #define FIRSTNAN_INJECT_PROGRAM_ELEMENT_TYPES_H
 
-#include "reports/finding.h"
+#include "reports/model/finding.h"
 
 // A vector type such as float4 gives the format of its components.
 bool element_type_is_float(const char *type, FloatFormat *format);

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "inject/system/driver.h"
 #include "inject/system/hash_table.h"
 #include "inject/system/lock.h"
-#include "reports/text.h"
 
 // A kernel is described once, however often it is loaded. Its key is its name and its layout.
 typedef struct {

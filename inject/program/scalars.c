@@ -1,6 +1,6 @@
 #include "inject/program/scalars.h"
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 _Static_assert((int)KERNEL_MAX_SCALARS == OP_MAX_ARGUMENTS, "an op has room for them");
 

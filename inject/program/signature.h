@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_INJECT_PROGRAM_SIGNATURE_H
 #define FIRSTNAN_INJECT_PROGRAM_SIGNATURE_H
 
-#include "reports/finding.h"
+#include "reports/model/finding.h"
 
 typedef enum {
     PARAM_FLOAT,           // a float passed by value

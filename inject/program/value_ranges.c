@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 _Static_assert(RANGE_NAN == 1 << VALUE_NAN && RANGE_POS_INF == 1 << VALUE_POS_INF &&
                    RANGE_NEG_INF == 1 << VALUE_NEG_INF,

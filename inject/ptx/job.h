@@ -5,8 +5,8 @@
 
 #include <setjmp.h>
 
-#include "reports/list.h"
-#include "reports/text.h"
+#include "base/list.h"
+#include "base/text.h"
 
 enum {
     JOB_MAX_BYTES = 512 << 20

@@ -5,7 +5,7 @@
 #define FIRSTNAN_INJECT_PTX_TWIN_H
 
 #include "inject/program/signature.h"
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 // What an address derives from.
 typedef enum {

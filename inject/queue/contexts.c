@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "inject/journal/journal.h"
 #include "inject/queue/own_kernels.h"
+#include "inject/recorder/recorder.h"
 #include "inject/system/driver.h"
 #include "inject/system/interned.h"
 #include "inject/system/lock.h"
@@ -47,7 +47,7 @@ static CUresult query_device(Context *context) {
         (status = driver.DriverGetVersion(&version))) {
         return status;
     }
-    journal_add_device(name, version);
+    recorder_add_device(name, version);
     context->is_primary = is_primary(context);
     return driver.DeviceGetAttribute(&context->multiprocessors,
                                      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context->device);

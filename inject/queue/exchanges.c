@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "inject/journal/journal.h"
+#include "inject/recorder/recorder.h"
 #include "inject/system/lock.h"
 
 typedef struct {
@@ -84,7 +84,7 @@ static void join_sent(uint64_t ticket, CallResult *result, OutputResult *outputs
     Sent before;
     if (!take_sent(ticket, &before)) {
         result->complete = false;
-        journal_note_reasons(result->operator_index, "its input was not checked in time", NULL);
+        recorder_note_reasons(result->operator_index, "its input was not checked in time", NULL);
         return;
     }
     outputs[result->output_count++] = before.sent;
@@ -115,7 +115,7 @@ static void report_call(Exchange exchange, CallResult result) {
     }
     result.outputs = outputs;
     result.is_collective = true;
-    journal_add_result(&result);
+    recorder_add_result(&result);
 }
 
 void exchange_report(Exchange exchange, const CallResult *result) {

@@ -8,7 +8,7 @@
 // The name of the output that stands for what is sent. It is compared by address.
 extern const char EXCHANGE_SENT[];
 
-// Stands in for journal_add_result. The op before a call must be reported first.
+// Stands in for recorder_add_result. The op before a call must be reported first.
 void exchange_report(Exchange exchange, const CallResult *result);
 
 // A call is in progress from when the program makes it until its checks are queued or given up.

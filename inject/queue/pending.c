@@ -179,14 +179,14 @@ void pending_add_transfer(Transfer transfer) {
     if (queue) {
         backlog_add(&backlog, transfer, ++last_sequence);
     } else {
-        journal_add_transfer(transfer, ++last_sequence);
+        recorder_add_transfer(transfer, ++last_sequence);
     }
     lock_release(&lock);
 }
 
 static void pass_transfers_before(uint64_t sequence) {
     for (WaitingTransfer next; backlog_take_before(&backlog, sequence, &next);) {
-        journal_add_transfer(next.transfer, next.sequence);
+        recorder_add_transfer(next.transfer, next.sequence);
     }
 }
 
@@ -398,9 +398,9 @@ static void abandon(const Pending *entry, const char *reason) {
         report_early_word(entry, &partial, alarm);
     }
     if (entry->op.exchange.role != EXCHANGE_BEFORE) {
-        journal_note_reasons(entry->op.id.operator_index, reason, NULL);
+        recorder_note_reasons(entry->op.id.operator_index, reason, NULL);
     }
-    journal_add_problem(reason);
+    recorder_add_problem(reason);
 }
 
 void pending_abandon(const Context *context, const char *reason) {

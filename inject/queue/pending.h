@@ -3,9 +3,9 @@
 #ifndef FIRSTNAN_INJECT_QUEUE_PENDING_H
 #define FIRSTNAN_INJECT_QUEUE_PENDING_H
 
-#include "inject/journal/journal.h"
 #include "inject/queue/contexts.h"
 #include "inject/queue/queued_op.h"
+#include "inject/recorder/recorder.h"
 
 typedef struct Pending Pending;
 
@@ -30,13 +30,13 @@ void pending_set_stage(Pending *reserved, Stage stage);
 // True if other calls may share that record.
 bool pending_submit(Pending *reserved, const QueuedOp *op, const CallId *id, RecordTarget *target);
 
-// Passes a copy, fill or release on to the journal, after the checks queued before it.
+// Passes a copy, fill or release on to the recorder, after the checks queued before it.
 void pending_add_transfer(Transfer transfer);
 
-// Moves every result that has arrived into the journal.
+// Moves every result that has arrived into the recorder.
 void pending_collect(void);
 
-// The program may have waited for an event inside a graph, ahead of the relay. Tells the journal
+// The program may have waited for an event inside a graph, ahead of the relay. Tells the recorder
 // provisionally of the bad nodes that have run.
 void pending_peek_at_stages(void);
 

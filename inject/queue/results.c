@@ -5,7 +5,7 @@
 #include "inject/queue/exchanges.h"
 #include "inject/queue/method.h"
 #include "inject/system/clock.h"
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 _Static_assert((int)OP_MAX_OPERANDS <= RESULT_MAX_OUTPUTS, "the tracker has room for them all");
 
@@ -64,7 +64,7 @@ static bool report_quietly(const QueuedOp *queued, const Record *record) {
         result.outputs[i].operand = &queued->outputs[i].operand;
         result.outputs[i].absmax = absmax_of(queued, record, i);
     }
-    return journal_add_quiet(&result);
+    return recorder_add_quiet(&result);
 }
 
 static void report(const QueuedOp *queued, const Record *record, uint32_t contested) {
@@ -74,7 +74,7 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
     }
     InputResult inputs[RESULT_MAX_INPUTS];
     size_t input_count = 0;
-    if (is_of_interest(queued, record) || journal_follows_values()) {
+    if (is_of_interest(queued, record) || recorder_follows_values()) {
         input_count = queued->method->read_inputs(queued, record, inputs);
     }
     if (queued->dump) {
@@ -112,7 +112,7 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
     if (queued->exchange.role) {
         exchange_report(queued->exchange, &result);
     } else {
-        journal_add_result(&result);
+        recorder_add_result(&result);
     }
 }
 

@@ -2,8 +2,8 @@
 #ifndef FIRSTNAN_INJECT_QUEUE_RESULTS_H
 #define FIRSTNAN_INJECT_QUEUE_RESULTS_H
 
-#include "inject/journal/journal.h"
 #include "inject/queue/queued_op.h"
+#include "inject/recorder/recorder.h"
 
 static inline bool output_is_bad(const Record *record, size_t index) {
     return record->bad_calls > 0 && has_bit(record->bad_outputs, index);

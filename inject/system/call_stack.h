@@ -2,7 +2,8 @@
 #ifndef FIRSTNAN_INJECT_SYSTEM_CALL_STACK_H
 #define FIRSTNAN_INJECT_SYSTEM_CALL_STACK_H
 
-#include "reports/report.h"
+#include "arch/x86_64/abi.h"
+#include "reports/model/report.h"
 
 enum {
     CALL_STACK_DEPTH = 48,
@@ -35,7 +36,6 @@ void call_stack_capture(CallStack *stack);
 
 // The same, faster by the frames that it skips: those below a function of firstnan's that is still
 // running, and gave its RETURN_SLOT.
-#define RETURN_SLOT ((void *const *)__builtin_frame_address(0) + 1)
 #define KEEP_THE_FRAME __asm__ volatile("") // after a call that is given it, lest that be a jump
 void call_stack_capture_from(void *const *return_slot, CallStack *stack, StackPrint *print);
 

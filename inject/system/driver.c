@@ -32,12 +32,12 @@ void driver_unrelax(void) {
 // passes each in a word, and a callee ignores those beyond its own, so one type serves for all.
 #define WORDS(Word)                                                                                \
     Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k
-typedef CUresult AnyCall(WORDS(uint64_t));
+typedef CUresult DriverCall(WORDS(uint64_t));
 
 #define RELAXED(name, suffix, version)                                                             \
     static CUresult relaxed_##name(WORDS(uint64_t)) {                                              \
         driver_relax();                                                                            \
-        CUresult status = ((AnyCall *)(void *)real.name)(WORDS());                                 \
+        CUresult status = ((DriverCall *)(void *)real.name)(WORDS());                              \
         driver_unrelax();                                                                          \
         return status;                                                                             \
     }

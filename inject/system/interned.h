@@ -3,7 +3,7 @@
 #ifndef FIRSTNAN_INJECT_SYSTEM_INTERNED_H
 #define FIRSTNAN_INJECT_SYSTEM_INTERNED_H
 
-#include "reports/text.h"
+#include "base/text.h"
 
 // Never NULL: when memory runs out, it gives a string that says so.
 const char *interned_format(const char *format, ...) PRINTF_LIKE(1, 2);

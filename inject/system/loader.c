@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arch/x86_64/abi.h"
+
 // The linker defines these: the first byte of this library, and the end of its code.
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char __etext[] __attribute__((visibility("hidden")));
@@ -14,7 +16,7 @@ LOADER_UNSANITIZED Dlsym *loader_real_dlsym(void) {
     static _Atomic(Dlsym *) known;
     Dlsym *real = atomic_load_explicit(&known, memory_order_relaxed);
     if (!real) {
-        real = (Dlsym *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+        real = (Dlsym *)dlvsym(RTLD_NEXT, "dlsym", ARCH_OLDEST_GLIBC);
         atomic_store_explicit(&known, real, memory_order_relaxed);
     }
     return real;

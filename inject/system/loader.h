@@ -2,6 +2,7 @@
 #ifndef FIRSTNAN_INJECT_SYSTEM_LOADER_H
 #define FIRSTNAN_INJECT_SYSTEM_LOADER_H
 
+#include "arch/x86_64/trampolines.h"
 #include "inject/system/shared_object.h"
 
 // For what a sanitizer reaches through dlsym while it starts, before its own checks can run.
@@ -17,8 +18,6 @@ void __tsan_init(void);
 #else
 #define LOADER_START_SANITIZER ((void)0)
 #endif
-
-typedef void *Dlsym(void *handle, const char *symbol);
 
 // The C library's own.
 Dlsym *loader_real_dlsym(void);

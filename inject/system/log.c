@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "reports/terminal.h"
+#include "base/terminal.h"
 
 _Atomic int log_threshold = LOG_LEVEL_DEBUG + 1;
 

@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-#include "reports/settings.h"
-#include "reports/text.h"
+#include "base/text.h"
+#include "settings/settings.h"
 
 // Until the variable has been read this is above every level, since a hook may run before any
 // constructor has.

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "reports/terminal.h"
+#include "base/terminal.h"
 
 void message_print(const char *format, ...) {
     int saved_errno = errno;

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "arch/x86_64/abi.h"
+
 enum {
     VERSION_INDEX_MASK = 0x7fff
 };
@@ -80,12 +82,12 @@ static void visit_relocations(const SharedObject *object, int64_t table_tag, int
     for (size_t i = first; relocations && symbols && strings && i < count; i++) {
         const ElfW(Rela) *relocation = &relocations[i];
         uint32_t type = ELF64_R_TYPE(relocation->r_info);
-        if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
-            (type == R_X86_64_64 && relocation->r_addend == 0)) {
+        if (type == ARCH_RELOCATION_CALL || type == ARCH_RELOCATION_ADDRESS ||
+            (type == ARCH_RELOCATION_WORD && relocation->r_addend == 0)) {
             const ElfW(Sym) *entry = &symbols[ELF64_R_SYM(relocation->r_info)];
             Import import = {strings + entry->st_name, entry,
                              (void **)(object->dlpi_addr + relocation->r_offset),
-                             type == R_X86_64_JUMP_SLOT};
+                             type == ARCH_RELOCATION_CALL};
             visit(object, &import, data);
         }
     }

@@ -12,8 +12,7 @@
 
 enum {
     INDEX_BITS = 16,
-    PROBES = 8,
-    FRAME_POINTER = 6 // DWARF's number for rbp
+    PROBES = 8
 };
 
 // An entry is one word. From the lowest bit up it has:
@@ -30,8 +29,8 @@ enum {
 // To learn a stack costs as much as to unwind it ten times, so stacks that never repeat are
 // soon left to the unwinder.
 enum {
-    EAGER_LESSONS = 1 << 12,
-    MISSES_PER_LATER_LESSON = 127, // a prime, so that a loop seldom hides a stack from it
+    EAGER_WALKS = 1 << 12,
+    MISSES_PER_LATER_WALK = 127, // a prime, so that a loop seldom hides a stack from it
     MOST_FRAMES = CALL_STACK_OWN_FRAMES + CALL_STACK_DEPTH + 1
 };
 
@@ -86,7 +85,8 @@ static void store(uint64_t hash, uint64_t payload) {
 }
 
 READS_THE_STACK bool stack_memo_read(void *const *slot, CallStack *stack, StackPrint *print) {
-    void *const *frame_pointer = slot - 1; // where it is saved, or NULL if that is not known
+    void *const *frame_pointer =
+        arch_frame_of(slot); // where it is saved, or NULL if that is not known
     StackWord *word = print->words;
     const StackWord *full = print->words + sizeof print->words / sizeof *word - 1;
     size_t depth = 0;
@@ -102,10 +102,10 @@ READS_THE_STACK bool stack_memo_read(void *const *slot, CallStack *stack, StackP
         distance = entry >> DISTANCE_SHIFT & MOST_DISTANCE;
         slot += distance;
         if (entry & HAS_FRAME_POINTER) {
-            if (!frame_pointer || *frame_pointer != slot - 1) {
+            if (!frame_pointer || *frame_pointer != arch_frame_of(slot)) {
                 return false;
             }
-            *word++ = (StackWord){frame_pointer, slot - 1};
+            *word++ = (StackWord){frame_pointer, arch_frame_of(slot)};
         }
         if (saved) {
             frame_pointer = saved == SAVED_ELSEWHERE ? NULL : slot - saved;
@@ -124,26 +124,27 @@ typedef struct {
     void *const *frame_pointers[MOST_FRAMES]; // or whatever else that register held
     size_t count;
     bool is_regular; // each return address lies just below its frame, as it does not at a signal
-} Lesson;
+} Walk;
 
 static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *data) {
-    Lesson *lesson = data;
+    Walk *walk = data;
     void *const *slot = (void *const *)get_stack_pointer(context) - 1;
     void *address = (void *)get_address(context);
-    if (address && (lesson->count > 0 || slot == lesson->first)) {
-        void *const *inner = lesson->count > 0 ? lesson->slots[lesson->count - 1] : slot - 1;
-        lesson->is_regular = inner < slot && slot - inner <= MOST_DISTANCE && *slot == address;
-        lesson->frame_pointers[lesson->count] = (void *const *)get_register(context, FRAME_POINTER);
-        lesson->slots[lesson->count++] = slot;
+    if (address && (walk->count > 0 || slot == walk->first)) {
+        void *const *inner = walk->count > 0 ? walk->slots[walk->count - 1] : arch_frame_of(slot);
+        walk->is_regular = inner < slot && slot - inner <= MOST_DISTANCE && *slot == address;
+        walk->frame_pointers[walk->count] =
+            (void *const *)get_register(context, ARCH_FRAME_POINTER_REGISTER);
+        walk->slots[walk->count++] = slot;
     }
-    return lesson->is_regular && lesson->count < MOST_FRAMES ? _URC_NO_REASON : _URC_NORMAL_STOP;
+    return walk->is_regular && walk->count < MOST_FRAMES ? _URC_NO_REASON : _URC_NORMAL_STOP;
 }
 
 // Unwinders differ where unwind tables are missing, and one call site must not give two stacks.
-static bool agrees(const Lesson *lesson, const CallStack *unwound) {
+static bool agrees(const Walk *walk, const CallStack *unwound) {
     size_t depth = 0;
-    for (size_t i = 0; i < lesson->count && depth < CALL_STACK_DEPTH; i++) {
-        void *address = *lesson->slots[i];
+    for (size_t i = 0; i < walk->count && depth < CALL_STACK_DEPTH; i++) {
+        void *address = *walk->slots[i];
         if (!loader_is_own_code(address) &&
             (depth == unwound->depth || address != unwound->addresses[depth++])) {
             return false;
@@ -153,10 +154,10 @@ static bool agrees(const Lesson *lesson, const CallStack *unwound) {
 }
 
 // Registers are pushed first of all, so the highest match is the real one.
-READS_THE_STACK static uint64_t find_saved(const Lesson *lesson, size_t index) {
-    const void *callers = lesson->frame_pointers[index + 1];
-    void *const *next = lesson->slots[index + 1];
-    if (lesson->frame_pointers[index] == callers) {
+READS_THE_STACK static uint64_t find_saved(const Walk *walk, size_t index) {
+    const void *callers = walk->frame_pointers[index + 1];
+    void *const *next = walk->slots[index + 1];
+    if (walk->frame_pointers[index] == callers) {
         return 0;
     }
     uint64_t saved = 1;
@@ -168,18 +169,17 @@ READS_THE_STACK static uint64_t find_saved(const Lesson *lesson, size_t index) {
 
 // A frame pointer points just below its frame's return address, or below a copy of it. False for
 // the latter, which the memo could not check.
-READS_THE_STACK static bool describe_frame(const Lesson *lesson, size_t index, uint64_t *payload) {
-    void *const *slot = lesson->slots[index];
+READS_THE_STACK static bool describe_frame(const Walk *walk, size_t index, uint64_t *payload) {
+    void *const *slot = walk->slots[index];
     *payload = loader_is_own_code(*slot) ? IS_OWN_CODE : 0;
-    if (index + 1 == lesson->count) {
+    if (index + 1 == walk->count) {
         return true;
     }
-    void *const *next = lesson->slots[index + 1];
-    void *const *base = lesson->frame_pointers[index];
+    void *const *next = walk->slots[index + 1];
+    void *const *base = walk->frame_pointers[index];
     bool has_frame_pointer =
         slot < base && base < next && (uintptr_t)base % sizeof *base == 0 && base[1] == *next;
-    *payload |= (uint64_t)(next - slot) << DISTANCE_SHIFT |
-                find_saved(lesson, index) << SAVED_SHIFT |
+    *payload |= (uint64_t)(next - slot) << DISTANCE_SHIFT | find_saved(walk, index) << SAVED_SHIFT |
                 (has_frame_pointer ? HAS_FRAME_POINTER : 0);
     return !has_frame_pointer || base + 1 == next;
 }
@@ -188,19 +188,19 @@ void stack_memo_learn(void *const *slot, const CallStack *unwound) {
     static _Atomic uint64_t misses;
     uint64_t miss = misses++;
     if (!walk_frames || !get_stack_pointer || !get_address || !get_register ||
-        (miss >= EAGER_LESSONS && miss % MISSES_PER_LATER_LESSON != 0)) {
+        (miss >= EAGER_WALKS && miss % MISSES_PER_LATER_WALK != 0)) {
         return;
     }
-    Lesson lesson = {.first = slot, .is_regular = true};
-    walk_frames(note_frame, &lesson);
-    if (!lesson.is_regular || !agrees(&lesson, unwound)) {
+    Walk walk = {.first = slot, .is_regular = true};
+    walk_frames(note_frame, &walk);
+    if (!walk.is_regular || !agrees(&walk, unwound)) {
         return;
     }
-    size_t known = lesson.count - (lesson.count == MOST_FRAMES); // more may lie beyond the last
+    size_t known = walk.count - (walk.count == MOST_FRAMES); // more may lie beyond the last
     for (size_t i = 0; i < known; i++) {
         uint64_t payload;
-        if (describe_frame(&lesson, i, &payload)) {
-            store(hash_of(lesson.slots[i], *lesson.slots[i]), payload);
+        if (describe_frame(&walk, i, &payload)) {
+            store(hash_of(walk.slots[i], *walk.slots[i]), payload);
         }
     }
 }

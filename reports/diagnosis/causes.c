@@ -4,14 +4,14 @@
 #include <string.h>
 
 #include "reports/diagnosis/figures.h"
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 enum {
     USUAL_TERMS = 1024
 };
 
 ValueSet values_chosen(const OutputResult *output) {
-    return values_written(output) & output->making.chosen;
+    return values_written(output) & output->derivation.chosen;
 }
 
 static ValueSet made_in(const OutputResult *output) {
@@ -107,7 +107,7 @@ static bool blame_on_load(Blame *blame, const Memory *memory, const CallResult *
     blame->loaded_from = extent;
     blame->origin.cause = provenance.cause;
     blame->origin.is_mask = is_mask && value == VALUE_NEG_INF;
-    blame->origin.is_copy = blame->output->making.is_copy;
+    blame->origin.is_copy = blame->output->derivation.is_copy;
     return true;
 }
 
@@ -197,7 +197,7 @@ static void blame_on_arithmetic(Blame *blame, const CallResult *result, bool rea
         return;
     }
     if (result->method == METHOD_PROBE) {
-        origin->is_overflow = blame->output->making.overflowed;
+        origin->is_overflow = blame->output->derivation.overflowed;
     } else if (result->method == METHOD_SCAN) {
         origin->is_overflow = !read_inf;
     } else {
@@ -223,7 +223,7 @@ Blame blame_for_making(const Memory *memory, const CallResult *result, const Sou
     Blame blame = {0};
     for (size_t i = 0; i < result->output_count; i++) {
         const OutputResult *output = &result->outputs[i];
-        ValueSet own = made_in(output) & (output->making.own | ~explained);
+        ValueSet own = made_in(output) & (output->derivation.own | ~explained);
         if (own && (!blame.output || worst_value(own) < blame.origin.value)) {
             blame.output = output;
             blame.origin.value = worst_value(own);
@@ -232,7 +232,7 @@ Blame blame_for_making(const Memory *memory, const CallResult *result, const Sou
     if (!blame.output) {
         return blame;
     }
-    bool is_surely_own = blame.output->making.own >> blame.origin.value & 1;
+    bool is_surely_own = blame.output->derivation.own >> blame.origin.value & 1;
     if (is_surely_own || !blame_on_inputs(&blame, memory, result, sources->orphans, clean_at)) {
         blame_on_arithmetic(&blame, result, has_read_inf(sources));
     }

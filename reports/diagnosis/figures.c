@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 enum {
     NEAR_LIMIT_RATIO = 64

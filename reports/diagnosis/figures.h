@@ -3,7 +3,7 @@
 #define FIRSTNAN_REPORTS_DIAGNOSIS_FIGURES_H
 
 #include "reports/diagnosis/extent_tree.h"
-#include "reports/history.h"
+#include "reports/model/history.h"
 
 // `is_masking` if all its non-finite values are meant. False when memory runs out.
 bool figures_add(Operator *op, const CallResult *result, uint64_t step, bool is_masking,

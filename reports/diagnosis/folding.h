@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_FOLDING_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_FOLDING_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 // Adds a later one's counts to the first.
 void fold_repeat(Finding *first, const Finding *repeat);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 enum {
     FEWEST_POINTS = 8,

@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_GROWTH_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_GROWTH_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 // Replaces the report's warnings. False when memory runs out.
 bool growth_warn(Report *report);

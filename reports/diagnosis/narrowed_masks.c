@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 static bool has_mask_argument(const CallResult *result, FloatFormat dtype) {
     for (size_t i = 0; i < result->argument_count; i++) {
@@ -46,7 +46,7 @@ static bool reads_mask(const CallResult *result, const OutputResult *output, Nar
 
 static bool may_have_overflowed(const CallResult *result, const OutputResult *output) {
     if (result->method == METHOD_PROBE) {
-        return output->making.overflowed && (output->making.own & HAS_NEG_INF);
+        return output->derivation.overflowed && (output->derivation.own & HAS_NEG_INF);
     }
     for (size_t i = 0; i < result->input_count; i++) {
         const InputResult *input = &result->inputs[i];
@@ -67,7 +67,7 @@ void mark_narrowed_masks(const CallResult *result, OutputResult *outputs, Narrow
             result->method == METHOD_INFERRED && has_mask_argument(result, output->operand.dtype);
         if (is_argument || (!output->pos_inf && may_have_overflowed(result, output) &&
                             reads_mask(result, output, latest))) {
-            output->making.chosen |= HAS_NEG_INF;
+            output->derivation.chosen |= HAS_NEG_INF;
         }
     }
 }

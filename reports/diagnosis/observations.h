@@ -3,7 +3,7 @@
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_OBSERVATIONS_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_OBSERVATIONS_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 // Device addresses from `begin` up to, but not including, `end`.
 typedef struct {
@@ -67,7 +67,7 @@ typedef struct {
     ValueSet own;    // some of these were surely made from finite values alone, and not chosen
     bool overflowed; // every Inf that was made here is a finite result too large for its format
     bool is_copy;    // they were loaded and stored again, at most converted
-} Making;
+} Derivation;
 
 typedef struct {
     Operand operand;
@@ -77,7 +77,7 @@ typedef struct {
     bool ambiguous; // stale values or another stream may have misled the counts
 
     // What the result's bad call wrote here. The counts are 0 when that was all finite.
-    Making making;
+    Derivation derivation;
     uint64_t nan, pos_inf, neg_inf;
     uint64_t older_neg_inf; // those in an inferred output that were there before, and still are
     uint64_t first_index, last_index; // or UNKNOWN_INDEX

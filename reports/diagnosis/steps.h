@@ -1,5 +1,5 @@
 // Gives each op its training step: from the program's marks, or else from the loop that its ops
-// run in. docs/diagnosis.md says how that loop is chosen.
+// run in. docs/reference/diagnosis.md says how that loop is chosen.
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_STEPS_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_STEPS_H
 

@@ -72,7 +72,7 @@ static Episode *graver(Episode *a, Episode *b) {
 
 static bool only_copies(const CallResult *result) {
     for (size_t i = 0; i < result->output_count; i++) {
-        if (values_written(&result->outputs[i]) && !result->outputs[i].making.is_copy) {
+        if (values_written(&result->outputs[i]) && !result->outputs[i].derivation.is_copy) {
             return false;
         }
     }

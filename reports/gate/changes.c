@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "reports/digest.h"
-#include "reports/gate/figures.h"
+#include "base/digest.h"
+#include "base/digest_table.h"
 #include "reports/gate/headroom.h"
 
 static uint64_t finding_key(const PairedReport *side, const Finding *finding) {
@@ -20,51 +20,52 @@ static bool does_damage(const Finding *finding) {
 // An error that did no damage in the baseline and does now is as good as new.
 static void sort_errors(Remarks *remarks, const Pairing *pairing) {
     const Report *run = pairing->run.report, *baseline = pairing->baseline.report;
-    Figures known = {0}; // 0 for one that did damage, else 1
+    DigestTable known = {0}; // 0 for one that did damage, else 1
     for (size_t i = 0; i < baseline->findings.count; i++) {
         const Finding *finding = &baseline->findings.items[i];
         if (finding_is_error(baseline, finding)) {
-            figures_add(&known, finding_key(&pairing->baseline, finding), !does_damage(finding));
+            digest_table_add(&known, finding_key(&pairing->baseline, finding),
+                             !does_damage(finding));
         }
     }
-    figures_sort(&known);
+    digest_table_sort(&known);
     for (size_t i = 0; i < run->findings.count; i++) {
         const Finding *finding = &run->findings.items[i];
-        const Figure *before = figures_find(&known, finding_key(&pairing->run, finding));
+        const DigestEntry *before = digest_table_find(&known, finding_key(&pairing->run, finding));
         bool is_worse = before && before->value > 0 && does_damage(finding);
         Topic topic = is_worse ? TOPIC_WORSE_ERROR : TOPIC_KNOWN_ERROR;
         if (finding_is_error(run, finding)) {
             remark_on_finding(remarks, before ? topic : TOPIC_NEW_ERROR, run, finding);
         }
     }
-    remarks->failed |= !figures_free(&known);
+    remarks->failed |= !digest_table_free(&known);
 }
 
 // An error is not gone if it has been suppressed, or if some calls of its operator went unseen.
 static void find_gone_errors(Remarks *remarks, const Pairing *pairing) {
     const Report *run = pairing->run.report, *baseline = pairing->baseline.report;
-    Figures left = {0};
+    DigestTable left = {0};
     for (size_t i = 0; i < run->findings.count; i++) {
         const Finding *finding = &run->findings.items[i];
         if (finding_is_error(run, finding) || finding->suppressed) {
-            figures_add(&left, finding_key(&pairing->run, finding), 0);
+            digest_table_add(&left, finding_key(&pairing->run, finding), 0);
         }
     }
     for (size_t i = 0; i < run->operators.count; i++) {
         if (run->operators.items[i].checked_calls < run->operators.items[i].calls) {
-            figures_add(&left, pairing->run.keys[i], 0);
+            digest_table_add(&left, pairing->run.keys[i], 0);
         }
     }
-    figures_sort(&left);
+    digest_table_sort(&left);
     for (size_t i = 0; i < baseline->findings.count; i++) {
         const Finding *finding = &baseline->findings.items[i];
         if (finding_is_error(baseline, finding) &&
-            !figures_find(&left, finding_key(&pairing->baseline, finding)) &&
-            !figures_find(&left, pairing->baseline.keys[finding->operator_index])) {
+            !digest_table_find(&left, finding_key(&pairing->baseline, finding)) &&
+            !digest_table_find(&left, pairing->baseline.keys[finding->operator_index])) {
             remark_on_finding(remarks, TOPIC_BETTER, baseline, finding);
         }
     }
-    remarks->failed |= !figures_free(&left);
+    remarks->failed |= !digest_table_free(&left);
 }
 
 // Summed over the origins, since which of them overflows first varies from run to run.
@@ -106,22 +107,22 @@ static uint64_t unchecked_calls(const Operator *op) {
 
 // The percentage can hold while one unchecked operator takes the place of another.
 static void find_newly_unchecked(Remarks *remarks, const Pairing *pairing) {
-    Figures unchecked = {0};
+    DigestTable unchecked = {0};
     for (size_t i = 0; i < pairing->baseline.report->operators.count; i++) {
         if (unchecked_calls(&pairing->baseline.report->operators.items[i]) > 0) {
-            figures_add(&unchecked, pairing->baseline.keys[i], 0);
+            digest_table_add(&unchecked, pairing->baseline.keys[i], 0);
         }
     }
-    figures_sort(&unchecked);
+    digest_table_sort(&unchecked);
     for (size_t i = 0; i < pairing->run.report->operators.count; i++) {
         const Operator *op = &pairing->run.report->operators.items[i];
-        if (unchecked_calls(op) > 0 && !figures_find(&unchecked, pairing->run.keys[i])) {
+        if (unchecked_calls(op) > 0 && !digest_table_find(&unchecked, pairing->run.keys[i])) {
             remark_on_operator(remarks, TOPIC_LOST_COVERAGE, pairing->run.report, op,
                                "%" PRIu64 " of its calls went unchecked: %s", unchecked_calls(op),
                                op->unchecked_reason ? op->unchecked_reason : "no reason is given");
         }
     }
-    remarks->failed |= !figures_free(&unchecked);
+    remarks->failed |= !digest_table_free(&unchecked);
 }
 
 static void compare_coverage(Remarks *remarks, const Pairing *pairing, bool may_fall) {

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/terminal.h"
 #include "reports/gate/changes.h"
-#include "reports/gate/unused.h"
-#include "reports/terminal.h"
+#include "reports/suppress/unused.h"
 
 static void remark_on_errors(Remarks *remarks, const Report *report) {
     const Finding *first_bad = report_first_bad(report);

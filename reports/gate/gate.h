@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_REPORTS_GATE_GATE_H
 #define FIRSTNAN_REPORTS_GATE_GATE_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 typedef struct {
     const Report *baseline; // or NULL

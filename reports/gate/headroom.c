@@ -3,10 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "reports/digest.h"
-#include "reports/float_format.h"
-#include "reports/gate/figures.h"
-#include "reports/phrases.h"
+#include "base/digest.h"
+#include "base/digest_table.h"
+#include "reports/explain/phrases.h"
+#include "reports/model/float_format.h"
 
 typedef struct {
     uint64_t key; // of the use and the output's name
@@ -17,29 +17,29 @@ typedef struct {
 
 typedef LIST(Loss) Losses;
 
-static Figures least_headroom(const PairedReport *side) {
-    Figures headroom = {0};
+static DigestTable least_headroom(const PairedReport *side) {
+    DigestTable headroom = {0};
     for (size_t i = 0; i < side->report->operators.count; i++) {
         const Operator *op = &side->report->operators.items[i];
         for (size_t j = 0; j < op->outputs.count; j++) {
             const Output *output = &op->outputs.items[j];
-            figures_add(&headroom, digest_text(side->keys[i], output->name),
-                        format_headroom_bits(output->dtype, output->absmax));
+            digest_table_add(&headroom, digest_text(side->keys[i], output->name),
+                             format_headroom_bits(output->dtype, output->absmax));
         }
     }
-    figures_sort(&headroom);
+    digest_table_sort(&headroom);
     return headroom;
 }
 
 static bool find_losses(const Pairing *pairing, double tolerance, Losses *losses) {
-    Figures baseline = least_headroom(&pairing->baseline);
+    DigestTable baseline = least_headroom(&pairing->baseline);
     bool kept = true;
     for (size_t i = 0; i < pairing->run.report->operators.count; i++) {
         const Operator *op = &pairing->run.report->operators.items[i];
         for (size_t j = 0; j < op->outputs.count; j++) {
             const Output *output = &op->outputs.items[j];
             uint64_t key = digest_text(pairing->run.keys[i], output->name);
-            const Figure *before = figures_find(&baseline, key);
+            const DigestEntry *before = digest_table_find(&baseline, key);
             double now = format_headroom_bits(output->dtype, output->absmax);
             // An output that held only zeros gives no scale to compare with.
             if (before && isfinite(before->value) && before->value - now > tolerance + 1e-9) {
@@ -51,7 +51,7 @@ static bool find_losses(const Pairing *pairing, double tolerance, Losses *losses
             }
         }
     }
-    return figures_free(&baseline) && kept;
+    return digest_table_free(&baseline) && kept;
 }
 
 static int compare_gravity(const void *left, const void *right) {

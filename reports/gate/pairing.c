@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-#include "reports/digest.h"
-#include "reports/gate/figures.h"
+#include "base/digest.h"
+#include "base/digest_table.h"
 
 static bool identify(PairedReport *side, const Report *report) {
     *side = (PairedReport){report, identities_make(report),
@@ -26,36 +26,36 @@ static uint64_t key_by_name(const PairedReport *side, size_t index) {
     return digest_number(digest_number(digest, ordinal.nth), ordinal.count);
 }
 
-static Figures index_operators(const PairedReport *side, bool by_name) {
-    Figures indices = {0};
+static DigestTable index_operators(const PairedReport *side, bool by_name) {
+    DigestTable indices = {0};
     for (size_t i = 0; i < side->report->operators.count; i++) {
-        figures_add(&indices, by_name ? key_by_name(side, i) : side->keys[i], (double)i);
+        digest_table_add(&indices, by_name ? key_by_name(side, i) : side->keys[i], (double)i);
     }
-    figures_sort(&indices);
+    digest_table_sort(&indices);
     return indices;
 }
 
 static bool pair_the_rest(PairedReport *run, const PairedReport *baseline, Overlap *overlap) {
-    Figures in_run = index_operators(run, false);
-    Figures in_baseline = index_operators(baseline, false);
-    Figures namesakes = index_operators(baseline, true);
+    DigestTable in_run = index_operators(run, false);
+    DigestTable in_baseline = index_operators(baseline, false);
+    DigestTable namesakes = index_operators(baseline, true);
     for (size_t i = 0; i < run->report->operators.count; i++) {
-        const Figure *namesake = figures_find(&namesakes, key_by_name(run, i));
-        bool has_twin = figures_find(&in_baseline, run->keys[i]) != NULL;
+        const DigestEntry *namesake = digest_table_find(&namesakes, key_by_name(run, i));
+        bool has_twin = digest_table_find(&in_baseline, run->keys[i]) != NULL;
         if (namesake && !has_twin) {
             uint64_t key = baseline->keys[(size_t)namesake->value];
-            run->keys[i] = figures_find(&in_run, key) ? run->keys[i] : key;
+            run->keys[i] = digest_table_find(&in_run, key) ? run->keys[i] : key;
         }
         if (run->identities[i].first == i) {
-            overlap->paired += figures_find(&in_baseline, run->keys[i]) != NULL;
+            overlap->paired += digest_table_find(&in_baseline, run->keys[i]) != NULL;
             overlap->by_caller += has_twin;
         }
     }
     overlap->in_run = in_run.all.count;
     overlap->in_baseline = in_baseline.all.count;
-    bool was_whole = figures_free(&in_run);
-    was_whole &= figures_free(&in_baseline);
-    return figures_free(&namesakes) && was_whole;
+    bool was_whole = digest_table_free(&in_run);
+    was_whole &= digest_table_free(&in_baseline);
+    return digest_table_free(&namesakes) && was_whole;
 }
 
 bool pairing_make(Pairing *pairing, const Report *run, const Report *baseline) {

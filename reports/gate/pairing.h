@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_REPORTS_GATE_PAIRING_H
 #define FIRSTNAN_REPORTS_GATE_PAIRING_H
 
-#include "reports/gate/identity.h"
+#include "reports/model/identity.h"
 
 typedef struct {
     const Report *report;

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "reports/digest.h"
-#include "reports/float_format.h"
-#include "reports/gate/suppressions.h"
-#include "reports/phrases.h"
-#include "reports/terminal.h"
+#include "base/digest.h"
+#include "base/terminal.h"
+#include "reports/explain/phrases.h"
+#include "reports/model/float_format.h"
+#include "reports/suppress/suppressions.h"
 
 static const struct {
     const char *label;

@@ -2,8 +2,8 @@
 #ifndef FIRSTNAN_REPORTS_GATE_REMARKS_H
 #define FIRSTNAN_REPORTS_GATE_REMARKS_H
 
-#include "reports/report.h"
-#include "reports/text.h"
+#include "base/text.h"
+#include "reports/model/report.h"
 
 // In the order in which they are shown.
 typedef enum {

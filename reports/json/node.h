@@ -6,8 +6,8 @@
 #include <cJSON.h>
 #include <stdint.h>
 
-#include "reports/list.h"
-#include "reports/text.h"
+#include "base/list.h"
+#include "base/text.h"
 
 typedef struct JsonNode {
     const cJSON *json; // NULL where a member is missing

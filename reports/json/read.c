@@ -9,7 +9,7 @@
 #include "reports/json/read_operator.h"
 #include "reports/json/read_shared.h"
 #include "reports/json/syntax.h"
-#include "reports/merge.h"
+#include "reports/merge/merge.h"
 
 enum {
     SMALL_TEXT_BYTES = 1 << 16

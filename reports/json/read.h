@@ -3,8 +3,8 @@
 #ifndef FIRSTNAN_REPORTS_JSON_READ_H
 #define FIRSTNAN_REPORTS_JSON_READ_H
 
-#include "reports/report.h"
-#include "reports/text_file.h"
+#include "base/text_file.h"
+#include "reports/model/report.h"
 
 enum {
     REPORT_MAX_MEBIBYTES = 1024

@@ -2,7 +2,7 @@
 #define FIRSTNAN_REPORTS_JSON_READ_OPERATOR_H
 
 #include "reports/json/node.h"
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 void read_operator(const JsonNode *node, Operator *op);
 

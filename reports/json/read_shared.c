@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 void read_string(const JsonNode *node, char **string) {
     *string = node_allocated(node, strdup(node_text(node, NULL)));

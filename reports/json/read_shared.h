@@ -4,7 +4,7 @@
 #define FIRSTNAN_REPORTS_JSON_READ_SHARED_H
 
 #include "reports/json/node.h"
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 #define KEEP_OPERATORS "operators must not be reordered or filtered"
 

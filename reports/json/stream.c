@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "reports/terminal.h"
+#include "base/terminal.h"
 
 // How many bytes at the start of `string` may stand between quotes as they are.
 static size_t plain_length(const char *string) {

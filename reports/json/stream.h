@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "reports/text.h"
+#include "base/text.h"
 
 typedef enum {
     JSON_LINES,   // each member on a line of its own

@@ -7,7 +7,7 @@
 
 #include <cJSON.h>
 
-#include "reports/text_file.h"
+#include "base/text_file.h"
 
 enum {
     JSON_MAX_DEPTH = 64

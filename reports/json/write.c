@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "reports/file.h"
-#include "reports/float_format.h"
+#include "base/file.h"
 #include "reports/json/write_finding.h"
 #include "reports/json/write_operator.h"
 #include "reports/json/write_shared.h"
+#include "reports/model/float_format.h"
 
 static void write_warning(JsonStream *json, const Report *report, const Warning *warning) {
     const Operator *op = &report->operators.items[warning->operator_index];

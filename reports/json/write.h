@@ -1,8 +1,9 @@
-// A report as JSON text, as docs/report.md describes it. stream.h says why not with cJSON.
+// A report as JSON text, as docs/reference/report.md describes it. stream.h says why not with
+// cJSON.
 #ifndef FIRSTNAN_REPORTS_JSON_WRITE_H
 #define FIRSTNAN_REPORTS_JSON_WRITE_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 // The text, to be freed, or NULL if memory runs out.
 char *report_to_json(const Report *report);

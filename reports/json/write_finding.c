@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "reports/explain.h"
-#include "reports/float_format.h"
-#include "reports/gate/suppressions.h"
+#include "reports/explain/explain.h"
 #include "reports/json/write_shared.h"
+#include "reports/model/float_format.h"
+#include "reports/suppress/suppressions.h"
 
 static void write_source(JsonStream *json, const SourceLine *source) {
     if (!source->file) {

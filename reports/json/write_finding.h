@@ -2,7 +2,7 @@
 #define FIRSTNAN_REPORTS_JSON_WRITE_FINDING_H
 
 #include "reports/json/stream.h"
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 // The members `first_bad` and `findings`.
 void write_findings(JsonStream *json, const Report *report);

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "reports/float_format.h"
 #include "reports/json/write_shared.h"
+#include "reports/model/float_format.h"
 
 static void write_history(JsonStream *json, const History *history) {
     json_begin_object(json, "history", JSON_ONE_LINE);

@@ -2,7 +2,7 @@
 #define FIRSTNAN_REPORTS_JSON_WRITE_OPERATOR_H
 
 #include "reports/json/stream.h"
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 void write_operator(JsonStream *json, const Operator *op, size_t index);
 

@@ -3,7 +3,7 @@
 #define FIRSTNAN_REPORTS_JSON_WRITE_SHARED_H
 
 #include "reports/json/stream.h"
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 void write_strings(JsonStream *json, const char *key, JsonLayout layout, const Strings *strings);
 void write_rank(JsonStream *json, Rank rank);

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "reports/gate/unused.h"
-#include "reports/phrases.h"
+#include "reports/explain/phrases.h"
+#include "reports/suppress/unused.h"
 
 double percent_rounded_down(Coverage coverage) {
     double percent = coverage_percent(coverage);

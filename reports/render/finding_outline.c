@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "reports/clues.h"
-#include "reports/explain.h"
-#include "reports/float_format.h"
-#include "reports/gate/suppressions.h"
+#include "reports/explain/clues.h"
+#include "reports/explain/explain.h"
+#include "reports/model/float_format.h"
 #include "reports/render/places.h"
+#include "reports/suppress/suppressions.h"
 
 const char *severity_word(const Report *report, const Finding *finding) {
     return finding->suppressed                 ? "suppressed"

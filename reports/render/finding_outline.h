@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_REPORTS_RENDER_FINDING_OUTLINE_H
 #define FIRSTNAN_REPORTS_RENDER_FINDING_OUTLINE_H
 
-#include "reports/phrases.h"
+#include "reports/explain/phrases.h"
 #include "reports/render/outline.h"
 
 // Its facts, to follow a heading.

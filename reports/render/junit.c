@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "reports/gate/identity.h"
+#include "reports/model/identity.h"
 #include "reports/render/coverage_outline.h"
 #include "reports/render/finding_outline.h"
 #include "reports/render/layout.h"

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/terminal.h"
 #include "reports/render/coverage_outline.h"
 #include "reports/render/finding_outline.h"
 #include "reports/render/layout.h"
 #include "reports/render/run_outline.h"
-#include "reports/terminal.h"
 
 enum {
     BLOCK_COLUMNS = 100,

@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_REPORTS_RENDER_MARKUP_H
 #define FIRSTNAN_REPORTS_RENDER_MARKUP_H
 
-#include "reports/text.h"
+#include "base/text.h"
 
 // For content or an attribute in double quotes. `lines` must come from an outline, which lets in
 // no character that XML forbids.

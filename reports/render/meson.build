@@ -1,6 +1,5 @@
 render_sources = files(
   'coverage_outline.c',
-  'excerpt.c',
   'finding_outline.c',
   'html/data.c',
   'html/operator_data.c',
@@ -13,6 +12,7 @@ render_sources = files(
   'places.c',
   'plain_text.c',
   'run_outline.c',
+  'source_lines.c',
   'summary.c',
 )
 

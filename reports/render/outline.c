@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/phrases.h"
-#include "reports/terminal.h"
+#include "base/terminal.h"
+#include "reports/explain/phrases.h"
 
 void outline_take(Outline *outline, Role role, Text *pieces) {
     outline->failed |= pieces->failed;

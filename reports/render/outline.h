@@ -3,9 +3,9 @@
 #ifndef FIRSTNAN_REPORTS_RENDER_OUTLINE_H
 #define FIRSTNAN_REPORTS_RENDER_OUTLINE_H
 
-#include "reports/gate/identity.h"
+#include "base/text.h"
+#include "reports/model/identity.h"
 #include "reports/render/render.h"
-#include "reports/text.h"
 
 // What the summary keeps when not everything fits. No fact comes before its own heading.
 typedef enum {

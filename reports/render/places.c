@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "reports/phrases.h"
-#include "reports/render/excerpt.h"
+#include "reports/explain/phrases.h"
+#include "reports/render/source_lines.h"
 
 void phrase_frame(Text *text, const Outline *outline, const Frame *frame) {
     text_add(text, shorten(frame->function).text);

@@ -3,7 +3,7 @@
 #ifndef FIRSTNAN_REPORTS_RENDER_RENDER_H
 #define FIRSTNAN_REPORTS_RENDER_RENDER_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 enum {
     SUMMARY_ROWS = 23 // with the line that the library prints at the first error, one screen

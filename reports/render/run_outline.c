@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 #include "reports/render/coverage_outline.h"
 #include "reports/render/finding_outline.h"
 #include "reports/render/places.h"

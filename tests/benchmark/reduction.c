@@ -1,7 +1,7 @@
 // Usage: reduction BYTES REPEATS
 // Times a copy of that size, and then the scan kernel in each format, as the library launches it.
 #include "inject/scan/plan.h"
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 #include "tests/benchmark/timing.h"
 
 enum {

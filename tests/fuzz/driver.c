@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reports/text.h"
+#include "base/text.h"
 #include "tests/fuzz/target.h"
 
 enum {

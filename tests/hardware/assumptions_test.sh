@@ -19,14 +19,14 @@ expect() {
     done
 }
 
-# The simulator differs in one point, as docs/architecture.md says.
+# The simulator differs in one point, as docs/internals/architecture.md says.
 output=$("$program") && fail "a difference gave status 0"
 [[ $(grep -o '^[a-z_]*: FAILED' <<<"$output") == "load_by_attribute: FAILED" ]] ||
     fail "the simulator differs in other points"
 expect 'unrelaxed_calls: firstnan does not rely on this' \
     ' +seen +cuMemAlloc.* and the capture CUDA_ERROR_STREAM_CAPTURE_INVALIDATED'
 while read -r name; do
-    grep -qF "\`$name\`" "$architecture" || fail "docs/architecture.md does not cite $name"
+    grep -qF "\`$name\`" "$architecture" || fail "docs/internals/architecture.md does not cite $name"
 done < <(grep -x '[a-z_]\+' <<<"$output")
 
 output=$(LD_PRELOAD=$wayward "$program" -t 1 graph_clone sticky_error) && fail "a hang gave status 0"

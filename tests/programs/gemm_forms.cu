@@ -6,7 +6,7 @@
 #include <cublas_v2.h>
 #include <vector>
 
-#include "inject/hooks/blas/signatures.h" // checks the hooks that only C++ has declarations for
+#include "inject/hooks/libraries/blas/signatures.h" // checks the hooks that only C++ has declarations for
 #include "tests/programs/support.h"
 
 constexpr int M = 24, N = 8, K = 16, LDC = 32, BATCHES = 3;

@@ -35,7 +35,7 @@ foreach name, sanitizer : sanitizers
     inject_core_sources,
     library_hook_sources,
     hook_sources,
-    assembly_hook_sources,
+    trampoline_sources,
     link_with: core,
     link_args: sanitizer['flags'] + preload_link_args,
     dependencies: [inject_deps, cudnn_headers, libm],

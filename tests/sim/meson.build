@@ -2,7 +2,7 @@
 subdir('ptx')
 
 sim_dir = meson.current_build_dir()
-sim_support = files('../../reports/list.c', 'common/support.c', 'common/unsupported.c')
+sim_support = files('../../base/list.c', 'common/support.c', 'common/unsupported.c')
 sim_link = files('common/link.c')
 sim_launcher = sim_link + files('common/launcher.c')
 sim_blas = sim_launcher + files(

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "base/text.h"
 #include "inject/ptx/slice.h"
-#include "reports/file.h"
-#include "reports/text.h"
 
 static char *read_stream(FILE *stream) {
     Text text = {0};

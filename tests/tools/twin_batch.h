@@ -3,7 +3,7 @@
 #ifndef FIRSTNAN_TESTS_TOOLS_TWIN_BATCH_H
 #define FIRSTNAN_TESTS_TOOLS_TWIN_BATCH_H
 
-#include "reports/text.h"
+#include "base/text.h"
 
 // A zeroed batch is empty.
 typedef struct {

@@ -1,11 +1,11 @@
 #include "tool/doctor/doctor.h"
 
-#include "tool/arguments.h"
+#include "tool/cli/arguments.h"
+#include "tool/cli/messages.h"
+#include "tool/cli/status.h"
 #include "tool/doctor/machine.h"
 #include "tool/doctor/print.h"
 #include "tool/doctor/program.h"
-#include "tool/messages.h"
-#include "tool/status.h"
 
 static const char help[] =
     "Usage: firstnan doctor [PROGRAM]\n"

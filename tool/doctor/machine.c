@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tool/cli/status.h"
 #include "tool/doctor/checkup.h"
 #include "tool/doctor/print.h"
 #include "tool/doctor/trials.h"
-#include "tool/preload.h"
-#include "tool/status.h"
+#include "tool/run/preload.h"
 
 static int describe(Runner *runner, Outline *outline, const char *library) {
     static const char *const labels[] = {"toolkit", "driver",   "warning",  "device",

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/terminal.h"
 #include "reports/render/layout.h"
-#include "reports/terminal.h"
-#include "tool/arguments.h"
-#include "tool/messages.h"
+#include "tool/cli/arguments.h"
+#include "tool/cli/messages.h"
 
 bool print_outline(Outline *outline) {
     static bool has_begun, has_failed;

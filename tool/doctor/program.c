@@ -9,8 +9,9 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "tool/messages.h"
-#include "tool/status.h"
+#include "arch/x86_64/abi.h"
+#include "tool/cli/messages.h"
+#include "tool/cli/status.h"
 
 enum {
     MAX_INTERPRETERS = 4, // as in Linux, like the next
@@ -159,7 +160,7 @@ static void examine_elf(Examination *examination, Elf *elf, int file) {
     GElf_Ehdr header;
     char loader[FIRST_LINE_BYTES + 1] = "";
     if (!gelf_getehdr(elf, &header) || gelf_getclass(elf) != ELFCLASS64 ||
-        header.e_machine != EM_X86_64) {
+        header.e_machine != ARCH_ELF_MACHINE) {
         add_obstacle(examination, "it is not a 64-bit x86 program", "build it for x86-64");
     } else if (!read_loader(elf, file, loader)) {
         add_obstacle(examination, "it is statically linked, so no loader reads LD_PRELOAD",

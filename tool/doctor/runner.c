@@ -9,12 +9,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "reports/launcher.h"
-#include "reports/settings.h"
-#include "reports/text.h"
+#include "base/text.h"
+#include "reports/delivery/launcher.h"
+#include "settings/settings.h"
+#include "tool/cli/messages.h"
 #include "tool/doctor/checkup.h"
-#include "tool/messages.h"
-#include "tool/parts.h"
+#include "tool/run/parts.h"
 
 // It is installed beside the library.
 static char *find_checkup(const char *library) {

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "reports/string_list.h"
+#include "base/string_list.h"
 
 typedef struct {
     char *checkup, *folder, *output_path, *errors_path, *report_path;

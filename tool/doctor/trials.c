@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/explain/phrases.h"
 #include "reports/json/read.h"
-#include "reports/phrases.h"
+#include "tool/cli/messages.h"
+#include "tool/cli/status.h"
 #include "tool/doctor/checkup.h"
 #include "tool/doctor/print.h"
-#include "tool/messages.h"
-#include "tool/status.h"
 
 typedef struct {
     const char *label, *task;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tool/messages.h"
+#include "tool/cli/messages.h"
 #include "tool/symbols/spans.h"
 
 struct Module {

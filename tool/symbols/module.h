@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "reports/list.h"
+#include "base/list.h"
 
 typedef struct Module Module;
 typedef LIST(Dwarf_Die) Dies;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tool/messages.h"
+#include "tool/cli/messages.h"
 #include "tool/symbols/source_frames.h"
 #include "tool/symbols/tail_calls.h"
 #include "tool/symbols/trim.h"

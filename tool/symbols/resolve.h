@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_TOOL_SYMBOLS_RESOLVE_H
 #define FIRSTNAN_TOOL_SYMBOLS_RESOLVE_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 // A frame whose module is gone, or has been rebuilt since, keeps just its address.
 void resolve_stacks(Report *report);

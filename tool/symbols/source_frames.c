@@ -9,7 +9,7 @@
 #define HAVE_DECL_BASENAME 1 // or libiberty declares it again, unlike <string.h>
 #include <libiberty/demangle.h>
 
-#include "tool/messages.h"
+#include "tool/cli/messages.h"
 #include "tool/symbols/spans.h"
 
 typedef struct {

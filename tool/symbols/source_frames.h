@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_TOOL_SYMBOLS_SOURCE_FRAMES_H
 #define FIRSTNAN_TOOL_SYMBOLS_SOURCE_FRAMES_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 #include "tool/symbols/module.h"
 
 // Appends a frame for each function that was inlined at the call, innermost first, and one for the

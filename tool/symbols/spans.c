@@ -4,8 +4,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "reports/list.h"
-#include "tool/messages.h"
+#include "base/list.h"
+#include "tool/cli/messages.h"
 
 typedef struct {
     Dwarf_Addr start, end;

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tool/messages.h"
+#include "tool/cli/messages.h"
 
 static const char *const cuda_modules[] = {
     "libfirstnan.so*",

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 enum {
     MAX_DIVISORS = 3, // each keeps a register busy until the store

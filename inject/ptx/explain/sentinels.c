@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 enum {
     ROUNDING_SLACK = 2048

@@ -3,12 +3,12 @@
 
 #include <stdlib.h>
 
-#include "reports/clues.h"
-#include "reports/float_format.h"
+#include "base/terminal.h"
+#include "reports/explain/clues.h"
+#include "reports/model/float_format.h"
 #include "reports/render/coverage_outline.h"
 #include "reports/render/finding_outline.h"
 #include "reports/render/run_outline.h"
-#include "reports/terminal.h"
 
 void page_add_text(JsonStream *json, const char *key, Text *text) {
     Text escaped = {0};

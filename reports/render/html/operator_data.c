@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/float_format.h"
-#include "reports/phrases.h"
+#include "reports/explain/phrases.h"
+#include "reports/model/float_format.h"
 #include "reports/render/places.h"
 
 typedef struct {

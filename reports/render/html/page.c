@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/phrases.h"
+#include "base/terminal.h"
+#include "reports/explain/phrases.h"
 #include "reports/render/html/data.h"
 #include "reports/render/markup.h"
-#include "reports/terminal.h"
 
 extern const unsigned char html_page[]; // page.html, as `embed` completed it
 

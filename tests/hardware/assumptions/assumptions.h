@@ -1,12 +1,12 @@
-// The tests of what firstnan assumes of the driver, which docs/architecture.md lists. Each runs in
-// a process of its own, on the first device's primary context, and without firstnan.
+// The tests of what firstnan assumes of the driver, which docs/internals/architecture.md lists.
+// Each runs in a process of its own, on the first device's primary context, and without firstnan.
 #ifndef FIRSTNAN_TESTS_HARDWARE_ASSUMPTIONS_ASSUMPTIONS_H
 #define FIRSTNAN_TESTS_HARDWARE_ASSUMPTIONS_ASSUMPTIONS_H
 
 #include <cuda.h>
 #include <stdbool.h>
 
-#include "reports/text.h"
+#include "base/text.h"
 
 #define ASSUMPTIONS(X)                                                                             \
     X(unique_ids)                                                                                  \

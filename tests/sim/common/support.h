@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_SIM_COMMON_SUPPORT_H
 #define FIRSTNAN_SIM_COMMON_SUPPORT_H
 
-#include "reports/list.h"
+#include "base/list.h"
 
 #include <stddef.h>
 #include <stdint.h>

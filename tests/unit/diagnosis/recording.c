@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "reports/diagnosis/quiet.h"
-#include "reports/text.h"
 
 Tracker tracker;
 bool tracker_kept_all, recording_goes_quietly;
@@ -77,10 +77,10 @@ static OutputResult output_of(const RecordedOp *op, Method method, ValueSet writ
                            .last_index = 15,
                            .bad_extent = seen ? bad_part(op->to) : (Extent){0}};
     if (method == METHOD_PROBE) {
-        output.making = (Making){.chosen = op->chooses,
-                                 .own = op->makes | op->overflows,
-                                 .overflowed = op->overflows != 0,
-                                 .is_copy = op->only_copies};
+        output.derivation = (Derivation){.chosen = op->chooses,
+                                         .own = op->makes | op->overflows,
+                                         .overflowed = op->overflows != 0,
+                                         .is_copy = op->only_copies};
     }
     return output;
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 static ValueRange range_of(Operand operand, const uint64_t *bits, size_t count) {
     RangeRules rules = range_rules(range_kind(operand.integer), operand.dtype,

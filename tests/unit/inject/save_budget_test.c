@@ -1,5 +1,5 @@
 // The time spent on saving, in runs whose clock is made up.
-#include "inject/journal/save_budget.h"
+#include "inject/recorder/save_budget.h"
 
 #include <criterion/criterion.h>
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 #include "tests/unit/support/scratch.h"
 
 // One word for each parameter: "f32!" is a writable pointer to f32, "int" a read-only one to

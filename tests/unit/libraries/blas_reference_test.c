@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "inject/hooks/blas/call.h"
+#include "inject/hooks/libraries/blas/call.h"
 #include "tests/unit/libraries/rig.h"
 
 enum {
@@ -15,8 +15,8 @@ enum {
     TRIALS = 40
 };
 
-typedef int AnyCall(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t,
-                    uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+typedef int BlasFunction(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t,
+                         uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 
 // One parameter's value, in the form that Fortran takes a pointer to.
 typedef union {
@@ -28,7 +28,7 @@ typedef union {
 
 typedef struct {
     const Routine *routine;
-    AnyCall *reference;
+    BlasFunction *reference;
     bool is_double;
     size_t parts;
     bool has_zero; // among its sizes and factors, or has a unit diagonal: it may change nothing
@@ -42,7 +42,7 @@ static int pick(int count) {
     return rand_r(&seed) % count;
 }
 
-static void call_with(AnyCall *function, const uint64_t *w) {
+static void call_with(BlasFunction *function, const uint64_t *w) {
     function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12],
              w[13]);
 }
@@ -135,7 +135,7 @@ static void ask_the_hook(Trial *trial) {
     }
     memcpy(trial->fresh, trial->slots, sizeof trial->slots);
     rig.pointer_mode = is_named(trial, "rotg");
-    call_with((AnyCall *)trial->routine->hook.wrappers[pick(HOOK_WRAPPERS)], words);
+    call_with((BlasFunction *)trial->routine->hook.wrappers[pick(HOOK_WRAPPERS)], words);
     for (size_t i = 0; i < rig.op.input_count; i++) {
         mark(trial, &rig.op.inputs[i], trial->is_read);
     }
@@ -206,7 +206,7 @@ static bool reads_every_input(Trial *trial) {
     return all;
 }
 
-static void try_routine(const Routine *routine, AnyCall *reference) {
+static void try_routine(const Routine *routine, BlasFunction *reference) {
     unsigned letter = routine->variant & ~BLAS_WIDE;
     for (int number = 0; number < TRIALS; number++) {
         Trial trial = {.routine = routine,
@@ -226,7 +226,7 @@ static void try_routine(const Routine *routine, AnyCall *reference) {
 }
 
 // Fortran returns results, multiplies by a triangle in place, and knows nothing of the extensions.
-static AnyCall *find_reference(void *blas, const Routine *routine) {
+static BlasFunction *find_reference(void *blas, const Routine *routine) {
     char name[64];
     size_t length = 0;
     for (const char *from = routine->hook.name + strlen("cublas"); *from && *from != '_'; from++) {
@@ -237,7 +237,7 @@ static AnyCall *find_reference(void *blas, const Routine *routine) {
     for (size_t i = 0; i < routine->form->count; i++) {
         differs |= routine->form->parameters[i].role & BLAS_RESULT;
     }
-    return differs ? NULL : (AnyCall *)dlsym(blas, name);
+    return differs ? NULL : (BlasFunction *)dlsym(blas, name);
 }
 
 Test(blas, operands_are_exactly_those_of_the_reference) {
@@ -248,7 +248,7 @@ Test(blas, operands_are_exactly_those_of_the_reference) {
     int tried = 0;
     FOR_EACH_HOOK (hook) {
         const Routine *routine = (const Routine *)*hook;
-        AnyCall *reference =
+        BlasFunction *reference =
             (*hook)->library == &cublas_library ? find_reference(blas, routine) : NULL;
         if (reference) {
             try_routine(routine, reference);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "inject/hooks/dnn/layout.h"
+#include "inject/hooks/libraries/dnn/layout.h"
 #include "tests/unit/libraries/rig.h"
 
 #define HANDLE on_device(8)

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "inject/observe/host_results.h"
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 enum {
     TF32_MATH_MODE = 3

@@ -5,8 +5,8 @@
 
 #include <criterion/criterion.h>
 
-#include "inject/hooks/data_types.h"
 #include "inject/hooks/hook.h"
+#include "inject/hooks/libraries/data_types.h"
 
 typedef struct {
     void *target;     // the real function, if not the one that only succeeds

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/file.h"
+#include "base/file.h"
 #include "tests/unit/render/scenes.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/text.h"
+#include "base/text.h"
 
 enum {
     STEPS = HISTORY_POINTS,

@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_TESTS_UNIT_RENDER_SCENES_H
 #define FIRSTNAN_TESTS_UNIT_RENDER_SCENES_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 // 32 clean steps of `operators` operators on each rank. `ranks` is 0 for a run without any.
 // They are layers of eight: matmul, mask, softmax, matmul, norm, gelu, all_reduce and update.

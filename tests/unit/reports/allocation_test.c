@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/delivery/output_path.h"
 #include "reports/json/read.h"
 #include "reports/json/write.h"
-#include "reports/merge.h"
-#include "reports/output_path.h"
+#include "reports/merge/merge.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/failing_allocators.h"
 #include "tests/unit/support/scratch.h"

@@ -1,4 +1,4 @@
-#include "reports/dump_request.h"
+#include "settings/dump_request.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
 // An excerpt keeps every finding, with the operators that it names and no others.
-#include "reports/excerpt.h"
+#include "reports/json/excerpt.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "reports/json/read.h"
 #include "reports/json/write.h"
-#include "reports/references.h"
+#include "reports/model/references.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"
 

@@ -1,5 +1,5 @@
 // A finding's explanation and suggestion, for each kind of evidence.
-#include "reports/explain.h"
+#include "reports/explain/explain.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // Replacing a file: whole or not at all, and with no litter.
-#include "reports/file.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

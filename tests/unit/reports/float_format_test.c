@@ -1,5 +1,5 @@
 // Decoding, against the CPU's own formats and the published limits of the others.
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "reports/gate/gate.h"
-#include "reports/gate/identity.h"
+#include "reports/model/identity.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"
 

@@ -1,5 +1,5 @@
 // However calls arrive, each point is the maximum of the calls that it covers.
-#include "reports/history.h"
+#include "reports/model/history.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

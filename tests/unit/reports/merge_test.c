@@ -1,5 +1,5 @@
 // Merging the reports of several processes.
-#include "reports/merge.h"
+#include "reports/merge/merge.h"
 
 #include <string.h>
 

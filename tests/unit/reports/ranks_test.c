@@ -1,12 +1,12 @@
 // Ranks: where they come from, where their reports go, and what all of them together show.
-#include "reports/ranks.h"
+#include "reports/merge/ranks.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/launcher.h"
-#include "reports/merge.h"
-#include "reports/output_path.h"
+#include "reports/delivery/launcher.h"
+#include "reports/delivery/output_path.h"
+#include "reports/merge/merge.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/text.h"
+#include "base/text.h"
 
 Operator *add_operator(Report *report, const char *name, uint64_t calls, uint64_t checked_calls) {
     Operator *op = LIST_APPEND(&report->operators);

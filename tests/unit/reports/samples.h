@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_TESTS_UNIT_REPORTS_SAMPLES_H
 #define FIRSTNAN_TESTS_UNIT_REPORTS_SAMPLES_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 Operator *add_operator(Report *report, const char *name, uint64_t calls, uint64_t checked_calls);
 // Adds an operator with 10 checked calls from that line of net.cu, and gives its index.

@@ -1,10 +1,10 @@
 // The settings' values and variables, and the escapes in the report's path.
-#include "reports/settings.h"
+#include "settings/settings.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "reports/output_path.h"
+#include "reports/delivery/output_path.h"
 #include "tests/unit/support/scratch.h"
 
 static void start_without_variables(void) {

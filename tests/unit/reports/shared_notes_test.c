@@ -1,11 +1,11 @@
 // Folding the notes that ranks share makes a job's report small, and changes no judgement.
-#include "reports/shared_notes.h"
+#include "reports/merge/shared_notes.h"
 
 #include <string.h>
 
 #include "reports/gate/gate.h"
 #include "reports/json/write.h"
-#include "reports/merge.h"
+#include "reports/merge/merge.h"
 #include "reports/render/render.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/file.h"
-#include "reports/gate/suppressions.h"
-#include "reports/gate/unused.h"
+#include "base/file.h"
+#include "reports/suppress/suppressions.h"
+#include "reports/suppress/unused.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"
 

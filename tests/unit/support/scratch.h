@@ -5,7 +5,7 @@
 
 #include <criterion/criterion.h>
 
-#include "reports/text.h"
+#include "base/text.h"
 
 typedef struct {
     int status; // -1 after a signal

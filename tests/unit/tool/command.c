@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/file.h"
+#include "base/file.h"
 #include "reports/json/read.h"
 #include "reports/json/write.h"
-#include "reports/settings.h"
+#include "settings/settings.h"
 #include "tests/schema/keep.h"
 #include "tests/unit/reports/samples.h"
 

@@ -6,7 +6,7 @@
 #ifndef FIRSTNAN_TESTS_UNIT_TOOL_COMMAND_H
 #define FIRSTNAN_TESTS_UNIT_TOOL_COMMAND_H
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 #include "tests/unit/support/scratch.h"
 
 // A suite's `.init`, to go with `scratch_leave`.

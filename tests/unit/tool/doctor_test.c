@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reports/file.h"
+#include "base/file.h"
 #include "tests/unit/tool/command.h"
 
 TestSuite(doctor, .init = command_set_up, .fini = scratch_leave);

@@ -1,6 +1,6 @@
 // `firstnan merge`, and `firstnan run` as one rank or around several.
-#include "reports/file.h"
-#include "reports/launcher.h"
+#include "base/file.h"
+#include "reports/delivery/launcher.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/tool/command.h"
 

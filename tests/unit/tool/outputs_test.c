@@ -1,10 +1,10 @@
 // No subcommand destroys a file, and no old verdict stands for a new run.
 #include <unistd.h>
 
-#include "reports/file.h"
+#include "base/file.h"
+#include "reports/delivery/launcher.h"
+#include "reports/delivery/output_kind.h"
 #include "reports/json/write.h"
-#include "reports/launcher.h"
-#include "reports/output_kind.h"
 #include "reports/render/render.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/tool/command.h"

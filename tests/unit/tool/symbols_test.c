@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/gate/identity.h"
+#include "reports/model/identity.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/tool/command.h"
 #include "tool/symbols/resolve.h"

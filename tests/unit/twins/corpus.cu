@@ -1,6 +1,6 @@
 // The corpus, and kernels for particular tests.
 #include "tests/unit/twins/corpus.cuh"
-#include "tests/unit/twins/making.cuh"
+#include "tests/unit/twins/derivation.cuh"
 
 #ifndef __clang__ // whose version 14 cannot parse this header
 #include <mma.h>

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/text.h"
+#include "base/text.h"
 #include "tests/tools/machine_code.h"
 #include "tests/unit/twins/cases.h"
 #include "tests/unit/twins/scalars.h"

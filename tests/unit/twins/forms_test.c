@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "reports/float_format.h"
-#include "reports/text.h"
+#include "base/text.h"
+#include "reports/model/float_format.h"
 #include "tests/tools/machine_code.h"
 #include "tests/unit/twins/scalars.h"
 #include "tests/unit/twins/snippet.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/float_format.h"
-#include "reports/text.h"
+#include "base/text.h"
+#include "reports/model/float_format.h"
 #include "tests/unit/twins/snippet.h"
 
 enum {

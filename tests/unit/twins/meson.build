@@ -17,7 +17,7 @@ foreach name, flags : corpus_builds
     'corpus-' + name,
     input: 'corpus.cu',
     output: name + '.ptx',
-    depend_files: ['corpus.cuh', 'making.cuh'],
+    depend_files: ['corpus.cuh', 'derivation.cuh'],
     command: [nvcc, nvcc_flags, flags, '-ptx', '@INPUT@', '-o', '@OUTPUT@'],
     build_by_default: true,
   )
@@ -34,7 +34,7 @@ test(
       'corpus_test.c',
       'forms_test.c',
       'gathering_test.c',
-      'making_test.c',
+      'derivation_test.c',
       'refusal_test.c',
       'rig.c',
       'scalars.c',

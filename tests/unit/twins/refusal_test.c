@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/text.h"
+#include "base/text.h"
 #include "tests/unit/twins/snippet.h"
 
 #define STORE "st.global.f32 [%out], %f0;"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/text.h"
+#include "base/text.h"
 #include "tests/tools/machine_code.h"
 
 #define FIRST_ADDRESS 0x7f1200000000

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "inject/program/value_ranges.h"
-#include "reports/float_format.h"
+#include "reports/model/float_format.h"
 
 static const struct {
     unsigned exponent, mantissa;

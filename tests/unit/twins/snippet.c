@@ -1,6 +1,6 @@
 #include "tests/unit/twins/snippet.h"
 
-#include "reports/text.h"
+#include "base/text.h"
 
 char *snippet_text(Snippet snippet) {
     return rig_keep(text_format(

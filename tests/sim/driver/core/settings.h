@@ -1,4 +1,4 @@
-// What the environment asks of the simulator. docs/simulator.md lists the variables.
+// What the environment asks of the simulator. docs/internals/simulator.md lists the variables.
 #ifndef FIRSTNAN_SIM_DRIVER_CORE_SETTINGS_H
 #define FIRSTNAN_SIM_DRIVER_CORE_SETTINGS_H
 

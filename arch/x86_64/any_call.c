@@ -1,0 +1,33 @@
+#include "arch/x86_64/any_call.h"
+
+_Static_assert(sizeof(Registers) == 64 && ANY_CALL_STUBS == 4, "the assembly counts on both");
+
+// A stub jumps here with its data in r10 and its index in r11.
+__asm__(".pushsection .text\n"
+        ".globl firstnan_any_call_entry\n"
+        ".hidden firstnan_any_call_entry\n"
+        ".type firstnan_any_call_entry, @function\n"
+        "firstnan_any_call_entry:\n"
+        "    .cfi_startproc\n"
+        "    push %rbp\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset %rbp, -16\n"
+        "    mov %rsp, %rbp\n"
+        "    .cfi_def_cfa_register %rbp\n"
+        "    sub $16, %rsp\n"
+        "    movsd %xmm1, 8(%rsp)\n"
+        "    movsd %xmm0, (%rsp)\n"
+        "    .irp register, r9, r8, rcx, rdx, rsi, rdi\n"
+        "        push %\\register\n"
+        "    .endr\n"
+        "    mov %r10, %rdi\n"
+        "    mov %r11d, %esi\n"
+        "    mov %rsp, %rdx\n"
+        "    lea 16(%rbp), %rcx\n"
+        "    call firstnan_receive_call\n"
+        "    leave\n"
+        "    .cfi_def_cfa %rsp, 8\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size firstnan_any_call_entry, . - firstnan_any_call_entry\n"
+        ".popsection\n");

@@ -1,0 +1,10 @@
+base_sources = files(
+  'digest_table.c',
+  'file.c',
+  'list.c',
+  'program_file.c',
+  'string_list.c',
+  'terminal.c',
+  'text.c',
+  'text_file.c',
+)

@@ -1,0 +1,18 @@
+// Owned strings, any of which may be NULL, and lists of them.
+#ifndef FIRSTNAN_BASE_STRING_LIST_H
+#define FIRSTNAN_BASE_STRING_LIST_H
+
+#include <stdbool.h>
+
+#include "base/list.h"
+
+typedef LIST(char *) Strings;
+
+// Each is false when memory runs out.
+bool string_copy(char **copy, const char *text);
+bool strings_add(Strings *strings, const char *text);
+
+void strings_remove_starting(Strings *strings, const char *prefix);
+void strings_free(Strings *strings);
+
+#endif

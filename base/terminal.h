@@ -1,0 +1,25 @@
+// Lines for a person's terminal, where they stand among the program's own output.
+#ifndef FIRSTNAN_BASE_TERMINAL_H
+#define FIRSTNAN_BASE_TERMINAL_H
+
+#include "base/text.h"
+
+// Adds exactly one line, starting "firstnan: ". Control characters and bytes that are not UTF-8
+// appear as \xNN, so that no name can steer the terminal or forge a line.
+void terminal_line(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void terminal_vline(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+// Adds `string` with those escapes alone. They also cover what reorders text, or XML forbids.
+void terminal_escape(Text *text, const char *string);
+
+// Whether `string` starts like ##[error], ##vso[ or ##teamcity[, which CI runners obey anywhere in
+// a line. Its first character is then escaped too.
+bool terminal_opens_command(const char *string);
+
+// Whether it is a terminal that can show colour, and the user has not set NO_COLOR.
+bool terminal_wants_colour(int descriptor);
+
+// 0 unless it is a terminal.
+unsigned terminal_columns(int descriptor);
+
+#endif

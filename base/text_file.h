@@ -1,0 +1,21 @@
+// Reads a whole text file that a user named, and says in plain words why if it cannot.
+#ifndef FIRSTNAN_BASE_TEXT_FILE_H
+#define FIRSTNAN_BASE_TEXT_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/text.h"
+
+typedef struct {
+    char message[512]; // the place and the cause, without the file's name
+} ReadError;
+
+// Sets the message, and gives false.
+bool read_error(ReadError *error, const char *format, ...) PRINTF_LIKE(2, 3);
+
+// The text, to be freed, without a byte order mark. NULL for a file that cannot be read, is not
+// text, or is larger than `max_mebibytes`. A pipe will do, and a NULL path is standard input.
+char *text_file_read(const char *path, size_t max_mebibytes, ReadError *error);
+
+#endif

@@ -1,0 +1,71 @@
+// Every driver call that starts a kernel.
+#include "inject/hooks/driver/driver_hook.h"
+
+#define LAUNCHING(stream, extra, shared_bytes, shape)                                              \
+    OUTERMOST(observe_launch_begin(                                                                \
+        &call.launch, (LaunchRequest){&function, &each, extra, shared_bytes, shape, RETURN_SLOT},  \
+        call_stream(&call, stream)))
+#define SHAPE                                                                                      \
+    ((LaunchShape){(uint64_t)grid_x * grid_y * grid_z, block_x * block_y * block_z, shared_bytes})
+
+static const CUlaunchConfig *copy_config(Launch *launch, const CUlaunchConfig *config) {
+    launch->config = config ? *config : (CUlaunchConfig){0};
+    return config ? &launch->config : NULL;
+}
+
+static LaunchShape shape_of(const CUlaunchConfig *config) {
+    return (LaunchShape){(uint64_t)config->gridDimX * config->gridDimY * config->gridDimZ,
+                         config->blockDimX * config->blockDimY * config->blockDimZ,
+                         config->sharedMemBytes};
+}
+
+STREAM_HOOKS(cuLaunchKernel, , 4000, _ptsz, 7000,
+             (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+              unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+              CUstream stream, void **each, void **extra),
+             (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
+              each, extra),
+             LAUNCHING(stream, &extra, &shared_bytes, SHAPE), NOTHING);
+
+STREAM_HOOKS(cuLaunchKernelEx, , 11060, _ptsz, 11060,
+             (const CUlaunchConfig *config, CUfunction function, void **each, void **extra),
+             (config, function, each, extra),
+             (OUTERMOST((void)(config = copy_config(&call.launch, config))),
+              LAUNCHING(call.launch.config.hStream, &extra, &call.launch.config.sharedMemBytes,
+                        shape_of(&call.launch.config))),
+             NOTHING);
+
+STREAM_HOOKS(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
+             (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+              unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+              CUstream stream, void **each),
+             (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
+              each),
+             LAUNCHING(stream, NULL, &shared_bytes, SHAPE), NOTHING);
+
+// Inside a library call too, since all launches of one graph must go to the same shadow.
+STREAM_HOOKS(cuGraphLaunch, , 10000, _ptsz, 10000, (CUgraphExec graph, CUstream stream),
+             (graph, stream),
+             observe_graph_launch_begin(&call.launch, &graph, call_stream(&call, stream)), NOTHING);
+
+static void launched_the_old_way(const Call *call, CUfunction function, CUstream stream) {
+    observe_unchecked(kernels_find(function)->name, "it was launched by a deprecated call",
+                      call_stream(call, stream));
+}
+
+DRIVER_HOOK(cuLaunch, , 2000, (CUfunction function), (function), QUEUEING(NULL),
+            OUTERMOST(launched_the_old_way(&call, function, NULL)));
+
+DRIVER_HOOK(cuLaunchGrid, , 2000, (CUfunction function, int width, int height),
+            (function, width, height), QUEUEING(NULL),
+            OUTERMOST(launched_the_old_way(&call, function, NULL)));
+
+DRIVER_HOOK(cuLaunchGridAsync, , 2000,
+            (CUfunction function, int width, int height, CUstream stream),
+            (function, width, height, stream), QUEUEING(stream),
+            OUTERMOST(launched_the_old_way(&call, function, stream)));
+
+DRIVER_HOOK(cuLaunchCooperativeKernelMultiDevice, , 9000,
+            (CUDA_LAUNCH_PARAMS * launches, unsigned count, unsigned flags),
+            (launches, count, flags), NOTHING,
+            OUTERMOST(launched_the_old_way(&call, launches->function, launches->hStream)));

@@ -1,0 +1,131 @@
+// NCCL's entry points. Its few types are spelled out here, since a toolkit need not have its
+// header.
+#include "inject/hooks/libraries/nccl_request.h"
+#include "inject/observe/collectives.h"
+#include "inject/recorder/own_rank.h"
+
+enum {
+    STATUS_INTERNAL_ERROR = 3,
+    STATUS_IN_PROGRESS = 7
+};
+
+typedef struct {
+    char bytes[128];
+} UniqueId;
+
+static const char *nccl_error_name(int status) {
+    static const char *const names[] = {NULL,
+                                        "ncclUnhandledCudaError",
+                                        "ncclSystemError",
+                                        "ncclInternalError",
+                                        "ncclInvalidArgument",
+                                        "ncclInvalidUsage",
+                                        "ncclRemoteError",
+                                        [STATUS_IN_PROGRESS] = NULL};
+    return (size_t)status < sizeof names / sizeof *names ? names[status] : "another NCCL error";
+}
+
+static const Library nccl_library = {STATUS_INTERNAL_ERROR, nccl_error_name};
+
+static void close_group(int status) {
+    GroupOutcome unless_queued = status == STATUS_IN_PROGRESS ? GROUP_IN_PROGRESS : GROUP_FAILED;
+    observe_group_closed(status == 0 ? GROUP_QUEUED : unless_queued);
+}
+
+// It may have the address of one that another thread has aborted.
+static void created(int status, void *const *comm, int ranks, const UniqueId *id) {
+    if (status == 0 || status == STATUS_IN_PROGRESS) {
+        observe_communicator_passed(*comm);
+        own_rank_note_communicator(ranks, id, sizeof *id);
+    }
+}
+
+// clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): `params` is a list of declarations
+
+// Unlike HOOK's, `after` is evaluated whatever the `status`, since "in progress" is no failure.
+#define NCCL_CALL(name, params, args, before, after)                                               \
+    Call call;                                                                                     \
+    if (!hook_enter(&call, &hook_##name, wrapper)) { return nccl_library.missing_status; }         \
+    bool is_watched = call.is_observed && call.is_outermost;                                       \
+    if (is_watched) { (before); }                                                                  \
+    __typeof__(int params) *real = call.target;                                                    \
+    int status = real args;                                                                        \
+    if (is_watched) { (after); }                                                                   \
+    hook_leave(&call, status);                                                                     \
+    return status
+
+#define NCCL_HOOK(name, params, args, before, after)                                               \
+    static Hook hook_##name;                                                                       \
+    static int hook_##name##_run(int wrapper, HOOK_UNPACK params) {                                \
+        NCCL_CALL(name, params, args, before, after);                                              \
+    }                                                                                              \
+    HOOK_WRAPPERS_OF(nccl_library, int, hook_##name, #name, #name, 0, false, params, args)
+
+// The wrappers must pass something on, so here they pass a 0.
+#define NCCL_HOOK_WITHOUT_PARAMETERS(name, before, after)                                          \
+    static Hook hook_##name;                                                                       \
+    static int hook_##name##_run(int wrapper, __attribute__((unused)) int zero) {              \
+        NCCL_CALL(name, (void), (), before, after);                                                \
+    }                                                                                              \
+    HOOK_WRAPPERS_OF(nccl_library, int, hook_##name, #name, #name, 0, false, (void), (0))
+
+#define EXCHANGE_HOOK(name, params, args, sends, receives, from, to, reduction, partner)           \
+    NCCL_HOOK(name, (HOOK_UNPACK params, void *comm, CUstream stream),                             \
+              (HOOK_UNPACK args, comm, stream),                                                    \
+              nccl_open_call(&call, (NcclRequest){sends, receives, from, to, count, type,          \
+                                                  reduction, partner, comm, stream}),              \
+              close_group(status))
+
+// NOLINTEND(bugprone-macro-parentheses)
+// clang-format on
+
+#define BUFFERS const void *send, void *receive, size_t count, int type
+#define PLAIN_HOOK(name, sends, receives)                                                          \
+    EXCHANGE_HOOK(name, (BUFFERS), (send, receive, count, type), sends, receives, send, receive,   \
+                  NO_REDUCTION, NO_PARTNER)
+#define ROOTED_HOOK(name, sends, receives)                                                         \
+    EXCHANGE_HOOK(name, (BUFFERS, int root), (send, receive, count, type, root), sends, receives,  \
+                  send, receive, NO_REDUCTION, root)
+#define REDUCING_HOOK(name, sends, receives)                                                       \
+    EXCHANGE_HOOK(name, (BUFFERS, int op), (send, receive, count, type, op), sends, receives,      \
+                  send, receive, op, NO_PARTNER)
+#define ONE_BUFFER_HOOK(name, sends, receives)                                                     \
+    EXCHANGE_HOOK(name, (void *data, size_t count, int type, int partner),                         \
+                  (data, count, type, partner), sends, receives, data, data, NO_REDUCTION,         \
+                  partner)
+
+REDUCING_HOOK(ncclAllReduce, ONE, ONE);
+REDUCING_HOOK(ncclReduceScatter, ALL, ONE);
+PLAIN_HOOK(ncclAllGather, ONE, ALL);
+PLAIN_HOOK(ncclAlltoAll, ALL, ALL);
+ROOTED_HOOK(ncclBroadcast, ONE_AT_ROOT, ONE);
+ROOTED_HOOK(ncclGather, ONE, ALL_AT_ROOT);
+ROOTED_HOOK(ncclScatter, ALL_AT_ROOT, ONE);
+ONE_BUFFER_HOOK(ncclBcast, ONE_AT_ROOT, ONE);
+ONE_BUFFER_HOOK(ncclSend, ONE, NONE);
+ONE_BUFFER_HOOK(ncclRecv, NONE, ONE);
+EXCHANGE_HOOK(ncclReduce, (BUFFERS, int op, int root), (send, receive, count, type, op, root), ONE,
+              ONE_AT_ROOT, send, receive, op, root);
+
+NCCL_HOOK_WITHOUT_PARAMETERS(ncclGroupStart, NOTHING, observe_group_start());
+NCCL_HOOK_WITHOUT_PARAMETERS(ncclGroupEnd, observe_group_closing(), close_group(status));
+NCCL_HOOK(ncclGroupSimulateEnd, (void *info), (info), NOTHING,
+          observe_group_closed(GROUP_SIMULATED));
+NCCL_HOOK(ncclCommGetAsyncError, (void *comm, int *state), (comm, state), NOTHING,
+          status == 0 && *state == 0 ? observe_communicator_ready(comm) : NOTHING);
+
+NCCL_HOOK(ncclCommInitRank, (void **comm, int ranks, UniqueId id, int rank),
+          (comm, ranks, id, rank), NOTHING, created(status, comm, ranks, &id));
+NCCL_HOOK(ncclCommInitRankConfig, (void **comm, int ranks, UniqueId id, int rank, void *config),
+          (comm, ranks, id, rank, config), NOTHING, created(status, comm, ranks, &id));
+NCCL_HOOK(ncclCommInitRankScalable,
+          (void **comm, int ranks, int rank, int id_count, UniqueId *ids, void *config),
+          (comm, ranks, rank, id_count, ids, config), NOTHING, created(status, comm, ranks, ids));
+
+#define ENDING_HOOK(name)                                                                          \
+    NCCL_HOOK(name, (void *comm), (comm), observe_communicator_passed(comm), NOTHING)
+
+ENDING_HOOK(ncclCommFinalize);
+ENDING_HOOK(ncclCommDestroy);
+ENDING_HOOK(ncclCommAbort);

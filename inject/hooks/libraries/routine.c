@@ -1,0 +1,83 @@
+#include "inject/hooks/libraries/routine.h"
+
+#include "inject/observe/host_results.h"
+
+static void describe(Op *op, const Call *call, const Routine *routine, const Argument *arguments) {
+    op_init(op, call->hook->name);
+    routine->form->family->describe(op, call, routine, arguments);
+}
+
+// Inlined, its Op would be on the stack of every call.
+__attribute__((noinline)) static void preview(const Call *call, const Routine *routine,
+                                              const Argument *arguments, CUstream stream) {
+    Op op;
+    describe(&op, call, routine, arguments);
+    observe_op_preview(&op, stream);
+}
+
+static void before(const Call *call, const Routine *routine, const Argument *arguments,
+                   CUstream stream, bool waits) {
+    (waits ? observe_mark : observe_queueing)(stream);
+    if (!waits && observe_previews(call->hook->name)) {
+        preview(call, routine, arguments, stream);
+    }
+}
+
+static void after(const Call *call, const Routine *routine, const Argument *arguments,
+                  CUstream stream, bool waited) {
+    const Family *family = routine->form->family;
+    bool has_key = family->identify && stream && !waited;
+    OpKey key;
+    if (has_key) {
+        op_key_init(&key, routine);
+        family->identify(&key, call, routine, arguments);
+        if (observe_repeat(&key, RETURN_SLOT, stream)) {
+            return;
+        }
+    }
+    Op op;
+    describe(&op, call, routine, arguments);
+    op.return_slot = RETURN_SLOT;
+    if (stream && waited) {
+        observe_host_result(&op, stream);
+    } else if (stream) {
+        observe_keyed_op(&op, has_key ? &key : NULL, stream);
+    } else if (op_may_write_floats(&op)) {
+        observe_unchecked(op.name, "its library did not give the handle's stream",
+                          CU_STREAM_LEGACY);
+    }
+}
+
+static int run_observed(const Call *call, const Routine *routine, const Argument *arguments,
+                        const AnyCall *received) {
+    const Family *family = routine->form->family;
+    CUstream stream = family->stream_of(call, routine, arguments);
+    bool waits = family->returns_to_host && family->returns_to_host(call, routine, arguments);
+    if (stream) {
+        before(call, routine, arguments, stream, waits);
+    }
+    int status = any_call_forward(received, call->target);
+    if (status == 0) {
+        after(call, routine, arguments, stream, waits);
+    }
+    return status;
+}
+
+__attribute__((used)) int firstnan_receive_call(void *data, int wrapper, const Registers *registers,
+                                                const uint64_t *stack) {
+    Routine *routine = data;
+    Call call;
+    if (!hook_enter(&call, &routine->hook, wrapper)) {
+        return routine->hook.library->missing_status;
+    }
+    Argument arguments[ANY_CALL_MAX_PARAMETERS];
+    AnyCall received = {.registers = registers, .stack = stack};
+    for (size_t i = 0; i < routine->form->count; i++) {
+        arguments[i] = any_call_take(&received, routine->form->parameters[i].is_real);
+    }
+    int status = call.is_observed && call.is_outermost
+                     ? run_observed(&call, routine, arguments, &received)
+                     : any_call_forward(&received, call.target);
+    hook_leave(&call, status);
+    return status;
+}

@@ -1,0 +1,16 @@
+// The first route to a hook: a symbol that the program or a library imports. The loader binds it to
+// the exported hook, which forwards to one function, the next of that name. That is wrong for a
+// library that would have reached another: its private copy of cuRAND, say, or cuBLAS 12 beside 13.
+// And a library opened with RTLD_DEEPBIND is not bound to the hooks at all.
+//
+// So before a library's constructors run, firstnan works out what each of its imports would have
+// reached alone. Where the loader's choice will not do, it stores a wrapper of that function there.
+#ifndef FIRSTNAN_INJECT_HOOKS_ROUTES_IMPORTS_H
+#define FIRSTNAN_INJECT_HOOKS_ROUTES_IMPORTS_H
+
+#include "inject/system/shared_object.h"
+
+// What dlsym(RTLD_DEFAULT, symbol) would give that caller without firstnan, or NULL.
+void *imports_resolve(const SharedObject *caller, const char *symbol);
+
+#endif

@@ -1,0 +1,46 @@
+#include "inject/probe/derivation.h"
+
+#include "kernels/probe.h"
+
+_Static_assert(HAS_NAN == 1 && HAS_POS_INF == 2 && HAS_NEG_INF == 4,
+               "a way's kinds are a ValueSet");
+
+ValueSet derivation_loaded_values(uint32_t loaded, size_t input) {
+    static const ValueSet values[] = {[LOADED_POS_INF] = HAS_POS_INF,
+                                      [LOADED_NEG_INF] = HAS_NEG_INF,
+                                      [LOADED_ANYTHING] = HAS_ANY};
+    return values[loaded >> input * LOADED_BITS & LOADED_ANYTHING];
+}
+
+static ValueSet values_by(uint32_t ways, uint32_t way) {
+    return ways / way & HAS_ANY;
+}
+
+// What the launch may have loaded, from wherever the output's values can come.
+static ValueSet find_brought(const TwinOperand *output, uint32_t loaded) {
+    ValueSet brought = output->sources & TWIN_UNSEEN_SOURCE ? HAS_ANY : 0;
+    for (size_t i = 0; i < PROBE_MAX_INPUTS; i++) {
+        brought |= output->sources >> i & 1 ? derivation_loaded_values(loaded, i) : 0;
+    }
+    return brought;
+}
+
+// A finite argument that becomes +Inf in half is a loss scale more often than a mask.
+Derivation derivation_judge(const TwinOperand *output, uint32_t ways, ValueSet written,
+                            uint32_t loaded, bool has_nonfinite_argument) {
+    if (ways == WAYS_UNKNOWN) {
+        return (Derivation){0};
+    }
+    ValueSet brought = find_brought(output, loaded);
+    ValueSet too_large = has_nonfinite_argument ? 0 : values_by(ways, WAY_NARROWED) & HAS_POS_INF;
+    ValueSet others = too_large | values_by(ways, WAY_UNCHOSEN) |
+                      (brought ? values_by(ways, WAY_CHOSEN_OR_PASSED) : 0);
+    ValueSet own = too_large | (others & values_by(ways, brought ? WAY_OWN : WAY_FRESH));
+    ValueSet infinities = others & HAS_INF;
+    return (Derivation){.chosen = written & ~others,
+                        .own = has_nonfinite_argument ? 0 : own,
+                        .overflowed = !has_nonfinite_argument &&
+                                      !(values_by(ways, WAY_POLE) & infinities) &&
+                                      (too_large || (values_by(ways, WAY_OVERFLOW) & infinities)),
+                        .is_copy = others && !own && !values_by(ways, WAY_ALTERED)};
+}

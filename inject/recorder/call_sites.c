@@ -1,0 +1,127 @@
+#include "inject/recorder/call_sites.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "inject/system/hash_table.h"
+
+typedef struct {
+    const char *name, *detail;
+    size_t graph_node;
+    void *addresses[CALL_STACK_DEPTH];
+} Key;
+
+typedef struct SiteEntry {
+    UT_hash_handle hh;
+    size_t index;
+    struct SiteEntry *successors[2]; // the newer first; the end of a loop has two
+    StackWord *print;
+    size_t print_count;
+    _Alignas(Key) char key[]; // the used part of a Key
+} SiteEntry;
+
+// Gives the size of the used part.
+static size_t make_key(Key *key, const char *name, const char *detail, const CallStack *stack) {
+    key->name = name;
+    key->detail = detail;
+    key->graph_node = stack->graph_node;
+    memcpy(key->addresses, stack->addresses, stack->depth * sizeof(void *));
+    return offsetof(Key, addresses) + stack->depth * sizeof(void *);
+}
+
+static bool has_key(const SiteEntry *site, const char *name, const char *detail,
+                    const CallStack *stack) {
+    const Key *key = (const Key *)site->key;
+    size_t bytes = stack->depth * sizeof(void *);
+    return key->name == name && key->detail == detail && key->graph_node == stack->graph_node &&
+           site->hh.keylen == offsetof(Key, addresses) + bytes &&
+           memcmp(key->addresses, stack->addresses, bytes) == 0;
+}
+
+static SiteEntry *look_up(const CallSites *sites, const char *name, const char *detail,
+                          const CallStack *stack) {
+    Key key;
+    size_t size = make_key(&key, name, detail, stack);
+    SiteEntry *site;
+    HASH_FIND(hh, sites->table, &key, size, site);
+    return site;
+}
+
+static void follow(CallSites *sites, SiteEntry *site) {
+    SiteEntry *latest = sites->latest;
+    if (latest && site && latest->successors[0] != site) {
+        latest->successors[1] = latest->successors[0];
+        latest->successors[0] = site;
+    }
+    sites->latest = site;
+}
+
+// A guess mostly saves the hashing.
+bool call_sites_find(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
+                     size_t *index) {
+    SiteEntry *site = sites->latest ? sites->latest->successors[0] : NULL;
+    if (!site || !has_key(site, name, detail, stack)) {
+        site = look_up(sites, name, detail, stack);
+    }
+    follow(sites, site);
+    if (site) {
+        *index = site->index;
+    }
+    return site != NULL;
+}
+
+bool call_sites_guess(CallSites *sites, const char *name, void *const *return_slot, size_t *index) {
+    for (size_t i = 0; sites->latest && i < 2; i++) {
+        SiteEntry *site = sites->latest->successors[i];
+        if (site && ((const Key *)site->key)->name == name &&
+            call_stack_repeats(return_slot, site->print, site->print_count)) {
+            follow(sites, site);
+            *index = site->index;
+            return true;
+        }
+    }
+    return false;
+}
+
+void call_sites_print_latest(CallSites *sites, const StackPrint *print) {
+    SiteEntry *site = sites->latest;
+    size_t size = print->count * sizeof(StackWord);
+    if (!site || size == 0) {
+        return;
+    }
+    StackWord *room = print->count == site->print_count ? site->print : realloc(site->print, size);
+    if (room) {
+        site->print = memcpy(room, print->words, size);
+        site->print_count = print->count;
+    }
+}
+
+bool call_sites_add(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
+                    size_t index) {
+    Key key;
+    size_t size = make_key(&key, name, detail, stack);
+    SiteEntry *site = malloc(sizeof *site + size);
+    if (!site) {
+        return false;
+    }
+    *site = (SiteEntry){.index = index};
+    memcpy(site->key, &key, size);
+    HASH_ADD_KEYPTR(hh, sites->table, site->key, size, site);
+    if (!site->hh.tbl) {
+        free(site);
+        return false;
+    }
+    return true;
+}
+
+void call_sites_clear(CallSites *sites) {
+    SiteEntry *site = sites->table;
+    HASH_CLEAR(hh, sites->table);
+    sites->latest = NULL;
+    while (site) {
+        SiteEntry *next = site->hh.next;
+        free(site->print);
+        free(site);
+        site = next;
+    }
+}

@@ -1,0 +1,384 @@
+#include "inject/recorder/recorder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "inject/recorder/call_sites.h"
+#include "inject/recorder/suppressing.h"
+#include "inject/recorder/trace.h"
+#include "inject/system/lock.h"
+#include "reports/delivery/launcher.h"
+#include "reports/delivery/secrets.h"
+#include "reports/diagnosis/quiet.h"
+#include "reports/json/excerpt.h"
+#include "reports/json/write.h"
+
+static Lock lock;
+static Tracker tracker;
+static Report *const report = &tracker.report;
+static CallSites operator_sites, transfer_sites;
+static size_t unindexed_operators;
+static uint64_t changes, discoveries;
+static bool ran_out_of_memory;
+
+static void begin_change(void) {
+    lock_take(&lock);
+    changes++;
+}
+
+static void end_change(bool kept) {
+    ran_out_of_memory |= !kept;
+    lock_release(&lock);
+}
+
+static bool read_command(Strings *command) {
+    FILE *file = fopen("/proc/self/cmdline", "re");
+    char *word = NULL;
+    size_t capacity = 0;
+    bool kept = true;
+    while (file && kept && getdelim(&word, &capacity, '\0', file) > 0) {
+        kept = strings_add(command, word);
+    }
+    free(word);
+    if (file) {
+        fclose(file);
+    }
+    return kept;
+}
+
+static bool may_be_accepted(const Finding *finding) {
+    return suppressing_may_accept(report, finding);
+}
+
+void recorder_open(double min_coverage) {
+    begin_change();
+    *report = report_empty();
+    report->min_coverage = min_coverage;
+    tracker.episodes.may_be_accepted = may_be_accepted;
+    report->process.pid = getpid();
+    bool is_read = read_command(&report->process.command);
+    end_change(secrets_mask(&report->process) && is_read);
+}
+
+static bool same_text(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool is_same_operator(const Operator *op, const char *name, const Stack *stack) {
+    bool same = op->stack.count == stack->count;
+    for (size_t i = 0; same && i < stack->count; i++) {
+        const Frame *known = &op->stack.items[i];
+        same = known->offset == stack->items[i].offset &&
+               same_text(known->module, stack->items[i].module) &&
+               same_text(known->build_id, stack->items[i].build_id);
+    }
+    return same && strcmp(op->name, name) == 0;
+}
+
+// A new one takes over the stack. Only an operator from before the index was cleared can be the
+// same.
+static bool find_or_add_operator(const char *name, Stack *stack, unsigned graph_node,
+                                 size_t *index) {
+    for (*index = 0; *index < unindexed_operators; ++*index) {
+        const Operator *known = &report->operators.items[*index];
+        if (known->graph_node == graph_node && is_same_operator(known, name, stack)) {
+            return true;
+        }
+    }
+    char *copy = strdup(name);
+    Operator *op = copy ? LIST_APPEND(&report->operators) : NULL;
+    if (!op) {
+        free(copy);
+        return false;
+    }
+    *op = (Operator){.name = copy,
+                     .pid = report->process.pid,
+                     .rank = ranks_lowest(&report->ranks),
+                     .graph_node = graph_node,
+                     .stack = *stack};
+    *stack = (Stack){0};
+    *index = report->operators.count - 1;
+    return true;
+}
+
+static bool index_operator(const char *name, const CallStack *stack, size_t *index) {
+    Stack described = {0};
+    bool known = call_stack_describe(stack, &described) &&
+                 find_or_add_operator(name, &described, stack->graph_node, index);
+    stack_free(&described);
+    return known && call_sites_add(&operator_sites, name, NULL, stack, *index);
+}
+
+static void forget_stale_addresses(void) {
+    if (call_stack_is_stale()) {
+        call_sites_clear(&operator_sites);
+        call_sites_clear(&transfer_sites);
+        unindexed_operators = report->operators.count;
+    }
+}
+
+static bool count_call(const char *name, const CallStack *stack, const StackPrint *print,
+                       CallId *id) {
+    begin_change();
+    forget_stale_addresses();
+    bool known = call_sites_find(&operator_sites, name, NULL, stack, &id->operator_index);
+    if (known && print) {
+        call_sites_print_latest(&operator_sites, print);
+    }
+    known = (known || index_operator(name, stack, &id->operator_index)) &&
+            tracker_count_call(&tracker, id->operator_index, id);
+    end_change(known);
+    return known;
+}
+
+bool recorder_count_call(const char *name, const CallStack *stack, CallId *id) {
+    return count_call(name, stack, NULL, id);
+}
+
+// An unwinder takes the loader's locks, so it does not run under the recorder's.
+bool recorder_count_call_from(const char *name, void *const *return_slot, CallId *id) {
+    begin_change();
+    forget_stale_addresses();
+    if (call_sites_guess(&operator_sites, name, return_slot, &id->operator_index)) {
+        bool known = tracker_count_call(&tracker, id->operator_index, id);
+        end_change(known);
+        return known;
+    }
+    end_change(true);
+    CallStack stack;
+    StackPrint print;
+    call_stack_capture_from(return_slot, &stack, &print);
+    return count_call(name, &stack, &print, id);
+}
+
+uint64_t recorder_next_call(const char *name, const CallStack *stack) {
+    size_t index;
+    begin_change();
+    forget_stale_addresses();
+    bool known = call_sites_find(&operator_sites, name, NULL, stack, &index) ||
+                 index_operator(name, stack, &index);
+    uint64_t call = known ? report->operators.items[index].calls + 1 : 0;
+    end_change(known);
+    return call;
+}
+
+void recorder_cancel_call(CallId id) {
+    begin_change();
+    report->operators.items[id.operator_index].calls--;
+    end_change(true);
+}
+
+bool recorder_wants_detail(CallId id) {
+    lock_take(&lock);
+    bool wants = tracker_wants_detail(&tracker, id);
+    lock_release(&lock);
+    return wants;
+}
+
+void recorder_mark_step(StepSource source) {
+    begin_change();
+    tracker_mark_step(&tracker, source);
+    end_change(true);
+}
+
+uint64_t recorder_step(void) {
+    lock_take(&lock);
+    uint64_t step = tracker.clock.step;
+    lock_release(&lock);
+    return step;
+}
+
+bool recorder_steps_are_settled(void) {
+    lock_take(&lock);
+    bool are_settled = steps_are_settled(&tracker.clock);
+    lock_release(&lock);
+    return are_settled;
+}
+
+bool recorder_follows_values(void) {
+    lock_take(&lock);
+    bool follows = tracker.memory.live.count > 0;
+    lock_release(&lock);
+    return follows;
+}
+
+static size_t add_site(const char *call, const CallStack *stack) {
+    CallSite added = {0}, *place = NULL;
+    if (!string_copy(&added.call, call) || !call_stack_describe(stack, &added.stack) ||
+        !(place = LIST_APPEND(&tracker.memory.sites))) {
+        call_site_free(&added);
+        return 0;
+    }
+    *place = added;
+    size_t site = tracker.memory.sites.count;
+    return call_sites_add(&transfer_sites, call, NULL, stack, site) ? site : 0;
+}
+
+size_t recorder_add_site(const char *call, const CallStack *stack) {
+    lock_take(&lock);
+    forget_stale_addresses();
+    size_t site;
+    if (!call_sites_find(&transfer_sites, call, NULL, stack, &site)) {
+        site = add_site(call, stack);
+    }
+    end_change(site != 0);
+    return site;
+}
+
+bool recorder_copy_site(size_t site, CallSite *copy) {
+    lock_take(&lock);
+    bool kept = call_site_copy(copy, memory_site(&tracker.memory, site));
+    end_change(kept);
+    return kept;
+}
+
+void recorder_name_tensor(Extent extent, const char *name) {
+    lock_take(&lock);
+    end_change(memory_name(&tracker.memory, extent, name));
+}
+
+static bool keep_first(char **kept, const char *reason) {
+    return *kept || !reason || (*kept = strdup(reason));
+}
+
+void recorder_note_reasons(size_t operator_index, const char *unchecked, const char *fallback) {
+    begin_change();
+    Operator *op = &report->operators.items[operator_index];
+    end_change(keep_first(&op->unchecked_reason, unchecked) &&
+               keep_first(&op->fallback_reason, fallback));
+}
+
+bool recorder_add_quiet(const QuietResult *result) {
+    begin_change();
+    bool is_quiet = !trace_is_on() && tracker_is_quiet(&tracker, result->id.operator_index);
+    end_change(!is_quiet || tracker_add_quiet(&tracker, result));
+    return is_quiet;
+}
+
+void recorder_add_result(const CallResult *result) {
+    begin_change();
+    trace_add_result(report, result);
+    end_change(tracker_add(&tracker, result));
+}
+
+void recorder_add_transfer(Transfer transfer, uint64_t sequence) {
+    lock_take(&lock);
+    end_change(tracker_transfer(&tracker, transfer, sequence));
+}
+
+static bool add_device(const char *name, int driver_version) {
+    for (size_t i = 0; i < report->devices.count; i++) {
+        if (strcmp(report->devices.items[i].name, name) == 0) {
+            return true;
+        }
+    }
+    char *copy = strdup(name);
+    Device *device = copy ? LIST_APPEND(&report->devices) : NULL;
+    if (!device) {
+        free(copy);
+        return false;
+    }
+    *device = (Device){.name = copy, .driver_version = driver_version};
+    return true;
+}
+
+void recorder_add_device(const char *name, int driver_version) {
+    begin_change();
+    end_change(add_device(name, driver_version));
+}
+
+void recorder_add_problem(const char *problem) {
+    begin_change();
+    end_change(report_add_problem(report, problem));
+}
+
+void recorder_edit(bool (*edit)(Report *report, void *data), void *data) {
+    begin_change();
+    end_change(edit(report, data));
+}
+
+void recorder_note_discovery(void) {
+    begin_change();
+    discoveries++;
+    end_change(true);
+}
+
+static void conclude(void) {
+    ran_out_of_memory |= !tracker_conclude(&tracker);
+    ran_out_of_memory |= !suppressing_apply(report);
+}
+
+static const Finding *find_certain_error(uint64_t after_sequence) {
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const Finding *finding = &report->findings.items[i];
+        if (finding->sequence > after_sequence && finding_is_error(report, finding) &&
+            (finding->is_certain || report->fails_on_notes) &&
+            !suppressing_may_accept(report, finding)) {
+            return finding;
+        }
+    }
+    return NULL;
+}
+
+bool recorder_certain_error(void (*tell)(const Report *report, const Finding *error)) {
+    static uint64_t known_news, told_sequence;
+    lock_take(&lock);
+    const Episodes *episodes = &tracker.episodes;
+    uint64_t news = report->fails_on_notes ? episodes->discoveries + episodes->sightings
+                                           : episodes->certainties;
+    const Finding *error = NULL;
+    if (news != known_news) {
+        known_news = news;
+        conclude();
+        error = find_certain_error(told_sequence);
+    }
+    if (error) {
+        told_sequence = error->sequence;
+        discoveries++; // it may be one of many of its kind, which are saved in batches
+        tell(report, error);
+    }
+    lock_release(&lock);
+    return error != NULL;
+}
+
+static Revision current_revision(void) {
+    return (Revision){changes, discoveries + tracker.episodes.discoveries};
+}
+
+void recorder_finish(int exit_code) {
+    begin_change();
+    report->process.exit_code = exit_code;
+    report->process.finished = true;
+    end_change(true);
+}
+
+Revision recorder_revision(void) {
+    lock_take(&lock);
+    Revision revision = current_revision();
+    lock_release(&lock);
+    return revision;
+}
+
+static char *render(const char *excerpt_problem, Revision *revision) {
+    lock_take(&lock);
+    conclude();
+    bool honest = !ran_out_of_memory ||
+                  report_add_problem(report, "firstnan ran out of host memory, and lost results");
+    char *json = NULL;
+    if (honest) {
+        json = excerpt_problem ? excerpt_to_json(report, excerpt_problem) : report_to_json(report);
+    }
+    *revision = current_revision();
+    lock_release(&lock);
+    return json;
+}
+
+char *recorder_to_json(Revision *revision) {
+    return render(NULL, revision);
+}
+
+char *recorder_to_excerpt(const char *problem, Revision *revision) {
+    return render(problem, revision);
+}

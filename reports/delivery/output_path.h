@@ -1,0 +1,22 @@
+// Turns the user's pattern for the report's path into the path.
+#ifndef FIRSTNAN_REPORTS_DELIVERY_OUTPUT_PATH_H
+#define FIRSTNAN_REPORTS_DELIVERY_OUTPUT_PATH_H
+
+#include "reports/model/report.h"
+
+// Expands %p (the process ID), %h (the host name), %q{VAR} (a variable) and %%. The result is to
+// be freed, and is absolute, so that a later chdir does not move it. On failure it is NULL, and
+// `*error` is a constant phrase that says why.
+char *output_path_expand(const char *pattern, const char **error);
+
+// The same for this process's own report. A rank that has peers gets `.RANK` before the extension,
+// unless the pattern already tells ranks apart or the path is a stream.
+char *output_path_of_process(const char *pattern, const char **error);
+
+// `path` with those two before its extension, to be freed. NULL when memory runs out.
+char *output_path_with_number(const char *path, char separator, unsigned number);
+
+// The rank that a path is named after, as nan.2.json is.
+Rank output_path_rank(const char *path);
+
+#endif

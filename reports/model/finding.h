@@ -1,0 +1,194 @@
+// A finding: an origin of NaN or Inf, its evidence, and what became of the value. It owns all that
+// it points to. docs/reference/diagnosis.md gives the rules behind each cause and fate.
+#ifndef FIRSTNAN_REPORTS_MODEL_FINDING_H
+#define FIRSTNAN_REPORTS_MODEL_FINDING_H
+
+#include "base/string_list.h"
+#include "kernels/formats.h"
+#include "reports/model/stack.h"
+
+#define UNKNOWN_INDEX UINT64_MAX
+
+typedef enum {
+    VALUE_NAN,
+    VALUE_POS_INF,
+    VALUE_NEG_INF,
+    VALUE_COUNT
+} BadValue;
+
+typedef enum {
+    CAUSE_COMPUTED,
+    CAUSE_UPLOADED,
+    CAUSE_UNINITIALIZED,
+    CAUSE_RECEIVED,
+    CAUSE_DELIBERATE,
+    CAUSE_UNKNOWN,
+    CAUSE_COUNT
+} Cause;
+
+typedef enum {
+    FATE_SPREAD,
+    FATE_RECURRING,
+    FATE_ERASED,
+    FATE_UNREAD,
+    FATE_RECOVERED,
+    FATE_CONTAINED,
+    FATE_COUNT
+} Fate;
+
+typedef struct {
+    bool is_known;
+    unsigned number;
+} Rank;
+
+// One call of one operator.
+typedef struct {
+    size_t operator_index;
+    uint64_t call; // 0 when there is none
+    uint64_t step;
+} OpCall;
+
+// How the bad elements lie in their output.
+typedef enum {
+    PATTERN_UNKNOWN,
+    PATTERN_ONE,
+    PATTERN_ROW,  // exactly `row`, which is `row_length` elements that are adjacent in memory
+    PATTERN_RUN,  // some other stretch without a gap
+    PATTERN_TAIL, // a stretch that ends with the output
+    PATTERN_ALL,
+    PATTERN_SCATTERED,
+    PATTERN_COUNT
+} Pattern;
+
+// The non-finite values that one call wrote to one output.
+typedef struct {
+    char *name;
+    char *tensor; // what the program named it through firstnan.h
+    uint64_t nan, pos_inf, neg_inf;
+    uint64_t first_index; // in elements from the output's pointer, not counting padding
+    uint64_t last_index;
+    uint64_t elements; // how many the call wrote, or were scanned; 0 when unknown
+    Pattern pattern;
+    uint64_t row, row_length; // rows count from 0
+} BadOutput;
+
+typedef enum {
+    INPUT_UNKNOWN,
+    INPUT_FINITE,
+    INPUT_BAD
+} InputState;
+
+typedef struct {
+    uint8_t bits; // 0 for a float
+    bool is_unsigned;
+} IntegerType;
+
+// The values of one operand in one call.
+typedef struct {
+    uint64_t call;   // the call that they were taken from, or 0 when they are unknown
+    double min, max; // of the finite ones; `min` is above `max` if there are none
+    uint64_t count;  // values looked at; one that a kernel loads twice counts twice
+    uint64_t zeros, nonfinite;
+} ValueRange;
+
+// What last wrote to some memory: an op, a copy from the host or a fill, or neither if unknown.
+typedef struct {
+    OpCall op;
+    CallSite site;
+} Writer;
+
+typedef struct {
+    char *name;
+    FloatFormat dtype;
+    IntegerType integer;
+    InputState state;  // of the values that the call loaded from it
+    bool only_neg_inf; // of those, none was NaN or +Inf
+    ValueRange range;
+    Writer writer;
+    char *tensor; // what the program named it through firstnan.h
+} Input;
+
+// A scalar argument, or a library call's shape or mode.
+typedef struct {
+    char *name;
+    char *text; // such as "CUBLAS_COMPUTE_32F", or NULL for a number
+    double number;
+    bool is_integer;
+} NamedValue;
+
+// A line of device code.
+typedef struct {
+    char *file;
+    unsigned line;
+} SourceLine;
+
+typedef enum {
+    EFFECT_PASSED_ON,
+    EFFECT_ERASED,    // it read the value, and wrote only finite ones
+    EFFECT_HOST_READ, // a copy to the host, which is `site` and no op
+    EFFECT_COUNT
+} Effect;
+
+// A reader that a finding's value went on to reach.
+typedef struct {
+    size_t operator_index;
+    uint64_t call, step;
+    Effect effect;
+    BadValue value; // what it wrote, if it passed the value on
+    CallSite site;
+} PathStep;
+
+// Another rank's like of a note.
+typedef struct {
+    OpCall first;
+    uint64_t count, step_count;
+} Sharer;
+
+// Repeats fold into one when operator, value, cause and fate agree. The evidence is the first's.
+typedef struct {
+    size_t operator_index;
+    uint64_t call, step;           // of the first
+    uint64_t last_call, last_step; // of the latest
+    uint64_t count;                // calls that were such an origin
+    uint64_t step_count;           // steps that had one
+    uint64_t last_clean_step;      // the latest before `step` in which no error or overflow began
+    uint64_t sequence;             // the first one's place among all ops of its process
+    uint64_t collectives;          // how many its process had queued before it
+    double time;                   // when it was seen, in seconds since 1970
+    BadValue value;
+    FloatFormat dtype;
+    Cause cause;
+    Fate fate;
+    bool is_overflow;   // finite values outgrew the format, as against a log of 0 or a 0 * Inf
+    bool persists;      // it was still being read a whole step after its origin ran clean again
+    bool is_certain;    // nothing that the program does next can make it harmless; not in the JSON
+    bool ambiguous;     // inferred, where stale values or another stream could have misled
+    SourceLine source;  // of the store that wrote the first bad element
+    CallSite site;      // the copy of an uploaded value, or the allocation of an uninitialized one
+    Strings candidates; // what an unknown one may have come from
+    BadOutput output;
+    LIST(Input) inputs;
+    LIST(NamedValue) arguments;
+    LIST(PathStep) path; // the first few readers, in order
+    char *suppressed;    // the reason given for accepting it
+    LIST(Sharer) shared_with;
+} Finding;
+
+// False when memory runs out. The copy must be freed either way.
+bool finding_copy(Finding *copy, const Finding *finding);
+void finding_free(Finding *finding);
+
+// By its fate alone.
+bool finding_is_harmless(const Finding *finding);
+
+// Whether a value that one rank received may be that of another finding.
+bool finding_may_have_sent(const Finding *origin, const Finding *received);
+
+// The names in the JSON. PATTERN_UNKNOWN has none, and gives NULL.
+const char *bad_value_name(BadValue value);
+const char *cause_name(Cause cause);
+const char *fate_name(Fate fate);
+const char *pattern_name(Pattern pattern);
+const char *effect_name(Effect effect);
+
+#endif

@@ -1,0 +1,49 @@
+// A history that is full is thinned: each pair of points becomes one, holding the larger.
+#include "reports/model/history.h"
+
+#include <sys/param.h>
+
+static const double no_checked_call = -1;
+
+static void clear_point(History *history, size_t point) {
+    history->absmax[point] = no_checked_call;
+    history->steps[point] = history->bad_calls[point] = 0;
+}
+
+static void add_to_point(History *history, size_t point, HistoryEntry entry) {
+    uint32_t *step = &history->steps[point];
+    history->absmax[point] = MAX(history->absmax[point], entry.absmax);
+    history->bad_calls[point] = MIN(history->bad_calls[point] + entry.bad_calls, UINT32_MAX);
+    if (entry.step > 0 && (*step == 0 || entry.step < *step)) {
+        *step = MIN(entry.step, UINT32_MAX);
+    }
+}
+
+static void thin(History *history) {
+    for (size_t i = 0; i < history->count; i++) {
+        HistoryEntry point = {.step = history->steps[i],
+                              .absmax = history->absmax[i],
+                              .bad_calls = history->bad_calls[i]};
+        clear_point(history, i);
+        add_to_point(history, i / 2, point);
+    }
+    history->count = (history->count + 1) / 2;
+    history->calls_per_point *= 2;
+}
+
+void history_add(History *history, HistoryEntry entry) {
+    if (entry.call == 0) {
+        return;
+    }
+    if (history->calls_per_point == 0) {
+        history->calls_per_point = 1;
+    }
+    while ((entry.call - 1) / history->calls_per_point >= HISTORY_POINTS) {
+        thin(history);
+    }
+    size_t point = (entry.call - 1) / history->calls_per_point;
+    while (history->count <= point) {
+        clear_point(history, history->count++);
+    }
+    add_to_point(history, point, entry);
+}

@@ -1,0 +1,160 @@
+// What follows from a report's data, namely its coverage and its verdict, and the data's upkeep.
+#include "reports/model/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+Report report_empty(void) {
+    return (Report){.min_coverage = 100, .process = {.exit_code = -1}};
+}
+
+static void operator_free(Operator *op) {
+    free(op->name);
+    free(op->label);
+    free(op->scope);
+    free(op->unchecked_reason);
+    free(op->fallback_reason);
+    stack_free(&op->stack);
+    for (size_t i = 0; i < op->outputs.count; i++) {
+        free(op->outputs.items[i].name);
+        free(op->outputs.items[i].tensor);
+    }
+    free(op->outputs.items);
+}
+
+void api_error_free(ApiError *error) {
+    free(error->call);
+    free(error->status);
+    stack_free(&error->stack);
+    for (size_t i = 0; i < error->memory.largest.count; i++) {
+        call_site_free(&error->memory.largest.items[i].site);
+    }
+    free(error->memory.largest.items);
+    free(error->in_flight.items);
+}
+
+static void audit_free(Audit *audit) {
+    for (size_t i = 0; i < audit->missed.count; i++) {
+        free(audit->missed.items[i].name);
+    }
+    free(audit->missed.items);
+    free(audit->failure);
+}
+
+void report_free(Report *report) {
+    for (size_t i = 0; i < report->devices.count; i++) {
+        free(report->devices.items[i].name);
+    }
+    for (size_t i = 0; i < report->operators.count; i++) {
+        operator_free(&report->operators.items[i]);
+    }
+    for (size_t i = 0; i < report->findings.count; i++) {
+        finding_free(&report->findings.items[i]);
+    }
+    for (size_t i = 0; i < report->api_errors.count; i++) {
+        api_error_free(&report->api_errors.items[i]);
+    }
+    free(report->devices.items);
+    free(report->operators.items);
+    free(report->findings.items);
+    free(report->warnings.items);
+    free(report->api_errors.items);
+    free(report->ranks.present.items);
+    audit_free(&report->audit);
+    strings_free(&report->unused_suppressions);
+    strings_free(&report->process.command);
+    strings_free(&report->problems);
+    *report = report_empty();
+}
+
+bool report_add_problem(Report *report, const char *text) {
+    for (size_t i = 0; i < report->problems.count; i++) {
+        if (strcmp(report->problems.items[i], text) == 0) {
+            return true;
+        }
+    }
+    return strings_add(&report->problems, text);
+}
+
+Coverage report_coverage(const Report *report) {
+    Coverage coverage = {0};
+    for (size_t i = 0; i < report->operators.count; i++) {
+        const Operator *op = &report->operators.items[i];
+        coverage.ops += op->calls - op->excluded_calls;
+        coverage.excluded += op->excluded_calls;
+        coverage.checked += op->checked_calls;
+    }
+    return coverage;
+}
+
+double coverage_percent(Coverage coverage) {
+    if (coverage.ops == 0) {
+        return 0;
+    }
+    if (coverage.checked >= coverage.ops) {
+        return 100;
+    }
+    // Multiplying first leaves one rounding, so that 999 of 1000 is the very double "99.9" is.
+    double percent = 100 * (double)coverage.checked / (double)coverage.ops;
+    return fmin(percent, nextafter(100, 0));
+}
+
+bool finding_is_error(const Report *report, const Finding *finding) {
+    return !finding->suppressed && (!finding_is_harmless(finding) || report->fails_on_notes);
+}
+
+static int blame(const Finding *finding) {
+    if (finding_is_harmless(finding)) {
+        return finding->cause == CAUSE_RECEIVED ? 0 : 1;
+    }
+    if (finding->cause == CAUSE_RECEIVED) {
+        return 2;
+    }
+    return finding->fate == FATE_SPREAD || finding->fate == FATE_RECURRING ? 4 : 3;
+}
+
+const Finding *report_first_bad(const Report *report) {
+    const Finding *first = NULL;
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const Finding *finding = &report->findings.items[i];
+        if (finding_is_error(report, finding) && (!first || blame(finding) > blame(first))) {
+            first = finding;
+        }
+    }
+    return first;
+}
+
+Verdict report_verdict(const Report *report) {
+    if (report_first_bad(report)) {
+        return VERDICT_BAD;
+    }
+    Coverage coverage = report_coverage(report);
+    if (coverage.checked == 0 || report->problems.count > 0 || report->audit.missed.count > 0 ||
+        !report->process.finished || coverage_percent(coverage) < report->min_coverage) {
+        return VERDICT_INCOMPLETE;
+    }
+    return VERDICT_CLEAN;
+}
+
+const char *verdict_name(Verdict verdict) {
+    static const char *const names[] = {
+        [VERDICT_CLEAN] = "clean", [VERDICT_BAD] = "bad", [VERDICT_INCOMPLETE] = "incomplete"};
+    return names[verdict];
+}
+
+const char *method_name(Method method) {
+    static const char *const names[] = {[METHOD_NONE] = NULL,
+                                        [METHOD_SCAN] = "scan",
+                                        [METHOD_PROBE] = "probe",
+                                        [METHOD_INFERRED] = "inferred"};
+    return names[method];
+}
+
+const char *step_source_name(StepSource source) {
+    static const char *const names[] = {[STEPS_NONE] = NULL,
+                                        [STEPS_SEQUENCE] = "sequence",
+                                        [STEPS_NVTX] = "nvtx",
+                                        [STEPS_HEADER] = "header"};
+    return names[source];
+}

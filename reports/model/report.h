@@ -1,0 +1,211 @@
+// The report as data. The tracker fills it in, and every rendering is made from it alone.
+// A Report owns all that it points to; an unknown string is NULL. docs/reference/report.md gives
+// its JSON. Steps and calls count from 1, and 0 stands for none.
+#ifndef FIRSTNAN_REPORTS_MODEL_REPORT_H
+#define FIRSTNAN_REPORTS_MODEL_REPORT_H
+
+#include "reports/model/finding.h"
+
+enum {
+    REPORT_FORMAT = 1,
+    HISTORY_POINTS = 32
+};
+
+typedef enum {
+    VERDICT_CLEAN,
+    VERDICT_BAD,
+    VERDICT_INCOMPLETE
+} Verdict;
+
+// How an operator's calls were checked.
+typedef enum {
+    METHOD_NONE,
+    METHOD_SCAN,
+    METHOD_PROBE,
+    METHOD_INFERRED
+} Method;
+
+// Its operands are exactly what the call reads and writes.
+static inline bool method_knows_extents(Method method) {
+    return method == METHOD_SCAN;
+}
+
+// Its operands may run on over other tensors, and hold values that the call never touched.
+static inline bool method_guesses_extents(Method method) {
+    return method == METHOD_INFERRED;
+}
+
+// It runs inside the kernel, and sees each load and store.
+static inline bool method_sees_stores(Method method) {
+    return method == METHOD_PROBE;
+}
+
+// An output over the run. Point i covers `calls_per_point` calls from call
+// i * calls_per_point + 1 on. Its `absmax` is negative when none of them was checked.
+typedef struct {
+    uint64_t calls_per_point;
+    size_t count;
+    double absmax[HISTORY_POINTS];
+    uint32_t steps[HISTORY_POINTS];     // of each point's first call
+    uint32_t bad_calls[HISTORY_POINTS]; // those that wrote NaN or Inf here, other than a mask
+} History;
+
+typedef struct {
+    char *name; // a library's name for it ("C"), or a kernel's parameter, from 0 ("arg2")
+    FloatFormat dtype;
+    double absmax; // the largest finite magnitude
+    History history;
+    char *tensor; // what the program named it through firstnan.h
+} Output;
+
+// A name plus a call stack.
+typedef struct {
+    char *name;
+    char *label; // the NVTX ranges around its first call, outermost first, joined by '/'
+    char
+        *scope; // what its caller gave to tell it from others of its stack, such as a script's line
+    int pid;
+    Rank rank;
+    uint64_t graph_node; // its number among a graph's nodes with this name and stack, or 0
+    Method method;
+    uint64_t calls;
+    uint64_t checked_calls;
+    uint64_t excluded_calls; // left out by the user, and so no part of the coverage
+    uint64_t bad_calls;      // those that wrote NaN or Inf, as an origin or as a victim
+    uint64_t last_step;
+    double gpu_seconds;     // from CUPTI; 0 without --audit
+    char *unchecked_reason; // why some calls were neither checked nor excluded
+    char *fallback_reason;  // why a kernel was inferred, when it was to be probed
+    Stack stack;
+    LIST(Output) outputs;
+} Operator;
+
+// An output whose magnitude grows steadily.
+typedef struct {
+    size_t operator_index, output_index;
+    double absmax;        // its latest
+    double doubles_in;    // this many steps
+    double left;          // steps until its format's limit
+    bool counts_in_calls; // the run has no steps, so those two are in the operator's calls
+} Warning;
+
+// The live allocations that one call site made.
+typedef struct {
+    CallSite site;
+    uint64_t bytes, count;
+} AllocationGroup;
+
+// A device's memory when a call failed, in bytes.
+typedef struct {
+    uint64_t free, total; // `total` is 0 when unknown
+    uint64_t own;         // firstnan's share
+    LIST(AllocationGroup) largest;
+} DeviceMemory;
+
+typedef struct {
+    char *call;
+    char *status;
+    uint64_t count;
+    uint64_t step; // of the first failure, like all below
+    Rank rank;
+    Stack stack;
+    DeviceMemory memory;
+    LIST(OpCall) in_flight; // after a sticky error: the ops not known to have finished
+} ApiError;
+
+typedef struct {
+    char *name;
+    int driver_version; // as cuDriverGetVersion gives it: 13000 for CUDA 13.0
+} Device;
+
+typedef struct {
+    Strings command;
+    bool is_masked; // `command` has been cleared of secrets
+    int pid;
+    int exit_code;    // -1 when unknown
+    int signal;       // 0 when none
+    bool finished;    // false while it runs, so also in the report that a killed process leaves
+    bool was_stopped; // by --stop
+} Process;
+
+typedef enum {
+    STEPS_NONE,
+    STEPS_SEQUENCE, // the period of the ops
+    STEPS_NVTX,
+    STEPS_HEADER // firstnan_step()
+} StepSource;
+
+typedef struct {
+    StepSource source;
+    uint64_t count;
+} Steps;
+
+typedef struct {
+    unsigned world_size;    // 0 when the run has no ranks, or does not say
+    LIST(unsigned) present; // those that this report covers, in order
+    // What the ranks of one run share, or 0: digests of the launcher's name for the job, and of
+    // the ID of the first NCCL communicator that spans them all.
+    uint32_t job, communicator;
+} Ranks;
+
+typedef struct {
+    char *name;
+    uint64_t launches;
+} MissedKernel;
+
+// What CUPTI saw the GPU run.
+typedef struct {
+    bool was_requested;
+    char *failure; // why it could not be done
+    uint64_t kernels;
+    LIST(MissedKernel) missed; // those that no hook saw
+} Audit;
+
+typedef struct {
+    double min_coverage; // in percent
+    bool fails_on_notes; // --fail-on any
+    Process process;
+    Ranks ranks;
+    Steps steps;
+    LIST(Device) devices;
+    LIST(Operator) operators;
+    LIST(Finding) findings; // earliest first
+    LIST(Warning) warnings; // most urgent first
+    LIST(ApiError) api_errors;
+    Audit audit;
+    Strings unused_suppressions; // the entries that matched nothing
+    Strings problems;            // why checks were lost; any of them keeps the verdict from `clean`
+} Report;
+
+typedef struct {
+    uint64_t ops;
+    uint64_t checked;
+    uint64_t excluded; // they are no ops
+} Coverage;
+
+Report report_empty(void);
+void report_free(Report *report);
+void api_error_free(ApiError *error);
+
+// Adds a copy of `text` unless it is already there. False when memory runs out.
+bool report_add_problem(Report *report, const char *text);
+
+// By its fate and --fail-on. A suppressed finding is a note.
+bool finding_is_error(const Report *report, const Finding *finding);
+
+// The earliest error that spread or recurs, else the earliest error. A value received from another
+// rank comes last, since it began elsewhere.
+const Finding *report_first_bad(const Report *report);
+
+Coverage report_coverage(const Report *report);
+Verdict report_verdict(const Report *report);
+
+// 100 only when every op was checked, however many there were, and 0 when there were none.
+double coverage_percent(Coverage coverage);
+
+// The names in the JSON. METHOD_NONE and STEPS_NONE have none, and give NULL.
+const char *verdict_name(Verdict verdict);
+const char *method_name(Method method);
+const char *step_source_name(StepSource source);
+
+#endif

@@ -1,0 +1,88 @@
+#include "reports/render/source_lines.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_FILE_BYTES = 16 << 20,
+    TAB_COLUMNS = 4
+};
+
+static bool is_source_name(const char *path) {
+    static const char *const endings[] = {".cu",  ".cuh", ".c",   ".h",   ".cc", ".cpp",
+                                          ".cxx", ".hh",  ".hpp", ".hxx", ".inl"};
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < sizeof endings / sizeof *endings; i++) {
+        if (strcmp(ending, endings[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The name that counts is the one at the end of any links.
+static FILE *open_source(const char *path, struct stat *status) {
+    char *target = realpath(path, NULL);
+    bool is_fit = target && is_source_name(target) && stat(target, status) == 0 &&
+                  S_ISREG(status->st_mode) && status->st_size <= MAX_FILE_BYTES;
+    FILE *file = is_fit ? fopen(target, "re") : NULL;
+    free(target);
+    return file;
+}
+
+static void copy_line(char *to, const char *from) {
+    size_t length = 0;
+    for (; *from && *from != '\n' && length + TAB_COLUMNS < EXCERPT_LINE_BYTES; from++) {
+        if (*from == '\t') {
+            do {
+                to[length++] = ' ';
+            } while (length % TAB_COLUMNS != 0);
+        } else {
+            to[length++] = *from;
+        }
+    }
+    while (length > 0 && (to[length - 1] == ' ' || to[length - 1] == '\r')) {
+        length--;
+    }
+    to[length] = '\0';
+}
+
+static void remove_indentation(Excerpt *excerpt) {
+    size_t common = EXCERPT_LINE_BYTES;
+    for (unsigned i = 0; i < excerpt->count; i++) {
+        size_t own = strspn(excerpt->lines[i], " ");
+        common = excerpt->lines[i][0] && own < common ? own : common;
+    }
+    for (unsigned i = 0; i < excerpt->count; i++) {
+        char *line = excerpt->lines[i];
+        if (line[0]) {
+            memmove(line, line + common, strlen(line + common) + 1);
+        }
+    }
+}
+
+Excerpt excerpt_read(const char *path, unsigned line, unsigned context) {
+    Excerpt excerpt = {.first_line = line > context ? line - context : 1, .marked_line = line};
+    struct stat status;
+    FILE *file = path && line > 0 ? open_source(path, &status) : NULL;
+    if (!file) {
+        return excerpt;
+    }
+    char *text = NULL;
+    size_t capacity = 0;
+    size_t number = 0;
+    while (number < (size_t)line + context && getline(&text, &capacity, file) >= 0) {
+        if (++number >= excerpt.first_line) {
+            copy_line(excerpt.lines[excerpt.count++], text);
+        }
+    }
+    free(text);
+    fclose(file);
+    excerpt.count = number >= line ? excerpt.count : 0;
+    excerpt.modified = (double)status.st_mtime;
+    remove_indentation(&excerpt);
+    return excerpt;
+}

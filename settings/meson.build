@@ -1,0 +1,4 @@
+settings_sources = files(
+  'dump_request.c',
+  'settings.c',
+)

@@ -1,0 +1,1 @@
+test('layers', find_program('layers_test.py'), suite: 'structure')

@@ -1,0 +1,76 @@
+#include "tool/run/escapes.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "reports/explain/phrases.h"
+#include "tool/cli/messages.h"
+
+// Helpers such as Python's resource tracker end only when they see that their parent has.
+enum {
+    POLL_MICROSECONDS = 20000,
+    POLLS = 50
+};
+
+static bool is_ignored(const Strings *ignored, const char *name) {
+    for (size_t i = 0; i < ignored->count; i++) {
+        if (strcmp(ignored->items[i], name) == 0 || fnmatch(ignored->items[i], name, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// It frees `what`.
+static void add_escape(Report *report, const Strings *ignored, const char *name, char *what) {
+    if (is_ignored(ignored, name)) {
+        print_message("ignored: %s", what);
+    } else {
+        Text text = {0};
+        text_printf(&text, "%s; if it needs no checking, pass --ignore-process ", what);
+        phrase_shell_word(&text, name);
+        char *problem = allocated(text_finish(&text));
+        if (!report_add_problem(report, problem)) {
+            exit_out_of_memory();
+        }
+        free(problem);
+    }
+    free(what);
+}
+
+void escapes_add_program(Report *report, const Strings *ignored, const char *path,
+                         const char *obstacle) {
+    add_escape(report, ignored, basename(path),
+               allocated(text_format("%s was not checked, since it %s", path, obstacle)));
+}
+
+static bool are_all_ignored(const Strings *ignored, const Descendants *running) {
+    for (size_t i = 0; i < running->count; i++) {
+        if (!is_ignored(ignored, running->items[i].name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+Descendants escapes_await(const Strings *ignored, const Descendants *strangers) {
+    Descendants running = descendants_running(strangers);
+    for (int poll = 0; poll < POLLS && !are_all_ignored(ignored, &running); poll++) {
+        usleep(POLL_MICROSECONDS);
+        free(running.items);
+        running = descendants_running(strangers);
+    }
+    return running;
+}
+
+void escapes_add_running(Report *report, const Strings *ignored, const Descendants *running) {
+    for (size_t i = 0; i < running->count; i++) {
+        const Descendant *process = &running->items[i];
+        add_escape(
+            report, ignored, process->name,
+            allocated(text_format("process %d (%s) was still running after the command ended",
+                                  process->pid, process->name)));
+    }
+}

@@ -1,0 +1,17 @@
+// The command's processes that firstnan could not check. Each is a problem in the report, unless
+// --ignore-process names it, and then it is only mentioned.
+#ifndef FIRSTNAN_TOOL_RUN_ESCAPES_H
+#define FIRSTNAN_TOOL_RUN_ESCAPES_H
+
+#include "reports/model/report.h"
+#include "tool/run/descendants.h"
+
+// `ignored` holds shell patterns for a program's name.
+void escapes_add_program(Report *report, const Strings *ignored, const char *path,
+                         const char *obstacle);
+
+// Gives the processes that outlive the command a moment to end, and gives those that have not.
+Descendants escapes_await(const Strings *ignored, const Descendants *strangers);
+void escapes_add_running(Report *report, const Strings *ignored, const Descendants *running);
+
+#endif

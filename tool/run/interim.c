@@ -1,0 +1,152 @@
+// Nothing here ends the command when memory runs out, since that would end the program too.
+#include "tool/run/interim.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "reports/json/read.h"
+#include "reports/json/write.h"
+#include "reports/merge/merge.h"
+#include "tool/run/descendants.h"
+
+static bool parse(const char *json, Report *report) {
+    ReadError error;
+    return report_from_json(json, report, &error);
+}
+
+bool notice_merge_into(Report *report, const Notice *notice) {
+    Report excerpt;
+    return notice->is_escape || notice->json[0] == '\0' ||
+           (parse(notice->json, &excerpt) && report_merge(report, &excerpt));
+}
+
+static bool is_whole(const Notice *notice) {
+    Report excerpt;
+    bool parsed = parse(notice->json, &excerpt);
+    if (parsed) {
+        report_free(&excerpt);
+    }
+    return parsed;
+}
+
+static Notice *find_earlier(Notices *notices, const Notice *notice) {
+    for (size_t i = 0; i < notices->count; i++) {
+        Notice *known = &notices->items[i];
+        if (strcmp(known->name, notice->name) == 0 &&
+            (!notice->is_escape || strcmp(known->json, notice->json) == 0)) {
+            return known;
+        }
+    }
+    return NULL;
+}
+
+// True if it brings an excerpt. Without one, it still shows that the process has a part.
+static bool keep(Notices *notices, Notice notice) {
+    bool has_excerpt = !notice.is_escape && is_whole(&notice);
+    Notice *place = find_earlier(notices, &notice);
+    place = !place ? LIST_APPEND(notices) : has_excerpt ? place : NULL;
+    if (!place) {
+        free(notice.name);
+        return false;
+    }
+    notice.json = has_excerpt || notice.is_escape ? notice.json : "";
+    free(place->name);
+    *place = notice;
+    return has_excerpt;
+}
+
+static void publish(const Interim *interim) {
+    Report report;
+    if (!interim->output || !interim->outline || !parse(interim->outline, &report)) {
+        return;
+    }
+    bool merged = true;
+    for (size_t i = 0; merged && i < interim->notices.count; i++) {
+        merged = notice_merge_into(&report, &interim->notices.items[i]);
+    }
+    char *json = merged ? report_to_json(&report) : NULL;
+    output_file_write(interim->output, json); // a failure is told when the last report meets it too
+    free(json);
+    report_free(&report);
+}
+
+static bool is_from_command(int connection) {
+    struct ucred peer;
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
+           (peer.uid == geteuid() || descendants_include(peer.pid));
+}
+
+static bool serve_one(Interim *interim, int listener) {
+    int connection = TEMP_FAILURE_RETRY(accept(listener, NULL, NULL));
+    if (connection < 0) {
+        return false;
+    }
+    Notice notice;
+    if (is_from_command(connection) && notice_receive(connection, &notice) &&
+        keep(&interim->notices, notice)) {
+        publish(interim);
+    }
+    close(connection);
+    return true;
+}
+
+static void *serve(void *data) {
+    Interim *interim = data;
+    struct pollfd ends[NOTICE_LISTENERS] = {{interim->listeners[0], POLLIN, 0},
+                                            {interim->listeners[1], POLLIN, 0}};
+    while ((ends[0].fd >= 0 || ends[1].fd >= 0) &&
+           TEMP_FAILURE_RETRY(poll(ends, NOTICE_LISTENERS, -1)) > 0) {
+        for (size_t i = 0; i < NOTICE_LISTENERS; i++) {
+            if (ends[i].revents && !serve_one(interim, ends[i].fd)) {
+                ends[i].fd = -1;
+            }
+        }
+    }
+    return NULL;
+}
+
+void interim_open(Interim *interim, const char *parts_folder) {
+    *interim = (Interim){0};
+    notice_listen(parts_folder, interim->listeners);
+}
+
+bool interim_serve(Interim *interim, const Report *outline, OutputFile *output) {
+    interim->output = output;
+    interim->outline = report_to_json(outline);
+    bool written = !output || output_file_write(output, interim->outline);
+    int error = errno;
+    interim->is_serving = pthread_create(&interim->thread, NULL, serve, interim) == 0;
+    if (!interim->is_serving) {
+        interim_stop(interim);
+    }
+    errno = error;
+    return written;
+}
+
+// Those who have connected are still served, and then `accept` fails.
+void interim_stop(Interim *interim) {
+    for (size_t i = 0; i < NOTICE_LISTENERS; i++) {
+        shutdown(interim->listeners[i], SHUT_RD);
+    }
+    if (interim->is_serving) {
+        pthread_join(interim->thread, NULL);
+        interim->is_serving = false;
+    }
+    for (size_t i = 0; i < NOTICE_LISTENERS; i++) {
+        close(interim->listeners[i]);
+        interim->listeners[i] = -1;
+    }
+}
+
+void interim_free(Interim *interim) {
+    interim_stop(interim);
+    for (size_t i = 0; i < interim->notices.count; i++) {
+        free(interim->notices.items[i].name);
+    }
+    free(interim->notices.items);
+    free(interim->outline);
+}

@@ -1,0 +1,161 @@
+#include "tool/run/outputs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/program_file.h"
+#include "reports/delivery/output_path.h"
+#include "tool/cli/messages.h"
+
+typedef struct {
+    const char *flag, *example;
+    OutputKind kind;
+    const char *pattern; // or NULL
+    char **path;
+} Request;
+
+typedef LIST(const char *) Paths;
+
+static void add_path(Paths *paths, const char *path) {
+    *(const char **)allocated(LIST_APPEND(paths)) = path;
+}
+
+// Any word of the command may name a file, alone or after an equals sign.
+static Paths list_inputs(const RunOptions *options, char program[PATH_MAX]) {
+    Paths inputs = {0};
+    add_path(&inputs, "/dev/stdin");
+    if (program_file_find(options->command[0], program)) {
+        add_path(&inputs, program);
+    }
+    for (char **word = options->command; *word; word++) {
+        const char *equals = strchr(*word, '=');
+        add_path(&inputs, *word);
+        add_path(&inputs, equals ? equals + 1 : "");
+    }
+    add_path(&inputs, options->settings.suppressions ? options->settings.suppressions : "");
+    add_path(&inputs, NULL);
+    return inputs;
+}
+
+static bool expand(const Request *request) {
+    const char *error = NULL;
+    *request->path = request->kind == OUTPUT_TRACE
+                         ? output_path_expand(request->pattern, &error)
+                         : output_path_of_process(request->pattern, &error);
+    if (error) {
+        print_message("cannot use '%s' as the %s's path: %s", request->pattern,
+                      output_kind_name(request->kind), error);
+    }
+    return !error;
+}
+
+// What else is written there, or NULL.
+static const char *rival_of(const Request *requests, size_t index) {
+    const char *path = *requests[index].path;
+    for (size_t i = 0; i < index; i++) {
+        if (*requests[i].path && is_same_file(path, *requests[i].path)) {
+            return i == 0 ? "the JSON" : "the HTML";
+        }
+    }
+    bool is_redirected = is_same_file(path, "/dev/stdout") || is_same_file(path, "/dev/stderr");
+    return is_redirected ? "the program's own output" : NULL;
+}
+
+static bool accept_path(const Request *requests, size_t index, const char *const *inputs) {
+    const Request *request = &requests[index];
+    const char *path = *request->path;
+    const char *rival = rival_of(requests, index);
+    if (rival) {
+        print_message("cannot write the %s to %s: %s goes there; give %s another file",
+                      output_kind_name(request->kind), path, rival, request->flag);
+        return false;
+    }
+    if (!may_replace(request->flag, path, request->kind, inputs)) {
+        if (access(path, X_OK) == 0) {
+            print_message("to run that program, put a file's name before it: firstnan %s %s %s ...",
+                          request->flag, request->example, request->pattern);
+        }
+        return false;
+    }
+    if (request->kind == OUTPUT_REPORT && output_file_is_another_ranks(path)) {
+        print_message("will not replace %s, which is another rank's report; give -o a new file",
+                      path);
+        return false;
+    }
+    return true;
+}
+
+static bool choose_paths(RunOutputs *outputs, const RunOptions *options) {
+    const Request requests[] = {
+        {"-o", "nan.json", OUTPUT_REPORT, options->settings.output, &outputs->json.path},
+        {"--html", "nan.html", OUTPUT_HTML, options->html, &outputs->html.path},
+        {"--trace", "ops.jsonl", OUTPUT_TRACE, options->settings.trace, &outputs->trace},
+    };
+    char program[PATH_MAX];
+    Paths inputs = list_inputs(options, program);
+    bool is_chosen = true;
+    for (size_t i = 0; is_chosen && i < sizeof requests / sizeof *requests; i++) {
+        is_chosen = !requests[i].pattern ||
+                    (expand(&requests[i]) && accept_path(requests, i, inputs.items));
+    }
+    free(inputs.items);
+    return is_chosen;
+}
+
+// The command's processes may change folder, and would each expand the report's pattern anew.
+static bool choose_dump_folder(const RunOutputs *outputs, const Settings *settings) {
+    if (!settings->dump.text) {
+        return true;
+    }
+    const char *variable = setting_variable(SETTING_DUMP_FOLDER);
+    char *folder = allocated(settings->dump_folder ? strdup(settings->dump_folder)
+                                                   : dump_folder_beside(outputs->json.path));
+    struct stat status;
+    bool is_usable = stat(folder, &status) != 0 || S_ISDIR(status.st_mode);
+    if (!is_usable) {
+        print_message("cannot dump into %s, which is no folder; set %s to one", folder, variable);
+    } else if (!settings->dump_folder && setenv(variable, folder, true) != 0) {
+        exit_out_of_memory();
+    }
+    free(folder);
+    return is_usable;
+}
+
+static bool claim(OutputFile *output) {
+    bool is_claimed =
+        !output->path || (file_can_replace(output->path) && output_file_claim(output));
+    if (!is_claimed) {
+        print_message("cannot write the report to %s: %m", output->path);
+    }
+    return is_claimed;
+}
+
+bool run_outputs_open(RunOutputs *outputs, const RunOptions *options) {
+    *outputs = (RunOutputs){.json = {.kind = OUTPUT_REPORT, .tell = print_message},
+                            .html = {.kind = OUTPUT_HTML, .tell = print_message}};
+    if (!choose_paths(outputs, options)) {
+        errno = EINVAL;
+        return false;
+    }
+    outputs->named_json = allocated(strdup(outputs->json.path));
+    return claim(&outputs->json) && claim(&outputs->html) &&
+           choose_dump_folder(outputs, &options->settings);
+}
+
+void run_outputs_withdraw(RunOutputs *outputs) {
+    output_file_write(&outputs->json, NULL);
+    if (outputs->html.path) {
+        output_file_write(&outputs->html, NULL);
+    }
+}
+
+void run_outputs_close(RunOutputs *outputs) {
+    close_output(&outputs->json);
+    close_output(&outputs->html);
+    free(outputs->named_json);
+    free(outputs->trace);
+}

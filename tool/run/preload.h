@@ -1,0 +1,14 @@
+// Gets libfirstnan.so into the programs that this process starts.
+#ifndef FIRSTNAN_TOOL_RUN_PRELOAD_H
+#define FIRSTNAN_TOOL_RUN_PRELOAD_H
+
+#include <stdbool.h>
+
+// The library's real path, to be freed, or NULL after telling the user why not.
+char *preload_find_library(void);
+
+// Adds the library to LD_PRELOAD, through a link in `scratch_folder` if its own path will not do.
+// False after telling the user why not.
+bool preload_library(const char *scratch_folder);
+
+#endif

@@ -1,0 +1,270 @@
+// All that can be refused is refused before the command starts. Once it has, a report is written
+// and a summary printed, however it ends.
+#include "tool/run/run.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/program_file.h"
+#include "reports/delivery/launcher.h"
+#include "reports/delivery/output_path.h"
+#include "reports/delivery/secrets.h"
+#include "reports/json/write.h"
+#include "reports/merge/ranks.h"
+#include "reports/merge/shared_notes.h"
+#include "tool/cli/first_screen.h"
+#include "tool/cli/inputs.h"
+#include "tool/cli/messages.h"
+#include "tool/cli/status.h"
+#include "tool/run/child.h"
+#include "tool/run/escapes.h"
+#include "tool/run/options.h"
+#include "tool/run/outputs.h"
+#include "tool/run/parts.h"
+#include "tool/run/preload.h"
+#include "tool/run/trace_file.h"
+#include "tool/symbols/resolve.h"
+
+typedef struct {
+    RunOptions options;
+    Suppressions suppressions;
+    Process shown; // the command, as reports give it
+    RunOutputs outputs;
+    char *parts;
+    bool keep_parts;
+    Placement placement;
+    Child child;
+    Interim interim;
+    const char *obstacle; // why the command itself will not load the library, or NULL
+    Descendants outliving;
+    int fatal_signal; // the one that ended the command, or 0
+} Run;
+
+// Before the command starts, since it may make or remove the files that it names.
+static void mask_command(Run *run) {
+    for (char **word = run->options.command; *word; word++) {
+        if (!strings_add(&run->shown.command, *word)) {
+            exit_out_of_memory();
+        }
+    }
+    if (!secrets_mask(&run->shown)) {
+        exit_out_of_memory();
+    }
+}
+
+static Report unfinished_report(const Run *run) {
+    Report report = report_empty();
+    report.min_coverage = run->options.settings.min_coverage;
+    report.fails_on_notes = run->options.settings.fails_on_notes;
+    report.process.pid = run->child.pid;
+    report.process.is_masked = true;
+    for (size_t i = 0; i < run->shown.command.count; i++) {
+        if (!strings_add(&report.process.command, run->shown.command.items[i])) {
+            exit_out_of_memory();
+        }
+    }
+    return report;
+}
+
+// If firstnan is killed, an earlier run's `clean` must not pass for this run's verdict.
+static void start_interim(Run *run) {
+    OutputFile *json = &run->outputs.json, *html = &run->outputs.html;
+    Report outline = unfinished_report(run);
+    char *problem = text_format("firstnan is still running, or was killed; the reports of the "
+                                "command's processes are in %s",
+                                run->parts);
+    if (!problem || !report_add_problem(&outline, problem)) {
+        exit_out_of_memory();
+    }
+    if (html->path && !file_is_stream(html->path)) {
+        save_report(html, &outline);
+    }
+    if (!interim_serve(&run->interim, &outline, file_is_stream(json->path) ? NULL : json)) {
+        print_message("cannot write the report to %s: %m; trying again at the end",
+                      run->outputs.named_json);
+    }
+    free(problem);
+    report_free(&outline);
+}
+
+// Its CUDA processes may all have finished, but not the work that it had yet to start.
+static bool note_signal(Report *report) {
+    return !report->process.signal || report->problems.count > 0 ||
+           report_add_problem(report, "a signal ended the command before it had finished");
+}
+
+// A rank answers for itself alone, and a command that starts ranks for all of them.
+static bool settle_ranks(const Run *run, Report *report) {
+    if (report->ranks.present.count == 0 && !placement_to_ranks(run->placement, &report->ranks)) {
+        return false;
+    }
+    return placement_has_peers(run->placement) ||
+           (ranks_conclude(report) && shared_notes_fold(report));
+}
+
+static void add_escapes(const Run *run, Report *report) {
+    const Strings *ignored = &run->options.ignored_processes;
+    if (run->obstacle) {
+        escapes_add_program(report, ignored, run->options.command[0], run->obstacle);
+    }
+    for (size_t i = 0; i < run->interim.notices.count; i++) {
+        const Notice *notice = &run->interim.notices.items[i];
+        if (notice->is_escape) {
+            escapes_add_program(report, ignored, notice->json, notice->name);
+        }
+    }
+    escapes_add_running(report, ignored, &run->outliving);
+}
+
+static Report final_report(Run *run, int wait_status) {
+    Report report = unfinished_report(run);
+    report.process.finished = true;
+    if (WIFSIGNALED(wait_status)) {
+        report.process.signal = WTERMSIG(wait_status);
+    } else {
+        report.process.exit_code = WEXITSTATUS(wait_status);
+    }
+    parts_collect(run->parts, &run->interim.notices, &report);
+    add_escapes(run, &report);
+    if (!note_signal(&report) || !settle_ranks(run, &report)) {
+        exit_out_of_memory();
+    }
+    if (placement_has_peers(run->placement) && !file_is_stream(run->outputs.json.path)) {
+        save_report(&run->outputs.json, &report); // mpirun soon kills the rest once one has failed
+    }
+    resolve_stacks(&report);
+    if (run->suppressions.count > 0) {
+        suppressions_lift(&report); // the library knew no caller's name, and only its own process
+        apply_suppressions(&run->suppressions, &report);
+    }
+    return report;
+}
+
+// Another host's firstnan may hold the other ranks, and share this one's path.
+static void keep_copy_for_merging(const Run *run, const Report *report) {
+    if (placement_has_peers(run->placement) || ranks_are_complete(&report->ranks) ||
+        file_is_stream(run->outputs.named_json)) {
+        return;
+    }
+    unsigned rank = ranks_lowest(&report->ranks).number;
+    OutputFile copy = {.kind = OUTPUT_REPORT,
+                       .path =
+                           allocated(output_path_with_number(run->outputs.named_json, '.', rank)),
+                       .tell = print_message};
+    if (save_report(&copy, report)) {
+        print_message("only some ranks ran here; a copy for 'firstnan merge' is in %s", copy.path);
+    }
+    close_output(&copy);
+}
+
+// A run can take days, so a report that its own path refuses goes into the temporary folder.
+static bool deliver(Run *run, const Report *report) {
+    OutputFile *html = &run->outputs.html;
+    bool is_saved = save_report(&run->outputs.json, report);
+    const char *path = run->outputs.json.path;
+    char *rescue = NULL;
+    if (is_saved) {
+        keep_copy_for_merging(run, report);
+    } else {
+        run->keep_parts = true;
+        mkdir(run->parts, S_IRWXU); // it may have been cleaned away
+        rescue = allocated(text_format("%s/merged.json", run->parts));
+        path = report_save(report, rescue) ? rescue : NULL;
+    }
+    bool has_page = html->path && save_report(html, report);
+    print_first_screen(report, path, has_page ? html->path : NULL);
+    free(rescue);
+    return is_saved && (has_page || !html->path);
+}
+
+static int exit_status(const RunOptions *options, const Report *report, bool delivered) {
+    const Process *process = &report->process;
+    bool is_status_of_stop = process->was_stopped && process->exit_code == STOPPED_STATUS;
+    if (process->exit_code > 0 && !(is_status_of_stop && options->error_exitcode != 0)) {
+        return process->exit_code;
+    }
+    if (!delivered) {
+        return STATUS_OWN_FAILURE;
+    }
+    Verdict verdict = report_verdict(report);
+    if (verdict == VERDICT_CLEAN || options->error_exitcode == 0) {
+        return STATUS_CLEAN;
+    }
+    return verdict == VERDICT_BAD ? options->error_exitcode : STATUS_INCOMPLETE;
+}
+
+static bool prepare(Run *run) {
+    mask_command(run);
+    bool is_ready =
+        run_outputs_open(&run->outputs, &run->options) &&
+        load_and_share_suppressions(run->options.settings.suppressions, &run->suppressions) &&
+        (run->parts = parts_create()) && preload_library(run->parts) &&
+        trace_file_prepare(run->outputs.trace);
+    if (!is_ready && (errno == ENOSPC || errno == EDQUOT)) {
+        run_outputs_withdraw(&run->outputs);
+    }
+    return is_ready;
+}
+
+// A signal may have been for the whole job, whose SIGKILL then follows soon.
+static int await_command(Run *run, const Descendants *strangers) {
+    start_interim(run);
+    int wait_status = child_wait(&run->child);
+    if (!WIFSIGNALED(wait_status)) {
+        run->outliving = escapes_await(&run->options.ignored_processes, strangers);
+    }
+    interim_stop(&run->interim);
+    return wait_status;
+}
+
+static int run_command(Run *run) {
+    char program[PATH_MAX];
+    if (program_file_find(run->options.command[0], program)) {
+        run->obstacle = program_file_obstacle(program);
+    }
+    interim_open(&run->interim, run->parts);
+    Descendants strangers = descendants_adopt();
+    int status = child_start(&run->child, run->options.command);
+    int wait_status = status == 0 ? await_command(run, &strangers) : 0;
+    free(strangers.items);
+    if (status != 0) {
+        interim_free(&run->interim);
+        return status;
+    }
+    Report report = final_report(run, wait_status);
+    interim_free(&run->interim);
+    const char *html = run->outputs.html.path;
+    if (file_is_stream(run->outputs.json.path) || (html && file_is_stream(html))) {
+        child_release_signals(&run->child); // a FIFO may wait for its reader for ever
+    }
+    status = exit_status(&run->options, &report, deliver(run, &report));
+    run->fatal_signal = report.process.signal;
+    report_free(&report);
+    return status;
+}
+
+int run_main(int argc, char **argv) {
+    Run run = {.placement = launcher_placement()};
+    OptionsResult parsed = run_options_parse(argc, argv, &run.options);
+    if (parsed != OPTIONS_RUN) {
+        strings_free(&run.options.ignored_processes);
+        return parsed == OPTIONS_ANSWERED ? EXIT_SUCCESS : STATUS_OWN_FAILURE;
+    }
+    int status = prepare(&run) ? run_command(&run) : STATUS_OWN_FAILURE;
+    if (run.parts && !run.keep_parts) {
+        parts_remove(run.parts);
+    }
+    suppressions_free(&run.suppressions);
+    strings_free(&run.shown.command);
+    strings_free(&run.options.ignored_processes);
+    free(run.outliving.items);
+    free(run.parts);
+    run_outputs_close(&run.outputs);
+    if (run.fatal_signal) {
+        child_die_alike(run.fatal_signal);
+    }
+    return status;
+}

@@ -1,0 +1,22 @@
+// An idle process beside the command. A signal does not say whether it was sent to firstnan alone,
+// or to the process group or the whole job; only in those cases does the witness get it too.
+#ifndef FIRSTNAN_TOOL_RUN_WITNESS_H
+#define FIRSTNAN_TOOL_RUN_WITNESS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+typedef struct {
+    pid_t pid; // not above 0 when there is none
+    int line;
+} Witness;
+
+// The signals to be asked about must be blocked. `command` is the tail of this process's argv.
+Witness witness_start(char **command);
+
+// Whether the same sender sent it that signal too. It waits a moment for one that is on its way.
+bool witness_got(const Witness *witness, const siginfo_t *signal_info);
+
+void witness_stop(Witness *witness);
+
+#endif
