@@ -11,7 +11,7 @@
 #include "inject/audit/audit.h"
 #include "inject/controls/alerts.h"
 #include "inject/controls/selection.h"
-#include "inject/dump/selection.h"
+#include "inject/dump/dump.h"
 #include "inject/probe/twins.h"
 #include "inject/queue/exchanges.h"
 #include "inject/queue/pending.h"
@@ -87,7 +87,7 @@ static void write_last_report(void) {
     for (Context *context = contexts_first(); context; context = context->next) {
         settle_give_up(context, "the process ended before its checks had finished");
     }
-    dump_selection_close();
+    dump_close();
     if (blind_spot) {
         recorder_add_problem(blind_spot);
     }
@@ -197,7 +197,7 @@ static void apply_settings(void) {
     step_marks_attach();
     own_rank_record();
     report_file_open(&settings);
-    dump_selection_open(&settings);
+    dump_open(&settings);
     settings.method = valid ? settings.method : CHOICE_SCAN; // it may be a misspelt "scan"
 }
 

@@ -7,7 +7,7 @@
 
 static_assert(RELAY_THREADS == WARP, "a record is written by one warp");
 static_assert(sizeof(RelayLaunch) <= 4096, "every GPU takes so many bytes of arguments");
-static_assert(offsetof(Record, sequence) == 0, "it is a stage's first word");
+static_assert(offsetof(Record, sequence) == 0, "it is a slot's first word");
 
 __device__ inline void copy_evidence(ScanEvidence &to, const ScanEvidence &from) {
 #pragma unroll 1
@@ -17,19 +17,19 @@ __device__ inline void copy_evidence(ScanEvidence &to, const ScanEvidence &from)
 }
 
 // A clean record says nothing in the fields of a bad call.
-__device__ inline void relay_scan(const RecordTarget &target, const Record &staged) {
+__device__ inline void relay_scan(const RecordTarget &target, const Record &in_slot) {
     unsigned lane = threadIdx.x;
-    uint32_t bad = staged.bad_calls ? staged.bad_outputs : 0;
-    uint32_t stale = bad ? staged.stale_outputs : staged.nonfinite_outputs;
-    OutputSummary output = {lane < target.output_count ? staged.magnitudes[lane] : 0,
+    uint32_t bad = in_slot.bad_calls ? in_slot.bad_outputs : 0;
+    uint32_t stale = bad ? in_slot.stale_outputs : in_slot.nonfinite_outputs;
+    OutputSummary output = {lane < target.output_count ? in_slot.magnitudes[lane] : 0,
                             (bad >> lane & 1) != 0, (stale >> lane & 1) != 0};
-    if (write_record(target, output, [&] { return staged.bad[lane]; })) {
+    if (write_record(target, output, [&] { return in_slot.bad[lane]; })) {
         Record &record = *reinterpret_cast<Record *>(target.record);
         if (lane == 0) {
-            record.held_outputs = staged.held_outputs;
+            record.held_outputs = in_slot.held_outputs;
         }
-        if (bad || staged.held_outputs) {
-            copy_evidence(record.scan, staged.scan);
+        if (bad || in_slot.held_outputs) {
+            copy_evidence(record.scan, in_slot.scan);
         }
     }
     release_record(target);
@@ -38,13 +38,13 @@ __device__ inline void relay_scan(const RecordTarget &target, const Record &stag
 extern "C" __global__ void __launch_bounds__(RELAY_THREADS)
     firstnan_relay(const __grid_constant__ RelayLaunch launch) {
     const RelayEntry &entry = launch.entries[blockIdx.x];
-    if (entry.source.tally) {
-        flush_tally(entry.target, *reinterpret_cast<ProbeTally *>(entry.source.tally));
+    if (entry.result.tally) {
+        flush_tally(entry.target, *reinterpret_cast<ProbeTally *>(entry.result.tally));
     } else {
-        relay_scan(entry.target, *reinterpret_cast<const Record *>(entry.source.stage));
+        relay_scan(entry.target, *reinterpret_cast<const Record *>(entry.result.slot));
     }
     if (threadIdx.x == 0) {
-        *reinterpret_cast<uint64_t *>(entry.source.stage) = 0;
+        *reinterpret_cast<uint64_t *>(entry.result.slot) = 0;
     }
 }
 

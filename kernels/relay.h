@@ -17,11 +17,11 @@ typedef struct {
     uint64_t tally; // a probe's, or 0 for a scan
     // Pinned memory, so that it outlives a fault: a probe's alarm, or a scan's whole Record. Its
     // first word is zeroed once the result has been moved.
-    uint64_t stage;
-} RelaySource;
+    uint64_t slot;
+} NodeResult;
 
 typedef struct {
-    RelaySource source;
+    NodeResult result;
     RecordTarget target;
 } RelayEntry;
 

@@ -3,6 +3,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "inject/recorder/recorder.h"
+
 enum {
     STARTED_SLOTS = 1024,
     STARTED_PER_THREAD = 8 // so that ranges which never end cannot crowd out the pushed ones
@@ -102,5 +104,36 @@ void ranges_label(const Ranges *ranges, size_t count, char label[LABEL_BYTES]) {
     for (size_t i = 0; i < count; i++) {
         const char *name = ranges->items[i].name;
         end = stpcpy(stpcpy(end, end > label && *name ? "/" : ""), name);
+    }
+}
+
+typedef struct {
+    const CallId *id;
+    char text[LABEL_BYTES];
+} Label;
+
+static bool apply_label(Report *report, void *data) {
+    const Label *label = data;
+    Operator *op = &report->operators.items[label->id->operator_index];
+    if (op->label) {
+        name_generalize(op->label, label->text);
+        return true;
+    }
+    op->label = strdup(label->text);
+    return op->label != NULL;
+}
+
+// An operator keeps its first call's label. One call site serves every layer and step, so a number
+// that differs in a later call becomes '*'. Comparing calls 2, 4, 8 and so on is enough for that.
+void ranges_label_operator(const CallId *id) {
+    if (id->call & (id->call - 1)) {
+        return;
+    }
+    const Ranges *ranges = ranges_open();
+    Label label;
+    label.id = id;
+    ranges_label(ranges, ranges->count, label.text);
+    if (label.text[0]) {
+        recorder_edit(apply_label, &label);
     }
 }

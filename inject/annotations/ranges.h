@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "inject/annotations/names.h"
+#include "reports/diagnosis/observations.h"
 
 enum {
     RANGES_DEPTH = 24, // deeper ones are counted and not kept
@@ -35,5 +36,8 @@ const Ranges *ranges_open(void);
 
 // The names of the outermost `count`, joined by '/'.
 void ranges_label(const Ranges *ranges, size_t count, char label[LABEL_BYTES]);
+
+// The calling thread has just had this call counted.
+void ranges_label_operator(const CallId *id);
 
 #endif

@@ -7,11 +7,11 @@
 #include "inject/recorder/recorder.h"
 
 static atomic_bool is_attached;
-static _Atomic uint64_t untold[STEPS_HEADER + 1];
+static _Atomic uint64_t unreported[STEPS_HEADER + 1];
 
-static void tell(StepSource source) {
-    for (uint64_t count = atomic_exchange(&untold[source], 0); count > 0; count--) {
-        recorder_mark_step(source);
+static void report_marks(StepSource marker) {
+    for (uint64_t count = atomic_exchange(&unreported[marker], 0); count > 0; count--) {
+        recorder_mark_step(marker);
     }
 }
 
@@ -22,14 +22,14 @@ static void detach(void) {
 void step_marks_attach(void) {
     pthread_atfork(NULL, NULL, detach);
     is_attached = true;
-    tell(STEPS_NVTX);
-    tell(STEPS_HEADER);
+    report_marks(STEPS_NVTX);
+    report_marks(STEPS_HEADER);
 }
 
-void step_marks_add(StepSource source) {
-    untold[source]++;
+void step_marks_add(StepSource marker) {
+    unreported[marker]++;
     if (is_attached) {
-        tell(source);
+        report_marks(marker);
     }
 }
 

@@ -7,7 +7,7 @@
 // The recorder is open. It is told of the marks so far, and of later ones as they come.
 void step_marks_attach(void);
 
-void step_marks_add(StepSource source);
+void step_marks_add(StepSource marker);
 
 // An NVTX range has begun, or a mark was set.
 void step_marks_note_name(const char *name);

@@ -10,7 +10,7 @@
 #include "inject/audit/ledger.h"
 #include "inject/recorder/recorder.h"
 
-static atomic_bool is_requested, is_recording, is_witnessed;
+static atomic_bool is_requested, is_recording, is_attached;
 static pid_t own_pid;
 static _Thread_local bool is_in_span, is_in_replay;
 
@@ -54,7 +54,7 @@ void audit_start(void) {
         is_recording = false;
         recorder_edit(set_failure, (void *)failure);
     } else {
-        is_witnessed = true;
+        is_attached = true;
         atexit(finish);
     }
 }
@@ -69,7 +69,7 @@ void audit_enter(const char *call) {
     is_in_span = !is_driver || launches || strstr(call, "Memcpy") || strstr(call, "Memset");
     is_in_replay = launches && strstr(call, "Graph");
     if (is_in_span) {
-        ledger_open_span(gettid(), ledger_now(), launches && is_witnessed);
+        ledger_open_span(gettid(), ledger_now(), launches && is_attached);
     }
 }
 

@@ -134,7 +134,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     }
     free(buffer);
     count_dropped(context, stream);
-    ledger_settle();
+    ledger_match_waiting();
 }
 
 static const char *explain(CUptiResult status) {

@@ -211,7 +211,7 @@ static const Link *link_at(uint32_t correlation) {
 }
 
 // A span that is still open may not know its owner yet.
-static bool settle(const Kernel *kernel, bool is_last_chance) {
+static bool try_match(const Kernel *kernel, bool is_last_chance) {
     const Link *link = link_at(kernel->correlation);
     if (!link || link->correlation != kernel->correlation) {
         return false;
@@ -230,11 +230,11 @@ static bool settle(const Kernel *kernel, bool is_last_chance) {
 }
 
 // The oldest `due` have had their time.
-static void settle_waiting(size_t due) {
+static void match_waiting(size_t due) {
     size_t kept = 0;
     for (size_t i = 0; i < waiting.count; i++) {
         const Kernel *kernel = &waiting.items[i];
-        if (settle(kernel, i < due)) {
+        if (try_match(kernel, i < due)) {
             continue;
         }
         if (i < due) {
@@ -256,7 +256,7 @@ void ledger_add_call(uint32_t correlation, uint32_t thread_id, uint64_t begin, u
         Link *link = &links[correlation % LINKS], before = *link;
         link_call(correlation, thread, begin, end);
         if (before.thread && (int32_t)(before.correlation - correlation) > 0) {
-            settle_waiting(0);
+            match_waiting(0);
             *link = before;
         }
     }
@@ -267,7 +267,7 @@ static void keep_waiting(Kernel kernel) {
     const Link *link = link_at(kernel.correlation);
     has_lost |= link && (int32_t)(link->correlation - kernel.correlation) > 0; // it was replaced
     if (waiting.count == MOST_WAITING) {
-        settle_waiting(MOST_WAITING / 2);
+        match_waiting(MOST_WAITING / 2);
     }
     Kernel *place = LIST_APPEND(&waiting);
     if (place) {
@@ -283,15 +283,15 @@ void ledger_add_kernel(uint32_t correlation, const char *mangled, double seconds
     lock_take(&lock);
     kernels++;
     Kernel kernel = {name_of(mangled), seconds, correlation, is_node};
-    if (kernel.name && !settle(&kernel, false)) {
+    if (kernel.name && !try_match(&kernel, false)) {
         keep_waiting(kernel);
     }
     lock_release(&lock);
 }
 
-void ledger_settle(void) {
+void ledger_match_waiting(void) {
     lock_take(&lock);
-    settle_waiting(0);
+    match_waiting(0);
     lock_release(&lock);
 }
 
@@ -331,7 +331,7 @@ static bool list_missed(Audit *audit) {
 bool ledger_conclude(Report *report, bool is_whole) {
     lock_take(&lock);
     report->audit.kernels = kernels;
-    settle_waiting(waiting.count);
+    match_waiting(waiting.count);
     for (const Name *name = names; name; name = name->next) {
         if (name->node < SEVERAL) {
             add_seconds(name->node, name->node_seconds);

@@ -22,7 +22,7 @@ void ledger_add_call(uint32_t correlation, uint32_t thread_id, uint64_t begin, u
 void ledger_add_kernel(uint32_t correlation, const char *mangled, double seconds, bool is_node);
 
 // Tries again the kernels whose calls had not come.
-void ledger_settle(void);
+void ledger_match_waiting(void);
 
 uint64_t ledger_launches(void);
 

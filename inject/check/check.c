@@ -1,13 +1,12 @@
 #include "inject/check/check.h"
 
-#include "inject/annotations/labels.h"
+#include "inject/annotations/ranges.h"
 #include "inject/audit/audit.h"
 #include "inject/check/memo.h"
 #include "inject/check/skipped.h"
 #include "inject/controls/selection.h"
 #include "inject/dump/dump.h"
-#include "inject/dump/selection.h"
-#include "inject/queue/flush.h"
+#include "inject/queue/streams.h"
 #include "inject/scan/scan.h"
 
 bool check_recall(Check *check, OpKey *key, void *const *return_slot) {
@@ -86,7 +85,7 @@ bool check_count(Check *check) {
     check->is_excluded =
         !selection_includes(op->name, check->is_counted ? check->id.moment.step : recorder_step());
     if (check->is_counted) {
-        labels_note_call(&check->id);
+        ranges_label_operator(&check->id);
         audit_note_operator(op->name, check->id.operator_index);
     }
     if (check->stream.unusable && !check->is_excluded) {

@@ -4,7 +4,7 @@
 #ifndef FIRSTNAN_INJECT_CHECK_CHECK_H
 #define FIRSTNAN_INJECT_CHECK_CHECK_H
 
-#include "inject/program/op_key.h"
+#include "inject/program/op.h"
 #include "inject/queue/method.h"
 
 // The caller fills in the check's `stream`, and then prepares it in one of these two ways.

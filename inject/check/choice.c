@@ -2,7 +2,7 @@
 
 #include "inject/controls/selection.h"
 #include "inject/inferred/inferred.h"
-#include "inject/program/scalars.h"
+#include "inject/program/kernels.h"
 
 // A graph keeps its own descriptions, so its nodes are neither recalled nor remembered.
 static bool recall(KernelCheck *chosen, OpKey *key) {

@@ -8,8 +8,8 @@
 
 enum {
     MAX_PARTS = 6,
-    SIGHTING_SETS = 4096,
-    SIGHTING_WAYS = 4
+    SEEN_SETS = 4096,
+    SEEN_SET_SIZE = 4
 };
 
 // Some bytes of a Prepared that are in use.
@@ -29,7 +29,7 @@ static Lock lock;
 static Entry *entries, *latest;
 static size_t bytes_kept;
 static uint64_t revision; // of the allocations, for all entries
-static uint32_t sightings[SIGHTING_SETS][SIGHTING_WAYS];
+static uint32_t seen_once[SEEN_SETS][SEEN_SET_SIZE];
 
 static void forget_all(void) {
     Entry *entry = entries;
@@ -86,14 +86,14 @@ bool memo_recall(OpKey *key, const void *context, Prepared *prepared) {
 // Notes it, if not. One that is seen again gives up its place.
 static bool was_seen(uint32_t hash) {
     static unsigned turn;
-    uint32_t *set = sightings[hash % SIGHTING_SETS];
-    uint32_t *place = &set[turn++ % SIGHTING_WAYS];
-    for (uint32_t *way = set; way < set + SIGHTING_WAYS; way++) {
-        if (*way == hash) {
-            *way = 0;
+    uint32_t *set = seen_once[hash % SEEN_SETS];
+    uint32_t *place = &set[turn++ % SEEN_SET_SIZE];
+    for (uint32_t *other = set; other < set + SEEN_SET_SIZE; other++) {
+        if (*other == hash) {
+            *other = 0;
             return true;
         }
-        place = *way == 0 ? way : place;
+        place = *other == 0 ? other : place;
     }
     *place = hash;
     return false;
@@ -141,7 +141,7 @@ static Entry *add(const OpKey *key, unsigned hash, const Entry *head, size_t siz
     return entry;
 }
 
-// What is already there gives way, if the new parts fit in its place.
+// What is already there gives other, if the new parts fit in its place.
 static void keep(const OpKey *key, unsigned hash, const void *context, const Prepared *prepared) {
     Entry head = {0};
     size_t size = sizeof head + size_of(key) + list_parts(prepared, head.parts);

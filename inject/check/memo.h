@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_INJECT_CHECK_MEMO_H
 #define FIRSTNAN_INJECT_CHECK_MEMO_H
 
-#include "inject/program/op_key.h"
+#include "inject/program/op.h"
 #include "inject/queue/method.h"
 
 enum {

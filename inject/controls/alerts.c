@@ -38,7 +38,7 @@ void alerts_open(const Settings *settings) {
     recorder_edit(set_severity, (void *)settings);
 }
 
-static void word_line(const Report *report, const Finding *error) {
+static void format_line(const Report *report, const Finding *error) {
     const Operator *op = &report->operators.items[error->operator_index];
     char step[32] = "";
     char rank[32] = "";
@@ -56,7 +56,7 @@ static void word_line(const Report *report, const Finding *error) {
 }
 
 // The processes of one run share out its lines through files in its folder.
-static bool may_speak(void) {
+static bool may_print(void) {
     bool is_taken = parts != NULL;
     for (int i = 0; is_taken && i < LINES_PER_RUN; i++) {
         char *path = text_format("%s/alert-%d", parts, i);
@@ -98,10 +98,10 @@ void alerts_review(void) {
         return;
     }
     pthread_mutex_lock(&lock);
-    if (!is_over && recorder_certain_error(word_line)) {
+    if (!is_over && recorder_certain_error(format_line)) {
         report_file_save_discoveries();
         report_file_tell_findings();
-        if (line && may_speak()) {
+        if (line && may_print()) {
             file_replace("/dev/stderr", line);
         }
         if (stops) {

@@ -1,7 +1,9 @@
 #include "inject/dump/dump.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,11 +11,11 @@
 #include <unistd.h>
 
 #include "inject/dump/folder.h"
-#include "inject/dump/selection.h"
 #include "inject/dump/tensor_file.h"
 #include "inject/program/value_ranges.h"
 #include "inject/system/driver.h"
 #include "inject/system/message.h"
+#include "reports/delivery/output_path.h"
 
 // A kernel's operand may run on to the end of a huge arena.
 static const uint64_t MOST_GUESSED_BYTES = UINT64_C(4) << 30;
@@ -37,6 +39,55 @@ struct Dump {
 };
 
 static _Thread_local Dump *previewed;
+
+static char *pattern, *parent;
+static uint64_t wanted_call;
+static _Atomic uint64_t most_calls; // of any operator that is named
+
+static char *choose_parent(const Settings *settings) {
+    if (settings->dump_folder) {
+        return strdup(settings->dump_folder);
+    }
+    const char *error;
+    char *report = output_path_expand(settings->output, &error);
+    char *folder = report ? dump_folder_beside(report) : NULL;
+    free(report);
+    return folder;
+}
+
+void dump_open(const Settings *settings) {
+    if (!settings->dump.text) {
+        return;
+    }
+    wanted_call = settings->dump.call;
+    parent = choose_parent(settings);
+    pattern = parent ? strndup(settings->dump.text, settings->dump.name_length) : NULL;
+    if (!pattern) {
+        message_print("--dump will save nothing, since it has no folder");
+    }
+}
+
+void dump_close(void) {
+    if (pattern && most_calls == 0) {
+        message_print("--dump saved nothing: no op outside a CUDA graph is named '%s'", pattern);
+    } else if (pattern && most_calls < wanted_call) {
+        message_print("--dump saved nothing: '%s' never got past call %" PRIu64
+                      " outside a CUDA graph",
+                      pattern, (uint64_t)most_calls);
+    }
+}
+
+// A template's name may have brackets, which a glob would not match as they stand.
+bool dump_names(const char *op) {
+    return pattern && (strcmp(pattern, op) == 0 || fnmatch(pattern, op, 0) == 0);
+}
+
+static bool is_wanted_call(uint64_t call) {
+    for (uint64_t most = most_calls; most < call; most = most_calls) {
+        atomic_compare_exchange_weak(&most_calls, &most, call);
+    }
+    return call == wanted_call;
+}
 
 static void complain(const Dump *dump, const char *side, const Tensor *tensor, const char *why) {
     message_print("--dump: %s lacks %s.%s: %s", dump->folder, side, tensor->name, why);
@@ -132,9 +183,9 @@ static void save_inputs(Dump *dump, const Op *op, bool is_queued) {
 static Dump *start(const Op *op, Method method, uint64_t call, CUcontext context, CUstream stream,
                    bool is_queued) {
     Dump *dump = calloc(1, sizeof *dump);
-    char *folder = dump ? dump_folder_make(dump_parent_folder(), op->name, call) : NULL;
+    char *folder = dump ? dump_folder_make(parent, op->name, call) : NULL;
     if (!folder) {
-        message_print("--dump cannot make a folder in %s: %m", dump_parent_folder());
+        message_print("--dump cannot make a folder in %s: %m", parent);
         free(dump);
         return NULL;
     }
@@ -164,11 +215,11 @@ void dump_preview(const Op *op, uint64_t call, CUcontext context, CUstream strea
     if (previewed) { // the library refused that call
         dump_discard(previewed);
     }
-    previewed = dump_wants_call(call) ? start(op, METHOD_SCAN, call, context, stream, false) : NULL;
+    previewed = is_wanted_call(call) ? start(op, METHOD_SCAN, call, context, stream, false) : NULL;
 }
 
 Dump *dump_begin(const Op *op, Method method, uint64_t call, CUcontext context, CUstream stream) {
-    if (!dump_names(op->name) || !dump_wants_call(call)) {
+    if (!dump_names(op->name) || !is_wanted_call(call)) {
         return NULL;
     }
     if (op->input_count == 0 && op->output_count == 0) {

@@ -4,6 +4,14 @@
 #define FIRSTNAN_INJECT_DUMP_DUMP_H
 
 #include "inject/program/op.h"
+#include "settings/settings.h"
+
+// Call them at the start and at the end of the session.
+void dump_open(const Settings *settings);
+void dump_close(void);
+
+// It costs next to nothing without --dump.
+bool dump_names(const char *op);
 
 // That of a call which ran is never freed, since its result may come late. An operator has one.
 typedef struct Dump Dump;

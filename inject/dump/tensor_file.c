@@ -1,19 +1,96 @@
+// Files are in NumPy's .npy format, version 1.0. A matrix has the shape (rows, columns) and a batch
+// has (rows, columns, batches), in Fortran order, so that elements keep their order.
 #include "inject/dump/tensor_file.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "inject/dump/npy.h"
 #include "inject/program/allocations.h"
 #include "inject/program/value_ranges.h"
 #include "inject/system/driver.h"
+#include "reports/model/float_format.h"
 
 enum {
-    WINDOW_BYTES = 4 << 20
+    WINDOW_BYTES = 4 << 20,
+    PREFIX_BYTES = 10,
+    HEADER_BYTES = 192
 };
+
+// NumPy lacks bf16 and FP8, so they are written as the f32 of the same value.
+static bool is_widened(const Tensor *tensor) {
+    FloatFormat format = tensor->format;
+    return !tensor->integer.bits && (format == FORMAT_BF16 || format_scalar_bytes(format) == 1);
+}
+
+static unsigned item_bytes(const Tensor *tensor) {
+    return is_widened(tensor) ? sizeof(float) : tensor_element_bytes(tensor);
+}
+
+static char type_letter(const Tensor *tensor) {
+    if (tensor->integer.bits) {
+        return tensor->integer.is_unsigned ? 'u' : 'i';
+    }
+    return format_parts(tensor->format) == 2 ? 'c' : 'f';
+}
+
+// The header's length is fixed, so it can be written again with another shape.
+static void npy_write_header(FILE *file, const Tensor *tensor) {
+    const int length = HEADER_BYTES - PREFIX_BYTES;
+    fwrite((unsigned char[PREFIX_BYTES]){0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, length, 0},
+           PREFIX_BYTES, 1, file);
+    int used = fprintf(file, "{'descr': '<%c%u', 'fortran_order': True, 'shape': (%" PRIu64 ",",
+                       type_letter(tensor), item_bytes(tensor), tensor->rows);
+    if (tensor->columns > 1 || tensor->batches > 1) {
+        used += fprintf(file, " %" PRIu64 ",", tensor->columns);
+    }
+    if (tensor->batches > 1) {
+        used += fprintf(file, " %" PRIu64 ",", tensor->batches);
+    }
+    fprintf(file, "%-*s\n", length - used - 1, ")}");
+}
+
+// A bf16 is the top half of an f32, which keeps even a NaN's bits.
+static uint32_t widen(FloatFormat format, const char *scalar) {
+    uint32_t bits = 0;
+    if (format == FORMAT_BF16) {
+        memcpy(&bits, scalar, sizeof(uint16_t));
+        return bits << 16;
+    }
+    float value = (float)format_decode(format, (unsigned char)*scalar);
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static void npy_write_scalars(FILE *file, const Tensor *tensor, const char *bytes, size_t size) {
+    if (!is_widened(tensor)) {
+        fwrite(bytes, 1, size, file);
+        return;
+    }
+    uint32_t wide[1024];
+    for (const char *end = bytes + size; bytes < end;) {
+        size_t count = 0;
+        for (; count < sizeof wide / sizeof *wide && bytes < end; count++) {
+            wide[count] = widen(tensor->format, bytes);
+            bytes += format_scalar_bytes(tensor->format);
+        }
+        fwrite(wide, sizeof *wide, count, file);
+    }
+}
+
+static void npy_write_zeros(FILE *file, const Tensor *tensor, uint64_t elements) {
+    for (uint64_t left = elements * item_bytes(tensor); left > 0; left--) {
+        fputc_unlocked(0, file);
+    }
+}
+
+static uint64_t npy_bytes(const Tensor *tensor) {
+    return HEADER_BYTES + tensor->rows * tensor->columns * tensor->batches * item_bytes(tensor);
+}
 
 // Reads device memory a window at a time. The first failure sticks.
 typedef struct {

@@ -15,11 +15,11 @@ struct Executable {
     CallStack stack;
     Model *model;
     const char *refusal;  // why it runs as it is from now on, or NULL
-    bool is_stale;        // the shadow and the script are behind the model
+    bool is_stale;        // the shadow and the replay are behind the model
     bool is_dirty;        // the memory is to be cleared before the next launch
     bool was_turned_down; // the driver has just refused to launch the shadow
     CUgraphExec shadow;
-    Script script;
+    Replay replay;
     GraphMemory memory;
     CUevent finished; // behind the last launch of the shadow, and the moving of its results
     UT_hash_handle hh;
@@ -80,10 +80,10 @@ static CUresult build_shadow(Executable *executable, const char *twin_refusal) {
     checker->memory = &executable->memory;
     checker->latest.twin_ban = twin_refusal;
     CUgraph graph;
-    script_free(&executable->script);
+    replay_free(&executable->replay);
     graph_memory_rewind(&executable->memory);
     executable->is_dirty = true;
-    CUresult status = shadow_build(&graph, &executable->script, executable->model, checker);
+    CUresult status = shadow_build(&graph, &executable->replay, executable->model, checker);
     free(checker);
     status = status ? status : instantiate(executable, graph);
     if (graph) {
@@ -113,7 +113,7 @@ static void refresh(Executable *executable) {
            is_distrusted ? "the program can edit its graph by a call that has no hook" : NULL);
     if (!executable->refusal &&
         (executable->is_stale ||
-         !script_is_readable(&executable->script, executable->context->device))) {
+         !replay_is_readable(&executable->replay, executable->context->device))) {
         CUresult status = build_in_context(executable);
         executable->is_stale = false;
         if (status != CUDA_SUCCESS) {
@@ -124,9 +124,9 @@ static void refresh(Executable *executable) {
     }
     if (executable->refusal && executable->is_stale) {
         drop_shadow(executable);
-        script_free(&executable->script);
+        replay_free(&executable->replay);
         executable->is_stale =
-            !shadow_list_unchecked(&executable->script, executable->model, executable->refusal);
+            !shadow_list_unchecked(&executable->replay, executable->model, executable->refusal);
     }
 }
 
@@ -134,7 +134,7 @@ static void destroy(Executable *executable) {
     drop_shadow(executable);
     graph_memory_release(&executable->memory,
                          executable->context->destroyed ? NULL : executable->finished);
-    script_free(&executable->script);
+    replay_free(&executable->replay);
     if (executable->context->destroyed) {
         model_forget_clones(executable->model);
     }
@@ -272,7 +272,7 @@ bool executables_end_launch(Executable *executable, const Stream *stream, bool r
     }
     bool is_counted = !ran || !executable->is_stale;
     if (ran) {
-        executable->is_dirty |= !script_play(&executable->script, stream);
+        executable->is_dirty |= !replay_submit(&executable->replay, stream);
     }
     CUresult status = ran && executable->shadow
                           ? driver.EventRecord(executable->finished, stream->handle)

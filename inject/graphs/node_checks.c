@@ -9,11 +9,11 @@ enum {
     SMALL_PLACE_MAP_BYTES = 16 << 10
 };
 
-static bool set_stage(NodeChecker *checker, NodeOp *op, size_t bytes) {
+static bool set_slot(NodeChecker *checker, NodeOp *op, size_t bytes) {
     void *on_host = NULL;
-    op->source.stage = graph_memory_take_pinned(checker->memory, bytes, &on_host);
-    op->stage = (Stage){on_host, pending_new_token()};
-    return op->source.stage != 0;
+    op->result.slot = graph_memory_take_pinned(checker->memory, bytes, &on_host);
+    op->slot = (ResultSlot){on_host, pending_new_token()};
+    return op->result.slot != 0;
 }
 
 // Twins are known by the handles that the program got, and the driver may tell another.
@@ -31,12 +31,12 @@ static CUresult put_twin(NodeChecker *checker, NodeOp *op, CUgraphNode node,
                          CUDA_KERNEL_NODE_PARAMS_v2 params) {
     TwinLaunch *twin = &checker->latest.twin;
     ProbeArgument *probe = &twin->probe;
-    probe->tally = op->source.tally = graph_memory_take_device(checker->memory, sizeof(ProbeTally));
-    if (!probe->tally || !set_stage(checker, op, sizeof(uint64_t))) {
+    probe->tally = op->result.tally = graph_memory_take_device(checker->memory, sizeof(ProbeTally));
+    if (!probe->tally || !set_slot(checker, op, sizeof(uint64_t))) {
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    probe->alarm = op->source.stage;
-    probe->token = op->stage.token;
+    probe->alarm = op->result.slot;
+    probe->token = op->slot.token;
     params.func = twin->function;
     params.sharedMemBytes = twin->shared_bytes;
     params.kernelParams = twin->arguments;
@@ -81,7 +81,7 @@ void node_check_call(NodeChecker *checker, NodeOp *op, const Op *call) {
     queued_op_copy(&op->op, &check->prepared.op);
 }
 
-static bool furnish(NodeChecker *checker, Branch *branch, bool needs_place_map) {
+static bool give_branch_memory(NodeChecker *checker, Branch *branch, bool needs_place_map) {
     if (!branch->workspace) {
         branch->workspace = graph_memory_take_device(checker->memory, sizeof(ScanWorkspace));
     }
@@ -98,8 +98,8 @@ ScanPlan *node_check_plan_scan(NodeChecker *checker, NodeOp *op, Branch *branch)
     ScanPlan *plan = &checker->latest.check.prepared.scan;
     bool scans_twice = method_guesses_extents(op->op.method->id);
     CUdeviceptr bad_calls = graph_memory_take_device(checker->memory, sizeof(uint64_t));
-    if (!bad_calls || !furnish(checker, branch, scans_twice) ||
-        !set_stage(checker, op, sizeof(Record))) {
+    if (!bad_calls || !give_branch_memory(checker, branch, scans_twice) ||
+        !set_slot(checker, op, sizeof(Record))) {
         return NULL;
     }
     if (scans_twice) {
@@ -108,8 +108,7 @@ ScanPlan *node_check_plan_scan(NodeChecker *checker, NodeOp *op, Branch *branch)
     plan->launch.bad_calls = bad_calls;
     plan->launch.workspace = branch->workspace;
     plan->launch.place_map = branch->place_map;
-    plan->launch.target = (RecordTarget){.record = op->source.stage,
-                                         .sequence = op->stage.token,
-                                         .output_count = op->op.output_count};
+    plan->launch.target = (RecordTarget){
+        .record = op->result.slot, .sequence = op->slot.token, .output_count = op->op.output_count};
     return plan;
 }

@@ -5,7 +5,7 @@
 #include "inject/check/choice.h"
 #include "inject/graphs/memory.h"
 #include "inject/graphs/model.h"
-#include "inject/graphs/script.h"
+#include "inject/graphs/replay.h"
 
 #define OTHER_CONTEXT "it runs in another context than the one that instantiated its graph"
 

@@ -260,16 +260,16 @@ static void copy_call(GraphNotes *notes, const Topology *to, const CapturedCall 
 
 static void copy_one(CUgraph copy, const Topology *to, CUgraph graph, const Topology *from) {
     lock_take(&lock);
-    const GraphNotes *source = find_graph(graph);
-    GraphNotes *notes = source ? get_graph(copy) : NULL;
+    const GraphNotes *original = find_graph(graph);
+    GraphNotes *notes = original ? get_graph(copy) : NULL;
     for (size_t i = 0; notes && i < from->count; i++) {
-        const NodeNote *entry = find_node(source, from->nodes[i].handle);
+        const NodeNote *entry = find_node(original, from->nodes[i].handle);
         if (entry) {
             set_note(notes, to->nodes[i].handle, &entry->note);
         }
     }
-    for (size_t i = 0; notes && i < source->calls.count; i++) {
-        copy_call(notes, to, source->calls.items[i], from);
+    for (size_t i = 0; notes && i < original->calls.count; i++) {
+        copy_call(notes, to, original->calls.items[i], from);
     }
     lock_release(&lock);
 }

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const Model *model;
-    Script *script;
+    Replay *replay;
     NodeChecker *checker;
     CUgraph graph;
     Place *places; // the one past the last is the graph's start
@@ -123,12 +123,12 @@ static void replace_node(Builder *builder, size_t index) {
     gather_waits(builder, index, false);
     const NodeList *after = &builder->after;
     if (node->child) {
-        ATTEMPT(builder, shadow_build(&child, builder->script, node->child, builder->checker));
+        ATTEMPT(builder, shadow_build(&child, builder->replay, node->child, builder->checker));
         ATTEMPT(builder, driver.GraphAddChildGraphNode(&place->tail, builder->graph, after->items,
                                                        after->count, child));
     } else {
         NEED(builder, !node->kernel ||
-                          script_skip_op(builder->script, node->kernel->name, &node->note.stack));
+                          replay_skip_op(builder->replay, node->kernel->name, &node->note.stack));
         ATTEMPT(builder,
                 driver.GraphAddEmptyNode(&place->tail, builder->graph, after->items, after->count));
     }
@@ -142,7 +142,7 @@ static void replace_node(Builder *builder, size_t index) {
 static void add_kernel(Builder *builder, size_t index) {
     const ModelNode *node = &builder->model->nodes[index];
     Place *place = &builder->places[index];
-    NodeOp *op = script_add_op(builder->script, node->kernel->name, &node->note.stack);
+    NodeOp *op = replay_add_op(builder->replay, node->kernel->name, &node->note.stack);
     if (!op) {
         NEED(builder, false);
         return;
@@ -159,7 +159,7 @@ static void add_kernel(Builder *builder, size_t index) {
     }
     keep_node(builder, index);
     if (!queued_op_may_write_floats(&op->op)) {
-        script_remove_op(builder->script);
+        replay_remove_op(builder->replay);
     }
 }
 
@@ -180,7 +180,7 @@ static void add_transfer(Builder *builder, size_t index) {
         const char *call = type == CU_GRAPH_NODE_TYPE_MEMCPY ? "memcpy node" : "memset node";
         transfer.site = recorder_add_site(call, &node->note.stack);
     }
-    NEED(builder, transfer_is_empty(&transfer) || script_add_transfer(builder->script, transfer));
+    NEED(builder, transfer_is_empty(&transfer) || replay_add_transfer(builder->replay, transfer));
 }
 
 // Those that follow all the anchors, and no other node that does, are what came next in the
@@ -223,7 +223,7 @@ static void scan_behind_several(Builder *builder, NodeOp *op, const NodeList *an
 }
 
 static void add_call(Builder *builder, const CapturedCall *call, Place *last_anchor) {
-    NodeOp *op = script_add_op(builder->script, call->op.name, &call->stack);
+    NodeOp *op = replay_add_op(builder->replay, call->op.name, &call->stack);
     if (!op) {
         NEED(builder, false);
         return;
@@ -305,10 +305,10 @@ static void build(Builder *builder) {
     }
 }
 
-CUresult shadow_build(CUgraph *graph, Script *script, const Model *model, NodeChecker *checker) {
+CUresult shadow_build(CUgraph *graph, Replay *replay, const Model *model, NodeChecker *checker) {
     size_t nodes = model->topology.count + 1, calls = model->calls.count + 1;
     Builder builder = {model,
-                       script,
+                       replay,
                        checker,
                        .places = calloc(nodes, sizeof(Place)),
                        .next_calls = calloc(calls, sizeof(size_t)),
@@ -327,9 +327,9 @@ CUresult shadow_build(CUgraph *graph, Script *script, const Model *model, NodeCh
     return builder.status;
 }
 
-static bool list_op(Script *script, const char *name, const CallStack *stack, const char *reason,
+static bool list_op(Replay *replay, const char *name, const CallStack *stack, const char *reason,
                     Exchange exchange) {
-    NodeOp *op = script_add_op(script, name, stack);
+    NodeOp *op = replay_add_op(replay, name, stack);
     if (op) {
         op->op.unchecked = reason;
         op->op.exchange = exchange;
@@ -337,23 +337,23 @@ static bool list_op(Script *script, const char *name, const CallStack *stack, co
     return op != NULL;
 }
 
-bool shadow_list_unchecked(Script *script, const Model *model, const char *reason) {
+bool shadow_list_unchecked(Replay *replay, const Model *model, const char *reason) {
     bool kept = true;
     for (size_t i = 0; kept && i < model->topology.count; i++) {
         const ModelNode *node = &model->nodes[i];
         const CallStack *stack = &node->note.stack;
         if (node->child) {
-            kept = shadow_list_unchecked(script, node->child, reason);
+            kept = shadow_list_unchecked(replay, node->child, reason);
         } else if (model->topology.nodes[i].type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
-            kept = list_op(script, "conditional node", stack, reason, (Exchange){0});
+            kept = list_op(replay, "conditional node", stack, reason, (Exchange){0});
         } else if (node->kernel && !node->note.call && !node->is_disabled) {
-            kept = list_op(script, node->kernel->name, stack, reason, (Exchange){0});
+            kept = list_op(replay, node->kernel->name, stack, reason, (Exchange){0});
         }
     }
     for (size_t i = 0; kept && i < model->calls.count; i++) {
         const CapturedCall *call = model->calls.items[i];
         kept =
-            !is_op(call) || list_op(script, call->op.name, &call->stack, reason, call->op.exchange);
+            !is_op(call) || list_op(replay, call->op.name, &call->stack, reason, call->op.exchange);
     }
     return kept;
 }

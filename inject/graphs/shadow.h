@@ -7,9 +7,9 @@
 #include "inject/graphs/node_checks.h"
 
 // The model has no refusal, and the checker's context is current. The caller destroys the graph.
-CUresult shadow_build(CUgraph *graph, Script *script, const Model *model, NodeChecker *checker);
+CUresult shadow_build(CUgraph *graph, Replay *replay, const Model *model, NodeChecker *checker);
 
-// The script of a graph that runs as it is. False when memory runs out.
-bool shadow_list_unchecked(Script *script, const Model *model, const char *reason);
+// The replay of a graph that runs as it is. False when memory runs out.
+bool shadow_list_unchecked(Replay *replay, const Model *model, const char *reason);
 
 #endif

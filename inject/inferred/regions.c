@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "inject/inferred/arenas.h"
-#include "inject/program/scalars.h"
+#include "inject/program/kernels.h"
 
 enum {
     MAX_POINTERS = 64

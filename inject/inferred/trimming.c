@@ -25,7 +25,7 @@ typedef struct {
     uint64_t key;
     uint64_t longest;  // of the regions, in elements
     uint64_t elements; // how many the launch seems to be about
-} Traits;
+} Fingerprint;
 
 static Lock lock;
 static Kind sets[SET_COUNT][SET_SIZE];
@@ -38,50 +38,53 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 }
 
 // A number beyond every region's length is no size or position in one, but a seed or the like.
-static void add_number(Traits *traits, uint64_t number) {
-    bool is_size = number <= traits->longest;
-    traits->key = mix(traits->key, is_size ? number : UINT64_MAX);
-    traits->elements = MAX(traits->elements, is_size ? number : 0);
+static void add_number(Fingerprint *fingerprint, uint64_t number) {
+    bool is_size = number <= fingerprint->longest;
+    fingerprint->key = mix(fingerprint->key, is_size ? number : UINT64_MAX);
+    fingerprint->elements = MAX(fingerprint->elements, is_size ? number : 0);
 }
 
-static void add_large_value(Traits *traits, const char *bytes, size_t size) {
+static void add_large_value(Fingerprint *fingerprint, const char *bytes, size_t size) {
     if (size == sizeof(uint64_t)) {
-        add_number(traits, argument_word(bytes, size));
+        add_number(fingerprint, argument_word(bytes, size));
         return;
     }
     for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-        traits->key = mix(traits->key, argument_word(bytes + at, MIN(size - at, sizeof(uint64_t))));
+        fingerprint->key =
+            mix(fingerprint->key, argument_word(bytes + at, MIN(size - at, sizeof(uint64_t))));
     }
 }
 
 // All but the arguments that are smaller than a pointer.
-static Traits stem_of(const Op *op, const Kernel *kernel, Arguments arguments, uint64_t threads) {
-    Traits traits = {.key = mix((uintptr_t)kernel, threads), .elements = threads};
+static Fingerprint base_fingerprint(const Op *op, const Kernel *kernel, Arguments arguments,
+                                    uint64_t threads) {
+    Fingerprint fingerprint = {.key = mix((uintptr_t)kernel, threads), .elements = threads};
     for (const Tensor *output = op->outputs; output < op->outputs + op->output_count; output++) {
-        traits.key = mix(mix(traits.key, output->address), output->rows);
-        traits.longest = MAX(traits.longest, output->rows);
+        fingerprint.key = mix(mix(fingerprint.key, output->address), output->rows);
+        fingerprint.longest = MAX(fingerprint.longest, output->rows);
     }
     for (size_t i = 0; i < kernel->params.count; i++) {
         const Param *param = &kernel->params.items[i];
         const char *bytes = kernel_argument(kernel, arguments, i);
         if (bytes && param->type.kind == PARAM_VALUE && param->size >= sizeof(uint64_t)) {
-            add_large_value(&traits, bytes, param->size);
+            add_large_value(&fingerprint, bytes, param->size);
         }
     }
-    return traits;
+    return fingerprint;
 }
 
-static Traits with_small_arguments(Traits traits, const Kernel *kernel, Arguments arguments) {
+static Fingerprint with_small_arguments(Fingerprint fingerprint, const Kernel *kernel,
+                                        Arguments arguments) {
     for (size_t i = 0; i < kernel->params.count; i++) {
         const Param *param = &kernel->params.items[i];
         bool is_small = param->type.kind == PARAM_VALUE && param->size < sizeof(uint64_t);
         const char *bytes = is_small ? kernel_argument(kernel, arguments, i) : NULL;
         if (bytes) {
-            add_number(&traits, argument_word(bytes, param->size));
+            add_number(&fingerprint, argument_word(bytes, param->size));
         }
     }
-    traits.key |= UINT64_C(1) << 63;
-    return traits;
+    fingerprint.key |= UINT64_C(1) << 63;
+    return fingerprint;
 }
 
 // The one with that key, else the one in its set that was used longest ago.
@@ -143,19 +146,19 @@ Trimming trim_outputs(Op *op, const Kernel *kernel, Arguments arguments, uint64_
     if (!lies_in_an_arena(op)) {
         return (Trimming){0};
     }
-    Traits stem = stem_of(op, kernel, arguments, threads);
-    Traits traits = with_small_arguments(stem, kernel, arguments);
-    Kind kind = count_launch(traits.key);
+    Fingerprint base = base_fingerprint(op, kernel, arguments, threads);
+    Fingerprint fingerprint = with_small_arguments(base, kernel, arguments);
+    Kind kind = count_launch(fingerprint.key);
     if (is_measured(&kind, kind.launches)) {
-        return (Trimming){.measure_key = traits.key};
+        return (Trimming){.measure_key = fingerprint.key};
     }
     for (size_t i = 0; i < op->output_count; i++) {
         Tensor *output = &op->outputs[i];
-        uint64_t bytes = bytes_to_scan(output, kind.stretches[i], traits.elements);
+        uint64_t bytes = bytes_to_scan(output, kind.stretches[i], fingerprint.elements);
         uint64_t rows = (bytes - 1) / tensor_element_bytes(output) + 1;
         output->rows = output->leading = MIN(output->rows, rows);
     }
-    return (Trimming){.kind = traits.key, .stem = stem.key, .longest = stem.longest};
+    return (Trimming){.kind = fingerprint.key, .base = base.key, .longest = base.longest};
 }
 
 uint64_t trimming_revision(void) {
@@ -166,8 +169,8 @@ bool trimming_repeat(const Trimming *earlier, const Kernel *kernel, Arguments ar
     if (!earlier->kind) {
         return true;
     }
-    Traits stem = {.key = earlier->stem, .longest = earlier->longest};
-    if (with_small_arguments(stem, kernel, arguments).key != earlier->kind) {
+    Fingerprint base = {.key = earlier->base, .longest = earlier->longest};
+    if (with_small_arguments(base, kernel, arguments).key != earlier->kind) {
         return false;
     }
     lock_take(&lock);

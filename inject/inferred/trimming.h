@@ -15,7 +15,7 @@ enum {
 typedef struct __attribute__((may_alias)) {
     uint64_t measure_key; // set if it is scanned in full, to measure what it changes
     uint64_t kind;        // set if it was trimmed, as are these two:
-    uint64_t stem, longest;
+    uint64_t base, longest;
 } Trimming;
 
 // Shortens the op's outputs, unless this launch is to be measured.

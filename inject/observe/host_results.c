@@ -1,11 +1,10 @@
 // The scalar goes back to a word of the stream's lane, and is then an output like any other: its
 // inputs are looked at if it is bad, and its result is read in order with the rest.
-#include "inject/observe/host_results.h"
+#include "inject/observe/observe.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "inject/observe/observe.h"
 #include "inject/system/driver.h"
 #include "inject/system/lock.h"
 #include "reports/model/float_format.h"

@@ -50,6 +50,10 @@ void observe_op(Op *op, CUstream stream);
 bool observe_repeat(OpKey *key, void *const *return_slot, CUstream stream);
 void observe_keyed_op(Op *op, const OpKey *key, CUstream stream);
 
+// Checks a scalar that a library call has waited for and returned to the host. The op's output, if
+// it has one, is one element at a host address. This function changes that address.
+void observe_host_result(Op *op, CUstream stream);
+
 // Work that has just been queued, and that firstnan has no way to check.
 void observe_unchecked(const char *name, const char *reason, CUstream stream);
 // The same when not even its stream is known.

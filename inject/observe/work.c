@@ -4,9 +4,8 @@
 #include "inject/check/skipped.h"
 #include "inject/controls/alerts.h"
 #include "inject/dump/dump.h"
-#include "inject/dump/selection.h"
 #include "inject/graphs/notes.h"
-#include "inject/queue/flush.h"
+#include "inject/queue/streams.h"
 #include "inject/recorder/report_file.h"
 #include "inject/recorder/trace.h"
 #include "inject/session.h"
@@ -77,6 +76,48 @@ void observe_unchecked_anywhere(const char *name, const char *reason) {
     check_queued(&check);
 }
 
+static bool is_capturing(CUstream stream) {
+    CUstreamCaptureStatus status;
+    return driver.complete && driver.StreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
+           status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+size_t observe_site(const char *call) {
+    CallStack stack;
+    call_stack_capture(&stack);
+    return recorder_add_site(call, &stack);
+}
+
+// Captured work does not run.
+void observe_transfer(const char *call, Transfer transfer, CUstream stream) {
+    if (transfer_is_empty(&transfer)) {
+        return;
+    }
+    if (is_capturing(stream)) {
+        notes_add_captured_node(stream, NULL);
+        return;
+    }
+    transfer.site = transfer_needs_site(&transfer) ? observe_site(call) : 0;
+    pending_add_transfer(transfer);
+}
+
+void observe_copy_begin(uint64_t to, CUstream stream) {
+    Allocation allocation;
+    bool host_can_read = !allocations_find(to, &allocation) || allocation.devices == EVERY_DEVICE;
+    (host_can_read ? observe_mark : observe_queueing)(stream);
+}
+
+// Even an asynchronous copy waits if it ends in pageable memory.
+void observe_copy(const char *call, Transfer transfer, CUstream stream) {
+    observe_transfer(call, transfer, stream);
+    Allocation allocation;
+    if (!allocations_find(transfer.to.begin, &allocation)) {
+        observe_wait();
+    } else if (allocation.devices == EVERY_DEVICE) {
+        observe_results();
+    }
+}
+
 void observe_queueing(CUstream stream) {
     flush_partners_of(stream);
 }
@@ -98,7 +139,7 @@ void observe_context_mark(CUcontext handle) {
 // The program may abort on what it sees next, so findings reach the disk first.
 void observe_results(void) {
     pending_collect();
-    pending_peek_at_stages();
+    pending_peek_at_slots();
     report_file_save_discoveries();
     trace_flush();
     alerts_review();

@@ -4,8 +4,8 @@
 
 #include "inject/probe/results.h"
 #include "inject/program/allocations.h"
-#include "inject/program/scalars.h"
-#include "inject/queue/flush.h"
+#include "inject/program/kernels.h"
+#include "inject/queue/streams.h"
 #include "inject/system/driver.h"
 #include "inject/system/interned.h"
 #include "inject/system/log.h"

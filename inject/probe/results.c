@@ -5,7 +5,7 @@
 
 #include "inject/probe/derivation.h"
 #include "inject/program/allocations.h"
-#include "inject/program/scalars.h"
+#include "inject/program/kernels.h"
 #include "inject/program/value_ranges.h"
 
 static const Twin *twin_of(const QueuedOp *op) {

@@ -4,7 +4,7 @@
 
 #include <cuda.h>
 
-#include "inject/program/op_key.h"
+#include "inject/program/op.h"
 #include "inject/program/signature.h"
 
 typedef struct {
@@ -68,24 +68,35 @@ static inline const void *kernel_argument(const Kernel *kernel, Arguments argume
 
 // Of up to 8 bytes. A constant size makes each common case one load.
 static inline uint64_t argument_word(const void *bytes, size_t size) {
-    uint64_t wide = 0;
-    uint32_t narrow;
-    if (size == sizeof narrow) {
-        memcpy(&narrow, bytes, sizeof narrow);
-        return narrow;
+    uint64_t word = 0;
+    uint32_t half_word;
+    if (size == sizeof half_word) {
+        memcpy(&half_word, bytes, sizeof half_word);
+        return half_word;
     }
-    if (size == sizeof wide) {
-        memcpy(&wide, bytes, sizeof wide);
-        return wide;
+    if (size == sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        return word;
     }
     for (size_t i = 0; i < size; i++) {
-        wide |= (uint64_t)((const unsigned char *)bytes)[i] << 8 * i;
+        word |= (uint64_t)((const unsigned char *)bytes)[i] << 8 * i;
     }
-    return wide;
+    return word;
 }
 
 // Starts a launch's key with the kernel, and each argument that is wide enough to hold a pointer.
 // So a learning rate or a seed may change from one launch to the next.
 void kernel_key_init(OpKey *key, const Kernel *kernel, Arguments arguments);
+
+// A launch's scalar arguments serve as evidence. They are kept as raw bits, and decoded only for a
+// finding.
+
+// Gives a word to each of the kernel's `scalars`. False if the launch lacks one.
+bool scalars_read(ScalarWords *scalars, const Kernel *kernel, Arguments arguments);
+
+void scalars_add(Op *op, const Kernel *kernel, Arguments arguments);
+
+// Gives how many.
+size_t scalars_decode(OpArgument *decoded, const Kernel *kernel, const ScalarWords *scalars);
 
 #endif

@@ -2,11 +2,68 @@
 //     void scale<__half>(__half*, float const*, int)
 #include "inject/program/signature.h"
 
+#include <fnmatch.h>
 #include <libiberty/demangle.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "inject/program/element_types.h"
+// These tables hold the C++ types whose contents are certain, as extended glob patterns for their
+// demangled names. Any other type counts as neither float nor integer, since a guess would raise
+// false alarms or hide true ones.
+static const char *const float_types[FORMAT_COUNT] = {
+    [FORMAT_F64] = "double?([1-4])?(_16a|_32a)",
+    [FORMAT_F32] = "float?([1-4])",
+    [FORMAT_F16] = "@(__half?(2)?(_raw)|_Float16|c10::Half|cutlass::half_t)",
+    [FORMAT_BF16] = "@(__nv_bfloat16?(2)?(_raw)|c10::BFloat16|cutlass::bfloat16_t)",
+    [FORMAT_E4M3] = "@(__nv_fp8?(x[24])_e4m3|c10::Float8_e4m3fn|cutlass::float_e4m3_t)",
+    [FORMAT_E5M2] = "@(__nv_fp8?(x[24])_e5m2|c10::Float8_e5m2|cutlass::float_e5m2_t)",
+    [FORMAT_C32] = "@(std|cuda::std|thrust|c10)::*(+([[:alnum:]_])::)complex<float>",
+    [FORMAT_C64] = "@(std|cuda::std|thrust|c10)::*(+([[:alnum:]_])::)complex<double>",
+};
+
+// Plain `char`, `int4` and `uint4` are left out: like `void`, they are how programs pass memory of
+// any type.
+static const struct {
+    const char *pattern;
+    IntegerType integer;
+} integer_types[] = {
+    {"@(signed char|char[1-4])", {8, false}},
+    {"@(bool|unsigned char|uchar[1-4])", {8, true}},
+    {"short?([1-4])", {16, false}},
+    {"@(unsigned short|ushort[1-4])", {16, true}},
+    {"int?([1-3])", {32, false}},
+    {"@(unsigned int|uint[1-3]|dim3)", {32, true}},
+    {"@(long?( long)|long?(long)[1-4]?(_16a|_32a))", {64, false}},
+    {"@(unsigned long?( long)|ulong?(long)[1-4]?(_16a|_32a))", {64, true}},
+    {"@(?(unsigned )__int128|curandState+([[:alnum:]_]))", {0, false}},
+};
+
+static bool matches(const char *pattern, const char *type) {
+    return fnmatch(pattern, type, FNM_EXTMATCH) == 0;
+}
+
+// A vector type such as float4 gives the format of its components.
+static bool element_type_is_float(const char *type, FloatFormat *format) {
+    for (FloatFormat candidate = 0; candidate < FORMAT_COUNT; candidate++) {
+        if (matches(float_types[candidate], type)) {
+            *format = candidate;
+            return true;
+        }
+    }
+    return false;
+}
+
+// `integer` is zeroed for a type that holds no floats but is not a plain integer either.
+static bool element_type_is_integer(const char *type, IntegerType *integer) {
+    for (size_t i = 0; i < sizeof integer_types / sizeof *integer_types; i++) {
+        if (matches(integer_types[i].pattern, type)) {
+            *integer = integer_types[i].integer;
+            return true;
+        }
+    }
+    return false;
+}
 
 static int nesting_change(char c) {
     return (strchr("(<[{", c) != NULL) - (strchr(")>]}", c) != NULL);

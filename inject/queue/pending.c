@@ -33,7 +33,7 @@ struct Pending {
     uint64_t sequence; // of the last op to publish into its record
     uint64_t place;    // the sequence by which the queue is ordered
     uint64_t alarm_token;
-    uint64_t *stage; // of a graph's node, or NULL
+    uint64_t *slot; // of a graph's node, or NULL
     QueuedOp op;
 };
 
@@ -44,7 +44,7 @@ static Pending *spare, *queue;
 static Pending *shared[CROWDED];
 static Backlog backlog;
 static uint64_t last_sequence;
-static atomic_bool has_stages;
+static atomic_bool has_slots;
 
 static const Record *record_of(const Pending *entry) {
     return &entry->context->records[entry - pool];
@@ -61,7 +61,7 @@ static Pending *take_entry(void) {
         return NULL;
     }
     in_use++;
-    entry->stage = NULL;
+    entry->slot = NULL;
     entry->is_shared = entry->is_requeued = false;
     return entry;
 }
@@ -138,10 +138,10 @@ uint64_t pending_new_token(void) {
     return ++tokens << PROBE_ALARM_BITS;
 }
 
-void pending_set_stage(Pending *reserved, Stage stage) {
-    has_stages = true;
-    reserved->stage = stage.words;
-    reserved->alarm_token = stage.token;
+void pending_set_slot(Pending *reserved, ResultSlot slot) {
+    has_slots = true;
+    reserved->slot = slot.words;
+    reserved->alarm_token = slot.token;
 }
 
 void pending_aim_alarm(Pending *reserved, ProbeArgument *probe) {
@@ -274,7 +274,7 @@ static void deliver(Pending *entry) {
 }
 
 static bool arrives_in_a_batch(const Pending *entry) {
-    return method_sees_stores(entry->op.method->id) || entry->stage;
+    return method_sees_stores(entry->op.method->id) || entry->slot;
 }
 
 // A scan's record comes at once, a probe's with the next flush, and that of merged calls with the
@@ -342,8 +342,8 @@ bool pending_may_overrun(const Context *context, Extent extent) {
 }
 
 // A scan in a graph does not know which call it is of.
-static void report_staged_scan(const QueuedOp *op, const Record *staged) {
-    Record record = *staged;
+static void report_scan_in_slot(const QueuedOp *op, const Record *in_slot) {
+    Record record = *in_slot;
     record.bad_sequence = op->sequence;
     record.bad_call = record.last_bad_call = op->id.call;
     record.bad_moment = record.last_bad_moment =
@@ -351,12 +351,12 @@ static void report_staged_scan(const QueuedOp *op, const Record *staged) {
     results_report(op, &record, 0);
 }
 
-// `word` is the first of its stage, or else its record's alarm.
+// `word` is the first of its slot, or else its record's alarm.
 static void report_early_word(const Pending *entry, QueuedOp *op, uint64_t word) {
     Record record;
     if (!op->method->read_alarm) {
-        if (entry->stage && word == entry->alarm_token) {
-            report_staged_scan(op, (const Record *)entry->stage);
+        if (entry->slot && word == entry->alarm_token) {
+            report_scan_in_slot(op, (const Record *)entry->slot);
         }
     } else if (word >> PROBE_ALARM_BITS << PROBE_ALARM_BITS == entry->alarm_token &&
                op->method->read_alarm(op, word, &record)) {
@@ -364,16 +364,16 @@ static void report_early_word(const Pending *entry, QueuedOp *op, uint64_t word)
     }
 }
 
-static bool stage_is_bad(const Pending *entry, uint64_t word) {
-    return word && (entry->op.method->read_alarm || ((const Record *)entry->stage)->bad_calls > 0);
+static bool slot_is_bad(const Pending *entry, uint64_t word) {
+    return word && (entry->op.method->read_alarm || ((const Record *)entry->slot)->bad_calls > 0);
 }
 
-// A stage is of the earliest replay that has not arrived, which the queue has first.
-void pending_peek_at_stages(void) {
+// A slot is of the earliest replay that has not arrived, which the queue has first.
+void pending_peek_at_slots(void) {
     lock_take(&lock);
-    for (const Pending *entry = has_stages ? queue : NULL; entry; entry = entry->next) {
-        uint64_t word = entry->stage ? __atomic_load_n(entry->stage, __ATOMIC_ACQUIRE) : 0;
-        if (entry->kind == ENTRY_CHECK && !entry->op.exchange.role && stage_is_bad(entry, word) &&
+    for (const Pending *entry = has_slots ? queue : NULL; entry; entry = entry->next) {
+        uint64_t word = entry->slot ? __atomic_load_n(entry->slot, __ATOMIC_ACQUIRE) : 0;
+        if (entry->kind == ENTRY_CHECK && !entry->op.exchange.role && slot_is_bad(entry, word) &&
             __atomic_load_n(&record_of(entry)->sequence, __ATOMIC_ACQUIRE) < entry->op.sequence) {
             QueuedOp provisional = entry->op;
             provisional.is_provisional = true;
@@ -384,12 +384,12 @@ void pending_peek_at_stages(void) {
 }
 
 // A shared record may already hold a bad call from before those that will never come, and a
-// probe that was never flushed may have raised its alarm. What is left on a stage is of the
+// probe that was never flushed may have raised its alarm. What is left on a slot is of the
 // earliest replay that did not end.
 static void abandon(const Pending *entry, const char *reason) {
     const Record *record = record_of(entry);
-    uint64_t alarm = entry->stage ? __atomic_exchange_n(entry->stage, 0, __ATOMIC_ACQUIRE)
-                                  : __atomic_load_n(&record->alarm, __ATOMIC_RELAXED);
+    uint64_t alarm = entry->slot ? __atomic_exchange_n(entry->slot, 0, __ATOMIC_ACQUIRE)
+                                 : __atomic_load_n(&record->alarm, __ATOMIC_RELAXED);
     QueuedOp partial = entry->op;
     partial.is_partial = true;
     if (__atomic_load_n(&record->sequence, __ATOMIC_ACQUIRE) >= entry->op.sequence) {

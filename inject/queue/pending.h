@@ -21,10 +21,10 @@ void pending_aim_alarm(Pending *reserved, ProbeArgument *probe);
 typedef struct {
     uint64_t *words; // the first holds the token, as an alarm or a sequence
     uint64_t token;
-} Stage;
+} ResultSlot;
 
 uint64_t pending_new_token(void);
-void pending_set_stage(Pending *reserved, Stage stage);
+void pending_set_slot(Pending *reserved, ResultSlot slot);
 
 // Awaits the op's result, and says where to publish it. With a NULL `id` it will be ignored.
 // True if other calls may share that record.
@@ -38,7 +38,7 @@ void pending_collect(void);
 
 // The program may have waited for an event inside a graph, ahead of the relay. Tells the recorder
 // provisionally of the bad nodes that have run.
-void pending_peek_at_stages(void);
+void pending_peek_at_slots(void);
 
 size_t pending_count(const Context *context);
 

@@ -1,7 +1,7 @@
 #include "inject/queue/results.h"
 
 #include "inject/dump/dump.h"
-#include "inject/program/scalars.h"
+#include "inject/program/kernels.h"
 #include "inject/queue/exchanges.h"
 #include "inject/queue/method.h"
 #include "inject/system/clock.h"

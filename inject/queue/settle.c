@@ -1,7 +1,7 @@
 #include "inject/queue/settle.h"
 
-#include "inject/queue/flush.h"
 #include "inject/queue/pending.h"
+#include "inject/queue/streams.h"
 #include "inject/system/clock.h"
 #include "inject/system/driver.h"
 

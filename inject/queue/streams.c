@@ -44,3 +44,71 @@ Stream stream_identify(CUstream handle) {
     driver_unrelax();
     return stream;
 }
+
+// A stream is flushed before it can start capturing, unless two threads race for it.
+static bool is_capturing(const Context *context, CUstream stream) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (driver_enter(context->handle) != CUDA_SUCCESS) {
+        return false;
+    }
+    CUresult result = driver.StreamIsCapturing(stream, &status);
+    driver_leave();
+    return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+void flush_lane(Context *context, Lane *lane) {
+    if (lane->unflushed > 0) {
+        context_launch(context, context->flush, lane->unflushed, FLUSH_THREADS, lane->handle,
+                       &lane->batch);
+        lane->unflushed = 0;
+        lane->ops_since_flush = 0;
+        lane->details_used = 0;
+    }
+}
+
+static void flush_from_outside(Context *context, Lane *lane) {
+    if (lane->unflushed > 0) {
+        lock_take(&lane->queueing);
+        if (lane->unflushed > 0 && !is_capturing(context, lane->handle)) {
+            flush_lane(context, lane);
+        }
+        lock_release(&lane->queueing);
+    }
+}
+
+static bool are_partners(CUstream stream, const Lane *lane) {
+    return stream == CU_STREAM_LEGACY ? lane->is_blocking : lane->handle == CU_STREAM_LEGACY;
+}
+
+static bool is_current(const Context *context) {
+    CUcontext current;
+    return driver.CtxGetCurrent(&current) == CUDA_SUCCESS && current == context->handle;
+}
+
+// A default stream's handle means a stream of the current context. Any other names one stream.
+static void flush_around(CUstream stream, bool itself_too) {
+    for (Context *context = contexts_first(); context; context = context->next) {
+        for (size_t i = 0; !context->destroyed && i < context->lanes.ever_used; i++) {
+            Lane *lane = &context->lanes.items[i];
+            bool is_itself = lane->handle == stream;
+            if (lane->unflushed > 0 && (is_itself ? itself_too : are_partners(stream, lane)) &&
+                ((is_itself && stream != CU_STREAM_LEGACY) || is_current(context))) {
+                flush_from_outside(context, lane);
+            }
+        }
+    }
+}
+
+void flush_partners_of(CUstream stream) {
+    flush_around(stream, false);
+}
+
+void flush_stream(CUstream stream) {
+    flush_around(stream, true);
+}
+
+void flush_context(Context *context) {
+    for (size_t i = 0; !context->destroyed && i < context->lanes.ever_used; i++) {
+        flush_from_outside(context, &context->lanes.items[i]);
+    }
+}

@@ -19,12 +19,12 @@ extern const Library driver_library;
     DRIVER_ROW(hook_##name##suffix, PFN_##name##_v##version, #name #suffix, #name, version, false, \
                params, args, before, after)
 
-// The same, together with the twin for per-thread default streams, _ptsz or _ptds.
-#define STREAM_HOOKS(name, suffix, version, twin, twin_version, params, args, before, after)       \
+// The same, together with the form for per-thread default streams, _ptsz or _ptds.
+#define STREAM_HOOKS(name, suffix, version, form, form_version, params, args, before, after)       \
     DRIVER_ROW(hook_##name##suffix, PFN_##name##_v##version, #name #suffix, #name, version, false, \
                params, args, before, after);                                                       \
-    DRIVER_ROW(hook_##name##suffix##twin, PFN_##name##_v##twin_version##twin, #name #suffix #twin, \
-               #name, twin_version, true, params, args, before, after)
+    DRIVER_ROW(hook_##name##suffix##form, PFN_##name##_v##form_version##form, #name #suffix #form, \
+               #name, form_version, true, params, args, before, after)
 
 static inline Extent extent_at(uint64_t address, size_t bytes) {
     return (Extent){address, address + bytes};

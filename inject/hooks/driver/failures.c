@@ -6,11 +6,11 @@
 #include "inject/system/driver.h"
 
 static const char *driver_error_name(int status) {
-    bool routine = status == CUDA_ERROR_NOT_READY || status == CUDA_ERROR_NOT_FOUND ||
-                   status == CUDA_ERROR_DEINITIALIZED ||
-                   status == CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE ||
-                   status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
-    return routine ? NULL : driver_status_name(status);
+    bool is_expected = status == CUDA_ERROR_NOT_READY || status == CUDA_ERROR_NOT_FOUND ||
+                       status == CUDA_ERROR_DEINITIALIZED ||
+                       status == CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE ||
+                       status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+    return is_expected ? NULL : driver_status_name(status);
 }
 
 const Library driver_library = {CUDA_ERROR_NOT_INITIALIZED, driver_error_name};

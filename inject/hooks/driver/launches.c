@@ -48,24 +48,24 @@ STREAM_HOOKS(cuGraphLaunch, , 10000, _ptsz, 10000, (CUgraphExec graph, CUstream 
              (graph, stream),
              observe_graph_launch_begin(&call.launch, &graph, call_stream(&call, stream)), NOTHING);
 
-static void launched_the_old_way(const Call *call, CUfunction function, CUstream stream) {
+static void deprecated_launch(const Call *call, CUfunction function, CUstream stream) {
     observe_unchecked(kernels_find(function)->name, "it was launched by a deprecated call",
                       call_stream(call, stream));
 }
 
 DRIVER_HOOK(cuLaunch, , 2000, (CUfunction function), (function), QUEUEING(NULL),
-            OUTERMOST(launched_the_old_way(&call, function, NULL)));
+            OUTERMOST(deprecated_launch(&call, function, NULL)));
 
 DRIVER_HOOK(cuLaunchGrid, , 2000, (CUfunction function, int width, int height),
             (function, width, height), QUEUEING(NULL),
-            OUTERMOST(launched_the_old_way(&call, function, NULL)));
+            OUTERMOST(deprecated_launch(&call, function, NULL)));
 
 DRIVER_HOOK(cuLaunchGridAsync, , 2000,
             (CUfunction function, int width, int height, CUstream stream),
             (function, width, height, stream), QUEUEING(stream),
-            OUTERMOST(launched_the_old_way(&call, function, stream)));
+            OUTERMOST(deprecated_launch(&call, function, stream)));
 
 DRIVER_HOOK(cuLaunchCooperativeKernelMultiDevice, , 9000,
             (CUDA_LAUNCH_PARAMS * launches, unsigned count, unsigned flags),
             (launches, count, flags), NOTHING,
-            OUTERMOST(launched_the_old_way(&call, launches->function, launches->hStream)));
+            OUTERMOST(deprecated_launch(&call, launches->function, launches->hStream)));

@@ -1,7 +1,5 @@
 #include "inject/hooks/libraries/routine.h"
 
-#include "inject/observe/host_results.h"
-
 static void describe(Op *op, const Call *call, const Routine *routine, const Argument *arguments) {
     op_init(op, call->hook->name);
     routine->form->family->describe(op, call, routine, arguments);

@@ -5,7 +5,7 @@ sim_ptx_args = ['-fno-strict-aliasing', '-ffp-contract=off', '-fno-math-errno', 
 
 sim_ptx_library = static_library(
   'sim_ptx',
-  'base/arena.c',
+  'base/bump_allocator.c',
   'base/failure.c',
   'base/lookup.c',
   'base/types.c',

@@ -1,7 +1,7 @@
 // The interpreter's entry points. The folders beside this file are its stages, and each includes
 // only from those before it:
 //
-//   base          arenas, failures, types and float formats
+//   base          allocation, failures, types and float formats
 //   syntax        tokens, declarations and statements
 //   module        symbols, variables and the layout of kernels
 //   machine       executable code, the state of a launch, and memory
@@ -49,7 +49,7 @@ PtxModule *ptx_load(const char *text, const PtxMemory *memory, PtxMessage *error
 void ptx_unload(PtxModule *module) {
     if (module) {
         pthread_mutex_destroy(&module->lock);
-        arena_release(&module->arena);
+        bump_release(&module->allocator);
         free(module);
     }
 }
@@ -94,7 +94,7 @@ PtxStatus ptx_run(const PtxKernel *kernel, const PtxLaunch *launch, const PtxMem
     if (status != PTX_OK) {
         *error = state.failure.message;
     }
-    arena_release(&state.arena);
+    bump_release(&state.allocator);
 
     fesetenv(&caller_environment);
     errno = caller_errno;

@@ -48,7 +48,7 @@ Test(ledger, any_order_of_records_gives_the_same_answer) {
         uint64_t time = 100 + call / THREADS * 100;
         records[i] % 2 ? ledger_add_kernel(call, "_Z1kPf", call, false)
                        : ledger_add_call(call, call % THREADS, time + margin, time + 80 - margin);
-        rand_r(&seed) % 50 ? (void)0 : ledger_settle();
+        rand_r(&seed) % 50 ? (void)0 : ledger_match_waiting();
     }
     conclude();
     cr_assert_eq(report.audit.kernels, CALLS);
@@ -64,7 +64,7 @@ Test(ledger, a_kernel_waits_for_its_span_to_find_an_owner) {
     ledger_add_call(7, 1, 11, 12);
     ledger_add_kernel(7, "gemm", 2, false);
     ledger_add_kernel(7, "firstnan_scan", 4, false);
-    ledger_settle();
+    ledger_match_waiting();
     ledger_note_owner(1, 2);
     ledger_close_span(1, 20);
     conclude();
@@ -105,7 +105,7 @@ Test(ledger, a_long_run_forgets_old_spans_and_says_when_that_matters) {
         add_span(1, call * UINT64_C(10), call * UINT64_C(10) + 5, 0);
         ledger_add_kernel(call, "k", 1, false);
         ledger_add_call(call, 1, call * UINT64_C(10), call * UINT64_C(10) + 1);
-        call % 1000 ? (void)0 : ledger_settle();
+        call % 1000 ? (void)0 : ledger_match_waiting();
     }
     conclude();
     cr_assert(operators[0].gpu_seconds == calls && report.audit.missed.count == 0);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "inject/observe/host_results.h"
+#include "inject/observe/observe.h"
 #include "reports/model/float_format.h"
 
 enum {

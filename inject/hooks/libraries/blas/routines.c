@@ -19,12 +19,12 @@
     ROUTINE_HOOK(cublas_library, cublas##prefix##name##suffix##wide, "cublas" #prefix #name #wide, \
                  &(id).form, BLAS_##letter | (width));
 
-#define NARROW_ROUTINE(LETTERS, name, suffix, shapes, ...)                                         \
+#define ROUTINE_32(LETTERS, name, suffix, shapes, ...)                                             \
     DEFINE_FORM(LETTERS##_##name, shapes, __VA_ARGS__)                                             \
     LETTERS(HOOK_LETTER, LETTERS##_##name, name, suffix, , 0)
 
 #define ROUTINE(LETTERS, name, suffix, shapes, ...)                                                \
-    NARROW_ROUTINE(LETTERS, name, suffix, shapes, __VA_ARGS__)                                     \
+    ROUTINE_32(LETTERS, name, suffix, shapes, __VA_ARGS__)                                         \
     LETTERS(HOOK_LETTER, LETTERS##_##name, name, suffix, _64, BLAS_WIDE)
 
 // clang-format on

@@ -40,7 +40,7 @@
 
 #define CHECKING_SIGNATURES
 #define PARAMETER(Type, role, member, name) Type
-#define NARROW_ROUTINE(LETTERS, name, suffix, shapes, ...)                                         \
+#define ROUTINE_32(LETTERS, name, suffix, shapes, ...)                                             \
     LETTERS(CHECK_LETTER, int, name##suffix, __VA_ARGS__)
 #define ROUTINE(LETTERS, name, suffix, shapes, ...)                                                \
     LETTERS(CHECK_LETTER, int, name##suffix, __VA_ARGS__)                                          \
@@ -52,7 +52,7 @@ static inline void check_blas_signatures(void) {
 
 #undef CHECKING_SIGNATURES
 #undef PARAMETER
-#undef NARROW_ROUTINE
+#undef ROUTINE_32
 #undef ROUTINE
 
 #endif

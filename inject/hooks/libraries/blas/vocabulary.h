@@ -1,6 +1,6 @@
 // The words of routines.def. Whoever includes that file defines
 //   PARAMETER(Type, role, member, name)   one parameter, and its member of BlasCall
-//   ROUTINE and NARROW_ROUTINE            one row
+//   ROUTINE and ROUTINE_32            one row
 // A type is written with T for the routine's elements, R for its reals and Int for its sizes.
 #ifndef FIRSTNAN_INJECT_HOOKS_LIBRARIES_BLAS_VOCABULARY_H
 #define FIRSTNAN_INJECT_HOOKS_LIBRARIES_BLAS_VOCABULARY_H

@@ -1,7 +1,7 @@
-// uthash, with its memory taken from the caller's arena.
+// uthash, with its memory taken from the caller's allocator.
 #include "tests/sim/ptx/base/lookup.h"
 
-#define uthash_malloc(size) arena_allocate(arena, size)
+#define uthash_malloc(size) bump_allocate(allocator, size)
 #define uthash_free(pointer, size) ((void)0)
 #define HASH_FUNCTION(key, length, hash) HASH_FNV(key, length, hash)
 #include <uthash.h>
@@ -17,9 +17,9 @@ void *lookup_find(const Lookup *table, Text key) {
     return entry ? entry->value : NULL;
 }
 
-void lookup_add(Lookup **table, Arena *arena, Text key, void *value) {
-    Lookup *entry = ARENA_NEW(arena, Lookup, 1);
-    const char *kept = arena_copy(arena, key.start, key.length);
+void lookup_add(Lookup **table, BumpAllocator *allocator, Text key, void *value) {
+    Lookup *entry = BUMP_NEW(allocator, Lookup, 1);
+    const char *kept = bump_copy(allocator, key.start, key.length);
     entry->value = value;
     HASH_ADD_KEYPTR(hh, *table, kept, key.length, entry);
 }

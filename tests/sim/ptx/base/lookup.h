@@ -1,8 +1,8 @@
-// A hash table that lives in an arena. An empty one is a null pointer.
+// A hash table that lives in a bump allocator. An empty one is a null pointer.
 #ifndef FIRSTNAN_SIM_PTX_LOOKUP_H
 #define FIRSTNAN_SIM_PTX_LOOKUP_H
 
-#include "tests/sim/ptx/base/arena.h"
+#include "tests/sim/ptx/base/bump_allocator.h"
 #include "tests/sim/ptx/base/text.h"
 
 #include <stdint.h>
@@ -13,7 +13,7 @@ typedef struct Lookup Lookup;
 void *lookup_find(const Lookup *table, Text key);
 
 // Copies the key, which must be new.
-void lookup_add(Lookup **table, Arena *arena, Text key, void *value);
+void lookup_add(Lookup **table, BumpAllocator *allocator, Text key, void *value);
 
 static inline Text lookup_number_key(const uint64_t *number) {
     return (Text){(const char *)number, sizeof *number};

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 void builder_open_scope(Builder *builder) {
-    Scope *scope = ARENA_NEW(&builder->scratch, Scope, 1);
+    Scope *scope = BUMP_NEW(&builder->scratch, Scope, 1);
     scope->outer = builder->scope;
     scope->outer_local_bytes = builder->local_bytes;
     builder->scope = scope;
@@ -22,7 +22,7 @@ bool builder_bind(Builder *builder, Text name, Binding binding) {
         return false;
     }
     lookup_add(table, &builder->scratch, name,
-               arena_copy(&builder->scratch, &binding, sizeof binding));
+               bump_copy(&builder->scratch, &binding, sizeof binding));
     return true;
 }
 
@@ -60,9 +60,9 @@ Operand builder_registers(Builder *builder, uint32_t count) {
 Operand builder_constant(Builder *builder, uint64_t value) {
     Operand *operand = lookup_find(builder->constant_operands, lookup_number_key(&value));
     if (!operand) {
-        operand = ARENA_NEW(&builder->scratch, Operand, 1);
+        operand = BUMP_NEW(&builder->scratch, Operand, 1);
         *operand = (Operand){BANK_CONSTANT, (uint32_t)builder->constant_count};
-        *ARENA_APPEND(&builder->scratch, builder->constants, builder->constant_count) = value;
+        *BUMP_APPEND(&builder->scratch, builder->constants, builder->constant_count) = value;
         lookup_add(&builder->constant_operands, &builder->scratch, lookup_number_key(&value),
                    operand);
     }
@@ -86,5 +86,5 @@ Slot builder_slot(Builder *builder, const Declaration *declaration) {
 }
 
 void builder_emit(Builder *builder, const Instruction *op) {
-    *ARENA_APPEND(&builder->scratch, builder->instructions, builder->instruction_count) = *op;
+    *BUMP_APPEND(&builder->scratch, builder->instructions, builder->instruction_count) = *op;
 }

@@ -44,8 +44,8 @@ typedef struct {
     const PtxKernel *kernel;
     const Function *function;
     Failure *failure;
-    Arena scratch;
-    Arena *kept; // for what the code will point to
+    BumpAllocator scratch;
+    BumpAllocator *kept; // for what the code will point to
     Scope *scope;
     Instruction *instructions;
     size_t instruction_count;

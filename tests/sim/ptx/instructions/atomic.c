@@ -95,8 +95,8 @@ static void tally(Launch *launch, const unsigned char *bytes) {
     uint64_t key = (uintptr_t)bytes;
     uint64_t *count = lookup_find(launch->atomic_counts, lookup_number_key(&key));
     if (!count) {
-        count = ARENA_NEW(&launch->arena, uint64_t, 1);
-        lookup_add(&launch->atomic_counts, &launch->arena, lookup_number_key(&key), count);
+        count = BUMP_NEW(&launch->allocator, uint64_t, 1);
+        lookup_add(&launch->atomic_counts, &launch->allocator, lookup_number_key(&key), count);
     }
     launch->counters.global_atomics++;
     if (++*count > launch->counters.most_atomics_on_one_address) {

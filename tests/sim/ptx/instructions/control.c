@@ -48,9 +48,9 @@ static Text decode_name(Decoder *decoder) {
 static void refer_to_labels(Decoder *decoder, const Text *labels, uint32_t count) {
     Builder *builder = decoder->builder;
     decoder->op.target_count = count;
-    decoder->op.targets = ARENA_NEW(builder->kept, uint32_t, count);
+    decoder->op.targets = BUMP_NEW(builder->kept, uint32_t, count);
     for (uint32_t i = 0; i < count; i++) {
-        *ARENA_APPEND(&builder->scratch, builder->references, builder->reference_count) =
+        *BUMP_APPEND(&builder->scratch, builder->references, builder->reference_count) =
             (Reference){builder->scope, labels[i], decoder->op.line, &decoder->op.targets[i]};
     }
 }
@@ -77,7 +77,7 @@ static Slot slot_of(const Decoder *decoder, const Term *term) {
 }
 
 void control_decode_call(Decoder *decoder) {
-    Signature *signature = ARENA_NEW(decoder->builder->kept, Signature, 1);
+    Signature *signature = BUMP_NEW(decoder->builder->kept, Signature, 1);
     decoder->op.call = signature;
     decode_flag(decoder, "uni");
     if (decode_at(decoder, TERM_LIST)) {
@@ -89,7 +89,7 @@ void control_decode_call(Decoder *decoder) {
     if (decode_at(decoder, TERM_LIST)) {
         const Term *arguments = decode_term(decoder);
         for (size_t i = 0; i < arguments->item_count; i++) {
-            *ARENA_APPEND(decoder->builder->kept, signature->arguments, signature->argument_count) =
+            *BUMP_APPEND(decoder->builder->kept, signature->arguments, signature->argument_count) =
                 slot_of(decoder, &arguments->items[i]);
         }
     }

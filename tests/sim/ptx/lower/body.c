@@ -58,7 +58,7 @@ static void declare_params(Builder *builder, const Lexer *lexer) {
             bind_name(builder, lexer, function->params[i].name,
                       (Binding){BOUND_KERNEL_PARAM, .slot = {param.offset, param.size}});
         } else {
-            *ARENA_APPEND(builder->kept, signature->arguments, signature->argument_count) =
+            *BUMP_APPEND(builder->kept, signature->arguments, signature->argument_count) =
                 declare_param(builder, lexer, &function->params[i]);
         }
     }
@@ -91,7 +91,7 @@ static void parse_label(Builder *builder, Lexer *lexer) {
     if (lexer_accept_dotted(lexer, "branchtargets")) {
         binding.kind = BOUND_JUMP_TABLE;
         do {
-            *ARENA_APPEND(&builder->scratch, binding.labels, binding.count) =
+            *BUMP_APPEND(&builder->scratch, binding.labels, binding.count) =
                 lexer_expect_name(lexer);
         } while (lexer_accept(lexer, ','));
         lexer_expect(lexer, ';');

@@ -7,7 +7,7 @@ static bool may_leave(const Instruction *op) {
 
 static void link_block(Builder *builder, BasicBlock *block, const uint32_t *block_of) {
     const Instruction *last = &builder->instructions[block->end - 1];
-    block->successors = ARENA_NEW(&builder->scratch, uint32_t, last->target_count + 1);
+    block->successors = BUMP_NEW(&builder->scratch, uint32_t, last->target_count + 1);
     if (!may_leave(last) || last->is_guarded) {
         block->successors[block->successor_count++] = block_of[block->end];
     }
@@ -18,12 +18,12 @@ static void link_block(Builder *builder, BasicBlock *block, const uint32_t *bloc
 
 Graph graph_build(Builder *builder) {
     Graph graph = {0};
-    uint32_t *block_of = ARENA_NEW(&builder->scratch, uint32_t, builder->instruction_count);
+    uint32_t *block_of = BUMP_NEW(&builder->scratch, uint32_t, builder->instruction_count);
     BasicBlock *block = NULL;
     for (uint32_t i = 0; i < builder->instruction_count; i++) {
         const Instruction *op = &builder->instructions[i];
         if (!block || op->is_target || may_leave(op - 1)) {
-            block = ARENA_APPEND(&builder->scratch, graph.blocks, graph.block_count);
+            block = BUMP_APPEND(&builder->scratch, graph.blocks, graph.block_count);
             block->first = i;
         }
         block->end = i + 1;
@@ -47,8 +47,8 @@ static uint32_t last_unseen(const BasicBlock *block, const bool *seen) {
 
 // Reverse postorder. Going first to what is later in the text ranks a loop's exit after its body.
 void graph_rank(Builder *builder, const Graph *graph) {
-    bool *seen = ARENA_NEW(&builder->scratch, bool, graph->block_count);
-    uint32_t *path = ARENA_NEW(&builder->scratch, uint32_t, graph->block_count);
+    bool *seen = BUMP_NEW(&builder->scratch, bool, graph->block_count);
+    uint32_t *path = BUMP_NEW(&builder->scratch, uint32_t, graph->block_count);
     uint32_t rank = (uint32_t)builder->instruction_count;
     seen[0] = true;
     for (size_t depth = 1; depth > 0;) {

@@ -13,16 +13,16 @@ static void build(void *argument) {
 }
 
 static const Code *keep(Builder *builder) {
-    Row *constants = ARENA_NEW(builder->kept, Row, builder->constant_count);
+    Row *constants = BUMP_NEW(builder->kept, Row, builder->constant_count);
     for (size_t i = 0; i < builder->constant_count; i++) {
         for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
             constants[i].lane[lane] = builder->constants[i];
         }
     }
     builder->code.constants = constants;
-    builder->code.instructions = arena_copy(builder->kept, builder->instructions,
-                                            builder->instruction_count * sizeof(Instruction));
-    return arena_copy(builder->kept, &builder->code, sizeof(Code));
+    builder->code.instructions = bump_copy(builder->kept, builder->instructions,
+                                           builder->instruction_count * sizeof(Instruction));
+    return bump_copy(builder->kept, &builder->code, sizeof(Code));
 }
 
 const Code *lower_function(const PtxKernel *kernel, const Symbol *function, Failure *failure) {
@@ -33,15 +33,17 @@ const Code *lower_function(const PtxKernel *kernel, const Symbol *function, Fail
     }
     PtxModule *module = kernel->module;
     Failure own; // so that the lock and the scratch are released first
-    Builder builder = {
-        .kernel = kernel, .function = &function->function, .failure = &own, .kept = &module->arena};
+    Builder builder = {.kernel = kernel,
+                       .function = &function->function,
+                       .failure = &own,
+                       .kept = &module->allocator};
     pthread_mutex_lock(&module->lock);
     if (!*slot && failure_catch(&own, build, &builder) == PTX_OK) {
         __atomic_store_n(slot, keep(&builder), __ATOMIC_RELEASE);
     }
     code = *slot;
     pthread_mutex_unlock(&module->lock);
-    arena_release(&builder.scratch);
+    bump_release(&builder.scratch);
     if (!code) {
         failure_raise(failure, PTX_UNSUPPORTED, "%s, in kernel %s", own.message.text,
                       kernel->info.name);
@@ -53,7 +55,8 @@ const Code *lower_kernel(const PtxKernel *kernel, Failure *failure) {
     PtxModule *module = kernel->module;
     pthread_mutex_lock(&module->lock);
     if (!kernel->code) {
-        ((PtxKernel *)kernel)->code = ARENA_NEW(&module->arena, const Code *, module->symbol_count);
+        ((PtxKernel *)kernel)->code =
+            BUMP_NEW(&module->allocator, const Code *, module->symbol_count);
     }
     pthread_mutex_unlock(&module->lock);
     for (size_t i = 0; i < kernel->reached_count; i++) {

@@ -124,8 +124,8 @@ static void assign_rows(const Allocator *allocator) {
     Builder *builder = allocator->builder;
     Code *code = &builder->code;
     size_t positions = builder->instruction_count + 1;
-    Lifetime **starting = ARENA_NEW(&builder->scratch, Lifetime *, positions);
-    Lifetime **ending = ARENA_NEW(&builder->scratch, Lifetime *, positions);
+    Lifetime **starting = BUMP_NEW(&builder->scratch, Lifetime *, positions);
+    Lifetime **ending = BUMP_NEW(&builder->scratch, Lifetime *, positions);
     for (uint32_t i = 0; i < builder->register_count; i++) {
         Lifetime *lifetime = &allocator->lifetimes[i];
         if (lifetime->is_used) {
@@ -135,7 +135,7 @@ static void assign_rows(const Allocator *allocator) {
             code->unset_count += lifetime->first == 0;
         }
     }
-    uint32_t *free_rows = ARENA_NEW(&builder->scratch, uint32_t, builder->register_count);
+    uint32_t *free_rows = BUMP_NEW(&builder->scratch, uint32_t, builder->register_count);
     size_t free_count = 0;
     for (size_t position = 0; position < positions; position++) {
         for (Lifetime *born = starting[position]; born; born = born->next_to_start) {
@@ -148,12 +148,12 @@ static void assign_rows(const Allocator *allocator) {
 }
 
 void registers_allocate(Builder *builder, const Graph *graph) {
-    Arena *arena = &builder->scratch;
+    BumpAllocator *scratch = &builder->scratch;
     size_t words = builder->register_count / SET_BITS + 1;
     Allocator allocator = {builder, graph, words,
-                           ARENA_NEW(arena, uint64_t, words * graph->block_count),
-                           ARENA_NEW(arena, Lifetime, builder->register_count)};
-    uint64_t *live = ARENA_NEW(arena, uint64_t, words);
+                           BUMP_NEW(scratch, uint64_t, words * graph->block_count),
+                           BUMP_NEW(scratch, Lifetime, builder->register_count)};
+    uint64_t *live = BUMP_NEW(scratch, uint64_t, words);
     solve_liveness(&allocator, live);
     measure_lifetimes(&allocator, live);
     assign_rows(&allocator);

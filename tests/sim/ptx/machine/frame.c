@@ -11,7 +11,7 @@ static void widen_stacks(Warp *warp, uint64_t needed) {
     uint64_t stride = 2 * warp->local_stride > needed ? 2 * warp->local_stride : needed;
     // An odd number of cache lines keeps the lanes out of each other's cache sets.
     stride = align_up(stride, CACHE_LINE) | CACHE_LINE;
-    unsigned char *stacks = arena_allocate(&warp->launch->arena, stride * WARP_SIZE);
+    unsigned char *stacks = bump_allocate(&warp->launch->allocator, stride * WARP_SIZE);
     if (warp->local) {
         FOR_ALL_LANES(lane) {
             memcpy(stacks + lane * stride, warp->local + lane * warp->local_stride,
@@ -43,10 +43,10 @@ static Frame *take_frame(Launch *launch, uint32_t register_count) {
     if (frame) {
         launch->spare_frames = frame->caller;
     } else {
-        frame = ARENA_NEW(&launch->arena, Frame, 1);
+        frame = BUMP_NEW(&launch->allocator, Frame, 1);
     }
     if (frame->register_capacity < register_count) {
-        frame->registers = ARENA_NEW(&launch->arena, Row, register_count);
+        frame->registers = BUMP_NEW(&launch->allocator, Row, register_count);
         frame->register_capacity = register_count;
     }
     return frame;

@@ -103,7 +103,7 @@ typedef struct Launch {
     const PtxMemory *memory;
     PtxCounters counters;
     Failure failure;
-    Arena arena;
+    BumpAllocator allocator;
     unsigned thread_count;
     unsigned warp_count;
     uint16_t *thread_ids[3]; // x, y and z of each lane of each warp

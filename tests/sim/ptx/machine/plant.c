@@ -45,15 +45,15 @@ static bool takes_only_halves(const char *name) {
 }
 
 void plant_prepare(Launch *launch) {
-    launch->planter = ARENA_NEW(&launch->arena, Planter, 1);
+    launch->planter = BUMP_NEW(&launch->allocator, Planter, 1);
     launch->planter->loads_are_halves = takes_only_halves(launch->kernel->info.name);
 }
 
 static void remember(Warp *warp, const Row *values, Type type, Lanes lanes) {
-    Arena *arena = &warp->launch->arena;
-    warp->history = warp->history ? warp->history : ARENA_NEW(arena, FloatHistory, 1);
+    BumpAllocator *allocator = &warp->launch->allocator;
+    warp->history = warp->history ? warp->history : BUMP_NEW(allocator, FloatHistory, 1);
     Recent **of_size = &warp->history->by_size[type.bits / 8];
-    Recent *recent = *of_size = *of_size ? *of_size : ARENA_NEW(arena, Recent, 1);
+    Recent *recent = *of_size = *of_size ? *of_size : BUMP_NEW(allocator, Recent, 1);
     size_t slot = recent->count++ % HISTORY_DEPTH;
     recent->values[slot] = *values;
     recent->lanes[slot] = lanes;

@@ -23,7 +23,7 @@ static uint64_t parse_address(Lexer *lexer, PtxModule *module, Symbol *variable)
     if (!target || target->span.address == 0) {
         lexer_fail(lexer, "the address of %.*s is not known here", TEXT_ARGS(name));
     }
-    *ARENA_APPEND(&module->arena, variable->uses, variable->use_count) = target->index;
+    *BUMP_APPEND(&module->allocator, variable->uses, variable->use_count) = target->index;
     bool windowed = generic && target->declaration.space == SPACE_CONST;
     return target->span.address + (windowed ? space_window(SPACE_CONST) : 0) +
            literal_parse_offset(lexer);

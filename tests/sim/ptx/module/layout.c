@@ -5,9 +5,9 @@ enum {
     DYNAMIC_SHARED_ALIGNMENT = 16
 };
 
-static void lay_out_params(PtxKernel *kernel, Arena *arena) {
+static void lay_out_params(PtxKernel *kernel, BumpAllocator *allocator) {
     const Function *function = &kernel->entry->function;
-    PtxParam *params = ARENA_NEW(arena, PtxParam, function->param_count);
+    PtxParam *params = BUMP_NEW(allocator, PtxParam, function->param_count);
     size_t end = 0;
     for (size_t i = 0; i < function->param_count; i++) {
         const Declaration *param = &function->params[i];
@@ -22,14 +22,14 @@ static void lay_out_params(PtxKernel *kernel, Arena *arena) {
 // `reached_by` holds, for each symbol, the last entry that was found to lead to it.
 static void find_reached(PtxKernel *kernel, const Symbol **reached_by) {
     PtxModule *module = kernel->module;
-    *ARENA_APPEND(&module->arena, kernel->reached, kernel->reached_count) = kernel->entry->index;
+    *BUMP_APPEND(&module->allocator, kernel->reached, kernel->reached_count) = kernel->entry->index;
     for (size_t i = 0; i < kernel->reached_count; i++) {
         const Symbol *user = module->symbols[kernel->reached[i]];
         for (size_t j = 0; j < user->use_count; j++) {
             size_t used = user->uses[j];
             if (reached_by[used] != kernel->entry && !module->symbols[used]->function.is_kernel) {
                 reached_by[used] = kernel->entry;
-                *ARENA_APPEND(&module->arena, kernel->reached, kernel->reached_count) = used;
+                *BUMP_APPEND(&module->allocator, kernel->reached, kernel->reached_count) = used;
             }
         }
     }
@@ -51,24 +51,24 @@ static size_t static_shared_unit(const PtxModule *module) {
     return unit;
 }
 
-static void lay_out_shared(PtxKernel *kernel, size_t unit, Arena *arena) {
+static void lay_out_shared(PtxKernel *kernel, size_t unit, BumpAllocator *allocator) {
     size_t end = 0;
     for (size_t i = 0; i < kernel->reached_count; i++) {
         uint64_t index = kernel->reached[i];
         const Declaration *variable = &kernel->module->symbols[index]->declaration;
         if (variable->space == SPACE_SHARED && !is_dynamic_shared(variable)) {
-            uint64_t *offset = ARENA_NEW(arena, uint64_t, 1);
+            uint64_t *offset = BUMP_NEW(allocator, uint64_t, 1);
             *offset = align_up(end, variable->alignment);
             end = *offset + variable->size;
-            lookup_add(&kernel->shared_addresses, arena, lookup_number_key(&index), offset);
+            lookup_add(&kernel->shared_addresses, allocator, lookup_number_key(&index), offset);
         }
     }
     kernel->info.static_shared_bytes = align_up(end, unit);
 }
 
 void layout_kernels(PtxModule *module) {
-    Arena *arena = &module->arena;
-    const Symbol **reached_by = ARENA_NEW(arena, const Symbol *, module->symbol_count);
+    BumpAllocator *allocator = &module->allocator;
+    const Symbol **reached_by = BUMP_NEW(allocator, const Symbol *, module->symbol_count);
     size_t shared_unit = static_shared_unit(module);
     for (size_t i = 0; i < module->symbol_count; i++) {
         const Symbol *entry = module->symbols[i];
@@ -76,14 +76,15 @@ void layout_kernels(PtxModule *module) {
             continue;
         }
         Text name = entry->declaration.name;
-        PtxKernel *kernel = ARENA_APPEND(arena, module->kernels, module->kernel_count);
+        PtxKernel *kernel = BUMP_APPEND(allocator, module->kernels, module->kernel_count);
         kernel->module = module;
         kernel->entry = entry;
-        kernel->info.name = memcpy(arena_allocate(arena, name.length + 1), name.start, name.length);
+        kernel->info.name =
+            memcpy(bump_allocate(allocator, name.length + 1), name.start, name.length);
         kernel->info.max_threads = entry->function.max_threads;
-        lay_out_params(kernel, arena);
+        lay_out_params(kernel, allocator);
         find_reached(kernel, reached_by);
-        lay_out_shared(kernel, shared_unit, arena);
+        lay_out_shared(kernel, shared_unit, allocator);
     }
 }
 

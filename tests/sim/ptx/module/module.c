@@ -19,12 +19,12 @@ typedef struct {
 static Symbol *declare(PtxModule *module, Lookup **table, Text key, const Declaration *declared) {
     Symbol *symbol = lookup_find(*table, key);
     if (!symbol) {
-        symbol = ARENA_NEW(&module->arena, Symbol, 1);
+        symbol = BUMP_NEW(&module->allocator, Symbol, 1);
         symbol->index = module->symbol_count;
-        module->symbols =
-            arena_extend(&module->arena, module->symbols, module->symbol_count, sizeof(Symbol *));
+        module->symbols = bump_extend(&module->allocator, module->symbols, module->symbol_count,
+                                      sizeof(Symbol *));
         module->symbols[module->symbol_count++] = symbol;
-        lookup_add(table, &module->arena, key, symbol);
+        lookup_add(table, &module->allocator, key, symbol);
     }
     if (!symbol->is_defined) {
         symbol->declaration = *declared;
@@ -79,7 +79,7 @@ static void parse_variables(Loader *loader, Symbol *owner, bool is_extern) {
                 ? declare(module, &module->by_position, lookup_number_key(&position), &declaration)
                 : declare(module, &module->by_name, declaration.name, &declaration);
         if (owner) {
-            *ARENA_APPEND(&module->arena, owner->uses, owner->use_count) = variable->index;
+            *BUMP_APPEND(&module->allocator, owner->uses, owner->use_count) = variable->index;
         }
         if (!is_extern && !declaration.is_extern) {
             define_variable(loader, variable);
@@ -110,17 +110,17 @@ static void skim_body(Loader *loader, Symbol *function) {
         const Symbol *used =
             token.kind == TOKEN_NAME ? lookup_find(module->by_name, token.text) : NULL;
         if (used) {
-            *ARENA_APPEND(&module->arena, function->uses, function->use_count) = used->index;
+            *BUMP_APPEND(&module->allocator, function->uses, function->use_count) = used->index;
         }
     } while (depth > 0);
 }
 
-static void parse_params(Lexer *lexer, Arena *arena, Function *function) {
+static void parse_params(Lexer *lexer, BumpAllocator *allocator, Function *function) {
     if (!lexer_accept(lexer, '(') || lexer_accept(lexer, ')')) {
         return;
     }
     do {
-        *ARENA_APPEND(arena, function->params, function->param_count) = declaration_parse(lexer);
+        *BUMP_APPEND(allocator, function->params, function->param_count) = declaration_parse(lexer);
     } while (lexer_accept(lexer, ','));
     lexer_expect(lexer, ')');
 }
@@ -153,7 +153,7 @@ static void parse_function(Loader *loader) {
         lexer_expect(lexer, ')');
     }
     Declaration declaration = {.space = SPACE_CODE, .name = lexer_expect_name(lexer)};
-    parse_params(lexer, &module->arena, &function);
+    parse_params(lexer, &module->allocator, &function);
     parse_tuning(lexer, &function);
     function.body = *lexer;
 
@@ -197,7 +197,7 @@ static void parse_directive(Loader *loader) {
 }
 
 void module_parse(PtxModule *module, const char *text, const PtxMemory *memory, Failure *failure) {
-    const char *kept = arena_copy(&module->arena, text, strlen(text) + 1);
+    const char *kept = bump_copy(&module->allocator, text, strlen(text) + 1);
     Loader loader = {lexer_start(kept, failure), module, memory};
     if (!lexer_at_dotted(&loader.lexer, "version")) {
         lexer_fail_expecting(&loader.lexer, ".version");

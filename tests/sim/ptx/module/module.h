@@ -47,8 +47,8 @@ struct PtxKernel {
 };
 
 struct PtxModule {
-    Arena arena;
-    pthread_mutex_t lock; // over what changes after loading: the arena and the code
+    BumpAllocator allocator;
+    pthread_mutex_t lock; // over what changes after loading: the allocator and the code
     Symbol **symbols;
     size_t symbol_count;
     Lookup *by_name;

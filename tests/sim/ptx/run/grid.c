@@ -48,9 +48,9 @@ static Block *take_block(Grid *grid) {
         grid->spare = block->next;
         return block;
     }
-    block = ARENA_NEW(&launch->arena, Block, 1);
-    block->shared = arena_allocate(&launch->arena, launch->shared_bytes);
-    block->warps = ARENA_NEW(&launch->arena, Warp, launch->warp_count);
+    block = BUMP_NEW(&launch->allocator, Block, 1);
+    block->shared = bump_allocate(&launch->allocator, launch->shared_bytes);
+    block->warps = BUMP_NEW(&launch->allocator, Warp, launch->warp_count);
     for (unsigned i = 0; i < launch->warp_count; i++) {
         block->warps[i].launch = launch;
         block->warps[i].block = block;
@@ -126,7 +126,7 @@ static void number_threads(Launch *launch) {
     const unsigned *shape = launch->request->block;
     uint16_t **ids = launch->thread_ids;
     for (unsigned axis = 0; axis < 3; axis++) {
-        ids[axis] = ARENA_NEW(&launch->arena, uint16_t, (size_t)launch->warp_count * WARP_SIZE);
+        ids[axis] = BUMP_NEW(&launch->allocator, uint16_t, (size_t)launch->warp_count * WARP_SIZE);
     }
     for (unsigned z = 0, thread = 0; z < shape[2]; z++) {
         for (unsigned y = 0; y < shape[1]; y++) {
@@ -156,7 +156,7 @@ static void prepare(Launch *launch) {
     launch->thread_count = (unsigned)threads;
     launch->warp_count = (launch->thread_count + WARP_SIZE - 1) / WARP_SIZE;
     launch->shared_bytes = kernel->info.static_shared_bytes + request->dynamic_shared_bytes;
-    launch->params = arena_copy(&launch->arena, request->params, kernel->info.param_bytes);
+    launch->params = bump_copy(&launch->allocator, request->params, kernel->info.param_bytes);
     number_threads(launch);
     if (request->plant_nan) {
         plant_prepare(launch);

@@ -32,26 +32,26 @@ static Term parse_address(Lexer *lexer) {
     return term;
 }
 
-static Term parse_group(Lexer *lexer, Arena *arena, TermKind kind, char closer) {
+static Term parse_group(Lexer *lexer, BumpAllocator *allocator, TermKind kind, char closer) {
     Term term = {.kind = kind};
     if (!lexer_at(lexer, closer)) {
         do {
-            *ARENA_APPEND(arena, term.items, term.item_count) = parse_scalar(lexer);
+            *BUMP_APPEND(allocator, term.items, term.item_count) = parse_scalar(lexer);
         } while (lexer_accept(lexer, ','));
     }
     lexer_expect(lexer, closer);
     return term;
 }
 
-static Term parse_term(Lexer *lexer, Arena *arena) {
+static Term parse_term(Lexer *lexer, BumpAllocator *allocator) {
     if (lexer_accept(lexer, '[')) {
         return parse_address(lexer);
     }
     if (lexer_accept(lexer, '{')) {
-        return parse_group(lexer, arena, TERM_VECTOR, '}');
+        return parse_group(lexer, allocator, TERM_VECTOR, '}');
     }
     if (lexer_accept(lexer, '(')) {
-        return parse_group(lexer, arena, TERM_LIST, ')');
+        return parse_group(lexer, allocator, TERM_LIST, ')');
     }
     return parse_scalar(lexer);
 }
@@ -67,7 +67,7 @@ static void parse_opcode(Lexer *lexer, Statement *statement) {
     }
 }
 
-void statement_parse(Lexer *lexer, Arena *arena, Statement *statement) {
+void statement_parse(Lexer *lexer, BumpAllocator *allocator, Statement *statement) {
     statement->line = lexer->token.line;
     statement->guard = (Term){.kind = TERM_NAME};
     if (lexer_accept(lexer, '@')) {
@@ -78,7 +78,7 @@ void statement_parse(Lexer *lexer, Arena *arena, Statement *statement) {
     statement->term_count = 0;
     if (!lexer_at(lexer, ';')) {
         do {
-            statement->terms[statement->term_count++] = parse_term(lexer, arena);
+            statement->terms[statement->term_count++] = parse_term(lexer, allocator);
         } while (statement->term_count < MAX_TERMS && lexer_accept(lexer, ','));
     }
     lexer_expect(lexer, ';');

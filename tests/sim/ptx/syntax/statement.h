@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_SIM_PTX_STATEMENT_H
 #define FIRSTNAN_SIM_PTX_STATEMENT_H
 
-#include "tests/sim/ptx/base/arena.h"
+#include "tests/sim/ptx/base/bump_allocator.h"
 #include "tests/sim/ptx/syntax/literal.h"
 
 enum {
@@ -41,6 +41,6 @@ typedef struct {
     size_t term_count;
 } Statement;
 
-void statement_parse(Lexer *lexer, Arena *arena, Statement *statement);
+void statement_parse(Lexer *lexer, BumpAllocator *allocator, Statement *statement);
 
 #endif

@@ -1,6 +1,6 @@
 // What one replay of a graph does, as the ops and transfers that the tracker is told of.
-#ifndef FIRSTNAN_INJECT_GRAPHS_SCRIPT_H
-#define FIRSTNAN_INJECT_GRAPHS_SCRIPT_H
+#ifndef FIRSTNAN_INJECT_GRAPHS_REPLAY_H
+#define FIRSTNAN_INJECT_GRAPHS_REPLAY_H
 
 #include "inject/check/check.h"
 #include "inject/recorder/call_sites.h"
@@ -10,38 +10,38 @@
 typedef struct {
     QueuedOp op;
     CallStack stack;
-    RelaySource source; // its `stage` is 0 if the op has no check
-    Stage stage;
+    NodeResult result; // its `slot` is 0 if the op has no check
+    ResultSlot slot;
 } NodeOp;
 
 typedef struct {
     NodeOp *op; // or else
     Transfer transfer;
-} Line;
+} ReplayEntry;
 
-// A zeroed script is empty. Its lines are in an order in which the graph could run.
+// A zeroed replay is empty. Its entries are in an order in which the graph could run.
 typedef struct {
-    LIST(Line) lines;
+    LIST(ReplayEntry) entries;
     CallSites sites; // each has a place in `counts`
     LIST(unsigned) counts;
-} Script;
+} Replay;
 
 // These two give the next number among the nodes with that name and stack. All three fail only when
 // memory runs out.
-NodeOp *script_add_op(Script *script, const char *name, const CallStack *stack);
-bool script_skip_op(Script *script, const char *name, const CallStack *stack);
-bool script_add_transfer(Script *script, Transfer transfer);
+NodeOp *replay_add_op(Replay *replay, const char *name, const CallStack *stack);
+bool replay_skip_op(Replay *replay, const char *name, const CallStack *stack);
+bool replay_add_transfer(Replay *replay, Transfer transfer);
 
 // Takes back the op that was added last, though not its number.
-void script_remove_op(Script *script);
+void replay_remove_op(Replay *replay);
 
-void script_free(Script *script);
+void replay_free(Replay *replay);
 
 // Whether its scans read nothing that has been freed or unmapped since they were planned.
-bool script_is_readable(const Script *script, CUdevice device);
+bool replay_is_readable(const Replay *replay, CUdevice device);
 
 // The graph has just been launched on the stream. Counts its ops, and queues the moving of their
 // results. False if some result stays where it is, so that the graph's memory needs clearing.
-bool script_play(const Script *script, const Stream *stream);
+bool replay_submit(const Replay *replay, const Stream *stream);
 
 #endif
