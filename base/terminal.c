@@ -6,10 +6,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum {
-    USUAL_COLUMNS = 80
-};
-
 // UTF-8 sorts as its code points do.
 static bool is_unsafe(const char *character, size_t length) {
     static const char *const ranges[][2] = {
@@ -86,8 +82,6 @@ bool terminal_wants_colour(int descriptor) {
 
 unsigned terminal_columns(int descriptor) {
     struct winsize size;
-    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) {
-        return 0;
-    }
-    return size.ws_col > 0 ? size.ws_col : USUAL_COLUMNS;
+    bool is_known = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    return is_known ? size.ws_col : USUAL_COLUMNS;
 }

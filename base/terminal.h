@@ -4,6 +4,10 @@
 
 #include "base/text.h"
 
+enum {
+    USUAL_COLUMNS = 100
+};
+
 // Adds exactly one line, starting "firstnan: ". Control characters and bytes that are not UTF-8
 // appear as \xNN, so that no name can steer the terminal or forge a line.
 void terminal_line(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -19,7 +23,7 @@ bool terminal_opens_command(const char *string);
 // Whether it is a terminal that can show colour, and the user has not set NO_COLOR.
 bool terminal_wants_colour(int descriptor);
 
-// 0 unless it is a terminal.
+// The width of the terminal. A pipe, a file and a terminal of unknown size get USUAL_COLUMNS.
 unsigned terminal_columns(int descriptor);
 
 #endif

@@ -121,7 +121,8 @@ static bool render(const ReportOptions *options) {
     RenderOptions how = {.report_path = options->report,
                          .folder = folder,
                          .colour = !options->output && terminal_wants_colour(STDOUT_FILENO),
-                         .columns = options->output ? 0 : terminal_columns(STDOUT_FILENO)};
+                         .columns =
+                             options->output ? USUAL_COLUMNS : terminal_columns(STDOUT_FILENO)};
     char *text = allocated(format->render(&report, &how));
     bool delivered = deliver(options, format->kind, text);
     free(text);

@@ -6,14 +6,15 @@
 enum {
     LABEL_INDENT = 2,
     LABEL_COLUMNS = 11,
-    MIN_TEXT_COLUMNS = 8
+    MIN_TEXT_COLUMNS = 8,
+    MAX_WORD_COLUMNS = 1000 // in a layout with `max_rows`
 };
 
 static const char ellipsis[] = "...";
 static const char escaped_colon[] = "\\x3a";
 static const char dim[] = "2";
 
-// A part of a line that fills one row.
+// The part of a line that is printed before the next newline.
 typedef struct {
     size_t length;
     bool is_cut;
@@ -21,13 +22,15 @@ typedef struct {
 } Row;
 
 static const char *prefix_of(const Layout *layout, const Line *line) {
-    const char *prefix = line->role.label ? layout->fact_prefix : layout->heading_prefix;
-    return prefix ? prefix : "";
+    return !line->role.label && layout->heading_prefix ? layout->heading_prefix : "";
+}
+
+static size_t margin_of(const Layout *layout, const Line *line) {
+    return line->role.label ? LABEL_INDENT + LABEL_COLUMNS : strlen(prefix_of(layout, line));
 }
 
 static size_t text_columns(const Layout *layout, const Line *line) {
-    size_t margin =
-        strlen(prefix_of(layout, line)) + (line->role.label ? LABEL_INDENT + LABEL_COLUMNS : 0);
+    size_t margin = margin_of(layout, line);
     if (layout->columns == 0) {
         return SIZE_MAX;
     }
@@ -50,7 +53,7 @@ static size_t bytes_that_fit(const char *text, size_t columns) {
     return length;
 }
 
-// GitHub's runner obeys a line that starts with "::", after blank space of any kind. Gives the
+// GitHub's runner obeys a line that starts with "::", after blank space of any kind. Returns the
 // first of those colons, or NULL.
 static const char *leading_colons(const char *text) {
     while (*text == ' ' || (unsigned char)*text >= 0x80) {
@@ -59,27 +62,75 @@ static const char *leading_colons(const char *text) {
     return strncmp(text, "::", 2) == 0 ? text : NULL;
 }
 
+// A word that starts with a quote runs as far as a shell would read it, if its quotes are closed.
+static size_t word_length(const char *word) {
+    size_t length = 0;
+    bool is_quoted = false;
+    for (; word[0] == '\'' && word[length] && (is_quoted || word[length] != ' '); length++) {
+        bool is_escaped = !is_quoted && length > 0 && word[length - 1] == '\\';
+        is_quoted ^= word[length] == '\'' && !is_escaped;
+    }
+    return length > 0 && !is_quoted ? length : strcspn(word, " ");
+}
+
+// The length up to the first place where `text` may be wrapped. A flag stays with its value.
+static size_t unbroken_length(const char *text) {
+    size_t start = strspn(text, " ");
+    size_t end = start + word_length(text + start);
+    bool has_value = strncmp(text + start, "--", 2) == 0 && text[end] == ' ';
+    return has_value ? end + 1 + word_length(text + end + 1) : end;
+}
+
+// Takes the words that fit, and the first one even if it does not.
+static size_t words_that_fit(const char *text, size_t columns) {
+    size_t limit = bytes_that_fit(text, columns);
+    size_t length = unbroken_length(text);
+    while (text[length] && length + unbroken_length(text + length) <= limit) {
+        length += unbroken_length(text + length);
+    }
+    return length;
+}
+
 static Row next_row(const Layout *layout, const Line *line, const char *text, size_t index) {
     size_t columns =
         text_columns(layout, line) - (leading_colons(text) ? strlen(escaped_colon) - 1 : 0);
-    size_t length = bytes_that_fit(text, columns);
     bool is_code = line->role.style == STYLE_CODE || line->role.style == STYLE_MARKED_CODE;
-    if (text[length] == '\0' || (is_code && layout->max_rows == 0)) {
+    bool may_cut = layout->max_rows > 0;
+    if (!line->role.label || (is_code && !may_cut) || text[bytes_that_fit(text, columns)] == '\0') {
         return (Row){.length = strlen(text)};
     }
-    if (is_code || index + 1 == layout->max_rows) {
+    if (is_code) {
         return (Row){.length = bytes_that_fit(text, columns - strlen(ellipsis)), .is_cut = true};
     }
-    const char *space = memrchr(text + 1, ' ', length);
-    length = space ? (size_t)(space - text) : length;
+    bool is_last = index + 1 == layout->max_rows;
+    size_t length = words_that_fit(text, is_last ? columns - strlen(ellipsis) - 1 : columns);
+    if (may_cut && length > bytes_that_fit(text, MAX_WORD_COLUMNS)) {
+        return (Row){.length = bytes_that_fit(text, MAX_WORD_COLUMNS), .is_cut = true};
+    }
     const char *rest = text + length + strspn(text + length, " ");
+    if (is_last && *rest) {
+        return (Row){.length = length + 1, .is_cut = true};
+    }
     return (Row){.length = length, .rest = *rest ? rest : NULL};
+}
+
+// A terminal folds a row that is wider than itself.
+static size_t screen_rows(const Layout *layout, const Line *line, const char *text, Row row) {
+    size_t width = margin_of(layout, line) + (row.is_cut ? strlen(ellipsis) : 0) +
+                   (leading_colons(text) ? strlen(escaped_colon) - 1 : 0);
+    for (size_t i = 0; i < row.length; i += text_utf8_length(text + i)) {
+        width += text_utf8_length(text + i) > 1 ? 2 : 1;
+    }
+    return layout->columns > 0 ? (width + layout->columns - 1) / layout->columns : 1;
 }
 
 size_t layout_rows(const Layout *layout, const Line *line) {
     size_t rows = 0;
-    for (const char *rest = line->text; rest; rows++) {
-        rest = next_row(layout, line, rest, rows).rest;
+    const char *rest = line->text;
+    for (size_t index = 0; rest; index++) {
+        Row row = next_row(layout, line, rest, index);
+        rows += screen_rows(layout, line, rest, row);
+        rest = row.rest;
     }
     return rows;
 }
@@ -122,11 +173,7 @@ static void add_line(Text *text, const Layout *layout, const Line *line, bool sh
     const char *rest = line->text;
     for (size_t index = 0; rest; index++) {
         Row row = next_row(layout, line, rest, index);
-        if (index == 0) {
-            add_styled(text, layout, dim, prefix, strlen(prefix));
-        } else {
-            text_printf(text, "%*s", (int)strlen(prefix), "");
-        }
+        add_styled(text, layout, dim, prefix, strlen(prefix));
         if (line->role.label) {
             const char *label = shows_label && index == 0 ? line->role.label : "";
             text_printf(text, "%*s", LABEL_INDENT, "");

@@ -14,7 +14,7 @@ typedef struct {
     const char *report_path, *html_path; // for the summary to name
     const char *folder;                  // paths within it are shown relative to it
     bool colour;
-    unsigned columns; // of the terminal; 0 keeps each fact on one line, as suits a log
+    unsigned columns; // the width at which plain text is wrapped, or 0 for none
 } RenderOptions;
 
 // Each text is to be freed, and is NULL if memory runs out.

@@ -9,21 +9,11 @@
 #include "reports/render/run_outline.h"
 
 enum {
-    LOG_COLUMNS = 1000,
-    ROWS_PER_LINE = 5
+    ROWS_PER_FACT = 5
 };
 
-// In a log, each line says whose it is. A terminal has no columns to spare for that.
-static Layout layout_for(const RenderOptions *options) {
-    bool is_log = options->columns == 0;
-    return (Layout){.heading_prefix = "firstnan: ",
-                    .fact_prefix = is_log ? "firstnan: " : NULL,
-                    .columns = is_log ? LOG_COLUMNS : options->columns,
-                    .max_rows = is_log ? 1 : ROWS_PER_LINE,
-                    .colour = options->colour};
-}
-
-// The lines before this one in order of priority, and then of place, are kept.
+// The first line that does not fit, with lines ordered by priority and then by position. The lines
+// before it are kept, and the essential ones always are.
 typedef struct {
     Priority priority;
     size_t index;
@@ -34,10 +24,10 @@ static Cut find_cut(const Outline *outline, const Layout *layout, size_t rows_le
         for (size_t i = 0; i < outline->lines.count; i++) {
             const Line *line = &outline->lines.items[i];
             size_t rows = line->role.priority == priority ? layout_rows(layout, line) : 0;
-            if (rows > rows_left) {
+            if (rows > rows_left && priority != PRIORITY_ESSENTIAL) {
                 return (Cut){priority, i};
             }
-            rows_left -= rows;
+            rows_left -= rows < rows_left ? rows : rows_left;
         }
     }
     return (Cut){PRIORITY_COUNT, 0};
@@ -79,7 +69,10 @@ static void outline_how_to_see_all(Outline *outline) {
 
 char *render_summary(const Report *report, const RenderOptions *options) {
     Outline outline = {.report = report, .options = options, .is_brief = true};
-    Layout layout = layout_for(options);
+    Layout layout = {.heading_prefix = "firstnan: ",
+                     .columns = options->columns,
+                     .max_rows = ROWS_PER_FACT,
+                     .colour = options->colour};
     const Finding *first_bad = report_first_bad(report);
     outline_verdict(&outline);
     if (first_bad) {

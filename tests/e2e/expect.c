@@ -64,8 +64,29 @@ void expect_status(const Run *run, int status) {
     cr_assert_eq(run->status, status, "expected exit status %d\n%s", status, run_describe(run));
 }
 
+static bool starts_with_wrapped(const char *whole, const char *part) {
+    static const char wrap[] = "\n             "; // a fact goes on below its label's column
+    for (; *part; part++) {
+        if (*part == ' ' && strncmp(whole, wrap, strlen(wrap)) == 0) {
+            whole += strlen(wrap);
+        } else if (*whole++ != *part) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool has_text(const char *whole, const char *part) {
+    while (!starts_with_wrapped(whole, part)) {
+        if (*whole++ == '\0') {
+            return false;
+        }
+    }
+    return true;
+}
+
 void expect_contains(const char *whole, const char *part) {
-    cr_assert_not_null(strstr(whole, part), "expected \"%s\" in:\n%s", part, whole);
+    cr_assert(has_text(whole, part), "expected \"%s\" in:\n%s", part, whole);
 }
 
 void expect_text(const Run *run, const char *path, const char *expected) {

@@ -68,8 +68,11 @@ double sim_counter(const Run *run, const char *path); // true counts as 1
 // The command, how it ended and its standard error, for the message of an assertion.
 const char *run_describe(const Run *run);
 
+// Whether `part` occurs in `whole`, where firstnan may have wrapped it at any of its spaces.
+bool has_text(const char *whole, const char *part);
+
 void expect_status(const Run *run, int status);
-void expect_contains(const char *whole, const char *part);
+void expect_contains(const char *whole, const char *part); // as `has_text` sees it
 void expect_text(const Run *run, const char *path, const char *expected);
 void expect_number(const Run *run, const char *path, double expected);
 // Status 0, the verdict `clean`, no finding, and at least one op with all of them checked.

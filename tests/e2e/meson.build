@@ -80,6 +80,14 @@ foreach target : ['simulator', 'gpu', 'gpu-static']
   )
 endforeach
 
+test(
+  'readme',
+  find_program('readme_test.py'),
+  args: meson.project_build_root(),
+  suite: 'e2e',
+  timeout: 120,
+)
+
 is_optimised = get_option('optimization') in ['2', '3'] and get_option('b_sanitize') == 'none'
 if is_optimised and whole_program_args.length() > 0
   test(

@@ -35,7 +35,7 @@ Test(plugins, opened_with_deepbind_are_checked) {
         expect_first_bad(&run, "invert", 1);
         expect_text(&run, "first_bad.path.0.op", "cublasSgemm");
         expect_number(&run, "coverage.checked", strstr(ways[i], "EARLY") ? 4 : 2);
-        cr_assert_null(strstr(run.err, "without passing"), "%s", run_describe(&run));
+        cr_assert_not(has_text(run.err, "without passing"), "%s", run_describe(&run));
     }
 }
 

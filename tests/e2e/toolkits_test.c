@@ -111,7 +111,7 @@ Test(toolkits, the_log_follows_a_kernel_from_its_module_to_its_probe) {
     expect_once(&first, "probes passed their self-test");
     expect_once(&first, "kernel invert is probed");
     cr_assert_null(strstr(first.err, "lowered"));
-    cr_assert_null(strstr(first.err, "the twin of"));
+    cr_assert_not(has_text(first.err, "the twin of"));
 
     Run second = run_module(image("whole"),
                             text("FIRSTNAN_LOG=debug FIRSTNAN_CACHE='%s/cache'", first.directory));

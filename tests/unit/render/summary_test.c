@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/terminal.h"
 #include "settings/settings.h"
 #include "tests/unit/render/scenes.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"
 
-static RenderOptions options = {.report_path = "/src/firstnan.json", .folder = "/src"};
+static RenderOptions options = {
+    .report_path = "/src/firstnan.json", .folder = "/src", .columns = USUAL_COLUMNS};
 
 static char *summary_of(const Report *report) {
     return render_summary(report, &options);
@@ -28,25 +30,30 @@ Test(summary, of_a_bad_run) {
     assert_equal(
         summary_of(&report),
         "firstnan: bad: matmul wrote +Inf (f16) in call 21, step 21; the last clean step was 20\n"
-        "firstnan:   called by  forward (net.cu:100)\n"
-        "firstnan:              main (net.cu:12)\n"
-        "firstnan:   NVTX range layer 0\n"
-        "firstnan:   inputs     A f16: -2.5 to 3, 4 zeros in 2048 values; from cuMemcpyHtoD at "
+        "  called by  forward (net.cu:100)\n"
+        "             main (net.cu:12)\n"
+        "  NVTX range layer 0\n"
+        "  inputs     A f16: -2.5 to 3, 4 zeros in 2048 values; from cuMemcpyHtoD at "
         "load (net.cu:31)\n"
-        "firstnan:              B (weights) f16: -900 to 870, 0 zeros in 8192 values; from update "
+        "             B (weights) f16: -900 to 870, 0 zeros in 8192 values; from update "
         "(call 20)\n"
-        "firstnan:   arguments  k=64, alpha=0.125\n"
-        "firstnan:   output     C f16: 3 +Inf in 4096 elements; scattered, from index 17 to 900\n"
-        "firstnan:   cause      matmul overflowed f16, whose limit is 65504, from finite inputs. "
-        "Input B (weights) has a magnitude of 900.\n"
-        "firstnan:   trend      The magnitude of C grew from 60 in step 1 to 51482 in step 20, "
-        "towards f16's limit of 65504.\n"
-        "firstnan:   path       -> softmax -> matmul -> norm -> ... -> the host\n"
-        "firstnan:   fate       It spread: softmax passed it on, and the host read it. It came in "
-        "12 steps, from step 21 to step 32.\n"
-        "firstnan:   suggestion Bound what grows, starting with input B (weights) from update, by "
-        "a norm, a clamp or weight decay. While it grows, a wider format or smaller updates only "
-        "delay the overflow.\n"
+        "  arguments  k=64, alpha=0.125\n"
+        "  output     C f16: 3 +Inf in 4096 elements; scattered, from index 17 to 900\n"
+        "  cause      matmul overflowed f16, whose limit is 65504, from finite inputs. Input B "
+        "(weights) has\n"
+        "             a magnitude of 900.\n"
+        "  trend      The magnitude of C grew from 60 in step 1 to 51482 in step 20, towards f16's "
+        "limit of\n"
+        "             65504.\n"
+        "  path       -> softmax -> matmul -> norm -> ... -> the host\n"
+        "  fate       It spread: softmax passed it on, and the host read it. It came in 12 steps, "
+        "from step\n"
+        "             21 to step 32.\n"
+        "  suggestion Bound what grows, starting with input B (weights) from update, by a norm, a "
+        "clamp or\n"
+        "             weight decay. While it grows, a wider format or smaller updates only delay "
+        "the\n"
+        "             overflow.\n"
         "firstnan: checked 256 of 256 ops (100%) on Test GPU, in 32 steps\n"
         "firstnan: report: firstnan.json\n");
     options.folder = "/sr";
@@ -57,22 +64,21 @@ Test(summary, of_a_clean_run_with_a_note_a_warning_and_a_failed_call) {
     Report report = training_scene(8, 0);
     scene_add_asides(&report);
     report.process.exit_code = 3;
-    assert_equal(
-        summary_of(&report),
-        "firstnan: clean: NaN or Inf was seen, but none was an error\n"
-        "firstnan: found: 1 note\n"
-        "firstnan:   note       mask wrote -Inf (f16) in call 1, step 1 and 31 later calls: "
-        "deliberate, contained\n"
-        "firstnan: warning: gelu has about 40 steps left before it overflows f16\n"
-        "firstnan:   trend      C doubles every 10 steps, and is at 4096 of 65504\n"
-        "firstnan:   called by  forward (net.cu:105)\n"
-        "firstnan: cublasCreate failed with CUBLAS_STATUS_ALLOC_FAILED in step 32\n"
-        "firstnan:   called by  evaluate (net.cu:80)\n"
-        "firstnan:   memory     3.0 MiB free of 8.0 GiB; firstnan holds 15.0 MiB\n"
-        "firstnan:   largest    7.5 GiB in 200 allocations by cuMemAlloc at keep (net.cu:55)\n"
-        "firstnan: the command exited with status 3\n"
-        "firstnan: checked 256 of 256 ops (100%) on Test GPU, in 32 steps\n"
-        "firstnan: report: firstnan.json\n");
+    assert_equal(summary_of(&report),
+                 "firstnan: clean: NaN or Inf was seen, but none was an error\n"
+                 "firstnan: found: 1 note\n"
+                 "  note       mask wrote -Inf (f16) in call 1, step 1 and 31 later calls: "
+                 "deliberate, contained\n"
+                 "firstnan: warning: gelu has about 40 steps left before it overflows f16\n"
+                 "  trend      C doubles every 10 steps, and is at 4096 of 65504\n"
+                 "  called by  forward (net.cu:105)\n"
+                 "firstnan: cublasCreate failed with CUBLAS_STATUS_ALLOC_FAILED in step 32\n"
+                 "  called by  evaluate (net.cu:80)\n"
+                 "  memory     3.0 MiB free of 8.0 GiB; firstnan holds 15.0 MiB\n"
+                 "  largest    7.5 GiB in 200 allocations by cuMemAlloc at keep (net.cu:55)\n"
+                 "firstnan: the command exited with status 3\n"
+                 "firstnan: checked 256 of 256 ops (100%) on Test GPU, in 32 steps\n"
+                 "firstnan: report: firstnan.json\n");
 }
 
 Test(summary, of_low_coverage_lists_the_most_called_operators) {
@@ -84,12 +90,12 @@ Test(summary, of_low_coverage_lists_the_most_called_operators) {
     add_operator(&report, "left out", 50, 0)->excluded_calls = 50;
     assert_equal(summary_of(&report),
                  "firstnan: incomplete: no NaN or Inf was seen, but coverage is below 100%\n"
-                 "firstnan:   to accept  pass --min-coverage 39.39\n"
+                 "  to accept  pass --min-coverage 39.39\n"
                  "firstnan: checked 13 of 33 ops (39.39%) on Test GPU; filters left out 50 more\n"
-                 "firstnan:   unchecked  often, 9 calls: no format is known\n"
-                 "firstnan:              partly, 5 calls: no format is known\n"
-                 "firstnan:              equally, 5 calls: no format is known\n"
-                 "firstnan:              and 1 more\n"
+                 "  unchecked  often, 9 calls: no format is known\n"
+                 "             partly, 5 calls: no format is known\n"
+                 "             equally, 5 calls: no format is known\n"
+                 "             and 1 more\n"
                  "firstnan: report: firstnan.json\n");
     report.min_coverage = 30;
     assert_contains(summary_of(&report), "unchecked  often");
@@ -103,6 +109,7 @@ Test(summary, names_the_rank_the_audit_and_suppressions) {
     report.audit = (Audit){.was_requested = true, .kernels = 9};
     *LIST_APPEND(&report.audit.missed) = (MissedKernel){strdup("hidden"), 2};
     strings_add(&report.unused_suppressions, "nan:gone");
+    options.columns = 200; // so that all of it fits
     const char *parts[] = {"matmul wrote +Inf (f16) in call 21, step 21 on rank 2;",
                            "also found: 1 error and 1 suppressed finding\n",
                            "all_reduce received NaN (f16) in call 21, step 21 on rank 1",
@@ -132,8 +139,7 @@ Test(summary, admits_what_it_does_not_know) {
     report.findings.items[0].ambiguous = true;
     assert_contains(summary_of(&report), "  ambiguous: ");
     report.operators.items[1].stack.items[0].line = 0;
-    assert_contains(summary_of(&report),
-                    "step (train+0x1a2b)\nfirstnan:              compile with -g");
+    assert_contains(summary_of(&report), "step (train+0x1a2b)\n             compile with -g");
 }
 
 Test(summary, shows_source_lines_from_source_files_alone, .init = scratch_enter,
@@ -144,11 +150,11 @@ Test(summary, shows_source_lines_from_source_files_alone, .init = scratch_enter,
     Finding *finding = &report.findings.items[0];
     finding->source = (SourceLine){"k.cu", 3};
     finding->time = 1e11;
-    assert_contains(summary_of(&report), "firstnan:   stored at  k.cu:3\n"
-                                         "firstnan:                   2 | if (x) {\n"
-                                         "firstnan:              >    3 |     y = 1 / x;\n"
-                                         "firstnan:                   4 | }\n"
-                                         "firstnan:   called by");
+    assert_contains(summary_of(&report), "  stored at  k.cu:3\n"
+                                         "                  2 | if (x) {\n"
+                                         "             >    3 |     y = 1 / x;\n"
+                                         "                  4 | }\n"
+                                         "  called by");
     finding->time = 100;
     assert_contains(summary_of(&report), "that file is newer than the run");
     SourceLine refused[] = {{"k.cu", 5}, {"notes.txt", 3}, {"link.cu", 3}, {"pipe.cu", 3}};
@@ -222,33 +228,88 @@ Test(summary, escapes_control_characters_and_cuts_long_names) {
     add_operator(&report, u8"a\n\x1b[2J\xc2\x9b\xff\u00e9", 1, 0);
     add_operator(&report, text_format(u8"%099d\u00e9", 0), 1, 0);
     assert_contains(summary_of(&report), u8"a\\x0a\\x1b[2J\\xc2\\x9b\\xff\u00e9, 1 call");
-    assert_contains(summary_of(&report), "000..., 1 call");
+    assert_contains(summary_of(&report), "000...,\n             1 call");
 }
 
+Test(summary, keeps_whole_what_is_searched_for_or_pasted) {
+    Report report = training_scene(8, 0);
+    scene_add_overflow(&report);
+    const char *name = "matmul<half, 128, 64, true>";
+    const char *file = text_format("/%0120d/k.cu", 0);
+    report.operators.items[report.findings.items[0].operator_index].name = strdup(name);
+    report.findings.items[0].source = (SourceLine){strdup(file), 3};
+    options.report_path = text_format("/my runs/%0120d/a report.json", 0);
+    for (options.columns = 60; options.columns < 140; options.columns++) {
+        const char *summary = summary_of(&report);
+        assert_contains(summary, text_format("firstnan: bad: %s wrote +Inf (f16) in call 21, step "
+                                             "21; the last clean step was 20\n",
+                                             name));
+        assert_contains(summary, text_format("  stored at  %s:3\n", file));
+        assert_contains(summary, text_format("\nfirstnan: report: %s\n", options.report_path));
+        if (strstr(summary, "for the rest")) {
+            assert_contains(summary, text_format("firstnan report '%s'\n", options.report_path));
+        }
+    }
+}
+
+Test(summary, never_parts_a_flag_from_its_value_or_wraps_within_quotes) {
+    const char *pasted[] = {"--min-coverage 39.39", "--dump 'f<a, b>'\\''s x:21'.",
+                            "'firstnan gate --baseline'"};
+    for (size_t i = 0; i < sizeof pasted / sizeof *pasted; i++) {
+        for (int before = 1; before < 120; before++) {
+            Report report = clean_report();
+            report_add_problem(&report,
+                               text_format("f16's %0*d %s and more", before, 0, pasted[i]));
+            assert_contains(summary_of(&report), pasted[i]);
+        }
+    }
+}
+
+Test(summary, cuts_an_endless_fact_and_an_endless_word) {
+    Report report = clean_report();
+    Text words = {0};
+    for (int i = 0; i < 500; i++) {
+        text_add(&words, "word ");
+    }
+    report_add_problem(&report, text_finish(&words));
+    report_add_problem(&report, text_format("%05000d", 0));
+    assert_contains(summary_of(&report), " word ...\n");
+    assert_contains(summary_of(&report), "000...\n");
+}
+
+// A row may be too wide only if it is a heading, or has no space at which it could be wrapped. The
+// screen may be exceeded only by headings that are never left out.
 static bool fits_one_screen(const char *summary) {
     size_t rows = 0;
-    for (const char *line = summary; *line; line = strchr(line, '\n') + 1, rows++) {
+    bool has_facts = false;
+    for (const char *line = summary; *line; line = strchr(line, '\n') + 1) {
         size_t columns = 0;
+        bool has_space = false, is_pasted = false;
         for (const char *at = line; *at != '\n'; columns++) {
             size_t length = text_utf8_length(at);
             if (length == 0 || (unsigned char)*at < ' ' || *at == 0x7f) {
                 return false;
             }
+            has_space |=
+                columns > 13 && *at == ' ' && at[-1] != ' ' && strncmp(at, " ...\n", 5) != 0;
+            is_pasted |= columns >= 13 && !has_space && (*at == '\'' || strncmp(at, "--", 2) == 0);
             at += length;
         }
-        if (options.columns > 0 ? columns > options.columns
-                                : strncmp(line, "firstnan: ", 10) != 0) {
+        bool is_fact = strncmp(line, "firstnan: ", 10) != 0;
+        if (is_fact && columns > options.columns && has_space && !is_pasted) {
             return false;
         }
+        has_facts |= is_fact;
+        rows += (columns + options.columns - 1) / options.columns;
     }
-    return rows <= 23; // the library may print one more
+    return rows <= 23 || !has_facts; // the library may print one more
 }
 
 Test(summary, of_any_report_fits_one_screen_and_keeps_its_ends) {
     seed_random(7);
     for (int round = 0; round < 600; round++) {
         Report report = random_report(round % 20 == 0 ? 30 : 6);
-        options.columns = round % 2 ? 0 : 40 + random_below(120);
+        options.columns = round % 2 ? USUAL_COLUMNS : 40 + random_below(120);
         char *summary = summary_of(&report);
         cr_assert(fits_one_screen(summary), "%u columns:\n%s", options.columns, summary);
         const char *verdict = verdict_name(report_verdict(&report));

@@ -32,6 +32,16 @@ Report load(const char *path) {
     return report;
 }
 
+const char *unwrapped(const char *text) {
+    static const char wrap[] = "\n             ";
+    Text joined = {0};
+    for (const char *end; (end = strstr(text, wrap)); text = end + strlen(wrap)) {
+        text_printf(&joined, "%.*s ", (int)(end - text), text);
+    }
+    text_add(&joined, text);
+    return text_finish(&joined);
+}
+
 void assert_status(Outcome outcome, int status) {
     cr_assert_eq(outcome.status, status, "expected status %d, but got %d (signal %d) after\n%s",
                  status, outcome.status, outcome.signal, outcome.err);

@@ -18,6 +18,9 @@ const char *built(const char *name);
 void save(Report report, const char *path);
 Report load(const char *path);
 
+// The text with each fact on one line, wherever it was wrapped.
+const char *unwrapped(const char *text);
+
 void assert_status(Outcome outcome, int status);
 void assert_no_litter(void);
 

@@ -26,7 +26,7 @@ static void compile_library(const char *path, const char *source) {
 
 static void assert_says(const char *arguments, int status, const char *words) {
     Outcome outcome = shell("firstnan doctor %s", arguments);
-    assert_contains(status < 125 ? outcome.out : outcome.err, words);
+    assert_contains(status < 125 ? unwrapped(outcome.out) : outcome.err, words);
     assert_status(outcome, status);
     assert_no_litter();
 }

@@ -78,7 +78,7 @@ Test(run, a_damaged_or_unfinished_part_is_never_clean) {
 
     outcome = shell("firstnan sh -c './leave clean; rm -r \"$FIRSTNAN_PARTS\"'");
     assert_status(outcome, 67);
-    assert_contains(outcome.err, "cannot be read: No such file");
+    assert_contains(unwrapped(outcome.err), "cannot be read: No such file");
 }
 
 Test(run, a_half_written_temporary_file_is_not_a_part) {
