@@ -9,16 +9,17 @@
 
 _Static_assert((int)OP_MAX_OPERANDS <= RESULT_MAX_OUTPUTS, "the tracker has room for them all");
 
-static double absmax_of(const QueuedOp *queued, const Record *record, size_t index) {
+static Figures figures_of(const QueuedOp *queued, const Record *record, size_t index) {
     FloatFormat format = queued->outputs[index].operand.dtype;
-    return format_decode(format, queued->method->magnitude(format, record->magnitudes[index]));
+    uint64_t largest = queued->method->magnitude(format, record->magnitudes[index]);
+    return (Figures){.absmax = format_decode(format, largest)};
 }
 
 static void read_output(OutputResult *output, const QueuedOp *queued, const Record *record,
                         size_t index, uint32_t contested) {
     *output = (OutputResult){0};
     output->operand = queued->outputs[index].operand;
-    output->absmax = absmax_of(queued, record, index);
+    output->figures = figures_of(queued, record, index);
     output->last_index = UNKNOWN_INDEX;
     if (output_is_bad(record, index)) {
         const BadValues *bad = &record->bad[index];
@@ -62,7 +63,7 @@ static bool report_quietly(const QueuedOp *queued, const Record *record) {
     result.output_count = queued->output_count;
     for (size_t i = 0; i < queued->output_count; i++) {
         result.outputs[i].operand = &queued->outputs[i].operand;
-        result.outputs[i].absmax = absmax_of(queued, record, i);
+        result.outputs[i].figures = figures_of(queued, record, i);
     }
     return recorder_add_quiet(&result);
 }

@@ -16,7 +16,7 @@
 #include "inject/system/message.h"
 #include "reports/delivery/output_kind.h"
 #include "reports/delivery/output_path.h"
-#include "reports/json/stream.h"
+#include "reports/json/write.h"
 #include "reports/model/float_format.h"
 
 enum {
@@ -139,7 +139,7 @@ static void add_output(JsonStream *json, const OutputResult *output) {
     json_begin_object(json, NULL, JSON_ONE_LINE);
     json_string(json, "name", output->operand.name);
     json_string(json, "dtype", format_name(output->operand.dtype));
-    json_double(json, "absmax", output->absmax);
+    write_figures(json, output->figures);
     json_count(json, "nan", output->nan);
     json_count(json, "pos_inf", output->pos_inf);
     json_count(json, "neg_inf", output->neg_inf);

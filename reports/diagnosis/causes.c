@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "reports/diagnosis/figures.h"
 #include "reports/model/float_format.h"
 
 enum {
@@ -139,7 +138,7 @@ static bool may_have_overflowed(const CallResult *result, const OutputResult *ou
         product *= argument->is_integer ? 1 : fmax(1, fabs(argument->number));
     }
     FloatFormat dtype = output->operand.dtype;
-    return figures_near_limit(dtype, output->absmax) || output->neg_inf == output->elements ||
+    return figures_near_limit(output->figures, dtype) || output->neg_inf == output->elements ||
            product * (has_seen_input ? most_terms(result) : 1) >= format_limit(dtype) / 2;
 }
 

@@ -52,8 +52,8 @@ static size_t take_logs(const History *history, double *logs) {
         if (history->bad_calls[i] > 0) {
             return 0;
         }
-        if (history->absmax[i] > 0) {
-            logs[count++] = log2(history->absmax[i]);
+        if (history->figures[i].absmax > 0) {
+            logs[count++] = log2(history->figures[i].absmax);
         } else if (i + 1 < history->count) {
             count = 0;
         }
@@ -78,9 +78,9 @@ static bool find_growth(const Output *output, Warning *warning) {
     warning->counts_in_calls = first == 0 || last <= first;
     double per_point = warning->counts_in_calls ? (double)history->calls_per_point
                                                 : (double)(last - first) / (double)(points - 1);
-    warning->absmax = exp2(logs[count - 1]);
+    warning->magnitude = exp2(logs[count - 1]);
     warning->doubles_in = per_point / slope;
-    warning->left = format_headroom_bits(output->dtype, warning->absmax) * warning->doubles_in;
+    warning->left = format_headroom_bits(output->dtype, warning->magnitude) * warning->doubles_in;
     return warning->left <= fmax(NEAR_STEPS, REACH * per_point * (double)points);
 }
 

@@ -71,7 +71,7 @@ typedef struct {
 
 typedef struct {
     Operand operand;
-    double absmax;
+    Figures figures;
     Detail detail;
     bool replaced;  // no earlier NaN or Inf is left anywhere in the operand's extent
     bool ambiguous; // stale values or another stream may have misled the counts
@@ -140,7 +140,7 @@ typedef struct {
     size_t output_count;
     struct {
         const Operand *operand;
-        double absmax;
+        Figures figures;
     } outputs[RESULT_MAX_OUTPUTS];
 } QuietResult;
 

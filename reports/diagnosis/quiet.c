@@ -1,6 +1,6 @@
 #include "reports/diagnosis/quiet.h"
 
-#include "reports/diagnosis/figures.h"
+#include "reports/diagnosis/statistics.h"
 
 bool tracker_is_quiet(const Tracker *tracker, size_t operator_index) {
     const Episodes *episodes = &tracker->episodes;
@@ -31,8 +31,8 @@ bool tracker_add_quiet(Tracker *tracker, const QuietResult *result) {
                                                              id->operator_index, i, operand);
         write.extent = memory_claimed_extent(result->method, operand, footprint);
         writers_note(&memory->writers, &write);
-        entry.absmax = result->outputs[i].absmax;
-        kept &= figures_add_output(op, operand, i, &entry, &memory->names);
+        entry.figures = result->outputs[i].figures;
+        kept &= statistics_add_output(op, operand, i, &entry, &memory->names);
     }
     return kept;
 }

@@ -5,14 +5,15 @@
 #include <sys/param.h>
 
 #include "reports/diagnosis/evidence.h"
-#include "reports/diagnosis/figures.h"
 #include "reports/diagnosis/growth.h"
 #include "reports/diagnosis/provisional.h"
+#include "reports/diagnosis/statistics.h"
 
 static void renumber(Tracker *tracker) {
     Report *report = &tracker->report;
     for (size_t i = 0; i < report->operators.count; i++) {
-        figures_renumber(&report->operators.items[i], steps_of_earlier_calls(&tracker->clock, i));
+        statistics_renumber(&report->operators.items[i],
+                            steps_of_earlier_calls(&tracker->clock, i));
     }
     for (size_t i = 0; i < report->api_errors.count; i++) {
         uint64_t *step = &report->api_errors.items[i].step;
@@ -203,7 +204,7 @@ static void update_culprits(Judging *judging) {
         Culprit *culprit =
             episodes_culprit(&judging->tracker->episodes, result->operator_index, kind);
         if (culprit) {
-            culprit->has_neared_limit |= figures_have_neared_limit(op);
+            culprit->has_neared_limit |= statistics_have_neared_limit(op);
             judging->kept &= !evidence_has_ranges(result) || share_ranges(culprit, result);
         }
     }
@@ -239,8 +240,8 @@ static bool judge(Tracker *tracker, const CallResult *result, uint64_t clean_at)
     }
 
     bool is_masking = judging.made ? judging.made->is_mask : judging.chosen != NULL;
-    judging.kept &= figures_add(&tracker->report.operators.items[result->operator_index], result,
-                                judging.step, is_masking, &tracker->memory.names);
+    judging.kept &= statistics_add(&tracker->report.operators.items[result->operator_index], result,
+                                   judging.step, is_masking, &tracker->memory.names);
     update_culprits(&judging);
     return judging.kept;
 }

@@ -25,7 +25,7 @@ double writer_magnitude(const Report *report, const Input *input) {
     }
     const History *history = &op->outputs.items[0].history;
     uint64_t point = history->calls_per_point ? (writer.call - 1) / history->calls_per_point : 0;
-    return point < history->count ? history->absmax[point] : -1;
+    return point < history->count ? history->figures[point].absmax : -1;
 }
 
 const Output *finding_output(const Report *report, const Finding *finding) {
@@ -51,14 +51,14 @@ static Trend trend_before(const Output *output, uint64_t call) {
     const History *history = &output->history;
     uint64_t whole_points = (call - 1) / history->calls_per_point;
     for (size_t i = 0; i < history->count && i < whole_points; i++) {
-        if (history->absmax[i] > 0) {
+        if (history->figures[i].absmax > 0) {
             trend.first = trend.output ? trend.first : i;
             trend.last = i;
             trend.output = output;
         }
     }
-    trend.grew = trend.output &&
-                 history->absmax[trend.last] >= notable_factor * history->absmax[trend.first];
+    trend.grew = trend.output && history->figures[trend.last].absmax >=
+                                     notable_factor * history->figures[trend.first].absmax;
     return trend;
 }
 
@@ -133,7 +133,7 @@ static bool rules_out_overflow(const Operator *op, const Finding *finding, const
     }
     return !(clues->largest && is_near_limit(input_magnitude(clues->largest), finding->dtype)) &&
            !(trend->output &&
-             is_near_limit(trend->output->history.absmax[trend->last], finding->dtype));
+             is_near_limit(trend->output->history.figures[trend->last].absmax, finding->dtype));
 }
 
 Clues finding_clues(const Report *report, const Finding *finding) {

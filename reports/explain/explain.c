@@ -152,7 +152,7 @@ void explain_cause(Text *text, const Report *report, const Finding *finding) {
 // A point of a thinned history stands for several calls.
 static void add_point(Text *text, const History *history, size_t point) {
     bool has_step = history->steps[point] > 0;
-    text_printf(text, MAGNITUDE " %s %s %" PRIu64, history->absmax[point],
+    text_printf(text, MAGNITUDE " %s %s %" PRIu64, history->figures[point].absmax,
                 history->calls_per_point > 1 ? "near" : "in", has_step ? "step" : "call",
                 has_step ? history->steps[point] : point * history->calls_per_point + 1);
 }

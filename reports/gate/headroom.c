@@ -24,7 +24,7 @@ static DigestTable least_headroom(const PairedReport *side) {
         for (size_t j = 0; j < op->outputs.count; j++) {
             const Output *output = &op->outputs.items[j];
             digest_table_add(&headroom, digest_text(side->keys[i], output->name),
-                             format_headroom_bits(output->dtype, output->absmax));
+                             figures_headroom_bits(output->figures, output->dtype));
         }
     }
     digest_table_sort(&headroom);
@@ -40,7 +40,7 @@ static bool find_losses(const Pairing *pairing, double tolerance, Losses *losses
             const Output *output = &op->outputs.items[j];
             uint64_t key = digest_text(pairing->run.keys[i], output->name);
             const DigestEntry *before = digest_table_find(&baseline, key);
-            double now = format_headroom_bits(output->dtype, output->absmax);
+            double now = figures_headroom_bits(output->figures, output->dtype);
             // An output that held only zeros gives no scale to compare with.
             if (before && isfinite(before->value) && before->value - now > tolerance + 1e-9) {
                 Loss *loss = LIST_APPEND(losses);
@@ -95,8 +95,8 @@ void remark_on_headroom(Remarks *remarks, const Pairing *pairing, double toleran
         remark_on_operator(remarks, TOPIC_LOST_HEADROOM, pairing->run.report, loss->op,
                            "%s (%s) reached %.3g, leaving %.1f bits against %.1f: %.1f lost",
                            operand_words(output->name, output->tensor).text,
-                           format_name(output->dtype), output->absmax, loss->now, loss->before,
-                           loss->before - loss->now);
+                           format_name(output->dtype), output->figures.absmax, loss->now,
+                           loss->before, loss->before - loss->now);
     }
     free(losses.items);
 }

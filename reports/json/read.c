@@ -2,11 +2,11 @@
 #include "reports/json/read.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "reports/json/read_finding.h"
-#include "reports/json/read_operator.h"
 #include "reports/json/read_shared.h"
 #include "reports/json/syntax.h"
 #include "reports/merge/merge.h"
@@ -27,7 +27,7 @@ static void read_warning(const JsonNode *node, Warning *warning) {
                 repeats_text(node, "output", op->outputs.items[warning->output_index].name),
             "the index of the output that it names; outputs must not be reordered or filtered");
     }
-    warning->absmax = node_any_double(node, "absmax");
+    warning->magnitude = node_any_double(node, "absmax");
     warning->doubles_in = node_any_double(node, "doubles_in");
     warning->counts_in_calls = node_is_null(node, "steps_left");
     warning->left = node_any_double(node, warning->counts_in_calls ? "calls_left" : "steps_left");
@@ -132,6 +132,78 @@ static void read_policy(const JsonNode *root, Report *report) {
     node_require(root, "fail_on", report->fails_on_notes || strcmp(fail_on, "error") == 0,
                  "\"error\" or \"any\"");
     NODE_READ_LIST(root, "unused_suppressions", &report->unused_suppressions, read_string);
+}
+
+static Figures read_figures(const JsonNode *object) {
+    return (Figures){.absmax = node_double_or(object, "absmax", NAN)};
+}
+
+// A history has one list for each figure, and their length is its number of points.
+static void read_figure_lists(const JsonNode *node, History *history) {
+    JsonNode points = node_member(node, "absmax");
+    NODE_FOR_EACH(point, &points) {
+        if (history->count < HISTORY_POINTS) {
+            history->figures[history->count++].absmax =
+                node_double_or(&point, NULL, figures_unmeasured().absmax);
+        } else {
+            node_expected(&points, "a shorter list");
+        }
+    }
+}
+
+// A list with a count for each of a history's `points`.
+static void read_point_counts(const JsonNode *history, const char *key, size_t points,
+                              uint32_t *counts) {
+    JsonNode list = node_member(history, key);
+    node_require(history, key, (size_t)cJSON_GetArraySize(list.json) == points,
+                 "a list as long as absmax");
+    NODE_FOR_EACH(point, &list) {
+        counts[point.index] = node_small_count(&point, NULL);
+    }
+}
+
+static void read_history(const JsonNode *output, History *history) {
+    JsonNode node = node_member(output, "history");
+    history->calls_per_point = node_count(&node, "calls_per_point");
+    read_figure_lists(&node, history);
+    read_point_counts(&node, "steps", history->count, history->steps);
+    read_point_counts(&node, "bad_calls", history->count, history->bad_calls);
+}
+
+static void read_output(const JsonNode *node, Output *output) {
+    output->name = node_string_or_null(node, "name");
+    output->tensor = node_string_or_null(node, "tensor");
+    output->dtype = read_dtype(node);
+    output->figures = read_figures(node);
+    read_history(node, &output->history);
+}
+
+static void read_calls(const JsonNode *node, Operator *op) {
+    op->calls = node_count(node, "calls");
+    op->checked_calls = node_count(node, "checked_calls");
+    node_require(node, "checked_calls", op->checked_calls <= op->calls, "no more than calls");
+    op->excluded_calls = node_count(node, "excluded_calls");
+    node_require(node, "excluded_calls", op->excluded_calls <= op->calls - op->checked_calls,
+                 "no more than the calls that were not checked");
+    op->bad_calls = node_count(node, "bad_calls");
+}
+
+static void read_operator(const JsonNode *node, Operator *op) {
+    node_require(node, "index", node_count_or(node, "index", node->index) == node->index,
+                 "its place in the list; " KEEP_OPERATORS);
+    op->name = node_string_or_null(node, "name");
+    op->label = node_string_or_null(node, "label");
+    op->pid = node_int_or(node, "pid", 0);
+    op->rank = read_rank(node);
+    op->graph_node = node_count_or(node, "graph_node", 0);
+    op->method = node_choice(node, "method", method_name, METHOD_INFERRED + 1);
+    read_calls(node, op);
+    op->last_step = node_count_or(node, "last_step", 0);
+    op->gpu_seconds = node_double_or(node, "gpu_seconds", 0);
+    op->unchecked_reason = node_string_or_null(node, "unchecked_reason");
+    op->fallback_reason = node_string_or_null(node, "fallback_reason");
+    read_stack(node, &op->stack);
+    NODE_READ_LIST(node, "outputs", &op->outputs, read_output);
 }
 
 static void read_operators(JsonDocument *document, const JsonNode *root, Report *report) {

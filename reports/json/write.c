@@ -2,11 +2,11 @@
 #include "reports/json/write.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/file.h"
 #include "reports/json/write_finding.h"
-#include "reports/json/write_operator.h"
 #include "reports/json/write_shared.h"
 #include "reports/model/float_format.h"
 
@@ -20,7 +20,7 @@ static void write_warning(JsonStream *json, const Report *report, const Warning 
     json_string(json, "output", output->name);
     json_count(json, "output_index", warning->output_index);
     json_string(json, "dtype", format_name(output->dtype));
-    json_double(json, "absmax", warning->absmax);
+    json_double(json, "absmax", warning->magnitude);
     json_double(json, "limit", format_limit(output->dtype));
     json_double(json, "doubles_in", warning->doubles_in);
     json_double_or_null(json, "steps_left", !warning->counts_in_calls, warning->left);
@@ -170,6 +170,78 @@ static void write_devices(JsonStream *json, const Report *report) {
         json_end_object(json);
     }
     json_end_array(json);
+}
+
+void write_figures(JsonStream *json, Figures figures) {
+    json_double_or_null(json, "absmax", figures_are_measured(figures), figures.absmax);
+}
+
+// A history has one list for each figure.
+static void write_figure_lists(JsonStream *json, const History *history) {
+    json_begin_array(json, "absmax", JSON_ONE_LINE);
+    for (size_t i = 0; i < history->count; i++) {
+        Figures point = history->figures[i];
+        json_double_or_null(json, NULL, figures_are_measured(point), point.absmax);
+    }
+    json_end_array(json);
+}
+
+static void write_history(JsonStream *json, const History *history) {
+    json_begin_object(json, "history", JSON_ONE_LINE);
+    json_count(json, "calls_per_point", history->calls_per_point);
+    write_figure_lists(json, history);
+    json_begin_array(json, "steps", JSON_ONE_LINE);
+    for (size_t i = 0; i < history->count; i++) {
+        json_ordinal(json, NULL, history->steps[i]);
+    }
+    json_end_array(json);
+    json_begin_array(json, "bad_calls", JSON_ONE_LINE);
+    for (size_t i = 0; i < history->count; i++) {
+        json_count(json, NULL, history->bad_calls[i]);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void write_output(JsonStream *json, const Output *output) {
+    bool is_measured = figures_are_measured(output->figures);
+    double headroom = figures_headroom_bits(output->figures, output->dtype);
+    json_begin_object(json, NULL, JSON_LINES);
+    json_string(json, "name", output->name);
+    json_string(json, "tensor", output->tensor);
+    json_string(json, "dtype", format_name(output->dtype));
+    write_figures(json, output->figures);
+    json_double_or_null(json, "headroom_bits", isfinite(headroom), floor(100 * headroom) / 100);
+    json_bool_or_null(json, "fits_f16", is_measured && output->dtype == FORMAT_F32,
+                      output->figures.absmax <= format_limit(FORMAT_F16));
+    write_history(json, &output->history);
+    json_end_object(json);
+}
+
+static void write_operator(JsonStream *json, const Operator *op, size_t index) {
+    json_begin_object(json, NULL, JSON_LINES);
+    json_count(json, "index", index);
+    json_string(json, "name", op->name);
+    json_string(json, "label", op->label);
+    json_count_or_null(json, "pid", op->pid > 0, op->pid);
+    write_rank(json, op->rank);
+    json_ordinal(json, "graph_node", op->graph_node);
+    json_string(json, "method", method_name(op->method));
+    json_count(json, "calls", op->calls);
+    json_count(json, "checked_calls", op->checked_calls);
+    json_count(json, "excluded_calls", op->excluded_calls);
+    json_count(json, "bad_calls", op->bad_calls);
+    json_ordinal(json, "last_step", op->last_step);
+    json_double_or_null(json, "gpu_seconds", op->gpu_seconds > 0, op->gpu_seconds);
+    json_string(json, "unchecked_reason", op->unchecked_reason);
+    json_string(json, "fallback_reason", op->fallback_reason);
+    write_stack(json, &op->stack);
+    json_begin_array(json, "outputs", JSON_LINES);
+    for (size_t i = 0; i < op->outputs.count; i++) {
+        write_output(json, &op->outputs.items[i]);
+    }
+    json_end_array(json);
+    json_end_object(json);
 }
 
 static void write_operators(JsonStream *json, const Report *report) {

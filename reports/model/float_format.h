@@ -16,7 +16,7 @@ double format_read(FloatFormat format, const void *scalar);
 // The largest finite value.
 double format_limit(FloatFormat format);
 
-// How often `absmax` can double before it passes that limit. Infinite for 0.
-double format_headroom_bits(FloatFormat format, double absmax);
+// How often `magnitude` can double before it passes that limit. Infinite for 0.
+double format_headroom_bits(FloatFormat format, double magnitude);
 
 #endif

@@ -1,18 +1,16 @@
-// A history that is full is thinned: each pair of points becomes one, holding the larger.
+// A history that is full is thinned: each pair of points is combined into one.
 #include "reports/model/history.h"
 
 #include <sys/param.h>
 
-static const double no_checked_call = -1;
-
 static void clear_point(History *history, size_t point) {
-    history->absmax[point] = no_checked_call;
+    history->figures[point] = figures_unmeasured();
     history->steps[point] = history->bad_calls[point] = 0;
 }
 
 static void add_to_point(History *history, size_t point, HistoryEntry entry) {
     uint32_t *step = &history->steps[point];
-    history->absmax[point] = MAX(history->absmax[point], entry.absmax);
+    history->figures[point] = figures_combine(history->figures[point], entry.figures);
     history->bad_calls[point] = MIN(history->bad_calls[point] + entry.bad_calls, UINT32_MAX);
     if (entry.step > 0 && (*step == 0 || entry.step < *step)) {
         *step = MIN(entry.step, UINT32_MAX);
@@ -22,7 +20,7 @@ static void add_to_point(History *history, size_t point, HistoryEntry entry) {
 static void thin(History *history) {
     for (size_t i = 0; i < history->count; i++) {
         HistoryEntry point = {.step = history->steps[i],
-                              .absmax = history->absmax[i],
+                              .figures = history->figures[i],
                               .bad_calls = history->bad_calls[i]};
         clear_point(history, i);
         add_to_point(history, i / 2, point);

@@ -5,10 +5,10 @@
 #define FIRSTNAN_REPORTS_MODEL_REPORT_H
 
 #include "reports/model/finding.h"
+#include "reports/model/history.h"
 
 enum {
-    REPORT_FORMAT = 1,
-    HISTORY_POINTS = 32
+    REPORT_FORMAT = 1
 };
 
 typedef enum {
@@ -40,20 +40,10 @@ static inline bool method_sees_stores(Method method) {
     return method == METHOD_PROBE;
 }
 
-// An output over the run. Point i covers `calls_per_point` calls from call
-// i * calls_per_point + 1 on. Its `absmax` is negative when none of them was checked.
-typedef struct {
-    uint64_t calls_per_point;
-    size_t count;
-    double absmax[HISTORY_POINTS];
-    uint32_t steps[HISTORY_POINTS];     // of each point's first call
-    uint32_t bad_calls[HISTORY_POINTS]; // those that wrote NaN or Inf here, other than a mask
-} History;
-
 typedef struct {
     char *name; // a library's name for it ("C"), or a kernel's parameter, from 0 ("arg2")
     FloatFormat dtype;
-    double absmax; // the largest finite magnitude
+    Figures figures; // of all its calls
     History history;
     char *tensor; // what the program named it through firstnan.h
 } Output;
@@ -83,7 +73,7 @@ typedef struct {
 // An output whose magnitude grows steadily.
 typedef struct {
     size_t operator_index, output_index;
-    double absmax;        // its latest
+    double magnitude;     // its latest
     double doubles_in;    // this many steps
     double left;          // steps until its format's limit
     bool counts_in_calls; // the run has no steps, so those two are in the operator's calls

@@ -111,7 +111,7 @@ void outline_warning(Outline *outline, const Warning *warning, Priority priority
     outline_add(outline, fact("trend", item_priority(priority, 1)),
                 "%s doubles every %.3g %ss, and is at " MAGNITUDE " of " MAGNITUDE,
                 operand_words(output->name, output->tensor).text, warning->doubles_in, unit,
-                warning->absmax, format_limit(output->dtype));
+                warning->magnitude, format_limit(output->dtype));
     if (op->stack.count > 0) {
         Text text = {0};
         phrase_frame(&text, outline, &op->stack.items[0]);
@@ -155,9 +155,9 @@ static void outline_peaks(Outline *outline, const char *label, const Peak peaks[
         const Output *output = peaks[i].output;
         Text text = {0};
         text_printf(&text, "%.1f bits: %s %s reached " MAGNITUDE " in %s%s",
-                    format_headroom_bits(output->dtype, output->absmax),
+                    figures_headroom_bits(output->figures, output->dtype),
                     operand_words(output->name, output->tensor).text, format_name(output->dtype),
-                    output->absmax, shorten(peaks[i].op->name).text,
+                    output->figures.absmax, shorten(peaks[i].op->name).text,
                     rank_words(peaks[i].op->rank).text);
         add_innermost_frame(&text, outline, &peaks[i].op->stack);
         outline_take(outline, fact(label, PRIORITY_EXTRA), &text);
@@ -172,9 +172,9 @@ void outline_headroom(Outline *outline) {
         const Operator *op = &outline->report->operators.items[i];
         for (size_t j = 0; j < op->outputs.count; j++) {
             const Output *output = &op->outputs.items[j];
-            Peak peak = {op, output, output->absmax / format_limit(output->dtype)};
+            Peak peak = {op, output, output->figures.absmax / format_limit(output->dtype)};
             insert_peak(nearest, peak);
-            if (output->dtype == FORMAT_F32 && output->absmax > format_limit(FORMAT_F16)) {
+            if (output->dtype == FORMAT_F32 && output->figures.absmax > format_limit(FORMAT_F16)) {
                 insert_peak(beyond_half, peak);
                 beyond_count++;
             }

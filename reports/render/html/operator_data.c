@@ -71,11 +71,11 @@ static void add_output(Table *table, const Output *output) {
     json_begin_array(table->json, NULL, JSON_ONE_LINE);
     add_shared(table, operand_words(output->name, output->tensor).text);
     add_shared(table, format_name(output->dtype));
-    json_double(table->json, NULL, output->absmax);
+    json_double(table->json, NULL, output->figures.absmax);
     json_count(table->json, NULL, history->calls_per_point);
     Text magnitudes = {0};
     for (size_t i = 0; i < history->count; i++) {
-        text_printf(&magnitudes, "%s" MAGNITUDE, i == 0 ? "" : " ", history->absmax[i]);
+        text_printf(&magnitudes, "%s" MAGNITUDE, i == 0 ? "" : " ", history->figures[i].absmax);
     }
     page_add_text(table->json, NULL, &magnitudes);
     add_counts(table, history->steps, history->count);

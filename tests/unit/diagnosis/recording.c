@@ -67,7 +67,7 @@ static OutputResult output_of(const RecordedOp *op, Method method, ValueSet writ
                                        .dtype = FORMAT_F32,
                                        .is_read = method == METHOD_INFERRED,
                                        .extent = buffer(op->to)},
-                           .absmax = op->absmax,
+                           .figures = {op->absmax},
                            .replaced =
                                method == METHOD_SCAN || (method == METHOD_INFERRED && !written),
                            .nan = seen & HAS_NAN ? 8 : 0,
@@ -118,7 +118,7 @@ void play(RecordedOp op) {
     held[op.to] = written;
     if (recording_goes_quietly && !is_bad && !held[op.from] && !held[op.and_from] &&
         tracker_is_quiet(&tracker, id.operator_index)) {
-        QuietResult quiet = {id, result.sequence, method, 1, {{&output.operand, output.absmax}}};
+        QuietResult quiet = {id, result.sequence, method, 1, {{&output.operand, output.figures}}};
         tracker_kept_all &= tracker_add_quiet(&tracker, &quiet);
         recorded_quiet_calls++;
     } else {

@@ -50,7 +50,7 @@ static void save_many(char *(*render)(const Report *, const RenderOptions *)) {
 Test(formats, text_has_every_finding_and_the_whole_path) {
     Report report = busy_scene();
     Output *wide = report.operators.items[3].outputs.items;
-    wide->absmax = 1e5;
+    wide->figures.absmax = 1e5;
     const char *parts[] = {
         "\n\nerror: all_reduce received NaN (f16) in call 21, step 21 on rank 1\n",
         "\n\nsuppressed: all_reduce received NaN",

@@ -30,9 +30,10 @@ static CallSite site(const char *call, const char *function, unsigned line) {
 static void set_magnitudes(Output *output, double first, double factor) {
     output->history = (History){.calls_per_point = 1, .count = STEPS};
     for (unsigned i = 0; i < STEPS; i++) {
-        output->history.absmax[i] = fmin(65504, first * pow(factor, i) * (1 + sin(7 * i) / 9));
+        output->history.figures[i].absmax =
+            fmin(65504, first * pow(factor, i) * (1 + sin(7 * i) / 9));
         output->history.steps[i] = i + 1;
-        output->absmax = fmax(output->absmax, output->history.absmax[i]);
+        output->figures.absmax = fmax(output->figures.absmax, output->history.figures[i].absmax);
     }
 }
 
@@ -148,7 +149,7 @@ void scene_add_asides(Report *report) {
     mask->output.neg_inf = 120;
     set_magnitudes(report->operators.items[GELU].outputs.items, 480, pow(2, 0.1));
     *LIST_APPEND(&report->warnings) =
-        (Warning){.operator_index = GELU, .absmax = 4096, .doubles_in = 10, .left = 40};
+        (Warning){.operator_index = GELU, .magnitude = 4096, .doubles_in = 10, .left = 40};
     ApiError *error = LIST_APPEND(&report->api_errors);
     *error = (ApiError){.call = strdup("cublasCreate"),
                         .status = strdup("CUBLAS_STATUS_ALLOC_FAILED"),

@@ -40,9 +40,10 @@ static void add_argument(const char *name, double number, bool is_integer) {
 static History *add_history(double first, double factor) {
     Output *output = LIST_APPEND(&op->outputs);
     *output = (Output){.name = strdup("arg0"), .dtype = FORMAT_F16};
-    output->history = (History){.calls_per_point = 1, .count = 8, .absmax = {first}, .steps = {1}};
+    output->history =
+        (History){.calls_per_point = 1, .count = 8, .figures = {{first}}, .steps = {1}};
     for (uint32_t i = 1; i < 8; i++) {
-        output->history.absmax[i] = factor * output->history.absmax[i - 1];
+        output->history.figures[i].absmax = factor * output->history.figures[i - 1].absmax;
         output->history.steps[i] = i + 1;
     }
     return &output->history;
@@ -167,8 +168,9 @@ Test(explain, an_input_too_large_for_exp) {
 Test(explain, without_a_range_the_writers_history_serves) {
     Input *logits = add_input("arg1", 1, 2);
     logits->writer.op = (OpCall){.operator_index = 0, .call = 5};
-    *LIST_APPEND(&report.operators.items[0].outputs) = (Output){
-        .dtype = FORMAT_F16, .history = {.calls_per_point = 2, .count = 3, .absmax = {3, 9, 12}}};
+    *LIST_APPEND(&report.operators.items[0].outputs) =
+        (Output){.dtype = FORMAT_F16,
+                 .history = {.calls_per_point = 2, .count = 3, .figures = {{3}, {9}, {12}}}};
     assert_lacks(explanation(), "exp()");
     logits->range.call = 0;
     assert_contains(explanation(), "writer of input arg1 had reached a magnitude of 12, whose exp");

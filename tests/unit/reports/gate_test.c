@@ -149,7 +149,7 @@ Test(gate, more_overflow_steps_are_worse_unless_the_run_is_as_much_longer) {
 static Report reaching(double absmax) {
     Report report = build("forward", 10, -1);
     *LIST_APPEND(&report.operators.items[1].outputs) =
-        (Output){.name = strdup("C"), .dtype = FORMAT_F16, .absmax = absmax};
+        (Output){.name = strdup("C"), .dtype = FORMAT_F16, .figures = {absmax}};
     return report;
 }
 
@@ -176,7 +176,7 @@ static Report wrapped_calls(double growth) {
         op->label = site == 30 ? "head" : NULL;
         op->rank = (Rank){true, i / 30};
         *LIST_APPEND(&op->outputs) = (Output){
-            .name = "C", .dtype = FORMAT_F16, .absmax = 1 + growth * site / (i < 30 ? 2 : 1)};
+            .name = "C", .dtype = FORMAT_F16, .figures = {1 + growth * site / (i < 30 ? 2 : 1)}};
     }
     return report;
 }

@@ -9,19 +9,19 @@
 Test(history, is_thinned_only_when_full) {
     History history = {0};
     for (uint64_t call = 1; call <= HISTORY_POINTS; call++) {
-        history_add(&history, (HistoryEntry){.call = call, .absmax = (double)call});
+        history_add(&history, (HistoryEntry){.call = call, .figures = {(double)call}});
     }
     cr_assert(history.calls_per_point == 1 && history.count == HISTORY_POINTS);
-    history_add(&history, (HistoryEntry){.call = HISTORY_POINTS + 1, .absmax = 0});
+    history_add(&history, (HistoryEntry){.call = HISTORY_POINTS + 1, .figures = {0}});
     cr_assert(history.calls_per_point == 2 && history.count == HISTORY_POINTS / 2 + 1);
-    cr_assert(history.absmax[0] == 2 && history.absmax[history.count - 1] == 0);
+    cr_assert(history.figures[0].absmax == 2 && history.figures[history.count - 1].absmax == 0);
 }
 
 Test(history, takes_the_largest_call_number) {
     History history = {0};
-    history_add(&history, (HistoryEntry){.call = UINT64_MAX, .absmax = 5});
-    cr_assert(history.count == HISTORY_POINTS && history.absmax[HISTORY_POINTS - 1] == 5);
-    cr_assert_lt(history.absmax[0], 0);
+    history_add(&history, (HistoryEntry){.call = UINT64_MAX, .figures = {5}});
+    cr_assert(history.count == HISTORY_POINTS && history.figures[HISTORY_POINTS - 1].absmax == 5);
+    cr_assert_lt(history.figures[0].absmax, 0);
 }
 
 Test(history, agrees_with_keeping_every_call) {
@@ -37,7 +37,7 @@ Test(history, agrees_with_keeping_every_call) {
         for (size_t i = 0; i < CALLS; i++) {
             calls[i] = 1 + random_below(span);
             values[i] = (double)random_below(1000);
-            history_add(&history, (HistoryEntry){.call = calls[i], .absmax = values[i]});
+            history_add(&history, (HistoryEntry){.call = calls[i], .figures = {values[i]}});
         }
         double expected[HISTORY_POINTS];
         for (size_t point = 0; point < HISTORY_POINTS; point++) {
@@ -48,6 +48,8 @@ Test(history, agrees_with_keeping_every_call) {
             cr_assert_lt(point, history.count);
             expected[point] = fmax(expected[point], values[i]);
         }
-        cr_assert_arr_eq(history.absmax, expected, history.count * sizeof *expected);
+        for (size_t point = 0; point < history.count; point++) {
+            cr_assert_eq(history.figures[point].absmax, expected[point]);
+        }
     }
 }

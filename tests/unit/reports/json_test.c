@@ -155,13 +155,13 @@ Test(json, evidence_has_every_promised_key) {
 
 Test(json, an_output_has_its_history_headroom_and_warning) {
     Report report = clean_report();
-    History history = {2, 3, {2047, -1, 0}, {1, 3, 5}, .bad_calls = {0, 0, 2}};
+    History history = {2, 3, {{2047}, {-1}, {0}}, {1, 3, 5}, .bad_calls = {0, 0, 2}};
     Operator *op = &report.operators.items[0];
-    *LIST_APPEND(&op->outputs) = (Output){strdup("C"), FORMAT_F16, 2047, .history = history};
-    *LIST_APPEND(&op->outputs) = (Output){.dtype = FORMAT_F32, .absmax = 65504};
-    *LIST_APPEND(&op->outputs) = (Output){.dtype = FORMAT_F32, .absmax = 65536};
+    *LIST_APPEND(&op->outputs) = (Output){strdup("C"), FORMAT_F16, {2047}, .history = history};
+    *LIST_APPEND(&op->outputs) = (Output){.dtype = FORMAT_F32, .figures = {65504}};
+    *LIST_APPEND(&op->outputs) = (Output){.dtype = FORMAT_F32, .figures = {65536}};
     *LIST_APPEND(&op->outputs) = (Output){.dtype = FORMAT_E4M3};
-    *LIST_APPEND(&report.warnings) = (Warning){.absmax = 2047, .doubles_in = 2, .left = 10};
+    *LIST_APPEND(&report.warnings) = (Warning){.magnitude = 2047, .doubles_in = 2, .left = 10};
     const cJSON *root = cJSON_Parse(report_to_json(&report));
     const cJSON *output = first_of(first_of(root, "operators"), "outputs");
     assert_members(output, "name dtype absmax headroom_bits fits_f16 history",

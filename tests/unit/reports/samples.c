@@ -134,12 +134,12 @@ static void fill_output(Output *output) {
     *output = (Output){.name = random_name(),
                        .tensor = random_name(),
                        .dtype = random_below(FORMAT_COUNT),
-                       .absmax = random_magnitude()};
+                       .figures = {random_magnitude()}};
     History *history = &output->history;
     history->calls_per_point = 1 << random_below(8);
     history->count = random_below(HISTORY_POINTS + 1);
     for (size_t i = 0; i < history->count; i++) {
-        history->absmax[i] = random_below(4) ? random_magnitude() : -1;
+        history->figures[i].absmax = random_below(4) ? random_magnitude() : -1;
         history->steps[i] = i * history->calls_per_point;
         history->bad_calls[i] = random_below(3);
     }

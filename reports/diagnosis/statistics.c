@@ -1,14 +1,7 @@
-#include "reports/diagnosis/figures.h"
+#include "reports/diagnosis/statistics.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
-
-#include "reports/model/float_format.h"
-
-enum {
-    NEAR_LIMIT_RATIO = 64
-};
 
 static bool is_output_for(const Output *output, const Operand *operand) {
     return output->dtype == operand->dtype && strcmp(output->name, operand->name) == 0;
@@ -35,20 +28,20 @@ static Output *find_or_add_output(Operator *op, const Operand *operand, size_t p
     return output;
 }
 
-bool figures_add_output(Operator *op, const Operand *operand, size_t place,
-                        const HistoryEntry *entry, const ExtentTree *tensor_names) {
+bool statistics_add_output(Operator *op, const Operand *operand, size_t place,
+                           const HistoryEntry *entry, const ExtentTree *tensor_names) {
     Output *output = find_or_add_output(op, operand, place);
     if (!output) {
         return false;
     }
-    output->absmax = MAX(output->absmax, entry->absmax);
+    output->figures = figures_combine(output->figures, entry->figures);
     history_add(&output->history, *entry);
     return output->tensor || !tensor_names->root ||
            string_copy(&output->tensor, extent_tree_find(tensor_names, operand->extent.begin));
 }
 
-bool figures_add(Operator *op, const CallResult *result, uint64_t step, bool is_masking,
-                 const ExtentTree *tensor_names) {
+bool statistics_add(Operator *op, const CallResult *result, uint64_t step, bool is_masking,
+                    const ExtentTree *tensor_names) {
     op->method = result->method;
     op->checked_calls += result->complete ? result->calls : 0;
     op->bad_calls += result->bad_calls;
@@ -57,30 +50,26 @@ bool figures_add(Operator *op, const CallResult *result, uint64_t step, bool is_
         bool is_bad = values_written(seen) && !is_masking;
         HistoryEntry entry = {.call = result->call,
                               .step = step,
-                              .absmax = seen->absmax,
+                              .figures = seen->figures,
                               .bad_calls = is_bad ? result->bad_calls : 0};
-        if (!figures_add_output(op, &seen->operand, i, &entry, tensor_names)) {
+        if (!statistics_add_output(op, &seen->operand, i, &entry, tensor_names)) {
             return false;
         }
     }
     return true;
 }
 
-bool figures_near_limit(FloatFormat dtype, double magnitude) {
-    return magnitude >= format_limit(dtype) / NEAR_LIMIT_RATIO;
-}
-
-bool figures_have_neared_limit(const Operator *op) {
+bool statistics_have_neared_limit(const Operator *op) {
     for (size_t i = 0; i < op->outputs.count; i++) {
         const Output *output = &op->outputs.items[i];
-        if (figures_near_limit(output->dtype, output->absmax)) {
+        if (figures_near_limit(output->figures, output->dtype)) {
             return true;
         }
     }
     return false;
 }
 
-void figures_renumber(Operator *op, uint64_t step) {
+void statistics_renumber(Operator *op, uint64_t step) {
     op->last_step = step;
     for (size_t i = 0; i < op->outputs.count; i++) {
         History *history = &op->outputs.items[i].history;
