@@ -88,6 +88,9 @@ static void add_operator_and_place(Text *text, const Report *report, const Opera
             add_frame(text, depth == 0 ? " in" : " from", &op->stack.items[depth], is_telling);
         }
     }
+    if (op->scope) {
+        text_printf(text, " at %s", op->scope);
+    }
     if (op->label) {
         text_printf(text, " [%s]", op->label);
     }

@@ -193,6 +193,7 @@ static void read_operator(const JsonNode *node, Operator *op) {
                  "its place in the list; " KEEP_OPERATORS);
     op->name = node_string_or_null(node, "name");
     op->label = node_string_or_null(node, "label");
+    op->scope = node_string_or_null(node, "scope");
     op->pid = node_int_or(node, "pid", 0);
     op->rank = read_rank(node);
     op->graph_node = node_count_or(node, "graph_node", 0);

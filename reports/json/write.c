@@ -223,6 +223,7 @@ static void write_operator(JsonStream *json, const Operator *op, size_t index) {
     json_count(json, "index", index);
     json_string(json, "name", op->name);
     json_string(json, "label", op->label);
+    json_string(json, "scope", op->scope);
     json_count_or_null(json, "pid", op->pid > 0, op->pid);
     write_rank(json, op->rank);
     json_ordinal(json, "graph_node", op->graph_node);

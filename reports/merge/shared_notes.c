@@ -38,7 +38,7 @@ static uint64_t likeness(const Report *report, const Finding *finding) {
         digest =
             digest_number(digest_frame(digest, &op->stack.items[i]), op->stack.items[i].offset);
     }
-    return digest_text(digest, finding->suppressed);
+    return digest_scope(digest_text(digest, finding->suppressed), op);
 }
 
 static bool add_sharer(Finding *first, Sharer sharer) {

@@ -9,6 +9,7 @@
 typedef struct {
     uint64_t group;
     size_t operator_index;
+    Ordinal ordinal;
 } Member;
 
 const char *operator_caller(const Operator *op) {
@@ -23,6 +24,14 @@ static uint64_t group_by_caller(const Operator *op) {
     return digest_text(group_by_name(op), operator_caller(op));
 }
 
+uint64_t digest_scope(uint64_t digest, const Operator *op) {
+    return op->scope ? digest_text(digest, op->scope) : digest;
+}
+
+static uint64_t group_by_scope(const Operator *op) {
+    return digest_scope(group_by_caller(op), op);
+}
+
 uint64_t digest_frame(uint64_t digest, const Frame *frame) {
     const char *file = frame->line > 0 ? frame->file : frame->module;
     digest = digest_text(digest_text(digest, frame->function), file ? basename(file) : NULL);
@@ -34,7 +43,7 @@ static uint64_t group_by_use(const Operator *op) {
     for (size_t i = 0; i < op->stack.count; i++) {
         digest = digest_frame(digest, &op->stack.items[i]);
     }
-    return digest;
+    return digest_scope(digest, op);
 }
 
 static int compare_members(const void *left, const void *right) {
@@ -71,17 +80,16 @@ static size_t find_uses(const Report *report, Member *members, Identity *identit
     return uses;
 }
 
-static void number_uses(const Report *report, Member *uses, size_t count, Identity *identities,
-                        bool by_caller) {
-    sort_into_groups(report, uses, count, by_caller ? group_by_caller : group_by_name);
+// Gives each use its ordinal within its group.
+static void number_uses(const Report *report, Member *uses, size_t count,
+                        uint64_t (*group_of)(const Operator *)) {
+    sort_into_groups(report, uses, count, group_of);
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && uses[end].group == uses[start].group) {
             end++;
         }
         for (size_t i = start; i < end; i++) {
-            Identity *identity = &identities[uses[i].operator_index];
-            *(by_caller ? &identity->by_caller : &identity->by_name) =
-                (Ordinal){i - start + 1, end - start};
+            uses[i].ordinal = (Ordinal){i - start + 1, end - start};
         }
     }
 }
@@ -95,8 +103,18 @@ Identity *identities_make(const Report *report) {
         return NULL;
     }
     size_t uses = find_uses(report, members, identities);
-    number_uses(report, members, uses, identities, false);
-    number_uses(report, members, uses, identities, true);
+    number_uses(report, members, uses, group_by_name);
+    for (size_t i = 0; i < uses; i++) {
+        identities[members[i].operator_index].by_name = members[i].ordinal;
+    }
+    number_uses(report, members, uses, group_by_caller);
+    for (size_t i = 0; i < uses; i++) {
+        identities[members[i].operator_index].by_caller = members[i].ordinal;
+    }
+    number_uses(report, members, uses, group_by_scope);
+    for (size_t i = 0; i < uses; i++) {
+        identities[members[i].operator_index].by_scope = members[i].ordinal;
+    }
     for (size_t i = 0; i < report->operators.count; i++) {
         identities[i] = identities[identities[i].first];
     }
@@ -105,7 +123,7 @@ Identity *identities_make(const Report *report) {
 }
 
 uint64_t operator_fingerprint(const Operator *op, const Identity *identity) {
-    return digest_number(group_by_caller(op), identity->by_caller.nth);
+    return digest_number(group_by_scope(op), identity->by_scope.nth);
 }
 
 uint64_t finding_fingerprint(const Report *report, const Identity *identities,

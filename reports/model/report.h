@@ -48,12 +48,11 @@ typedef struct {
     char *tensor; // what the program named it through firstnan.h
 } Output;
 
-// A name plus a call stack.
+// The calls that have the same name, call stack and scope.
 typedef struct {
     char *name;
     char *label; // the NVTX ranges around its first call, outermost first, joined by '/'
-    char
-        *scope; // what its caller gave to tell it from others of its stack, such as a script's line
+    char *scope; // given by the caller, such as a line of a script
     int pid;
     Rank rank;
     uint64_t graph_node; // its number among a graph's nodes with this name and stack, or 0

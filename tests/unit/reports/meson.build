@@ -18,6 +18,7 @@ reports_tests = files(
   'ranks_test.c',
   'report_test.c',
   'saved_test.c',
+  'scope_test.c',
   'settings_test.c',
   'shared_notes_test.c',
   'suppressions_test.c',

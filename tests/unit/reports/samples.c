@@ -148,6 +148,7 @@ static void fill_output(Output *output) {
 static void fill_operator(Operator *op, size_t size) {
     op->name = random_name();
     op->label = random_name();
+    op->scope = random_below(2) ? random_text() : NULL;
     op->graph_node = random_below(3);
     op->pid = (int)random_below(100000);
     op->rank = random_rank();
