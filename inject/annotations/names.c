@@ -14,7 +14,7 @@ enum {
 
 static const char DIGITS[] = "0123456789";
 
-// It has no lock, since a forked child goes on using it.
+// This table has no lock, since a forked child goes on using it.
 static _Atomic(char *) slots[SLOTS];
 static atomic_size_t kept_count;
 
@@ -45,7 +45,7 @@ void name_copy_wide(char copy[NAME_BYTES], const wchar_t *name) {
     copy[length] = '\0';
 }
 
-// NULL if the name is new and `limit` are kept already.
+// Returns NULL if the name is new and `limit` names are kept already.
 static const char *find_or_add(const char *name, size_t limit) {
     for (size_t i = hash_bytes(name, strlen(name));; i++) {
         char *held = slots[i % SLOTS];
@@ -128,7 +128,8 @@ static const char *next_letter(const char *name) {
     return name;
 }
 
-// `name` is at a letter or at its end. Gives the same after the word, or NULL.
+// `name` points to a letter or to its end. If the word comes next, this returns the next such
+// position after it, and otherwise NULL.
 static inline const char *skip_word(const char *name, const char *word) {
     for (; *word; word++) {
         if ((*name | ('a' - 'A')) != *word) {
@@ -144,7 +145,7 @@ static bool is_word(const char *name, const char *word) {
     return rest && !*rest;
 }
 
-// Only the letters count. Any other word than these makes it a part of a step, as in "optimizer
+// Only the letters count. A name with any other word in it means a part of a step, as in "optimizer
 // step", or a step of something else, as in "Generation step 3".
 bool name_is_step(const char *name) {
     static const char *const PREFIXES[] = {"", "train", "training", "global", "epoch", "profiler"};

@@ -10,18 +10,19 @@ enum {
     EXACT_NAMES = 4096
 };
 
-// NULL gives an empty name, and a wide one becomes UTF-8.
+// A NULL name is copied as an empty one, and a wide name is converted to UTF-8.
 void name_copy(char copy[NAME_BYTES], const char *name);
 void name_copy_wide(char copy[NAME_BYTES], const wchar_t *name);
 
-// A copy that lives as long as the process, and is the same for equal names. Memory is bounded:
-// after EXACT_NAMES of them a new name's numbers become '*', and in the end all of it does.
+// Returns a copy that lives as long as the process, and is the same for equal names. To bound
+// memory, the numbers in a new name become '*' after EXACT_NAMES names, and after as many more the
+// whole name does.
 const char *name_keep(const char *name);
 
 // If `other` differs from `name` in its numbers alone, those that differ become '*' in `name`.
 void name_generalize(char *name, const char *other);
 
-// Of ASCII, whatever the program's locale.
+// Tests for an ASCII letter, whatever the program's locale.
 static inline bool name_is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }

@@ -35,7 +35,8 @@ static void drop_ended(Ranges *own) {
     }
 }
 
-// A library's thread-local address takes a call to find, which the compiler would repeat.
+// Finding a thread-local address in a library takes a call. The empty asm keeps the compiler from
+// repeating it.
 static Ranges *own_ranges(void) {
     Ranges *own = &of_this_thread;
     __asm__("" : "+r"(own));

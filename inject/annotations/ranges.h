@@ -1,4 +1,9 @@
-// The NVTX ranges that are open on the calling thread. Nothing here allocates or takes a lock.
+// annotations/ keeps what the program says about itself, through NVTX and firstnan.h. The hooks in
+// hooks/api/ feed it. step_marks.h counts training steps, and names.h stores and compares the
+// names.
+//
+// This file keeps the NVTX ranges that are open on each thread. They label operators, and --include
+// and --exclude match them. Opening and closing a range neither allocates nor takes a lock.
 #ifndef FIRSTNAN_INJECT_ANNOTATIONS_RANGES_H
 #define FIRSTNAN_INJECT_ANNOTATIONS_RANGES_H
 
@@ -13,8 +18,8 @@ enum {
 };
 
 typedef struct {
-    const void *domain; // of one that was pushed
-    uint64_t id;        // of one that was started, else 0
+    const void *domain; // of a range that was pushed
+    uint64_t id;        // of a range that was started, else 0
     char name[NAME_BYTES];
 } Range;
 
@@ -28,16 +33,17 @@ typedef struct {
 void ranges_push(const void *domain, const char *name);
 void ranges_pop(const void *domain);
 
-// These may overlap. One belongs to the thread that started it, and any thread may end it.
+// Started ranges may overlap. Each belongs to the thread that started it, but any thread may end
+// it.
 uint64_t ranges_start(const char *name);
 void ranges_end(uint64_t id);
 
 const Ranges *ranges_open(void);
 
-// The names of the outermost `count`, joined by '/'.
+// Joins the names of the outermost `count` ranges with '/'.
 void ranges_label(const Ranges *ranges, size_t count, char label[LABEL_BYTES]);
 
-// The calling thread has just had this call counted.
+// Labels the call's operator with the calling thread's open ranges. The call has just been counted.
 void ranges_label_operator(const CallId *id);
 
 #endif

@@ -4,12 +4,12 @@
 
 #include "reports/model/report.h"
 
-// The recorder is open. It is told of the marks so far, and of later ones as they come.
+// Call this once the recorder is open. It gets the marks so far, and later ones as they come.
 void step_marks_attach(void);
 
 void step_marks_add(StepSource marker);
 
-// An NVTX range has begun, or a mark was set.
+// Call this when an NVTX range begins or a mark is set. It counts a step if the name means one.
 void step_marks_note_name(const char *name);
 
 #endif

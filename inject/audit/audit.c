@@ -30,7 +30,8 @@ static bool conclude(Report *report, void *failure) {
     return set_failure(report, failure) && ledger_conclude(report, !failure);
 }
 
-// Another thread may still be launching, so only what came before the flush must be on record.
+// Another thread may still be launching, so CUPTI need only have recorded the launches that came
+// before the flush.
 static void finish(void) {
     if (getpid() != own_pid) {
         return;
@@ -41,8 +42,8 @@ static void finish(void) {
     recorder_edit(conclude, (void *)(failure ? failure : ledger_doubt(launches)));
 }
 
-// A kernel must not be recorded before spans are. The exit handler is registered after CUPTI's own
-// and so runs before them, and after the one that waits for the last checks.
+// Spans must be recorded before CUPTI records any kernel. The exit handler is registered after
+// CUPTI's own, so it runs before those, and after the handler that waits for the last checks.
 void audit_start(void) {
     if (!is_requested || !atomic_exchange(&is_requested, false)) {
         return;

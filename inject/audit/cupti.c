@@ -47,7 +47,7 @@ static struct {
     CUPTI_FUNCTIONS(DECLARE)
 } cupti;
 
-// A kernel must not be recorded before the calls that launch it are.
+// The order matters: calls must be recorded before the kernels that they launch are.
 static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_RUNTIME,
                                            CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
 
@@ -68,7 +68,8 @@ static void *open_version(int major, bool may_load) {
     return library;
 }
 
-// The program's own copy if it has one, since two would contend; else the driver's newest.
+// Opens the program's own copy of CUPTI if it has one, since two copies would conflict. Otherwise
+// it opens the newest that the driver supports.
 static void *open_cupti(void) {
     int driver_version = 0;
     if (driver.complete) {
@@ -130,7 +131,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
         read_record(record);
     }
     if (status != CUPTI_ERROR_MAX_LIMIT_REACHED) {
-        has_dropped = true; // those from an incomplete one on
+        has_dropped = true; // the records from an incomplete one on are lost
     }
     free(buffer);
     count_dropped(context, stream);

@@ -8,7 +8,7 @@
 #include "inject/program/signature.h"
 #include "inject/system/lock.h"
 
-// Far more than CUPTI holds back, and all that keeps a long run's memory bounded.
+// These limits bound a long run's memory. They are far more than CUPTI holds back.
 enum {
     MOST_SPANS = 1 << 17, // of one thread
     MOST_WAITING = 1 << 19,
@@ -229,7 +229,7 @@ static bool try_match(const Kernel *kernel, bool is_last_chance) {
     return true;
 }
 
-// The oldest `due` have had their time.
+// The oldest `due` kernels get no further chance, and count as missed if they do not match.
 static void match_waiting(size_t due) {
     size_t kept = 0;
     for (size_t i = 0; i < waiting.count; i++) {
@@ -327,7 +327,7 @@ static bool list_missed(Audit *audit) {
     return true;
 }
 
-// Part of an operator's time would pass for the whole of it.
+// Times are left out unless the records are whole, since a partial time would read as the total.
 bool ledger_conclude(Report *report, bool is_whole) {
     lock_take(&lock);
     report->audit.kernels = kernels;

@@ -1,16 +1,19 @@
-// Matches the kernels that ran with the hooked calls. CUPTI ties each kernel to an API call, and
-// gives that call's thread and times. The kernel was seen if that thread was inside a hook at any
-// of those times, be the hook around the call, as in a library, or within it, as in the runtime.
+// The ledger lists the hooked calls, and matches the kernels that ran with them. CUPTI ties each
+// kernel to an API call, and gives that call's thread and times. A kernel counts as seen if that
+// thread was inside a hook at any time during the call. The hook may surround the API call, as in a
+// library, or lie within it, as in the runtime.
+//
 // Records may come in any order. Every function is safe to call from any thread.
 #ifndef FIRSTNAN_INJECT_AUDIT_LEDGER_H
 #define FIRSTNAN_INJECT_AUDIT_LEDGER_H
 
 #include "reports/model/report.h"
 
-// In nanoseconds.
+// Returns the time in nanoseconds.
 uint64_t ledger_now(void);
 
-// A span is a thread's stay in a hooked call. That of a launch must get an API call's record.
+// A span is the time that a thread spends in a hooked call. Each launch's span is expected to match
+// an API call's record.
 void ledger_open_span(uint32_t thread_id, uint64_t time, bool is_launch);
 void ledger_note_owner(uint32_t thread_id, size_t operator_index);
 void ledger_close_span(uint32_t thread_id, uint64_t time);
@@ -21,16 +24,16 @@ void ledger_note_node(const char *text, size_t operator_index);
 void ledger_add_call(uint32_t correlation, uint32_t thread_id, uint64_t begin, uint64_t end);
 void ledger_add_kernel(uint32_t correlation, const char *mangled, double seconds, bool is_node);
 
-// Tries again the kernels whose calls had not come.
+// Tries again to match the kernels whose API calls had not arrived.
 void ledger_match_waiting(void);
 
 uint64_t ledger_launches(void);
 
-// Why a kernel without a span may have been seen all the same, or NULL. The count is from before
-// the last records were asked for.
+// Returns why the list of missed kernels cannot be trusted, or NULL. `earlier_launches` is the
+// count from before the last records were asked for.
 const char *ledger_doubt(uint64_t earlier_launches);
 
-// Fills in the audit and the operators' times. False when memory runs out.
+// Fills in the audit and the operators' times. Returns false when memory runs out.
 bool ledger_conclude(Report *report, bool is_whole);
 
 #endif

@@ -52,7 +52,7 @@ void check_mark_crowded(Check *check, bool has_lane) {
     }
 }
 
-// What is flushed now makes room for later ops, if not for this one.
+// When no record is free, a flush makes room for later ops, even if it comes too late for this one.
 static void reserve(Check *check) {
     check->pending = try_reserve(check);
     if (!check->pending) {

@@ -45,7 +45,7 @@ static void prepare_inferred(KernelCheck *chosen, const TwinChoice *refused) {
     }
 }
 
-// To pass arguments in both ways at once is an error, which the driver should get to see.
+// Passing both `kernelParams` and `extra` is an error, which the driver must get to see.
 static bool may_probe(const KernelCheck *chosen) {
     const KernelLaunch *launch = &chosen->launch;
     bool is_wrong = !launch->is_in_graph && launch->arguments.each && launch->arguments.extra;

@@ -1,5 +1,6 @@
-// Chooses the method for a kernel. It is probed if it has a twin that fits the launch, and inferred
-// otherwise. A launch in a stream and a node of a graph both come here.
+// Chooses the method for a kernel, whether it is launched in a stream or is a node of a graph. A
+// kernel is probed (probe/probe.h) if it has a twin that fits the launch, and inferred
+// (inferred/inferred.h) otherwise. The method describes the op, and check.h takes it from there.
 #ifndef FIRSTNAN_INJECT_CHECK_CHOICE_H
 #define FIRSTNAN_INJECT_CHECK_CHOICE_H
 
@@ -17,10 +18,11 @@ typedef struct {
     TwinLaunch twin; // if it is probed
 } KernelCheck;
 
-// Prepares the check. True if the kernel is to be probed.
+// Prepares the check, and returns true if the kernel is to be probed.
 bool choice_prepare(KernelCheck *chosen);
 
-// Prepares it afresh, after the driver has refused to launch the twin.
+// Prepares the check again with the inferred method, after the driver has refused to launch the
+// twin.
 void choice_prepare_without_twin(KernelCheck *chosen);
 
 #endif

@@ -12,14 +12,14 @@ enum {
     SEEN_SET_SIZE = 4
 };
 
-// Some bytes of a Prepared that are in use.
+// A range of the bytes of a Prepared that are in use.
 typedef struct {
     uint16_t offset, size;
 } Part;
 
 typedef struct Entry {
     UT_hash_handle hh;
-    struct Entry *successor; // the one that was found next, last time
+    struct Entry *successor; // the entry that followed this one last time
     const void *context;
     Part parts[MAX_PARTS + 1]; // up to an empty one
     uint64_t words[];          // the key's, and then the bytes of the parts
@@ -47,7 +47,8 @@ static size_t size_of(const OpKey *key) {
     return key->count * sizeof *key->words;
 }
 
-// Calls come in the same order at every step, so a guess mostly saves the hashing.
+// Calls come in the same order at every step, so trying the last entry's successor usually saves
+// the hashing.
 static const Entry *find(const OpKey *key) {
     Entry *entry = latest ? latest->successor : NULL;
     if (!entry || entry->hh.keylen != size_of(key) ||
@@ -83,7 +84,8 @@ bool memo_recall(OpKey *key, const void *context, Prepared *prepared) {
     return is_known;
 }
 
-// Notes it, if not. One that is seen again gives up its place.
+// Returns whether the hash was seen before. A new hash is noted, and a repeated one frees its
+// place.
 static bool was_seen(uint32_t hash) {
     static unsigned turn;
     uint32_t *set = seen_once[hash % SEEN_SETS];
@@ -99,7 +101,7 @@ static bool was_seen(uint32_t hash) {
     return false;
 }
 
-// Gives their size together.
+// Lists the parts that are in use, and returns their total size.
 static size_t list_parts(const Prepared *prepared, Part parts[MAX_PARTS + 1]) {
     const QueuedOp *op = &prepared->op;
     const ScanLaunch *launch = &prepared->scan.launch;
@@ -124,7 +126,7 @@ static size_t list_parts(const Prepared *prepared, Part parts[MAX_PARTS + 1]) {
     return total;
 }
 
-// NULL when memory runs out.
+// Returns NULL when memory runs out.
 static Entry *add(const OpKey *key, unsigned hash, const Entry *head, size_t size) {
     Entry *entry = malloc(size);
     if (!entry) {
@@ -141,7 +143,7 @@ static Entry *add(const OpKey *key, unsigned hash, const Entry *head, size_t siz
     return entry;
 }
 
-// What is already there gives other, if the new parts fit in its place.
+// An existing entry is overwritten if the new parts have the same layout.
 static void keep(const OpKey *key, unsigned hash, const void *context, const Prepared *prepared) {
     Entry head = {0};
     size_t size = sizeof head + size_of(key) + list_parts(prepared, head.parts);

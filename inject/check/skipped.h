@@ -4,11 +4,12 @@
 
 #include "inject/check/check.h"
 
-// The op has been counted and queued.
+// Reports such a call, once it has been counted and queued.
 void skipped_note(const Check *check);
 
-// No record will ever say that these have finished, so they count as in flight until the program
-// next waits. The second gives the latest of them, oldest first, and forgets them.
+// No record will ever say that these calls have finished, so they count as in flight until the
+// program's next wait. skipped_take_in_flight lists the latest of them, oldest first, and forgets
+// them.
 void skipped_note_wait(void);
 size_t skipped_take_in_flight(const Context *context, CallId *calls, size_t capacity);
 

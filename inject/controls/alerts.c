@@ -55,7 +55,7 @@ static void format_line(const Report *report, const Finding *error) {
     line = text_finish(&text);
 }
 
-// The processes of one run share out its lines through files in its folder.
+// A run prints only a few such lines. A process claims one by creating a file in the run's folder.
 static bool may_print(void) {
     bool is_taken = parts != NULL;
     for (int i = 0; is_taken && i < LINES_PER_RUN; i++) {
@@ -76,8 +76,8 @@ static bool mark_stopped(Report *report, void *unused) {
     return true;
 }
 
-// Other threads are still running, so no exit handler may. What the program has printed is worth
-// keeping, unless one of them is stuck with the lock on it.
+// Other threads are still running, so no exit handler may run. The program's standard output is
+// flushed, unless another thread holds its lock.
 static void stop(void) {
     sigset_t all;
     sigfillset(&all);

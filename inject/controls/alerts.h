@@ -1,4 +1,4 @@
-// What happens as soon as an error is certain: a line on standard error, and with --stop the end.
+// Prints a line on standard error as soon as an error is certain, and with --stop ends the program.
 #ifndef FIRSTNAN_INJECT_CONTROLS_ALERTS_H
 #define FIRSTNAN_INJECT_CONTROLS_ALERTS_H
 

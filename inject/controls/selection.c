@@ -62,7 +62,7 @@ static Matches match_name(const char *name) {
     return remembered[slot].matches;
 }
 
-// A range answers to its own name, and to its path from the outermost range.
+// A pattern can match a range's own name, or its path from the outermost range.
 static Matches match_ranges(void) {
     static _Thread_local uint64_t revision;
     static _Thread_local Matches matches;

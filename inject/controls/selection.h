@@ -1,14 +1,16 @@
-// Which calls the user wants checked: --include, --exclude and --steps.
+// controls/ applies the user's choices while the program runs. This file decides which calls are
+// checked, by --include, --exclude and --steps, and check/check.c asks it about each call. alerts.h
+// acts on the first error.
 #ifndef FIRSTNAN_INJECT_CONTROLS_SELECTION_H
 #define FIRSTNAN_INJECT_CONTROLS_SELECTION_H
 
 #include "settings/settings.h"
 
-// Call it once, before the others. False when memory runs out.
+// Call this once, before the other functions. Returns false when memory runs out.
 bool selection_open(const Settings *settings);
 
-// For a call that this thread is making, within its NVTX ranges. `name` lives as long as the
-// process. A step that is not known yet is 0, and counts as the first.
+// Whether to check a call that this thread is making, given its open NVTX ranges. `name` must live
+// as long as the process. A step that is not known yet is 0, and counts as the first.
 bool selection_includes(const char *name, uint64_t step);
 
 // Whether no call of this name is ever checked.

@@ -132,7 +132,8 @@ static Tensor as_guessed(const Dump *dump, Tensor tensor) {
     return tensor;
 }
 
-// From the pointer on, so that indices are the kernel's own. Negative if no twin has told.
+// The rows from the operand's pointer to the last one touched, so that indices are the kernel's
+// own. The result is negative if no twin reported them.
 static int64_t rows_touched(const Saved *saved) {
     uint64_t end = MAX(saved->detail.touched.end, saved->tensor.address);
     unsigned element = tensor_element_bytes(&saved->tensor);
@@ -242,7 +243,8 @@ void dump_wait(const Dump *dump) {
     }
 }
 
-// Only a probe knows what a kernel loaded, so its word on the state stands.
+// Gives an input the range of its saved copy. A kernel's input keeps its state, since only a probe
+// knows which of the values the kernel loaded.
 static void lend_range(const Dump *dump, const Saved *saved, InputResult *input) {
     InputResult exact = {.operand = input->operand};
     input_take_range(&exact, &saved->range, dump->call);

@@ -14,7 +14,7 @@ enum {
     LONGEST_NAME = 100
 };
 
-// A name may be long, and hold anything.
+// A name may be long and hold any character, so it is shortened and made safe.
 static void add_name(Text *path, const char *name) {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
     for (size_t i = 0; name[i] && i < LONGEST_NAME; i++) {
@@ -31,7 +31,7 @@ static bool make_file(const char *path) {
     return file >= 0 && close(file) == 0;
 }
 
-// Other processes may be doing the same.
+// Tries numbered names until one is free. Other processes may be doing the same.
 static char *make_anew(Text *start, const char *ending, bool (*make)(const char *path)) {
     char *stem = text_finish(start);
     char *path = stem ? text_format("%s%s", stem, ending) : NULL;

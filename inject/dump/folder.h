@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-// These give a path to be freed, or NULL and errno. Neither ever gives one that was in use: the
-// second of a name gets "-2", and so on.
+// These return a path that the caller frees, or NULL with errno set. They never return a path that
+// was in use: the second with the same name gets "-2", and so on.
 
 // Makes PARENT/OP.CALL, and the parent if need be.
 char *dump_folder_make(const char *parent, const char *op, uint64_t call);

@@ -113,7 +113,8 @@ static void move_window(Reader *reader, Extent window) {
     reader->window = window;
 }
 
-// The bytes from `address` to the window's end, or NULL. Nothing from `limit` on is touched.
+// Returns the bytes from `address` to the window's end, or NULL. It reads nothing at or beyond
+// `limit`.
 static const char *read_from(Reader *reader, uint64_t address, uint64_t limit) {
     if (!reader->failure && (address < reader->window.begin || address >= reader->window.end)) {
         move_window(reader, (Extent){address, MIN(address + WINDOW_BYTES, limit)});

@@ -5,7 +5,7 @@
 #include "inject/program/op.h"
 #include "kernels/range.h"
 
-// These give NULL, or why they failed.
+// These functions return NULL, or the reason why they failed.
 
 // Waits for the stream, whose context is current. Padding is left out, and what lies outside a
 // band becomes 0. A failure leaves no file.

@@ -9,19 +9,19 @@
 
 struct Executable {
     CUgraphExec handle;
-    Lock lock; // held from before a launch until its results are on their way
+    Lock lock; // held from before a launch until its relay is queued
     Context *context;
     uint64_t flags;
     CallStack stack;
     Model *model;
-    const char *refusal;  // why it runs as it is from now on, or NULL
-    bool is_stale;        // the shadow and the replay are behind the model
+    const char *refusal;  // why it runs without checks from now on, or NULL
+    bool is_stale;        // the model has changed since the shadow was built
     bool is_dirty;        // the memory is to be cleared before the next launch
     bool was_turned_down; // the driver has just refused to launch the shadow
     CUgraphExec shadow;
     Replay replay;
     GraphMemory memory;
-    CUevent finished; // behind the last launch of the shadow, and the moving of its results
+    CUevent finished; // follows the shadow's last launch and its relay
     UT_hash_handle hh;
 };
 
@@ -56,7 +56,7 @@ static void drop_shadow(Executable *executable) {
     executable->shadow = NULL;
 }
 
-// An update is much cheaper than an instantiation, and does where the shape is the same.
+// An update is much cheaper than an instantiation, and works when the graph's shape is the same.
 static CUresult instantiate(Executable *executable, CUgraph graph) {
     CUgraphExecUpdateResultInfo outcome;
     if (executable->shadow && !driver.GraphExecUpdate(executable->shadow, graph, &outcome)) {
@@ -107,7 +107,7 @@ static CUresult build_in_context(Executable *executable) {
     return status;
 }
 
-// It stays stale only if memory runs out.
+// Brings the shadow and the replay up to date. They stay stale only if memory runs out.
 static void refresh(Executable *executable) {
     refuse(executable,
            is_distrusted ? "the program can edit its graph by a call that has no hook" : NULL);
@@ -199,7 +199,7 @@ void executables_add(CUgraphExec handle, CUgraph graph, uint64_t flags) {
     }
 }
 
-// Edits often come many at a time, so the shadow waits for the next launch.
+// Edits often come many at a time, so the shadow is not rebuilt until the next launch.
 static void end_edit(Executable *executable, bool is_followed) {
     executable->is_stale = true;
     refuse(executable, is_followed ? NULL : "firstnan could not follow an edit of its graph");

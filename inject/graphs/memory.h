@@ -1,5 +1,5 @@
-// The device and pinned memory of one graph's checks. It comes in chunks that are never freed,
-// since that would wait for the device, but go to later graphs of the same context.
+// The device and pinned memory of one graph's checks. It comes in chunks. Freeing a chunk would
+// wait for the device, so chunks are passed on to later graphs of the same context instead.
 #ifndef FIRSTNAN_INJECT_GRAPHS_MEMORY_H
 #define FIRSTNAN_INJECT_GRAPHS_MEMORY_H
 
@@ -12,23 +12,24 @@ enum {
 
 typedef struct Chunk Chunk;
 
-// All of these need the memory's context to be current. A zeroed memory with a context is empty.
+// All the functions here need the context to be current. A GraphMemory with no chunks is empty.
 typedef struct {
     Context *context;
     Chunk *chunks;
 } GraphMemory;
 
-// At most a chunk's bytes, or 0 when memory runs out.
+// `bytes` must fit in one chunk. These return 0 when memory runs out.
 CUdeviceptr graph_memory_take_device(GraphMemory *memory, size_t bytes);
 CUdeviceptr graph_memory_take_pinned(GraphMemory *memory, size_t bytes, void **on_host);
 
-// Hands out the same memory again.
+// Makes all of the graph's memory available to be taken again.
 void graph_memory_rewind(GraphMemory *memory);
 
 // Queues the zeroing of its device memory.
 CUresult graph_memory_clear(const GraphMemory *memory, CUstream stream);
 
-// Takes over the event, which follows the memory's last use. That is NULL in a destroyed context.
+// Gives the memory up once `last_use` has completed, and takes over that event. The event is NULL
+// if the context has been destroyed.
 void graph_memory_release(GraphMemory *memory, CUevent last_use);
 
 #endif

@@ -60,7 +60,7 @@ static bool is_anchored(const Model *model, const CapturedCall *call) {
     return found;
 }
 
-// Its kernels are then ops of their own.
+// Forgets a captured library call. Its kernels then count as ops of their own.
 static void drop_call(Model *model, uint64_t id) {
     for (size_t i = 0; id && i < model->calls.count; i++) {
         if (model->calls.items[i] && model->calls.items[i]->id == id) {
@@ -221,7 +221,7 @@ bool model_update(Model **model, CUgraph graph, const CallStack *stack) {
     return is_known && !updated->refusal;
 }
 
-// `model` is changed to the one that holds it.
+// Sets `model` to the model that holds the node, which may be that of a child graph.
 static ModelNode *find_named(Model **model, CUgraphNode name) {
     Model *outer = *model;
     for (size_t i = 0; i < outer->topology.count; i++) {

@@ -1,5 +1,5 @@
-// What one of the program's executable graphs would run now. The driver cannot be asked that, so
-// firstnan keeps a clone of the graph and repeats each edit on it.
+// A model is what one of the program's executable graphs would run now. The driver has no query for
+// that, so firstnan keeps a clone of the graph and repeats each edit on it.
 #ifndef FIRSTNAN_INJECT_GRAPHS_MODEL_H
 #define FIRSTNAN_INJECT_GRAPHS_MODEL_H
 
@@ -25,14 +25,14 @@ struct Model {
     const char *refusal; // why the graph cannot be cloned
 };
 
-// `stack` stands in for that of a node which has no note. NULL if the graph could not be read.
+// `stack` is used for any node that has no note. Returns NULL if the graph could not be read.
 Model *model_read(CUgraph graph, const CallStack *stack);
 void model_free(Model *model);
 
-// Their context has ended, and may have taken them with it.
+// Call this when the clones' context has ended, which may have destroyed them.
 void model_forget_clones(Model *model);
 
-// These repeat an edit that the driver has accepted, and are false if they could not.
+// These repeat an edit that the driver has accepted, and return false if they could not.
 bool model_update(Model **model, CUgraph graph, const CallStack *stack);
 bool model_set(Model *model, CUgraphNode name, const CUgraphNodeParams *params);
 bool model_enable(Model *model, CUgraphNode name, bool is_enabled);

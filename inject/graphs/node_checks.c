@@ -16,7 +16,8 @@ static bool set_slot(NodeChecker *checker, NodeOp *op, size_t bytes) {
     return op->result.slot != 0;
 }
 
-// Twins are known by the handles that the program got, and the driver may tell another.
+// Twins are found by the handle that the program was given, but the driver may report another
+// handle for the node.
 static CUfunction handle_of(const CUDA_KERNEL_NODE_PARAMS_v2 *params, const Note *note) {
     CUfunction told = params->func ? params->func : (CUfunction)params->kern;
     CUfunction given = note->kernel ? note->kernel : (CUfunction)params->kern;
@@ -46,7 +47,7 @@ static CUresult put_twin(NodeChecker *checker, NodeOp *op, CUgraphNode node,
     return driver.GraphKernelNodeSetParams(node, &params);
 }
 
-// The arguments are read from the model's node, since those of `node` end when it is changed.
+// The arguments are read from the model's node, since changing `node` frees its own.
 CUresult node_check_kernel(NodeChecker *checker, NodeOp *op, const ModelNode *kernel,
                            CUgraphNode node) {
     CUDA_KERNEL_NODE_PARAMS_v2 params = {0};

@@ -9,8 +9,8 @@
 
 #define OTHER_CONTEXT "it runs in another context than the one that instantiated its graph"
 
-// The device memory of scans that follow one another, as a lane is for a stream's. It starts
-// zeroed.
+// The device memory that a chain of scans in a graph shares, as a stream's scans share a lane. A
+// new Branch is all zeros.
 typedef struct Branch {
     CUdeviceptr workspace, place_map;
     uint32_t place_map_words;
@@ -31,8 +31,8 @@ CUresult node_check_kernel(NodeChecker *checker, NodeOp *op, const ModelNode *ke
 // Describes the op of a library call.
 void node_check_call(NodeChecker *checker, NodeOp *op, const Op *call);
 
-// Completes the plan of the op that was described last, which must be one that is scanned. NULL
-// when memory runs out.
+// Completes the scan's plan for the op that was described last, which must need a scan. Returns
+// NULL when memory runs out.
 ScanPlan *node_check_plan_scan(NodeChecker *checker, NodeOp *op, Branch *branch);
 
 #endif

@@ -1,4 +1,4 @@
-// A note that memory does not allow for costs its node the stack, and a library call its check:
+// If memory runs out for a note, a node loses its call stack. A library call loses its check, and
 // its kernels then count as unchecked.
 #include "inject/graphs/notes.h"
 
@@ -34,7 +34,7 @@ void captured_call_free(CapturedCall *call) {
     }
 }
 
-// Gives the copy, which has these anchors, or NULL.
+// Appends a copy of the call with these anchors. Returns the copy, or NULL when memory runs out.
 static CapturedCall *append_call(CapturedCalls *calls, const CapturedCall *call,
                                  const CUgraphNode *anchors, size_t count) {
     CapturedCall *copy = malloc(sizeof *copy), **place = NULL;
@@ -133,7 +133,7 @@ static void claim_nodes(GraphNotes *notes, const CapturedCall *call) {
     free(earlier.items);
 }
 
-// Inlined, its large frame would be on the stack of every launch.
+// If this were inlined, its large frame would be on the stack of every launch.
 __attribute__((noinline)) void notes_add_captured_call(CUstream stream, const Op *op) {
     Frontier frontier;
     if (!topology_frontier(stream, &frontier)) {

@@ -1,5 +1,5 @@
-// What the driver cannot say of the program's graphs: where each node was made, and which nodes
-// stand for a library call. The graphs themselves are only read.
+// What the driver cannot tell about the program's graphs: where each node was created, and which
+// nodes belong to a library call. The graphs themselves are only read.
 #ifndef FIRSTNAN_INJECT_GRAPHS_NOTES_H
 #define FIRSTNAN_INJECT_GRAPHS_NOTES_H
 
@@ -13,7 +13,8 @@ typedef struct {
     uint64_t call; // the ID of the captured call that made it, or 0
 } Note;
 
-// A library call that was captured, or a look at a tensor. It is checked behind its anchors.
+// A library call or a firstnan_check that was captured. Its anchors are the last nodes of its
+// stream, and its scan goes behind them.
 typedef struct {
     uint64_t id;
     Op op;
@@ -29,11 +30,11 @@ typedef LIST(CapturedCall *) CapturedCalls;
 void notes_add_node(CUgraph graph, CUgraphNode node, CUfunction kernel, CUcontext context);
 void notes_add_captured_node(CUstream stream, CUfunction kernel);
 
-// The nodes since the last that has a note are this call's.
+// Assigns to this call all the nodes since the last one that has a note.
 void notes_add_captured_call(CUstream stream, const Op *op);
 
-// A library call's operands no longer hold once one of its kernels is changed, or any node that
-// it stands on is removed.
+// A library call is forgotten when one of its kernels is changed, or when one of its nodes or
+// anchors is removed, since its operands may no longer be right.
 void notes_change_kernel(CUgraphNode node, CUfunction kernel, CUcontext context);
 void notes_remove_node(CUgraphNode node);
 
@@ -41,13 +42,15 @@ void notes_remove_node(CUgraphNode node);
 void notes_copy(CUgraph copy, CUgraph graph);
 void notes_copy_to_child(CUgraphNode node, CUgraph graph);
 
-// The graph is about to be destroyed, or is new and may have the handle of one that was.
+// Call these when a graph is about to be destroyed, or is new and may have the handle of a
+// destroyed one.
 void notes_forget(CUgraph graph);
 void notes_forget_captured(CUstream stream);
 
 bool notes_find(CUgraph graph, CUgraphNode node, Note *note);
 
-// Copies of the graph's calls, in the order of their capture. False when memory runs out.
+// Appends copies of the graph's calls, in the order of their capture. Returns false when memory
+// runs out.
 bool notes_calls(CUgraph graph, CapturedCalls *calls);
 void captured_call_free(CapturedCall *call);
 

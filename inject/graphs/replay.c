@@ -13,7 +13,7 @@ typedef struct {
     unsigned batched;
 } Submission;
 
-// 0 when memory runs out.
+// Returns 0 when memory runs out.
 static unsigned next_number(Replay *replay, const char *name, const CallStack *stack) {
     size_t index = replay->counts.count;
     bool is_known =
@@ -71,7 +71,7 @@ static bool is_mapped(Extent extent, CUdevice device) {
             allocation.devices & device_bit(device));
 }
 
-// An exact output is written by the graph itself, so it is the program's to keep.
+// The graph itself writes an exactly known output, so the program has to keep that allocated.
 static bool is_readable(const QueuedOp *op, CUdevice device) {
     bool readable = true;
     for (size_t i = 0; method_guesses_extents(op->method->id) && i < op->output_count; i++) {
@@ -118,7 +118,7 @@ static void reserve(Submission *submission) {
     }
 }
 
-// No two nodes are one operator, so none in a batch share a record.
+// Each node is an operator of its own, so no two entries of a batch share a record.
 static bool submit_op(Submission *submission, const NodeOp *node) {
     Check *check = &submission->check;
     queued_op_copy(&check->prepared.op, &node->op);

@@ -1,4 +1,6 @@
-// What one replay of a graph does, as the ops and transfers that the tracker is told of.
+// A Replay lists the ops and transfers that one launch of a graph performs. After each launch they
+// are counted and queued like those of a stream. The relay kernel (kernels/relay.h) then moves each
+// op's result from its fixed slot into a record of its own.
 #ifndef FIRSTNAN_INJECT_GRAPHS_REPLAY_H
 #define FIRSTNAN_INJECT_GRAPHS_REPLAY_H
 
@@ -15,33 +17,33 @@ typedef struct {
 } NodeOp;
 
 typedef struct {
-    NodeOp *op; // or else
+    NodeOp *op; // NULL for a transfer
     Transfer transfer;
 } ReplayEntry;
 
-// A zeroed replay is empty. Its entries are in an order in which the graph could run.
+// A zeroed Replay is empty. Its entries are in an order in which the graph could run.
 typedef struct {
     LIST(ReplayEntry) entries;
     CallSites sites; // each has a place in `counts`
     LIST(unsigned) counts;
 } Replay;
 
-// These two give the next number among the nodes with that name and stack. All three fail only when
-// memory runs out.
+// Nodes with the same name and stack are numbered in turn, and a skipped op uses up a number too.
+// These three functions fail only when memory runs out.
 NodeOp *replay_add_op(Replay *replay, const char *name, const CallStack *stack);
 bool replay_skip_op(Replay *replay, const char *name, const CallStack *stack);
 bool replay_add_transfer(Replay *replay, Transfer transfer);
 
-// Takes back the op that was added last, though not its number.
+// Removes the op that was added last. Its number stays used.
 void replay_remove_op(Replay *replay);
 
 void replay_free(Replay *replay);
 
-// Whether its scans read nothing that has been freed or unmapped since they were planned.
+// Whether all the memory that the graph's scans read is still allocated and mapped.
 bool replay_is_readable(const Replay *replay, CUdevice device);
 
-// The graph has just been launched on the stream. Counts its ops, and queues the moving of their
-// results. False if some result stays where it is, so that the graph's memory needs clearing.
+// Call this just after the graph's launch. It counts the ops, and queues the relay of their
+// results. Returns false if some result is not relayed, so that the graph's memory needs clearing.
 bool replay_submit(const Replay *replay, const Stream *stream);
 
 #endif

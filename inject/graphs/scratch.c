@@ -1,4 +1,4 @@
-// Blocks are never freed, since that would wait for the device, but go to later graphs.
+// Freeing a block would wait for the device, so blocks are passed on to later graphs instead.
 #include "inject/graphs/scratch.h"
 
 #include <stdlib.h>
@@ -15,7 +15,7 @@ typedef struct Block {
     atomic_bool is_owned; // by a graph
     bool is_lent;
     cuuint64_t capture;    // of that graph
-    CUgraphNode last_user; // NULL if no one node is
+    CUgraphNode last_user; // NULL unless its last use ended in a single node
     struct Block *next;
 } Block;
 

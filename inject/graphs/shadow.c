@@ -17,9 +17,9 @@ typedef struct {
     NodeList waits;   // scans behind several nodes, which it must follow too
     Branch *branches; // that are free once its tail has run
     size_t dependents_seen;
-    size_t first_call; // of those whose last anchor it is, as an index plus one
-    uint64_t anchors;  // a bit for each of one call's that it is or follows
-    bool follows_scan; // that of this call
+    size_t first_call; // the first call whose last anchor it is, as an index plus one
+    uint64_t anchors;  // a bit for each anchor of the current call that it is or follows
+    bool follows_scan; // it follows the current call's scan
 } Place;
 
 typedef struct {
@@ -77,8 +77,9 @@ static void move_branch(Place *to, Place *from) {
     to->branches = branch;
 }
 
-// A branch passes along one edge only, so scans that share its memory never run at once. A node's
-// last dependent takes all that the others left, and so a join frees them for the next fork.
+// A Branch passes along one edge only, so scans that share its memory never run at once. A node's
+// last dependent takes all the Branches that the others left, so a join frees them for the next
+// fork.
 static void inherit_branches(Builder *builder, size_t index) {
     const TopologyNode *nodes = builder->model->topology.nodes;
     Place *place = &builder->places[index];
@@ -115,7 +116,7 @@ static void keep_node(Builder *builder, size_t index) {
     }
 }
 
-// A disabled node is an empty one, and a child graph gives way to its own shadow.
+// A disabled node is replaced by an empty node, and a child graph by its own shadow.
 static void replace_node(Builder *builder, size_t index) {
     const ModelNode *node = &builder->model->nodes[index];
     Place *place = &builder->places[index];
@@ -183,8 +184,9 @@ static void add_transfer(Builder *builder, size_t index) {
     NEED(builder, transfer_is_empty(&transfer) || replay_add_transfer(builder->replay, transfer));
 }
 
-// Those that follow all the anchors, and no other node that does, are what came next in the
-// call's stream. A node that follows only some of them must not come to wait for the rest.
+// Makes the nodes that came next in the call's stream wait for its scan. Those are the first nodes
+// that follow all of its anchors. A node that follows only some of the anchors must not be made to
+// wait for the rest.
 static void hold_followers(Builder *builder, const NodeList *anchors, CUgraphNode scan) {
     const Topology *topology = &builder->model->topology;
     uint64_t all = 0;

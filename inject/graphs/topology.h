@@ -28,20 +28,21 @@ typedef struct {
     TopologyNode **by_handle;
 } Topology;
 
-// Free it even after a failure.
+// The caller frees the topology, even after a failure.
 CUresult topology_read(Topology *topology, CUgraph graph);
 void topology_free(Topology *topology);
 
-// The handle need not be valid any more.
+// Returns the node's index, or NO_NODE. The handle need not be valid any more.
 size_t topology_find(const Topology *topology, CUgraphNode handle);
 
 // Whether nodes of the same index have the same type and the same edges, in the same order.
 bool topologies_match(const Topology *a, const Topology *b);
 
-// Replaces the list by what the node depends on.
+// Sets the list to the nodes that `node` depends on.
 CUresult topology_dependencies(CUgraphNode node, NodeList *list);
 
-// What a capturing stream's next node would follow. It holds until the stream's next use.
+// A frontier is the nodes that a capturing stream's next node would follow. It is valid until the
+// stream's next use.
 typedef struct {
     cuuint64_t capture;
     CUgraph graph;
@@ -49,13 +50,14 @@ typedef struct {
     size_t count;
 } Frontier;
 
-// False unless the stream is capturing.
+// Returns false unless the stream is capturing.
 bool topology_frontier(CUstream stream, Frontier *frontier);
 
-// False too if the node is far behind.
+// Whether the frontier depends on the node. The search is bounded, so it returns false for a
+// distant node too.
 bool topology_follows(const Frontier *frontier, CUgraphNode node);
 
-// These are false when memory runs out.
+// These functions return false when they run out of memory.
 bool node_list_add(NodeList *list, CUgraphNode node);
 bool node_list_set(NodeList *list, const CUgraphNode *nodes, size_t count);
 

@@ -45,7 +45,8 @@ static void forget_other_owners(Extent extent, uint64_t owner) {
     }
 }
 
-// A pointer that moves with every step fills the table. Forgetting all only widens regions.
+// A pointer that moves at every step fills the table. It is then emptied, which only makes regions
+// larger.
 static void add(uint64_t address, uint64_t owner) {
     size_t at = first_from(address);
     if (at < count && places[at].address == address) {
@@ -58,7 +59,7 @@ static void add(uint64_t address, uint64_t owner) {
     places[at] = (Place){.address = address, .owner = owner};
 }
 
-// Mappings grow and shrink at their end, and remain one arena.
+// Virtual memory mappings grow and shrink at their end, and still count as the same arena.
 void arenas_note(uint64_t pointer, const Allocation *allocation) {
     uint64_t owner = allocation->is_mapping ? 0 : allocation->extent.end;
     lock_take(&lock);

@@ -35,7 +35,8 @@ bool inferred_describe(Op *op, MethodData *data, const KernelLaunch *launch, CUd
     return !trimming->measure_key;
 }
 
-// A region may run on over inputs that its kernel leaves alone.
+// A region may extend over inputs that its kernel leaves alone, so only an input with the same
+// start counts as overwritten.
 static bool starts_together(const Tensor *output, const Tensor *input) {
     return output->address == input->address;
 }
@@ -44,7 +45,8 @@ static void plan(Prepared *prepared, const Op *op, const Context *context) {
     scan_prepare(prepared, op, context, starts_together);
 }
 
-// The sums that measure changes take the end of the place map, unless that is too small.
+// The checksums that measure what a launch changes take the end of the place map, unless the map is
+// too small for that.
 static void lend_place_map(Check *check) {
     const Lane *lane = check->lane;
     ScanPlan *scan = &check->prepared.scan;
@@ -92,7 +94,7 @@ static void read_output(const QueuedOp *op, const Record *record, size_t index,
     }
 }
 
-// A region may run on over an input, and the kernel may really have written there.
+// A region may extend over an input, and the kernel may really have written there.
 static bool was_written_to(const QueuedOp *op, const Record *record, Extent extent) {
     bool written = false;
     for (size_t i = 0; i < op->output_count; i++) {
@@ -102,7 +104,7 @@ static bool was_written_to(const QueuedOp *op, const Record *record, Extent exte
     return written;
 }
 
-// What an output held before the launch.
+// Fills in what an output held before the launch.
 static void read_held(const Record *record, size_t output, InputResult *input) {
     bool is_held = has_bit(record->held_outputs, output);
     input->state = is_held ? INPUT_BAD : INPUT_FINITE;
@@ -122,7 +124,7 @@ static void read_if_in_place(const QueuedOp *op, const Record *record, InputResu
     }
 }
 
-// The kernel may have read any of its outputs, so those follow its inputs.
+// The kernel may have read any of its outputs, so they are listed after its inputs.
 static size_t read_inputs(const QueuedOp *op, const Record *record,
                           InputResult inputs[RESULT_MAX_INPUTS]) {
     size_t count = 0;

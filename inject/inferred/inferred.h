@@ -1,6 +1,10 @@
-// The inferred method checks a kernel that runs as its own machine code. Where it writes is guessed
-// from its signature and its arguments (regions.h), and the guess may be too large. So the regions
-// are scanned before and after the launch, and only the NaN and Inf that are new count as its own.
+// The inferred method checks a kernel that has no twin, and so runs as its own machine code. Where
+// the kernel writes is guessed, and the guess may be too large. So the guessed regions are scanned
+// both before and after the launch, and only the NaN and Inf that are new count as the kernel's.
+//
+// regions.h makes the guess from the kernel's signature and arguments. When a region lies in an
+// arena (arenas.h), trimming.h shortens it by what earlier launches changed. inferred.c queues the
+// two scans, through scan/scan.h, and reads their record.
 #ifndef FIRSTNAN_INJECT_INFERRED_INFERRED_H
 #define FIRSTNAN_INJECT_INFERRED_INFERRED_H
 
@@ -15,7 +19,8 @@ void inferred_add_to_key(OpKey *key, const KernelLaunch *launch);
 // Whether an op that was recalled under that key holds for this launch.
 bool inferred_repeats(const QueuedOp *recalled, const KernelLaunch *launch);
 
-// False if the description holds for this launch alone, and must not be remembered.
+// Describes the launch. Returns false if the description holds for this launch alone, and must not
+// be remembered.
 bool inferred_describe(Op *op, MethodData *data, const KernelLaunch *launch, CUdevice device);
 
 #endif

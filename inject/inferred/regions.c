@@ -140,7 +140,8 @@ static void add_input(Op *op, const Pointers *pointers, const Pointer *pointer) 
     op_add_input(op, input);
 }
 
-// Integers are listed for their range alone, which one value of another tensor would falsify.
+// An integer input is listed only for its range of values, which a single value of another tensor
+// would falsify. So it must be a whole allocation.
 static void add_integer_inputs(Op *op, const Pointers *pointers) {
     for (size_t i = 0; i < pointers->count && op->input_count < OP_MAX_OPERANDS; i++) {
         const Pointer *pointer = &pointers->items[i];

@@ -12,8 +12,8 @@ enum {
     SCRATCH_RATIO = 4
 };
 
-// Launches of one kernel with the same outputs, threads and sizes. The layers of a model differ in
-// their outputs, though they share one call stack.
+// A kind is the launches of one kernel with the same outputs, threads and sizes. So the layers of a
+// model are different kinds, though they share one call stack.
 typedef struct {
     uint64_t key;
     uint64_t last_use;
@@ -37,7 +37,8 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
     return hash ^ hash >> 32;
 }
 
-// A number beyond every region's length is no size or position in one, but a seed or the like.
+// A number beyond every region's length cannot be a size or a position. It is more likely a seed,
+// and does not distinguish kinds.
 static void add_number(Fingerprint *fingerprint, uint64_t number) {
     bool is_size = number <= fingerprint->longest;
     fingerprint->key = mix(fingerprint->key, is_size ? number : UINT64_MAX);
@@ -55,7 +56,7 @@ static void add_large_value(Fingerprint *fingerprint, const char *bytes, size_t 
     }
 }
 
-// All but the arguments that are smaller than a pointer.
+// The fingerprint of everything except the arguments that are smaller than a pointer.
 static Fingerprint base_fingerprint(const Op *op, const Kernel *kernel, Arguments arguments,
                                     uint64_t threads) {
     Fingerprint fingerprint = {.key = mix((uintptr_t)kernel, threads), .elements = threads};
@@ -87,7 +88,7 @@ static Fingerprint with_small_arguments(Fingerprint fingerprint, const Kernel *k
     return fingerprint;
 }
 
-// The one with that key, else the one in its set that was used longest ago.
+// Returns the kind with that key, or else the least recently used one in its set.
 static Kind *find_place(uint64_t key) {
     Kind *set = sets[key % SET_COUNT];
     Kind *oldest = set;
@@ -117,8 +118,9 @@ static Kind count_launch(uint64_t key) {
     return counted;
 }
 
-// A scatter moves and a store may change nothing, so a region runs on to the next tensor. Only
-// scratch, which other launches overwrite much farther, is cut closer.
+// A scatter writes to other places each time, and a store may leave a value unchanged, so a region
+// normally runs on to the next tensor. It is cut closer only in scratch memory, which other
+// launches overwrite much farther.
 static uint64_t bytes_to_scan(const Tensor *output, unsigned stretches, uint64_t elements) {
     uint64_t address = output->address;
     if (stretches > SCAN_LAST_STRETCH) {

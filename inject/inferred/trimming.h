@@ -1,5 +1,6 @@
-// In an arena, a region that ends with its allocation holds many other tensors. This cuts it down
-// from what earlier launches of the same kind changed. docs/internals/scans.md gives the rules.
+// In an arena, a region that runs to the end of its allocation covers many other tensors. Trimming
+// shortens it, by what earlier launches of the same kind changed. docs/internals/scans.md gives the
+// rules.
 #ifndef FIRSTNAN_INJECT_INFERRED_TRIMMING_H
 #define FIRSTNAN_INJECT_INFERRED_TRIMMING_H
 
@@ -11,7 +12,7 @@ enum {
     TRIMMING_PERIOD = 64  // one launch in so many is scanned in full, and measured again
 };
 
-// What was done with one launch. All is 0 if its outputs lie in no arena.
+// What was done with one launch. Every field is 0 if its outputs lie in no arena.
 typedef struct __attribute__((may_alias)) {
     uint64_t measure_key; // set if it is scanned in full, to measure what it changes
     uint64_t kind;        // set if it was trimmed, as are these two:
@@ -24,11 +25,12 @@ Trimming trim_outputs(Op *op, const Kernel *kernel, Arguments arguments, uint64_
 // While this stays the same, launches of one kind get the same regions, unless they are measured.
 uint64_t trimming_revision(void);
 
-// In place of trim_outputs, for a launch that differs from an earlier one at most in arguments
-// smaller than a pointer. False, and not counted, if it is of another kind or is to be measured.
+// Takes the place of trim_outputs for a launch that differs from an earlier one only in arguments
+// smaller than a pointer. Returns false, without counting the launch, if it is of another kind or
+// is due to be measured.
 bool trimming_repeat(const Trimming *earlier, const Kernel *kernel, Arguments arguments);
 
-// What a measured launch changed: for each output, so many of the scan's stretches.
+// Notes what a measured launch changed, as a number of the scan's stretches for each output.
 void trimming_learn(uint64_t measure_key, const Operand *outputs, const uint8_t *stretches,
                     size_t count);
 

@@ -1,4 +1,4 @@
-// The program's modules and kernels, as far as twins need them.
+// Follows the program's modules and kernels, so that their twins can be built and loaded.
 #include "inject/observe/observe.h"
 
 #include "inject/controls/selection.h"

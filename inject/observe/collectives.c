@@ -10,7 +10,7 @@
 typedef struct {
     Collective call;
     CallStack stack;
-    uint64_t ticket; // of its way in, if it has one
+    uint64_t ticket; // of the op that is checked before the call, if there is one
 } Held;
 
 typedef LIST(Held) HeldCalls;
@@ -21,7 +21,8 @@ typedef struct {
     HeldCalls in_progress;
 } ThreadState;
 
-// A watchdog thread may poll a communicator too, but what it learns can be out of date.
+// The state is per thread. A watchdog thread may poll a communicator too, but what it learns can be
+// out of date.
 static _Thread_local ThreadState state;
 static pthread_key_t state_key;
 static bool has_key;
@@ -89,7 +90,8 @@ static void leave_progress(const Held *held) {
     exchanges_end_call(!held->call.is_point_to_point);
 }
 
-// It is no op, but a value found there later is not uninitialized, and may have come from it.
+// A call that receives plain bytes is not counted as an op. But the bytes may be floats, so a bad
+// value found there later is not uninitialized, and may have come from this call.
 static void note_received_bytes(const Held *held) {
     CallId id;
     if (!is_empty(held->call.received_bytes) &&
@@ -119,7 +121,7 @@ static void check_after(const Held *held) {
     leave_progress(held);
 }
 
-// Its stream and buffers may be gone by now, so neither is touched.
+// The call's stream and buffers may be gone by now, so neither is touched.
 static void give_up(const Held *held) {
     const Collective *call = &held->call;
     CallId id;
@@ -192,7 +194,7 @@ static void close_call(const Held *held, GroupOutcome outcome) {
     }
 }
 
-// One call that fails takes its whole group with it.
+// When one call fails, its whole group fails.
 void observe_group_closed(GroupOutcome outcome) {
     state.depth -= state.depth > 0;
     if (state.depth > 0 && outcome != GROUP_FAILED) {

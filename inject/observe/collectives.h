@@ -1,5 +1,5 @@
-// Calls that exchange data with other ranks. They reach their streams only when the thread's
-// outermost group ends, or later still, and their checks have to follow them there.
+// Calls that exchange data with other ranks. NCCL puts them on their streams only when the thread's
+// outermost group ends, or even later, and their checks have to wait until then.
 #ifndef FIRSTNAN_INJECT_OBSERVE_COLLECTIVES_H
 #define FIRSTNAN_INJECT_OBSERVE_COLLECTIVES_H
 
@@ -10,7 +10,7 @@ typedef struct {
     const void *communicator;
     CUstream stream;
     FloatFormat format;
-    Extent sent, received; // each is empty if this rank has none, or if they are integers
+    Extent sent, received; // empty if this rank has none, or for integers
     Extent received_bytes; // of a type that may hide floats
     const char *unchecked;
     bool is_point_to_point;

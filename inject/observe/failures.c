@@ -19,7 +19,7 @@ enum {
 static Lock lock;
 static CallSites sites;
 
-// Each library spells it in its own way.
+// Each library has its own name for this error.
 static bool is_lack_of_memory(const char *status) {
     return strstr(status, "OUT_OF_MEMORY") || strstr(status, "ALLOC");
 }
@@ -46,7 +46,7 @@ static bool list_largest(DeviceMemory *memory, CUdevice device) {
     return true;
 }
 
-// It stays unknown without a current context, and in one that has faulted.
+// The memory stays unknown if there is no current context, or if it has faulted.
 static bool describe_memory(DeviceMemory *memory, bool with_largest) {
     CUcontext context = NULL;
     if (!driver.complete || driver.CtxGetCurrent(&context) || !context || driver_enter(context)) {

@@ -1,5 +1,6 @@
-// The scalar goes back to a word of the stream's lane, and is then an output like any other: its
-// inputs are looked at if it is bad, and its result is read in order with the rest.
+// Checks a scalar that a library call returns to the host. The scalar is sent back to a word of the
+// stream's lane, and is then an output like any other: the call's inputs are scanned if it is bad,
+// and its result is read in order with the rest.
 #include "inject/observe/observe.h"
 
 #include <math.h>
@@ -26,7 +27,7 @@ static bool is_finite(const Value *value, size_t size, FloatFormat format) {
     return finite;
 }
 
-// A memset carries its value with it, where a copy from pageable memory may wait.
+// The value is sent by memset, which never waits. A copy from pageable memory may wait.
 static bool send(const Value *value, size_t size, CUdeviceptr to, CUstream stream) {
     bool sent = true;
     for (size_t at = 0; sent && at < size; at += sizeof(uint32_t)) {
@@ -35,7 +36,7 @@ static bool send(const Value *value, size_t size, CUdeviceptr to, CUstream strea
     return sent;
 }
 
-// The host has read the value, and no later op can.
+// Tells the tracker that the host has read the value, and that no later op can.
 static void hand_over(const Op *op) {
     Extent extent = tensor_extent(&op->outputs[0]);
     pending_add_transfer((Transfer){
@@ -43,7 +44,7 @@ static void hand_over(const Op *op) {
     pending_add_transfer((Transfer){.kind = TRANSFER_RELEASE, .to = extent, .dense = true});
 }
 
-// True if the value is bad, and its check is queued.
+// Returns true if the value is bad and its check is queued.
 static bool check_in_lane(Op *op, const Lane *lane, CUstream stream) {
     static Lock lock; // two threads may share a stream
     Tensor *result = &op->outputs[0];
@@ -74,7 +75,8 @@ static void check_result(Op *op, CUstream handle) {
         observe_unchecked(op->name, "there was no device memory to check its result in", handle);
         return;
     }
-    // The program may abort on a bad value. Its call has just emptied the stream.
+    // The program may abort on a bad value, so this waits for the check. The wait is short, since
+    // the library call has just emptied the stream.
     if (check_in_lane(op, lane, handle)) {
         driver.StreamSynchronize(handle);
     }

@@ -1,5 +1,9 @@
 // The launches of kernels and of graphs. A hook calls observe_launch_begin, makes the real launch
 // with whatever that has put in its parameters, and then calls observe_launch_end.
+//
+// For a kernel, observe_launch_begin identifies the stream, has check/choice.h pick a method and
+// describe the op, and calls check_begin. If the kernel is probed, it then puts the twin in the
+// hook's parameters. observe_launch_end calls check_end. Read check/choice.c next.
 #include "inject/observe/observe.h"
 
 #include <string.h>
@@ -12,8 +16,9 @@ static bool may_write_through(const Kernel *kernel, const Param *param) {
     return kernel->unknown || param->type.writable || param->type.kind == PARAM_VALUE;
 }
 
-// A kernel that stores no floats is no op, but it may still move floats as integers. A struct or an
-// integer argument may hold pointers too.
+// Kernels that store no floats are not counted as ops, but they may still move floats as integers,
+// so the tracker is told where they may write. A struct or an integer argument may hold pointers
+// too.
 static void note_opaque_writes(const Kernel *kernel, Arguments arguments) {
     size_t site = 0;
     for (size_t i = 0; i < kernel->params.count; i++) {

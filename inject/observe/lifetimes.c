@@ -45,7 +45,8 @@ void observe_allocation(const char *call, MemoryKind kind, Extent extent, CUstre
     }
 }
 
-// It began with its initial value when its module was loaded, and may be looked up many times.
+// A variable got its initial value when its module was loaded, so it is not reported as new memory.
+// The program may look it up many times.
 void observe_variable(Extent extent, const void *module) {
     Allocation allocation = {.extent = extent, .module = module};
     if (find_owner(&allocation, CU_STREAM_LEGACY)) {
@@ -85,7 +86,8 @@ void observe_release(uint64_t address) {
     report_release(allocations_remove(address));
 }
 
-// Not so here: a scan may have run on into a mapping that its op had nothing to do with.
+// Unmapping does have to wait, since an inferred scan may reach into a mapping that its op never
+// used.
 void observe_unmapping(Extent extent) {
     allocations_remove_range(extent);
     settle_scans_of(extent);

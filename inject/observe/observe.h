@@ -1,4 +1,14 @@
-// Everything that a hook can say about a call. The session has started by then.
+// observe/ decides what follows from each call that a hook sees. A hook only unpacks its arguments,
+// and calls one of the functions below. The session has started by then.
+//
+// Each file handles one kind of event:
+//   launches.c      kernels and graphs, which go on to check/choice.h and graphs/executables.h
+//   work.c          library calls, which go on to check/check.h; copies, fills and waits
+//   host_results.c  scalars that a library call returns to the host
+//   collectives.c   NCCL calls, whose interface is collectives.h
+//   lifetimes.c     allocations and contexts
+//   code.c          modules and their kernels
+//   failures.c      calls that fail
 #ifndef FIRSTNAN_INJECT_OBSERVE_OBSERVE_H
 #define FIRSTNAN_INJECT_OBSERVE_OBSERVE_H
 
@@ -8,7 +18,7 @@
 #include "inject/program/kernels.h"
 #include "inject/program/transfers.h"
 
-// The hook's own parameters, which are changed to launch a twin.
+// Pointers to the hook's own parameters, which are overwritten to launch a twin instead.
 typedef struct {
     CUfunction *function;
     void ***each;
@@ -32,21 +42,22 @@ typedef struct {
 // No stream here is 0: the hook has replaced that by the default stream that it stands for.
 void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream);
 void observe_graph_launch_begin(Launch *launch, CUgraphExec *graph, CUstream stream);
-// True if it was a twin or a shadow that the driver refused. The request is then for the plain twin
-// after the detailed one, or else the program's again, and the hook makes it once more.
+// Call this when a launch fails. It returns true if the driver refused a twin or a shadow, and the
+// hook must then launch again. The request has been changed by then: from the detailed twin to the
+// plain one, or else back to what the program asked for.
 bool observe_launch_refused(Launch *launch);
 void observe_launch_end(Launch *launch, bool ran);
 
-// Whether a library's op of that name should be described before it is queued too, as only --dump
-// asks; and that description.
+// --dump needs a library call's inputs before the call is queued. If observe_previews is true for
+// its name, the hook also describes the op beforehand, and passes it to observe_op_preview.
 bool observe_previews(const char *name);
 void observe_op_preview(const Op *op, CUstream stream);
 
-// An op that has just been queued, and whose outputs are exact.
+// Checks an op that has just been queued, and whose outputs are known exactly.
 void observe_op(Op *op, CUstream stream);
 
-// The same for a call that has a key. The first is false unless an equal call is remembered, and
-// the hook must then describe the op for the second.
+// These do the same for a call that has a key. The hook tries observe_repeat first, which returns
+// false unless an equal call is remembered. Only then does it describe the op for observe_keyed_op.
 bool observe_repeat(OpKey *key, void *const *return_slot, CUstream stream);
 void observe_keyed_op(Op *op, const OpKey *key, CUstream stream);
 
@@ -54,28 +65,31 @@ void observe_keyed_op(Op *op, const OpKey *key, CUstream stream);
 // it has one, is one element at a host address. This function changes that address.
 void observe_host_result(Op *op, CUstream stream);
 
-// Work that has just been queued, and that firstnan has no way to check.
+// Reports work that has just been queued, and that firstnan cannot check.
 void observe_unchecked(const char *name, const char *reason, CUstream stream);
-// The same when not even its stream is known.
+// Does the same when the stream is not known.
 void observe_unchecked_anywhere(const char *name, const char *reason);
 
-// Before a copy to that address, which is 0 if it is not known; and after it.
+// Call these before and after a copy. `to` is 0 if the destination is not known.
 void observe_copy_begin(uint64_t to, CUstream stream);
 void observe_copy(const char *call, Transfer transfer, CUstream stream);
-// After a fill. Here and below, `call` names a call site and lives as long as the process.
+// Call this after a fill. Here and below, `call` names the API function, and lives as long as the
+// process.
 void observe_transfer(const char *call, Transfer transfer, CUstream stream);
-// The number of the place that the calling thread has reached, for a Transfer's `site`.
+// Returns the number of the calling thread's call site, for a Transfer's `site`.
 size_t observe_site(const char *call);
 
-// The program is about to queue work on a stream; to mark a point in one, or wait for it; or to
-// wait for a whole context, which is the current one if NULL.
+// These flush the probes that must come first. The program is about to queue work on a stream
+// (observe_queueing), to mark a point in a stream or wait for it (observe_mark), or to wait for a
+// whole context (observe_context_mark, where NULL means the current one).
 void observe_queueing(CUstream stream);
 void observe_mark(CUstream stream);
 void observe_context_mark(CUcontext handle);
 
-// The program has waited, and is about to act on what the device did.
+// The program has waited, and is about to act on what the device did. This reads the records that
+// have arrived, and saves new findings.
 void observe_wait(void);
-// The same, though it may not have waited.
+// Does the same when the program may not have waited.
 void observe_results(void);
 
 void observe_failure(const char *call, const char *status);
@@ -87,7 +101,7 @@ typedef enum {
     MEMORY_PINNED
 } MemoryKind;
 
-// It belongs to the stream's context, or to the current one for a default stream.
+// The allocation belongs to the stream's context, or to the current one for a default stream.
 void observe_allocation(const char *call, MemoryKind kind, Extent extent, CUstream stream);
 void observe_variable(Extent extent, const void *module);
 void observe_access_change(Extent extent, CUdevice device, bool readable);
@@ -120,8 +134,8 @@ void observe_kernel_in_graph(CUfunction handle);
 void observe_kernel_loaded(CUfunction handle);
 void observe_attribute_change(CUfunction handle);
 
-// A context's end, told before the call and after it. A primary context ends with a reset, and
-// may end with a release.
+// The functions of each pair come before and after the call that ends a context. A primary context
+// always ends with a reset, and may end with a release.
 void observe_context_ending(CUcontext handle);
 void observe_context_ended(CUcontext handle);
 void observe_reset_begin(CUdevice device);

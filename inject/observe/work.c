@@ -1,4 +1,5 @@
-// The work other than launches that a program queues, and its waits.
+// Everything but launches that a program queues: library calls, copies and fills. The program's
+// waits are here too.
 #include "inject/observe/observe.h"
 
 #include "inject/check/skipped.h"
@@ -43,7 +44,7 @@ bool observe_repeat(OpKey *key, void *const *return_slot, CUstream stream) {
     return is_known;
 }
 
-// A captured call that writes no floats is noted too, so that its kernels are no ops either.
+// A captured call that writes no floats is noted too, so that its kernels are not counted as ops.
 void observe_keyed_op(Op *op, const OpKey *key, CUstream stream) {
     Check check;
     check.stream = stream_identify(stream);

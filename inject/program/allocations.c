@@ -1,4 +1,5 @@
-// A sorted array: launches look addresses up far more often than the program allocates.
+// The map is a sorted array, since launches look addresses up far more often than the program
+// allocates.
 #include "inject/program/allocations.h"
 
 #include <stdlib.h>
@@ -82,7 +83,7 @@ void allocations_remove_range(Extent extent) {
     lock_release(&lock);
 }
 
-// From the top down, which leaves little to move.
+// The search starts at the end of the array, so that a removal has little to move.
 bool allocations_take_owned(const void *owner, Allocation *taken) {
     bool found = false;
     lock_take(&lock);

@@ -52,7 +52,7 @@ static bool query_layout(CUfunction handle, bool is_kernel, Params *params, Text
     return true;
 }
 
-// Gives the reason when the signature does not fit the driver's layout.
+// Returns why the types are unknown, or NULL if the signature fits the driver's layout.
 static const char *add_types(const Params *params, const Signature *signature) {
     if (!signature->known) {
         return "its name holds no signature (extern \"C\"), so its outputs' formats are unknown";
@@ -177,7 +177,7 @@ const void *kernel_packed_argument(const Kernel *kernel, void **extra, size_t in
     return buffer && size && param->offset + param->size <= *size ? buffer + param->offset : NULL;
 }
 
-// A buffer of packed arguments that has the last has them all.
+// If a buffer of packed arguments holds the last argument, it holds them all.
 void kernel_key_init(OpKey *key, const Kernel *kernel, Arguments arguments) {
     const Params params = kernel->params;
     op_key_init(key, kernel);

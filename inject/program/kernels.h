@@ -19,7 +19,7 @@ enum {
     KERNEL_MAX_SCALARS = 16
 };
 
-// Never changed or freed.
+// A Kernel is never changed or freed.
 typedef struct Kernel {
     const char *name;
     const char *mangled; // NULL when the driver did not describe it
@@ -29,7 +29,8 @@ typedef struct Kernel {
     uint16_t scalars[KERNEL_MAX_SCALARS]; // the first parameters that are one float or integer
 } Kernel;
 
-// As cuLaunchKernel takes them: a pointer to each argument, or all packed into one buffer.
+// A launch's arguments as cuLaunchKernel takes them: a pointer to each, or all packed into one
+// buffer.
 typedef struct {
     void **each;
     void **extra;
@@ -49,13 +50,13 @@ typedef struct {
     bool is_in_graph;
 } KernelLaunch;
 
-// `handle` is a CUfunction, or a CUkernel cast to one. Never NULL.
+// `handle` is a CUfunction, or a CUkernel cast to one. The result is never NULL.
 const Kernel *kernels_find(CUfunction handle);
 
-// The same without the cache, and which of the two the handle is.
+// Does the same without the cache, and sets `is_kernel` if the handle is a CUkernel.
 const Kernel *kernels_identify(CUfunction handle, bool *is_kernel);
 
-// The driver may now give a known handle to another kernel.
+// Call this when code is unloaded, since the driver may then give a known handle to another kernel.
 void kernels_forget_handles(void);
 
 const void *kernel_packed_argument(const Kernel *kernel, void **extra, size_t index);
@@ -66,7 +67,7 @@ static inline const void *kernel_argument(const Kernel *kernel, Arguments argume
                           : kernel_packed_argument(kernel, arguments.extra, index);
 }
 
-// Of up to 8 bytes. A constant size makes each common case one load.
+// Reads an argument of up to 8 bytes. A constant size makes each common case one load.
 static inline uint64_t argument_word(const void *bytes, size_t size) {
     uint64_t word = 0;
     uint32_t half_word;
@@ -84,19 +85,19 @@ static inline uint64_t argument_word(const void *bytes, size_t size) {
     return word;
 }
 
-// Starts a launch's key with the kernel, and each argument that is wide enough to hold a pointer.
-// So a learning rate or a seed may change from one launch to the next.
+// Starts a launch's key with the kernel, and with each argument that is large enough to hold a
+// pointer. Smaller ones, such as a learning rate or a seed, may change from one launch to the next.
 void kernel_key_init(OpKey *key, const Kernel *kernel, Arguments arguments);
 
 // A launch's scalar arguments serve as evidence. They are kept as raw bits, and decoded only for a
 // finding.
 
-// Gives a word to each of the kernel's `scalars`. False if the launch lacks one.
+// Reads each of the kernel's `scalars` into a word. Returns false if the launch lacks one.
 bool scalars_read(ScalarWords *scalars, const Kernel *kernel, Arguments arguments);
 
 void scalars_add(Op *op, const Kernel *kernel, Arguments arguments);
 
-// Gives how many.
+// Decodes the words, and returns their number.
 size_t scalars_decode(OpArgument *decoded, const Kernel *kernel, const ScalarWords *scalars);
 
 #endif

@@ -1,5 +1,10 @@
-// An op: one launch or library call, described by what it reads and writes. It says nothing of how
-// it is checked.
+// program/ holds what firstnan knows about the program, however that is checked. allocations.h maps
+// its memory. kernels.h describes its kernels and their arguments, with the types that signature.h
+// reads from their names. transfers.h describes its copies and fills, and value_ranges.h the values
+// of an operand.
+//
+// This file defines the op: one launch or library call, described by what it reads and writes. A
+// library's hook or a checking method fills one in, and check/check.h takes it from there.
 #ifndef FIRSTNAN_INJECT_PROGRAM_OP_H
 #define FIRSTNAN_INJECT_PROGRAM_OP_H
 
@@ -16,7 +21,7 @@ enum {
     OP_MAX_ARGUMENTS = 16
 };
 
-// `batches` column-major matrices. All sizes are in elements.
+// A tensor is `batches` column-major matrices. All sizes are in elements.
 typedef struct {
     const char *name; // lives as long as the process
     uint64_t address;
@@ -30,12 +35,12 @@ typedef struct {
     // In a band or a triangle, only the elements with -above <= row - column <= below count.
     bool is_banded;
     int64_t below, above;
-    uint64_t own_rows; // of a kernel's input: those before another tensor seems to begin, or 0
+    uint64_t own_rows; // of a kernel's input: the rows before the next tensor seems to begin, or 0
 } Tensor;
 
 typedef enum {
     EXCHANGE_NONE,
-    EXCHANGE_BEFORE, // no call, but a look at what the next will send and overwrite
+    EXCHANGE_BEFORE, // a scan of the buffer that the call will send and then overwrite
     EXCHANGE_AFTER   // the call itself
 } ExchangeRole;
 
@@ -43,7 +48,7 @@ typedef enum {
 typedef struct {
     ExchangeRole role;
     uint64_t ticket;    // pairs the op before a call with the one after, or is 0
-    bool is_collective; // of the call itself: every rank makes this call
+    bool is_collective; // every rank makes this call
 } Exchange;
 
 // The bits of a launch's scalar arguments; see kernels.h.
@@ -58,7 +63,7 @@ typedef struct {
     bool has_unseen_inputs;   // it may read floats beyond its inputs
     bool divides;             // it may solve a system, and that may be singular
     bool only_looks;          // the program asked for a check of its one output, and wrote nothing
-    const CallStack *stack;   // where the program called it, or NULL for here
+    const CallStack *stack;   // where the program called it, or NULL for the current stack
     void *const *return_slot; // of its hook, if that is still running and is known
     Exchange exchange;
     size_t input_count, output_count, candidate_count, argument_count;
@@ -75,13 +80,13 @@ void op_init(Op *op, const char *name);
 void op_add_input(Op *op, Tensor tensor);
 void op_add_output(Op *op, Tensor tensor);
 
-// Evidence for a finding. The strings live as long as the process. Those past the limit are left
-// out.
+// These add an argument as evidence for a finding. The strings must live as long as the process.
+// Arguments past the limit are left out.
 void op_add_number(Op *op, const char *name, double number);
 void op_add_integer(Op *op, const char *name, int64_t integer);
 void op_add_text(Op *op, const char *name, const char *text);
 
-// Keeps the first reason. The outputs that the op does have are still scanned.
+// Keeps the first reason that it is given. The outputs that the op does have are still scanned.
 void op_mark_unchecked(Op *op, const char *reason);
 
 bool op_may_write_floats(const Op *op);
@@ -101,7 +106,8 @@ static inline unsigned tensor_element_bytes(const Tensor *tensor) {
     return tensor->integer.bits ? tensor->integer.bits / 8 : format_element_bytes(tensor->format);
 }
 
-// From its lowest byte to its highest, padding included; empty for an indirect tensor.
+// The extent from the tensor's lowest byte to its highest, with any padding. It is empty for an
+// indirect tensor.
 static inline Extent tensor_extent(const Tensor *tensor) {
     if (tensor->indirect) {
         return (Extent){0};
@@ -116,10 +122,10 @@ static inline Extent tensor_extent(const Tensor *tensor) {
                                     : (Extent){tensor->address, last + matrix};
 }
 
-// Whether they may share memory, as far as the host can tell.
+// Whether the tensors may share memory, as far as the host can tell.
 bool tensors_overlap(const Tensor *a, const Tensor *b);
 
-// Whether it fills its extent.
+// Whether the tensor fills its extent, with no padding.
 bool tensor_is_dense(const Tensor *tensor);
 
 // Training makes the same calls at every step. A key holds everything that the description of a
@@ -128,7 +134,7 @@ enum {
     OP_KEY_WORDS = 96
 };
 
-// Its first word must tell one kind of call from all others, as the address of its name does.
+// A key's first word must tell one kind of call from all others, as the address of its name does.
 typedef struct {
     size_t count;      // beyond OP_KEY_WORDS, it identifies nothing
     uint64_t revision; // of the allocations, when it was looked up
@@ -141,7 +147,7 @@ static inline void op_key_init(OpKey *key, const void *kind) {
     key->words[0] = (uintptr_t)kind;
 }
 
-// For a call that depends on more than a key can hold.
+// Makes the key match nothing, for a call that depends on more than a key can hold.
 static inline void op_key_spoil(OpKey *key) {
     key->count = OP_KEY_WORDS + 1;
 }

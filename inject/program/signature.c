@@ -101,7 +101,7 @@ static bool cut_suffix(char *text, const char *suffix) {
     return found;
 }
 
-// Says whether `const` was among them.
+// Removes the qualifiers at the end of the type, and returns whether `const` was among them.
 static bool cut_qualifiers(char *type) {
     bool is_const = false;
     for (;;) {

@@ -25,7 +25,7 @@ typedef struct {
     LIST(ParamType) params;
 } Signature;
 
-// False when memory runs out.
+// Returns false when memory runs out.
 bool signature_parse(const char *mangled, Signature *signature);
 void signature_free(Signature *signature);
 

@@ -29,7 +29,7 @@ static bool is_dense(Extent extent, CopyShape shape) {
     return bytes == 0 || bytes == shape.row_bytes * shape.rows * shape.slices;
 }
 
-// No op is known to write a CUDA array, so what comes from one is as good as uploaded.
+// firstnan sees no op write to a CUDA array, so a copy from one counts as an upload.
 static TransferKind kind_of(Place to, Place from, bool is_from_array) {
     if (to == PLACE_PAGEABLE) {
         return TRANSFER_DOWNLOAD;

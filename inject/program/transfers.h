@@ -1,5 +1,6 @@
-// Describes copies and fills, which are no ops but carry NaN and Inf, or replace them. The `site`
-// is left to the caller. A Transfer that touches nothing that a kernel can reach has no extents.
+// Describes copies and fills. They are not ops, but they carry NaN and Inf or replace them. The
+// caller fills in the `site`. A Transfer has no extents if it touches nothing that a kernel can
+// reach.
 #ifndef FIRSTNAN_INJECT_PROGRAM_TRANSFERS_H
 #define FIRSTNAN_INJECT_PROGRAM_TRANSFERS_H
 

@@ -1,4 +1,5 @@
-// Turns a tally of an operand's values, the device's or the host's, into the tracker's terms.
+// Turns a tally of an operand's values, made on the device or on the host, into the tracker's
+// terms.
 #ifndef FIRSTNAN_INJECT_PROGRAM_VALUE_RANGES_H
 #define FIRSTNAN_INJECT_PROGRAM_VALUE_RANGES_H
 
@@ -18,10 +19,10 @@ static inline unsigned scalar_bytes(FloatFormat format, IntegerType integer) {
 
 ValueRange range_of_detail(const Operand *operand, const ProbeDetail *detail, uint64_t call);
 
-// Fills in what a tally of part of the input tells: that it is bad, if it is.
+// Takes a tally of part of the input, which can only show that the input is bad.
 void input_take_sample(InputResult *input, const RangeTally *tally);
 
-// The same for a tally of all of it, which gives its state and its range in that call.
+// Takes a tally of the whole input, which gives its state and its range in that call.
 void input_take_range(InputResult *input, const RangeTally *tally, uint64_t call);
 
 #endif

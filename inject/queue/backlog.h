@@ -1,4 +1,5 @@
-// Transfers that wait for the checks queued before them, oldest first. The caller locks.
+// The copies, fills and allocations that wait for the checks queued before them, oldest first. The
+// caller holds the queue's lock.
 #ifndef FIRSTNAN_INJECT_QUEUE_BACKLOG_H
 #define FIRSTNAN_INJECT_QUEUE_BACKLOG_H
 
@@ -14,7 +15,7 @@ typedef struct {
     uint64_t sequence;
 } WaitingTransfer;
 
-// A zeroed one is empty.
+// A zeroed backlog is empty.
 typedef struct {
     size_t first, count;
     WaitingTransfer items[BACKLOG_CAPACITY];

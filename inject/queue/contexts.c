@@ -122,7 +122,8 @@ static CUresult query_device(Context *context) {
                                      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context->device);
 }
 
-// Clearing it on a stream of firstnan's own waits for none of the program's work.
+// The memory is cleared on firstnan's own stream, so that this waits for none of the program's
+// work.
 static CUresult make_lanes(Context *context) {
     size_t bytes = SPARE_DEVICE_BYTES + lanes_device_bytes() + COUNTER_BYTES;
     CUresult status;
@@ -143,7 +144,7 @@ CUresult context_pin_pages(size_t bytes, void **pages, CUdeviceptr *on_device) {
     if (mapped == MAP_FAILED) {
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    madvise(mapped, bytes, MADV_DONTFORK); // copy-on-write would part them from the device
+    madvise(mapped, bytes, MADV_DONTFORK); // copy-on-write would cut the device off from them
     CUresult status = driver.MemHostRegister(mapped, bytes, CU_MEMHOSTREGISTER_DEVICEMAP);
     if (status != CUDA_SUCCESS) {
         munmap(mapped, bytes);
@@ -205,7 +206,7 @@ Context *contexts_find_primary(CUdevice device) {
     return context;
 }
 
-// Handles are reused and IDs are not, which guards against a destruction that no hook saw.
+// The driver reuses handles but not IDs, so the ID reveals a destruction that no hook saw.
 Context *contexts_get(CUcontext handle) {
     unsigned long long id;
     if (!handle || driver.CtxGetId(handle, &id) != CUDA_SUCCESS) {

@@ -1,5 +1,6 @@
-// What firstnan keeps in each of the program's contexts: its kernels, its device memory, and
-// the pinned records. All of it is made once, so that an op allocates nothing.
+// What firstnan keeps in each of the program's contexts: its kernels, the pinned records, and
+// device memory that is divided into lanes. All of it is created once, so that an op allocates
+// nothing.
 #ifndef FIRSTNAN_INJECT_QUEUE_CONTEXTS_H
 #define FIRSTNAN_INJECT_QUEUE_CONTEXTS_H
 
@@ -36,15 +37,15 @@ typedef struct {
     uint32_t place_map_words;
     StreamKey stream;
     atomic_uint holders;
-    uint64_t held_in_pass; // for the reader of records
+    uint64_t held_in_pass; // the last pass of pending_collect that held its results back
 
     Lock queueing; // keeps an op and its checks together, and guards changes below
     _Atomic(CUstream) handle;
     atomic_bool is_blocking;
     FlushLaunch batch;
     atomic_uint unflushed;    // probed launches in the batch
-    unsigned ops_since_flush; // from the first of them on
-    unsigned details_used;    // by them
+    unsigned ops_since_flush; // ops since the first of those launches
+    unsigned details_used;    // by those launches
 } Lane;
 
 typedef struct {
@@ -53,11 +54,11 @@ typedef struct {
     Lane items[LANE_COUNT];
 } Lanes;
 
-// The stream's lane, or NULL when all are held by other streams.
+// Returns the stream's lane, or NULL when other streams hold all the lanes.
 Lane *lanes_acquire(Lanes *lanes, StreamKey stream);
 void lane_release(Lane *lane);
 
-// It outlives the CUDA context, and so does the address range of its records.
+// A Context outlives its CUDA context, and so does the address range of its records.
 typedef struct Context {
     CUcontext handle;
     unsigned long long id;
@@ -79,25 +80,27 @@ typedef struct Context {
     struct Context *next;
 } Context;
 
-// Sets the context up on first use. NULL only when it is not valid or memory runs out.
+// Sets the context up on first use. Returns NULL only if the handle is invalid or memory runs out.
 Context *contexts_get(CUcontext handle);
 
 // These find only a context that is set up and not destroyed.
 Context *contexts_find(CUcontext handle);
 Context *contexts_find_primary(CUdevice device);
 
-// Every context so far, linked by `next`.
+// Returns the list of all contexts so far, linked by `next`.
 Context *contexts_first(void);
 
 // Call it once the driver has destroyed the context, and no record of it is awaited.
 void context_retire(Context *context);
 
-// Host memory that the current context can write, and that stays readable whatever becomes of it.
+// Allocates host memory that the current context can write. It stays readable even after that
+// context has faulted or ended.
 CUresult context_pin_pages(size_t bytes, void **pages, CUdeviceptr *on_device);
 
 CUdeviceptr context_record_address(const Context *context, size_t index);
 
-// Where the device counts an operator's bad calls, to ration its looks at their inputs.
+// The address at which the device counts an operator's bad calls, to limit how often it scans their
+// inputs.
 CUdeviceptr context_bad_calls_address(const Context *context, size_t operator_index);
 
 // Queues one of firstnan's kernels. A failure leaves device memory in an unknown state, so it
@@ -105,7 +108,7 @@ CUdeviceptr context_bad_calls_address(const Context *context, size_t operator_in
 void context_launch(Context *context, CUfunction kernel, unsigned blocks, unsigned threads,
                     CUstream stream, void *argument);
 
-// Keeps the first reason.
+// Ends all checking in the context. If it has already failed, the first reason is kept.
 void context_fail(Context *context, const char *action, CUresult status);
 
 #endif

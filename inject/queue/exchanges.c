@@ -43,7 +43,7 @@ uint64_t exchanges_collectives(void) {
     return collectives;
 }
 
-// One that memory does not allow for is missed by its call, which then goes unchecked.
+// If memory runs out here, the call will not find this result, and counts as unchecked.
 static void keep_sent(uint64_t ticket, const CallResult *result) {
     lock_take(&lock);
     Sent *kept = LIST_APPEND(&waiting);
@@ -93,8 +93,8 @@ static void join_sent(uint64_t ticket, CallResult *result, OutputResult *outputs
     }
 }
 
-// What is sent is an input. It also stays an output, in no memory of this process, so that a bad
-// value which only other ranks get is passed on and not erased.
+// The buffer that is sent is an input. It also stays an output, with no address in this process, so
+// that a bad value which only other ranks receive counts as passed on and not as erased.
 static void report_call(Exchange exchange, CallResult result) {
     OutputResult outputs[2] = {0}; // what it receives and what it sends, or one of them
     for (size_t i = 0; i < result.output_count; i++) {

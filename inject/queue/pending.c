@@ -26,8 +26,8 @@ struct Pending {
     EntryKind kind;
     bool is_shared;
     bool has_arrived;
-    bool is_overtaken; // it has arrived, or a later one has
-    bool is_requeued;  // at its first bad call
+    bool is_overtaken; // its record has arrived, or a later entry's has
+    bool is_requeued;  // moved to the place of its first bad call
     Context *context;
     Lane *lane;
     uint64_t sequence; // of the last op to publish into its record
@@ -206,7 +206,8 @@ static bool may_write(const Pending *entry, Extent extent) {
     return found;
 }
 
-// The outputs whose bad values lie where an unread op of another stream writes too.
+// Returns a bit for each output whose bad values lie where a pending op of another stream may write
+// too.
 static uint32_t contested_outputs(const Pending *entry, const Record *record) {
     uint32_t contested = 0;
     if (!method_guesses_extents(entry->op.method->id) || record->bad_calls == 0) {
@@ -221,8 +222,9 @@ static uint32_t contested_outputs(const Pending *entry, const Record *record) {
     return contested & record->bad_outputs;
 }
 
-// Newest first: once an op is seen to have finished, so is every op that it waited for, and a
-// victim is never read before its origin. False if none has arrived.
+// Entries are tested newest first. Once an op is seen to have finished, so is every op that it
+// waited for, and thus a victim is never read before its origin. Returns false if no record has
+// arrived.
 static bool mark_arrivals(void) {
     bool any_has_arrived = false;
     for (Pending *entry = queue ? queue->prev : NULL; entry;
@@ -234,9 +236,10 @@ static bool mark_arrivals(void) {
     return any_has_arrived;
 }
 
-// Merged calls stand in the queue where the first of them was. Once one is seen to be bad, they
-// move to where that was, among its origin and its victims, and take in no more. What an earlier
-// op left in the record has a lower sequence.
+// Calls that share a record have the place in the queue of the first of them. Once one of them is
+// seen to be bad, the entry moves to that call's place, between its origin and its victims, and
+// takes no more calls. A `bad_sequence` that an earlier op left in the record is lower, and is
+// ignored.
 static void requeue_if_bad(Pending *entry) {
     uint64_t bad = __atomic_load_n(&record_of(entry)->bad_sequence, __ATOMIC_RELAXED);
     if (bad < entry->op.sequence) {
@@ -277,9 +280,9 @@ static bool arrives_in_a_batch(const Pending *entry) {
     return method_sees_stores(entry->op.method->id) || entry->slot;
 }
 
-// A scan's record comes at once, a probe's with the next flush, and that of merged calls with the
-// last of them. What follows either is held back, since it may be a victim. A transfer is taken to
-// be done when a later op is.
+// A scan's record arrives at once, a probe's with the next flush, and a shared one with its last
+// call. Entries behind a late record are held back, since they may be its victims. A transfer
+// counts as done once a later op is done.
 void pending_collect(void) {
     static uint64_t pass;
     bool any_is_held = false;
@@ -327,7 +330,7 @@ size_t pending_in_flight(const Context *context, CallId *calls, size_t capacity)
     return count;
 }
 
-// Of merged calls that moved, the host does not know every address.
+// When calls that share a record had different addresses, the host does not know them all.
 bool pending_may_overrun(const Context *context, Extent extent) {
     bool found = false;
     lock_take(&lock);
@@ -341,7 +344,7 @@ bool pending_may_overrun(const Context *context, Extent extent) {
     return found;
 }
 
-// A scan in a graph does not know which call it is of.
+// A scan in a graph does not know which call it belongs to, so that is filled in here.
 static void report_scan_in_slot(const QueuedOp *op, const Record *in_slot) {
     Record record = *in_slot;
     record.bad_sequence = op->sequence;
@@ -351,7 +354,7 @@ static void report_scan_in_slot(const QueuedOp *op, const Record *in_slot) {
     results_report(op, &record, 0);
 }
 
-// `word` is the first of its slot, or else its record's alarm.
+// `word` is the first word of the entry's result slot, or its record's alarm if it has no slot.
 static void report_early_word(const Pending *entry, QueuedOp *op, uint64_t word) {
     Record record;
     if (!op->method->read_alarm) {
@@ -368,7 +371,8 @@ static bool slot_is_bad(const Pending *entry, uint64_t word) {
     return word && (entry->op.method->read_alarm || ((const Record *)entry->slot)->bad_calls > 0);
 }
 
-// A slot is of the earliest replay that has not arrived, which the queue has first.
+// A slot holds the result of the earliest replay that has not arrived, and that replay comes first
+// in the queue.
 void pending_peek_at_slots(void) {
     lock_take(&lock);
     for (const Pending *entry = has_slots ? queue : NULL; entry; entry = entry->next) {
@@ -383,9 +387,9 @@ void pending_peek_at_slots(void) {
     lock_release(&lock);
 }
 
-// A shared record may already hold a bad call from before those that will never come, and a
-// probe that was never flushed may have raised its alarm. What is left on a slot is of the
-// earliest replay that did not end.
+// Saves what it can of an entry whose record will never arrive. A shared record may already hold an
+// earlier bad call, a probe that was never flushed may have raised its alarm, and a result slot may
+// hold the result of the earliest unfinished replay.
 static void abandon(const Pending *entry, const char *reason) {
     const Record *record = record_of(entry);
     uint64_t alarm = entry->slot ? __atomic_exchange_n(entry->slot, 0, __ATOMIC_ACQUIRE)

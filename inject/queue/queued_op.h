@@ -9,13 +9,13 @@ typedef struct {
     uint64_t row_length; // as in an OutputResult
 } QueuedOutput;
 
-// Room for what a method keeps about one op. Each lays a may_alias struct of its own over it.
+// Room for what a method keeps about one op. Each method lays its own may_alias struct over it.
 typedef struct {
     uint64_t words[4];
 } MethodData;
 
 typedef struct {
-    // As in its Op.
+    // These are copied from the Op.
     ScalarWords scalars; // first, since the memo leaves them out
     const struct Kernel *kernel;
     const char *name, *unchecked, *fallback;
@@ -30,16 +30,16 @@ typedef struct {
     uint32_t inspected_inputs;        // the check reads it, if an output is bad
     uint32_t partly_inspected_inputs; // only up to where another tensor seems to begin
 
-    // Of the call itself. They start as zeros.
+    // These describe the call itself, and start as zeros.
     CallId id;
     uint64_t sequence;
     uint64_t calls; // more than 1 when later calls share the record
     Moment last_moment;
     uint64_t collectives;
     struct Dump *dump; // for the call that --dump names
-    bool is_partial;   // some of what they wrote went unchecked
+    bool is_partial;   // some of what the calls wrote went unchecked
     bool is_provisional;
-    bool has_moved; // their outputs are not all at the same addresses
+    bool has_moved; // the calls' outputs are not all at the same addresses
     bool inputs_have_moved;
 
     // The arrays come last, and the unused part of each is never copied.

@@ -32,7 +32,7 @@ static void read_output(OutputResult *output, const QueuedOp *queued, const Reco
     queued->method->read_output(queued, record, index, output);
 }
 
-// The record of a single call need not say when that was.
+// Only a shared record says when its bad call happened. For a single call the host knows that.
 static Moment moment_of(const QueuedOp *queued, const Record *record, RecordMoment recorded) {
     bool is_recorded = queued->calls > 1 && record->bad_calls > 0;
     return is_recorded ? (Moment){recorded.serial, recorded.step} : queued->id.moment;
@@ -45,7 +45,8 @@ static uint64_t last_bad_call(const Record *record) {
     return record->last_bad_call;
 }
 
-// If not, nobody asks about the call's inputs, unless values of other calls are being followed.
+// The inputs of a call that is of no interest are read only while the tracker follows bad values of
+// other calls.
 static bool is_of_interest(const QueuedOp *queued, const Record *record) {
     return record->bad_calls > 0 || queued->dump || queued->exchange.role ||
            queued->method->has_news(queued, record);

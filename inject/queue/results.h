@@ -1,4 +1,5 @@
-// Reads a published record into the tracker's terms.
+// Turns a record that the device has published into a CallResult, with the help of the op's method.
+// The result goes next to recorder/recorder.h, which passes it to the rules in reports/diagnosis/.
 #ifndef FIRSTNAN_INJECT_QUEUE_RESULTS_H
 #define FIRSTNAN_INJECT_QUEUE_RESULTS_H
 

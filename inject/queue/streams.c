@@ -2,7 +2,7 @@
 
 #include "inject/system/driver.h"
 
-// Unlike a pthread_t, it is never given to a later thread.
+// Unlike a pthread_t, this number is never given to a later thread.
 static uint64_t thread_number(void) {
     static _Atomic uint64_t threads;
     static _Thread_local uint64_t number;
@@ -85,7 +85,8 @@ static bool is_current(const Context *context) {
     return driver.CtxGetCurrent(&current) == CUDA_SUCCESS && current == context->handle;
 }
 
-// A default stream's handle means a stream of the current context. Any other names one stream.
+// A default stream's handle means a stream of the current context. Any other handle names the same
+// stream in every context.
 static void flush_around(CUstream stream, bool itself_too) {
     for (Context *context = contexts_first(); context; context = context->next) {
         for (size_t i = 0; !context->destroyed && i < context->lanes.ever_used; i++) {

@@ -1,4 +1,8 @@
-// Identifies the stream that an op is queued on.
+// Identifies the stream that an op is queued on, and flushes the results of the stream's probes.
+//
+// Probes leave their totals in device memory. A flush is a small kernel that moves a batch of them
+// to their records on the host, where pending_collect finds them. It must be queued before anything
+// that lets the program or another stream see those ops end.
 #ifndef FIRSTNAN_INJECT_QUEUE_STREAMS_H
 #define FIRSTNAN_INJECT_QUEUE_STREAMS_H
 
@@ -19,12 +23,13 @@ Stream stream_identify(CUstream handle);
 // The caller holds the lane's `queueing` lock.
 void flush_lane(Context *context, Lane *lane);
 
-// The legacy stream and the blocking streams wait for each other. Work on one side must follow the
-// other side's flush: queued later, that flush would wait for it, and order streams that the
-// program did not.
+// The legacy stream and the blocking streams wait for each other, which makes them partners. Call
+// this before work is queued on `stream`. If a partner's flush came after that work, it would wait
+// for the work, and so order streams that the program did not order.
 void flush_partners_of(CUstream stream);
 
-// That, and the stream itself. No other stream is touched, since it may be full and block.
+// Flushes the stream and its partners. No other stream is touched, since a launch on a full stream
+// would block.
 void flush_stream(CUstream stream);
 
 void flush_context(Context *context);

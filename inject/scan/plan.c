@@ -96,7 +96,7 @@ void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned mul
         plan->threads = MAX(plan->threads, block_fraction(threads_wanted(&launch->regions[i])));
     }
 
-    // All blocks run at once. Each region has one, and the rest go by size.
+    // All blocks run at once. Each region gets one block, and the rest are divided by size.
     unsigned resident = MIN(multiprocessors * SCAN_BLOCKS_PER_SM, SCAN_MAX_BLOCKS);
     uint64_t spare = resident > count ? resident - count : 0;
     for (size_t i = 0; i < count; i++) {

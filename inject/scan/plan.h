@@ -1,4 +1,4 @@
-// Shares an op's outputs out among the scan kernel's blocks and threads.
+// Divides an op's outputs among the scan kernel's blocks and threads.
 #ifndef FIRSTNAN_INJECT_SCAN_PLAN_H
 #define FIRSTNAN_INJECT_SCAN_PLAN_H
 
@@ -8,10 +8,12 @@
 // to SCAN_MAX_REGIONS tensors.
 void scan_plan(ScanPlan *plan, const Tensor *tensors, size_t count, unsigned multiprocessors);
 
-// For the scans before and after an op: shares out a place map, of a word for each region at least.
+// Divides a place map among the regions. In that bitmap the scan before an op marks the bad values
+// that were already there. It must have at least one word for each region.
 void scan_plan_places(ScanPlan *plan, uint32_t place_map_words);
 
-// Up to SCAN_MAX_INPUTS times. The launch then needs its `bad_calls` too.
+// Adds one of at most SCAN_MAX_INPUTS inputs. The caller must then set the launch's `bad_calls`
+// too.
 void scan_plan_add_input(ScanPlan *plan, const Tensor *input);
 
 #endif

@@ -1,6 +1,10 @@
-// The scan method checks a library call. Its arguments tell exactly what it writes, so one launch
-// of the scan kernel behind it reads those outputs. If that finds a bad value, it reads the inputs
-// too.
+// The scan method checks a library call. The call's arguments tell exactly what it writes, so one
+// launch of the scan kernel (kernels/scan.h) behind it reads those outputs. If the kernel finds a
+// bad value, it reads the inputs too. It writes the op's record itself, and queue/pending.h
+// collects that.
+//
+// plan.h divides the outputs among the kernel's blocks. scan.c launches the kernel and reads its
+// records.
 #ifndef FIRSTNAN_INJECT_SCAN_SCAN_H
 #define FIRSTNAN_INJECT_SCAN_SCAN_H
 
@@ -8,14 +12,14 @@
 
 extern const CheckMethod scan_method;
 
-// The inferred method runs the same kernel, and shares the rest.
+// The inferred method runs the same kernel, and shares the functions below.
 
 typedef bool Overwrites(const Tensor *output, const Tensor *input);
 
 // Plans the scan of the outputs, and of the inputs that can be read and are not overwritten.
 void scan_prepare(Prepared *prepared, const Op *op, const Context *context, Overwrites *overwrites);
 
-// Gives the scan its lane's memory.
+// Points the scan at its lane's memory.
 void scan_aim(Check *check);
 void scan_queue(Check *check, ScanMode mode);
 // Queues the scan that publishes the op's record.
@@ -23,10 +27,10 @@ void scan_submit(Check *check, const CallId *id, ScanMode mode);
 
 bool scan_has_news(const QueuedOp *op, const Record *record);
 uint64_t scan_magnitude(FloatFormat format, uint64_t word);
-// Says where in a bad output the values are.
+// Fills in where the bad values lie in an output.
 void scan_locate(const QueuedOp *op, const Record *record, size_t index, OutputResult *output);
 
-// Whether the record tells of this input; and what it tells.
+// The first says whether the scan read this input, and the second fills in what it found there.
 bool scan_has_inspected(const QueuedOp *op, const Record *record, size_t index);
 void scan_read_input(const QueuedOp *op, const Record *record, size_t index, InputResult *input);
 

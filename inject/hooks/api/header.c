@@ -1,4 +1,7 @@
-// What the calls of firstnan.h reach.
+// hooks/api/ receives the calls that a program makes to describe itself. This file implements
+// firstnan.h, which finds the table at the end of it by name. nvtx.c receives NVTX's ranges and
+// marks. Steps and names go on to annotations/, and a tensor to be checked goes to observe/ as an
+// op.
 #include <errno.h>
 
 #include "include/firstnan.h"

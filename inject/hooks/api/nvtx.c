@@ -136,7 +136,8 @@ static int pop(void) {
     return pop_in(NULL);
 }
 
-// By NvtxCallbackIdCore and NvtxCallbackIdCore2. NVTX makes the others do nothing.
+// These are indexed by NvtxCallbackIdCore and NvtxCallbackIdCore2. NVTX makes the missing ones do
+// nothing.
 // clang-format off
 static void *const CORE[] = {
     [1] = mark_event, mark_ascii, mark_wide,
@@ -172,7 +173,8 @@ InitializeInjectionNvtx2(const void *(*get_export_table)(uint32_t id)) {
 }
 
 // A binary reads the variable once, often before any CUDA call, so this cannot wait for a session.
-// A profiler that has set it keeps it. Bash has a setenv of its own, which must not run so early.
+// If a profiler has set the variable, it is left alone. Bash has its own setenv, which must not run
+// so early.
 __attribute__((constructor)) static void offer_injection(void) {
     const char *taken = getenv(VARIABLE);
     Dl_info self;

@@ -19,7 +19,8 @@ extern const Library driver_library;
     DRIVER_ROW(hook_##name##suffix, PFN_##name##_v##version, #name #suffix, #name, version, false, \
                params, args, before, after)
 
-// The same, together with the form for per-thread default streams, _ptsz or _ptds.
+// Hooks the same symbol, and also its form for per-thread default streams, which ends in _ptsz or
+// _ptds.
 #define STREAM_HOOKS(name, suffix, version, form, form_version, params, args, before, after)       \
     DRIVER_ROW(hook_##name##suffix, PFN_##name##_v##version, #name #suffix, #name, version, false, \
                params, args, before, after);                                                       \

@@ -1,7 +1,8 @@
-// Calls that matter only when they fail. Until one does they start no session, so a launcher that
-// merely counts the devices is left alone.
+// Calls that matter only when they fail. They start no session until one does, so a launcher that
+// only counts the devices is left alone.
 //
-// Queries are not here, since the runtime and the libraries probe with them and expect errors.
+// Queries are not here, since the runtime and the libraries use them to test for features, and
+// expect errors.
 #include "inject/hooks/driver/driver_hook.h"
 #include "inject/system/driver.h"
 

@@ -1,5 +1,5 @@
-// The calls that build, instantiate and edit CUDA graphs. Their launch is with the other launches.
-// Every edit of an executable graph must be here, or its shadow would run the old parameters.
+// The calls that build, instantiate and edit CUDA graphs. cuGraphLaunch is in launches.c. Every
+// edit of an executable graph must be hooked here, or its shadow would run with the old parameters.
 #include <string.h>
 
 #include "inject/graphs/executables.h"
@@ -7,15 +7,16 @@
 #include "inject/hooks/driver/driver_hook.h"
 #include "inject/system/driver.h"
 
-// The header keeps the older versions' typedefs to itself.
+// NVIDIA's header does not publish the typedefs of the older versions.
 typedef CUresult (*PFN_cuGraphInstantiate_v10000)(CUgraphExec *, CUgraph, CUgraphNode *, char *,
                                                   size_t);
 #define PFN_cuGraphInstantiate_v11000 PFN_cuGraphInstantiate_v10000
 
-// These count inside library calls too.
+// These actions run inside library calls too.
 #define WATCHED(action) (driver.complete ? (action) : NOTHING)
 
-// Each type's own parameters are the start of its member in the general ones.
+// Converts one node type's parameters to a CUgraphNodeParams, whose member for that type starts
+// with the same fields.
 static CUgraphNodeParams general(CUgraphNodeType type, const void *own, size_t size) {
     CUgraphNodeParams params;
     memset(&params, 0, sizeof params);

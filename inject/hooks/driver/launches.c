@@ -1,4 +1,10 @@
-// Every driver call that starts a kernel.
+// hooks/driver/ lists the hooked calls of the CUDA driver, in one file for each subject. Each row
+// (driver_hook.h) gives a call's signature, what to do before it, and what to do after it succeeds.
+// Nearly every action is a function of observe/observe.h.
+//
+// This file has every call that starts a kernel. A row expands to the HOOK macro of hooks/hook.h,
+// which runs hook_enter, LAUNCHING, the real launch and hook_leave. LAUNCHING calls
+// observe_launch_begin, and hook_leave calls observe_launch_end. Read observe/launches.c next.
 #include "inject/hooks/driver/driver_hook.h"
 
 #define LAUNCHING(stream, extra, shared_bytes, shape)                                              \
@@ -43,7 +49,8 @@ STREAM_HOOKS(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
               each),
              LAUNCHING(stream, NULL, &shared_bytes, SHAPE), NOTHING);
 
-// Inside a library call too, since all launches of one graph must go to the same shadow.
+// This hook acts inside a library call too, since all launches of one graph must go to the same
+// shadow.
 STREAM_HOOKS(cuGraphLaunch, , 10000, _ptsz, 10000, (CUgraphExec graph, CUstream stream),
              (graph, stream),
              observe_graph_launch_begin(&call.launch, &graph, call_stream(&call, stream)), NOTHING);

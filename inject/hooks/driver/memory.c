@@ -1,5 +1,5 @@
-// The calls that give kernels memory to write to, and those that take it away. They count inside
-// library calls too.
+// The calls that give kernels memory to write to, and those that take it away. They are observed
+// inside library calls too.
 #include <string.h>
 
 #include "inject/graphs/scratch.h"
@@ -26,7 +26,7 @@ DRIVER_HOOK(cuMemAllocManaged, , 6000, (CUdeviceptr * address, size_t bytes, uns
 
 // Stream-ordered pools, whose memory either call may free
 
-// It takes the place of any real function, whose arguments it ignores.
+// This can replace any real function, since it ignores its arguments.
 static CUresult succeed(void) {
     return CUDA_SUCCESS;
 }
@@ -87,7 +87,8 @@ DRIVER_HOOK(cuMemHostAlloc, , 2020, (void **host, size_t bytes, unsigned flags),
 DRIVER_HOOK(cuMemHostRegister, _v2, 6050, (void *host, size_t bytes, unsigned flags),
             (host, bytes, flags), NOTHING, pinned(&call, host, bytes));
 
-// Without a current context there is no device address to be had; it is nearly always the host's.
+// Without a current context the device address cannot be found. It is nearly always the same as the
+// host address.
 static void unpinning(void *host) {
     observe_context_mark(NULL);
     CUdeviceptr address = host ? device_address(host) : 0;
@@ -128,7 +129,7 @@ static void imported(const Call *call, CUdeviceptr address) {
     }
 }
 
-// The runtime asks for the older version, whose typedef the header keeps to itself.
+// The runtime asks for the older version, whose typedef NVIDIA's header does not publish.
 #define PFN_cuIpcOpenMemHandle_v4010 PFN_cuIpcOpenMemHandle_v11000
 #define IPC_HOOK(suffix, version)                                                                  \
     DRIVER_HOOK(cuIpcOpenMemHandle, suffix, version,                                               \
@@ -149,7 +150,7 @@ DRIVER_HOOK(cuExternalMemoryGetMappedBuffer, , 10000,
 
 // The calls that end a context, and with it the program's and firstnan's memory there
 
-// The header keeps the older versions' typedefs to itself. The signatures are the same.
+// NVIDIA's header does not publish the typedefs of the older versions. The signatures are the same.
 #define PFN_cuCtxDestroy_v2000 PFN_cuCtxDestroy_v4000
 #define PFN_cuDevicePrimaryCtxReset_v7000 PFN_cuDevicePrimaryCtxReset_v11000
 #define PFN_cuDevicePrimaryCtxRelease_v7000 PFN_cuDevicePrimaryCtxRelease_v11000

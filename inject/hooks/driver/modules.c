@@ -1,5 +1,5 @@
-// The calls that load code and hand out its kernels and variables. Twins are made from the one,
-// and a kernel can be given the other to write to.
+// The calls that load code, and that hand out its kernels and variables. Twins are built from that
+// code, and a kernel can be given a variable to write to.
 #include "inject/hooks/driver/driver_hook.h"
 
 // Loading

@@ -1,10 +1,10 @@
-// The calls that mark a point in a stream, wait for it, or end its use for launches. The results of
-// probes must be on their way to the host before any of them.
+// The calls that mark a point in a stream, wait for it, destroy it or start capturing it. The
+// results of probes must be flushed before any of them.
 #include "inject/graphs/notes.h"
 #include "inject/hooks/driver/driver_hook.h"
 #include "inject/system/driver.h"
 
-// The header keeps the older versions' typedefs to itself.
+// NVIDIA's header does not publish the typedefs of the older versions.
 #define PFN_cuStreamDestroy_v2000 PFN_cuStreamDestroy_v4000
 typedef CUresult (*PFN_cuStreamBeginCapture_v10000)(CUstream stream);
 typedef CUresult (*PFN_cuStreamBeginCapture_v10000_ptsz)(CUstream stream);
@@ -32,7 +32,8 @@ DRIVER_HOOK(cuStreamDestroy, _v2, 4000, (CUstream stream), (stream), MARKING(str
 #define CAPTURING(stream)                                                                          \
     (driver.complete ? notes_forget_captured(call_stream(&call, stream)) : NOTHING)
 
-// A stream starts capturing by one of these, the last when the event is a captured one.
+// A stream starts capturing by one of these calls. cuStreamWaitEvent does so when the event is a
+// captured one.
 STREAM_HOOKS(cuStreamBeginCapture, , 10000, _ptsz, 10000, (CUstream stream), (stream),
              MARKING(stream), CAPTURING(stream));
 STREAM_HOOKS(cuStreamBeginCapture, _v2, 10010, _ptsz, 10010,
@@ -50,8 +51,8 @@ STREAM_HOOKS(cuStreamWaitEvent, , 3020, _ptsz, 7000,
              (CUstream stream, CUevent event, unsigned flags), (stream, event, flags),
              MARKING(stream), NOTHING);
 
-// The calls by which a program learns that work has finished. Copies to the host are among them,
-// and are with the other copies.
+// The calls by which a program learns that work has finished. Copies to the host do that too, and
+// are in transfers.c.
 
 STREAM_HOOKS(cuStreamSynchronize, , 2000, _ptsz, 7000, (CUstream stream), (stream), MARKING(stream),
              observe_wait());
@@ -63,6 +64,6 @@ DRIVER_HOOK(cuEventQuery, , 2000, (CUevent event), (event), NOTHING, observe_wai
 DRIVER_HOOK(cuCtxSynchronize, _v2, 13000, (CUcontext context), (context),
             observe_context_mark(context), observe_wait());
 
-// The older form has no parameter, and a row needs one. It only passes an unused register on.
+// The older form has no parameter, but a row needs one. So this row passes on an unused register.
 HOOK(driver_library, CUresult, hook_cuCtxSynchronize, "cuCtxSynchronize", "cuCtxSynchronize", 2000,
      false, (void *unused), (unused), observe_context_mark(NULL), observe_wait());

@@ -1,6 +1,6 @@
-// The copy and fill calls. A copy is no op, but it carries NaN and Inf from one place to another,
-// and one that reaches the host is a wait. Copies among CUDA arrays and the host touch no linear
-// device memory, and need no hook unless the host reads their result.
+// The copy and fill calls. A copy is not an op, but it carries NaN and Inf from one place to
+// another, and a copy to the host is also a wait. Copies among CUDA arrays and the host touch no
+// linear device memory, and need no hook unless the host reads their result.
 #include "inject/hooks/driver/driver_hook.h"
 
 static void copied(const Call *call, CUstream stream, Transfer transfer) {
@@ -19,7 +19,8 @@ static Transfer linear(CopySide to, CopySide from, size_t bytes) {
     OUTERMOST(observe_copy_begin((uint64_t)(to), call_stream(&call, stream)))
 #define COPIED(transfer, stream) OUTERMOST(copied(&call, stream, transfer))
 
-// The waiting and the asynchronous form. `kind` is what follows "cuMemcpy" in their names.
+// Hooks the synchronous and the asynchronous form. `kind` is what follows "cuMemcpy" in their
+// names.
 #define COPY_HOOKS(kind, suffix, version, params, args, to, transfer)                              \
     STREAM_HOOKS(cuMemcpy##kind, suffix, version, _ptds, 7000, params, args, COPYING(to, NULL),    \
                  COPIED(transfer, NULL));                                                          \
@@ -81,7 +82,8 @@ static CopySide batch_side(const CUmemcpy3DOperand *operand, CUextent3D extent) 
     return (CopySide){operand->op.ptr.ptr, false, pitch, rows * pitch};
 }
 
-// Between two pointers an element is a byte. Only an array knows the size of its own.
+// In a copy between two pointers an element is a byte. An array's element size is not given, so
+// those copies are left out.
 static void copied_3d_batch(const Call *call, CUstream stream, const CUDA_MEMCPY3D_BATCH_OP *copies,
                             size_t count) {
     for (const CUDA_MEMCPY3D_BATCH_OP *copy = copies; copy < copies + count; copy++) {

@@ -56,7 +56,7 @@ static void replace(const void *handle, Generator replacement) {
     lock_release(&lock);
 }
 
-// All zeros for one that writes to the host.
+// Returns zeros for a generator that writes to the host.
 static Generator look_up(const void *handle) {
     lock_take(&lock);
     const Generator *known = find(handle);

@@ -64,7 +64,7 @@ ScalarBytes scalar_bytes_of(Scalar scalar) {
     return bytes;
 }
 
-// Gives its real and imaginary parts.
+// Reads the scalar's real and imaginary parts. Returns false if the host cannot.
 static bool read_scalar(Scalar scalar, double parts[2]) {
     FloatType known = float_type(scalar.type);
     if (!scalar.on_host || !scalar.address || !known.per_element) {

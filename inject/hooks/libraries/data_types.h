@@ -16,7 +16,7 @@ void op_add_typed_output(Op *op, cudaDataType type, Tensor tensor);
 
 bool data_type_is_integer(cudaDataType type);
 
-// 0 for any type but a float.
+// Returns 0 for any type but a float.
 size_t data_type_bytes(cudaDataType type);
 
 // A factor such as alpha, which a library may take from either memory.
@@ -32,13 +32,14 @@ typedef struct {
     uint64_t words[2];
 } ScalarBytes;
 
-// Zeros for one on the device, and for any type but a float.
+// Returns zeros for a scalar on the device, and for any type but a float.
 ScalarBytes scalar_bytes_of(Scalar scalar);
 
-// False for one on the device, where the host cannot look, and for any type but a float.
+// Returns false for a scalar on the device, which the host cannot read, and for any type but a
+// float.
 bool scalar_is_zero(Scalar scalar);
 
-// One on the host is evidence, and one on the device an input.
+// A scalar on the host is added as evidence, and one on the device as an input.
 void op_add_scalar(Op *op, Scalar scalar);
 
 #endif

@@ -1,5 +1,5 @@
-// NCCL's entry points. Its few types are spelled out here, since a toolkit need not have its
-// header.
+// NCCL's calls. Each is described as a Collective, and goes to observe/collectives.h. NCCL's few
+// types are spelled out here, since a toolkit need not have its header.
 #include "inject/hooks/hook.h"
 #include "inject/observe/collectives.h"
 #include "inject/recorder/own_rank.h"
@@ -70,7 +70,8 @@ static bool ask(const Call *call, int slot, const char *query, void *comm, int *
     return function && function(comm, answer) == 0;
 }
 
-// NCCL takes a default stream to be its communicator's device's, and a scan the current one's.
+// To NCCL, a default stream is that of the communicator's device. To a scan, it is that of the
+// current device.
 static bool can_reach_stream(const Call *call, const Collective *collective, void *comm) {
     if (collective->stream != CU_STREAM_LEGACY && collective->stream != CU_STREAM_PER_THREAD) {
         return true;
@@ -104,7 +105,7 @@ static bool find_buffers(const Call *call, const NcclRequest *request, size_t el
     return true;
 }
 
-// Gives why they cannot be checked, or NULL.
+// Finds the buffers of floats. Returns why they cannot be checked, or NULL.
 static const char *find_floats(const Call *call, const NcclRequest *request,
                                Collective *collective) {
     static const FloatFormat formats[] = {FORMAT_F16,  FORMAT_F32,  FORMAT_F64,
@@ -155,7 +156,7 @@ static void close_group(int status) {
     observe_group_closed(status == 0 ? GROUP_QUEUED : unless_queued);
 }
 
-// It may have the address of one that another thread has aborted.
+// A new communicator may have the address of one that another thread has aborted.
 static void created(int status, void *const *comm, int ranks, const UniqueId *id) {
     if (status == 0 || status == STATUS_IN_PROGRESS) {
         observe_communicator_passed(*comm);

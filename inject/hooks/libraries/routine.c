@@ -5,7 +5,7 @@ static void describe(Op *op, const Call *call, const Routine *routine, const Arg
     routine->form->family->describe(op, call, routine, arguments);
 }
 
-// Inlined, its Op would be on the stack of every call.
+// If this were inlined, its Op would be on the stack of every call.
 __attribute__((noinline)) static void preview(const Call *call, const Routine *routine,
                                               const Argument *arguments, CUstream stream) {
     Op op;

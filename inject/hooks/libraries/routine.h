@@ -1,6 +1,20 @@
-// A hook that is data alone, for libraries with hundreds of calls. A routine lists its parameters
-// and what each one means, and one function serves all the routines of a library. As C functions,
-// their wrappers would take longer to compile than all the rest of firstnan.
+// hooks/libraries/ hooks the calls of NVIDIA's libraries. After a call succeeds, its hook describes
+// the operands as an Op (program/op.h) and passes that to observe/work.c, which has the outputs
+// scanned.
+//
+// A new library call goes in this folder:
+//   cuBLAS           a row in blas/routines.def, with its operands in blas/shapes.c
+//   cuBLASLt         blas/lt.c, with its operands in blas/lt_operands.c
+//   cuDNN, legacy    a row in dnn/routines.def
+//   cuDNN, backend   a row in dnn/roles.c for each tensor of the new operation
+//   cuRAND or NCCL   a row in curand.c or nccl.c
+//   another library  a new file modelled on curand.c, listed in inject/meson.build; hook_find and
+//                    inject/exports.map must also accept the prefix of its symbols
+//
+// This file defines the routine: a library call whose hook is a row of data. A routine lists its
+// parameters and what each one means, and one function in routine.c serves all routines. cuBLAS and
+// cuDNN have hundreds of calls, whose wrappers in C would take longer to compile than all the rest
+// of firstnan.
 #ifndef FIRSTNAN_INJECT_HOOKS_LIBRARIES_ROUTINE_H
 #define FIRSTNAN_INJECT_HOOKS_LIBRARIES_ROUTINE_H
 
@@ -18,14 +32,15 @@ typedef struct {
 
 typedef struct Routine Routine;
 
-// How to make sense of one library's calls.
+// A Family holds the functions that interpret one library's routines.
 typedef struct {
-    // NULL if the library does not tell.
+    // Returns the call's stream, or NULL if the library does not give it.
     CUstream (*stream_of)(const Call *call, const Routine *routine, const Argument *arguments);
-    // Whether the call waits, to return a scalar in host memory. It may be NULL if none does.
+    // Optional. Whether the call waits for the device, to return a scalar in host memory.
     bool (*returns_to_host)(const Call *call, const Routine *routine, const Argument *arguments);
     void (*describe)(Op *op, const Call *call, const Routine *routine, const Argument *arguments);
-    // Adds all that `describe` depends on to the key. It may be NULL, and then nothing is recalled.
+    // Optional. Adds to the key everything that `describe` depends on. Without it, every call is
+    // described anew.
     void (*identify)(OpKey *key, const Call *call, const Routine *routine,
                      const Argument *arguments);
 } Family;

@@ -1,5 +1,5 @@
-// The ways to leave a program that run no exit handler. These may be called from a signal handler
-// or the child of a vfork, so they take no lock and look nothing up.
+// The calls that leave a program without running its exit handlers. They may be made from a signal
+// handler or the child of a vfork, so the hooks take no lock and look nothing up.
 #include <alloca.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -72,7 +72,7 @@ EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[]) {
     return after_exec(next.execvpe(file, argv, inheritance_complete(envp, room)));
 }
 
-// `path` is seen from `descriptor`, or is empty for that file itself.
+// `path` is relative to `descriptor`, or is empty to mean that file itself.
 static void examine_at(int descriptor, const char *path) {
     if (descriptor == AT_FDCWD || path[0] == '/') {
         inheritance_examine(path);
@@ -95,7 +95,7 @@ EXPORTED int fexecve(int fd, char *const argv[], char *const envp[]) {
     return after_exec(next.fexecve(fd, argv, inheritance_complete(envp, room)));
 }
 
-// The C library has had it only since 2.34.
+// The C library has had execveat only since 2.34, so this makes the system call itself.
 EXPORTED int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags) {
     char *room[inheritance_room(envp)];
     examine_at(fd, path);

@@ -1,4 +1,4 @@
-// It reads `environ` itself, since bash has a getenv of its own.
+// This file reads `environ` directly, since bash has its own getenv.
 #include "inject/hooks/process/inheritance.h"
 
 #include <dlfcn.h>
@@ -24,7 +24,8 @@ static bool sets(const char *entry, const char *name) {
     return strncmp(entry, name, length) == 0 && entry[length] == '=';
 }
 
-// The loader takes the last one too. An empty variable counts as unset.
+// Returns the last entry with this name, which is the one that the loader uses. An empty variable
+// counts as unset.
 static char *find_entry(char *const environment[], const char *name) {
     char *found = NULL;
     for (; environment && *environment; environment++) {
@@ -189,8 +190,8 @@ void inheritance_examine_on_path(const char *name) {
     errno = saved_errno;
 }
 
-// AddressSanitizer refuses to start behind a preload, lest that replace malloc. This one does not.
-// The program's own defaults, and ASAN_OPTIONS, still come first.
+// AddressSanitizer refuses to start behind a preloaded library, in case that replaces malloc. This
+// library does not. The program's own defaults and ASAN_OPTIONS still take precedence.
 __attribute__((visibility("default"))) const char *__asan_default_options(void) {
     return "verify_asan_link_order=0";
 }

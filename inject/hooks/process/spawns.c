@@ -1,4 +1,4 @@
-// The C library's ways to start a child, none of which goes through the hooks on exec.
+// The C library's functions that start a child. None of them goes through the hooks on exec.
 #include <dlfcn.h>
 #include <spawn.h>
 #include <stdio.h>

@@ -17,7 +17,7 @@ static void fill(void *bytes, size_t size, unsigned seed) {
     }
 }
 
-// Its key and what is prepared for it depend on the number alone.
+// A call's key and what is prepared for it depend on its number alone.
 static OpKey make_call(unsigned number) {
     unsigned seed = number;
     OpKey key;
@@ -53,7 +53,7 @@ static bool is_recalled_whole(void) {
                                        IS_SAME(scan.launch.inputs, scan.launch.input_count)));
 }
 
-// As a hook makes it. True if it was recalled.
+// Makes a call as a hook would, and returns true if it was recalled.
 static bool call(unsigned number) {
     OpKey key = make_call(number);
     if (!memo_recall(&key, &context, &recalled)) {

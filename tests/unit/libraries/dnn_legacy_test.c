@@ -118,7 +118,7 @@ enum {
     SPAN = 8192
 };
 
-// Its axes lie in memory in any order, with or without gaps, and some are broadcast.
+// A tensor's axes lie in memory in any order, with or without gaps, and some are broadcast.
 static Layout random_layout(unsigned *seed, int *gaps) {
     Layout layout = {.type = CUDNN_DATA_FP8_E4M3, .dimensions = RANK};
     int64_t stride = 1;

@@ -13,7 +13,7 @@ typedef struct {
     int pointer_mode; // cuBLAS's
     bool allows_tf32;
     Op op;
-    OpKey key; // spoilt if the hook gave none
+    OpKey key; // it matches nothing if the hook gave none
     bool returned_to_host;
 } Rig;
 

@@ -48,7 +48,7 @@ static CUstream stream_of(const Call *call, const Routine *routine, const Argume
     return get && get(handle, &stream) == CUBLAS_STATUS_SUCCESS ? call_stream(call, stream) : NULL;
 }
 
-// -1 if cuBLAS does not tell.
+// Returns -1 if cuBLAS does not give the mode.
 static int pointer_mode_of(const Call *call, cublasHandle_t handle) {
     __typeof__(cublasGetPointerMode) *get =
         call_companion(call, GET_POINTER_MODE, "cublasGetPointerMode_v2");
@@ -83,7 +83,7 @@ static void read_array(BlasArray *array, const Parameter *parameter, Argument ar
     array->is_indirect = parameter->role & BLAS_INDIRECT;
 }
 
-// Gives the part of the argument that counts.
+// Stores the argument in `blas`, and returns the part of it that belongs in the call's key.
 static uint64_t read_argument(BlasCall *blas, const Parameter *parameter, Argument argument,
                               unsigned letter) {
     void *member = (char *)blas + parameter->place;
@@ -109,7 +109,7 @@ static uint64_t read_argument(BlasCall *blas, const Parameter *parameter, Argume
     }
 }
 
-// `words` gets what counts of each argument.
+// `words` gets the part of each argument that belongs in the call's key.
 static void read_call(BlasCall *blas, const Routine *routine, const Argument *arguments, int mode,
                       uint64_t *words) {
     const Form *form = routine->form;
@@ -141,7 +141,7 @@ static void add_evidence(Op *op, const BlasCall *blas, const Parameter *paramete
     }
 }
 
-// Only GEMMs have one. Where it is no argument, the routine's letter implies it.
+// Only GEMMs have a compute type. If it is not an argument, the routine's letter implies it.
 static void add_compute_type(Op *op, const Call *call, cublasHandle_t handle, const BlasCall *blas,
                              unsigned letter) {
     int64_t compute = blas->compute_type ? blas->compute_type : letters[letter].compute;
@@ -205,7 +205,7 @@ static void identify_scalar(OpKey *key, const BlasCall *blas, const BlasArray *s
     }
 }
 
-// A grouped GEMM's sizes are in arrays of any length.
+// A grouped GEMM gets no usable key, since its sizes are in arrays of any length.
 static void identify(OpKey *key, const Call *call, const Routine *routine,
                      const Argument *arguments) {
     const BlasForm *form = (const BlasForm *)routine->form;

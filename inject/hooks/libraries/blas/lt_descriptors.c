@@ -23,7 +23,8 @@ typedef struct {
     cublasLtMatmulDesc_t matmul;
 } Reader;
 
-// An attribute that cannot be read leaves the variable as it was. They need a `size_t written`.
+// An attribute that cannot be read leaves the variable as it was. These macros need a `size_t
+// written` in scope.
 #define READ(get, descriptor, attribute, variable)                                                 \
     ((get)(descriptor, (int)(attribute), &(variable), sizeof(variable), &written) == 0)
 // A library that is older than an attribute calls it invalid, and cannot be using it.

@@ -62,7 +62,8 @@ typedef struct {
     ScalarBytes value; // if so
 } LtFactor;
 
-// What is not there to be read is 0, and so is the padding: its bytes are the call's key.
+// Fields that do not apply are 0, and so is the padding, since the struct's bytes are the call's
+// key.
 typedef struct {
     bool is_read, has_shape;
     bool has_factor_per_batch;

@@ -4,7 +4,8 @@
 
 static const char UNREADABLE[] = "cuBLASLt's descriptors could not be read";
 
-// Gives why a matrix is unknown as an output, or NULL. The tiled orders are for integers.
+// Returns why a matrix cannot be checked as an output, or NULL. The tiled orders are only for
+// integers.
 static const char *doubt_about(const LtMatrix *matrix) {
     bool is_plain = matrix->order == CUBLASLT_ORDER_COL || matrix->order == CUBLASLT_ORDER_ROW;
     if (!matrix->is_read) {
@@ -22,7 +23,7 @@ static bool is_indirect(const LtMatrix *matrix) {
     return matrix->batch_mode == LT_BATCH_POINTER_ARRAY;
 }
 
-// Marks the op unchecked otherwise.
+// Marks the op unchecked if it cannot be described.
 static bool can_describe(Op *op, const LtFacts *facts) {
     bool is_known =
         (uint32_t)facts->pointer_mode <= CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST;
@@ -54,7 +55,7 @@ static Scalar scalar_of(const char *name, const LtFactor *factor, const LtFacts 
                     factor->on_host};
 }
 
-// What a factor of zero multiplies is not read.
+// An operand that is multiplied by zero is not read.
 static void add_input(Op *op, Scalar factor, const char *name, const LtMatrix *matrix) {
     if (scalar_is_zero(factor)) {
         return;

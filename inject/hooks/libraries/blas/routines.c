@@ -31,6 +31,7 @@
 
 #include "inject/hooks/libraries/blas/routines.def"
 
-// What this allocates belongs to it, so a lack of memory is reported once, under its name.
+// This hook makes the allocations inside cublasCreate belong to it, so a lack of memory is reported
+// once, under its name.
 HOOK(cublas_library, cublasStatus_t, hook_cublasCreate, "cublasCreate_v2", "cublasCreate", 0, false,
      (cublasHandle_t * handle), (handle), NOTHING, NOTHING);

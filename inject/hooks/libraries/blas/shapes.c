@@ -18,7 +18,7 @@ static void updates(Op *op, Part part) {
     writes(op, part);
 }
 
-// What a factor of zero multiplies is not read, and may hold anything.
+// An operand that is multiplied by zero is not read, and may hold anything.
 static void reads_times(Op *op, const BlasCall *call, const BlasArray *factor, Part part) {
     if (!scalar_is_zero(blas_scalar(call, factor))) {
         reads(op, part);
@@ -90,13 +90,13 @@ void shapes_swap(Op *op, const BlasCall *call) {
     updates(op, y_of(call));
 }
 
-// Its rotation is left out: which entries are set depends on a flag among them.
+// The rotation parameter is left out, since a flag among its entries decides which of them are set.
 void shapes_rotm(Op *op, const BlasCall *call) {
     shapes_swap(op, call);
     op->has_unseen_inputs = true;
 }
 
-// In host mode it is no work for the GPU. The complex forms leave b as it was.
+// In host pointer mode, rotg does no work on the GPU. The complex forms leave b as it was.
 void shapes_rotg(Op *op, const BlasCall *call) {
     if (call->scalars_on_host) {
         return;
@@ -148,7 +148,7 @@ void shapes_tbmv(Op *op, const BlasCall *call) {
     updates(op, x_of(call));
 }
 
-// No tensor can leave out a packed unit diagonal, which may hold anything.
+// A packed unit diagonal may hold anything, and no Tensor can leave it out.
 void shapes_tpmv(Op *op, const BlasCall *call) {
     if (call->diag == CUBLAS_DIAG_UNIT) {
         op->has_unseen_inputs = true;

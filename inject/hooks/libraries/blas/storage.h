@@ -1,4 +1,4 @@
-// The ways in which BLAS lays an operand out in memory.
+// The layouts that BLAS operands have in memory.
 #ifndef FIRSTNAN_INJECT_HOOKS_LIBRARIES_BLAS_STORAGE_H
 #define FIRSTNAN_INJECT_HOOKS_LIBRARIES_BLAS_STORAGE_H
 

@@ -65,7 +65,7 @@ void descriptors_forget(const void *handle) {
     lock_release(&lock);
 }
 
-// Without memory it stays unknown, and so does any plan that is made of it.
+// If memory runs out, the descriptor stays unknown, and so does any plan that is made of it.
 void descriptors_created(const void *handle, cudnnBackendDescriptorType_t type) {
     descriptors_forget(handle);
     Descriptor *descriptor = malloc(sizeof *descriptor);
@@ -282,7 +282,8 @@ static const void *address_of(const Descriptor *pack, int64_t id) {
     return NULL;
 }
 
-// What one operation writes for another to read is no input, and no tensor is one twice.
+// A tensor that one operation writes for another to read is not an input of the plan. No input is
+// listed twice.
 static bool is_input(const Descriptor *plan, const GraphTensor *tensor) {
     if (tensor->role.use == USE_WRITE) {
         return tensor->is_blended;

@@ -1,6 +1,6 @@
 // What the program has put into the descriptors of cuDNN's backend API. cuDNN does not give it
-// back, so it is noted on the way in, and handed on from tensors to operations, graphs, engines and
-// plans. Every function is safe to call from any thread.
+// back, so it is noted when it is set, and handed on from tensors to operations, graphs, engines
+// and plans. Every function is safe to call from any thread.
 #ifndef FIRSTNAN_INJECT_HOOKS_LIBRARIES_DNN_DESCRIPTORS_H
 #define FIRSTNAN_INJECT_HOOKS_LIBRARIES_DNN_DESCRIPTORS_H
 

@@ -34,7 +34,7 @@ bool dnn_type_is_integer(cudnnDataType_t type) {
            type == CUDNN_DATA_BOOLEAN;
 }
 
-// By stride, and without those that do not move through memory.
+// Sorts the axes by stride, and leaves out those that do not move through memory.
 static int sort_axes(const Layout *layout, Axis *axes) {
     int count = 0;
     for (int i = 0; i < layout->dimensions; i++) {
@@ -51,8 +51,8 @@ static int sort_axes(const Layout *layout, Axis *axes) {
     return count;
 }
 
-// Axes with no gap between them are joined, so a packed tensor is one vector in any order. False
-// if it has gaps at more levels than a Tensor has.
+// Axes with no gap between them are joined, so a packed tensor is one vector in any order. Returns
+// false if the layout has gaps at more levels than a Tensor has.
 static bool fold(const Layout *layout, Tensor *tensor) {
     Axis axes[CUDNN_DIM_MAX], levels[LEVELS] = {{1, 1}, {1, 0}, {1, 0}};
     int count = sort_axes(layout, axes), level = 0;

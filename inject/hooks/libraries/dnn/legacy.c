@@ -49,7 +49,7 @@ static Layout read_layout(const Call *call, const Form *form, const Argument *ar
                                                              : read_tensor(call, descriptor);
 }
 
-// 0 if no parameter has the role.
+// Returns 0 if no parameter has the role.
 static size_t find_last(const Form *form, DnnRole role) {
     size_t i = form->count - 1;
     while (i > 0 && form->parameters[i].role != role) {

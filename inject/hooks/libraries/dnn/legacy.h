@@ -1,5 +1,5 @@
-// cuDNN's legacy calls need no function each: their parameters say it all. A descriptor holds for
-// the tensors that follow it, up to the next one.
+// cuDNN's legacy calls need no function of their own, since the roles of their parameters describe
+// them fully. A descriptor applies to the tensors that follow it, up to the next descriptor.
 #ifndef FIRSTNAN_INJECT_HOOKS_LIBRARIES_DNN_LEGACY_H
 #define FIRSTNAN_INJECT_HOOKS_LIBRARIES_DNN_LEGACY_H
 

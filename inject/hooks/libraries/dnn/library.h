@@ -15,10 +15,11 @@ enum {
 
 extern const Library cudnn_library;
 
-// For calls by which programs find out what cuDNN supports, so that failing is routine.
+// The Library of the calls by which programs find out what cuDNN supports. Their failures are
+// expected, and are not reported.
 extern const Library cudnn_trials;
 
-// NULL if cuDNN does not tell.
+// Returns NULL if cuDNN does not give the stream.
 CUstream dnn_stream(const Call *call, cudnnHandle_t handle);
 
 #endif
