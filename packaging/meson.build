@@ -10,7 +10,12 @@ install_man(
 install_data('completion.bash', rename: 'firstnan', install_dir: datadir / 'bash-completion/completions')
 install_data('completion.zsh', rename: '_firstnan', install_dir: datadir / 'zsh/site-functions')
 install_data('../reports/json/report.schema.json', install_dir: datadir / 'firstnan')
-install_data('../README.md', install_dir: datadir / 'doc/firstnan')
+install_data(
+  '../README.md',
+  '../CONTRIBUTING.md',
+  '../THIRD-PARTY-NOTICES.md',
+  install_dir: datadir / 'doc/firstnan',
+)
 install_subdir('../docs', install_dir: datadir / 'doc/firstnan')
 install_headers('../include/firstnan.h')
 

@@ -38,9 +38,12 @@ outside=$(LD_LIBRARY_PATH=$scratch/moved/lib find moved -type f ! -name run ! -n
     grep -vE '^\s*lib(c|m|dl|rt|pthread|anl|resolv|util|gcc_s|stdc\+\+|cuda|cublas|cublasLt|curand)\.so' ||
     true)
 [[ -z $outside ]] || fail "resolved outside the pack:"$'\n'"$outside"
-for file in lib/libunwind.so.8 tests/programs/mocks/lib{cuda.so.1,user_preload.so}; do
+for file in THIRD-PARTY-NOTICES.md lib/libunwind.so.8 tests/programs/mocks/lib{cuda.so.1,user_preload.so}; do
     [[ -f moved/$file ]] || fail "$file is not in the pack"
 done
+if [[ -f /usr/share/doc/libcjson1/copyright ]]; then
+    expect 0 "Dave Gamble" tar -xOf moved/lib/notices.tar.gz --wildcards 'notices/libcjson1_*'
+fi
 
 expect 0 "Passing: [1-9].*passed on: simulator" \
     moved/run --simulator "$build/tests/sim" --filter 'scale/*'

@@ -53,11 +53,34 @@ check_files() {
     local file
     for file in bin/firstnan lib/firstnan/{libfirstnan.so,firstnan-checkup} \
         share/firstnan/report.schema.json \
-        share/bash-completion/completions/firstnan share/doc/firstnan/docs/ci.md; do
+        share/bash-completion/completions/firstnan \
+        share/doc/firstnan/{docs/ci.md,THIRD-PARTY-NOTICES.md}; do
         [[ -s $1/$file ]] || fail "$1 lacks $file"
     done
     zgrep -q "firstnan [0-9]" "$1"/share/man/man1/firstnan.1* || fail "$1 lacks the man page"
     [[ -z $(find "$1" -name 'libcu*' -o -name 'libnccl*') ]] || fail "$1 holds the simulator"
+}
+
+# check_notices PREFIX: while its binaries have their symbols
+check_notices() {
+    local symbol name others
+    nm --defined-only "$1"/bin/firstnan "$1"/lib/firstnan/* | cut -d' ' -f3 >symbols
+    while read -r symbol name; do
+        grep -q "^$symbol" symbols || fail "the notices name $name, which is no longer linked in"
+        grep -q "^## $name" "$1/share/doc/firstnan/THIRD-PARTY-NOTICES.md" ||
+            fail "$name is linked in, and has no notice"
+    done <<'END'
+cplus_demangle libiberty
+ZSTD_ Zstandard
+LZ4_ LZ4
+XXH xxHash
+cudaMalloc NVIDIA
+END
+    # Unlike the demangler, most of libiberty comes without a permission to link.
+    others=$(nm -Ag --defined-only "$(cc -print-file-name=libiberty.a)" 2>/dev/null |
+        awk '!/:cp-demangle.o:/ { print $NF }')
+    [[ -n $others ]] || fail "cannot list libiberty's symbols"
+    ! grep -Fx "$others" symbols || fail "more of libiberty is linked in than the notices say"
 }
 
 # pkg-config escapes spaces for a shell's eval, as make and Meson expect.
@@ -100,6 +123,7 @@ rm -rf clone # nothing may lead back to the build
 
 mv prefix 'moved prefix'
 check_installation "$work/moved prefix"
+check_notices "$work/moved prefix"
 echo "ok: installed from git, and moved"
 
 mkdir -p deb/var/lib/dpkg
@@ -107,6 +131,8 @@ expect 0 dpkg --root="$work/deb" --log=/dev/null --force-not-root,bad-path,depen
     --install firstnan_*.deb
 [[ $(dpkg-deb --field firstnan_*.deb Depends) == *libcjson* ]] || fail "the .deb lacks dependencies"
 check_installation "$work/deb/usr"
+cmp "$source/THIRD-PARTY-NOTICES.md" deb/usr/share/doc/firstnan/copyright ||
+    fail "the .deb's copyright file is not the notices"
 echo "ok: installed from the .deb"
 
 build_and_install archive reader -Dcuda=disabled
