@@ -12,6 +12,7 @@ install_data('completion.zsh', rename: '_firstnan', install_dir: datadir / 'zsh/
 install_data('../reports/json/report.schema.json', install_dir: datadir / 'firstnan')
 install_data(
   '../README.md',
+  '../CHANGELOG.md',
   '../CONTRIBUTING.md',
   '../THIRD-PARTY-NOTICES.md',
   install_dir: datadir / 'doc/firstnan',

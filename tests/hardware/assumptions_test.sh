@@ -3,7 +3,7 @@
 # Runs the tests of the assumptions on the simulator, and then on a driver that misbehaves.
 set -euo pipefail
 program=$1 wayward=$(realpath "$3")
-architecture=$(dirname "$(realpath "$0")")/../../docs/architecture.md
+page=$(dirname "$(realpath "$0")")/../../docs/internals/assumptions.md
 export LD_LIBRARY_PATH=$2
 
 fail() {
@@ -19,14 +19,14 @@ expect() {
     done
 }
 
-# The simulator differs in one point, as docs/internals/architecture.md says.
+# The simulator differs in one point, as docs/internals/assumptions.md says.
 output=$("$program") && fail "a difference gave status 0"
 [[ $(grep -o '^[a-z_]*: FAILED' <<<"$output") == "load_by_attribute: FAILED" ]] ||
     fail "the simulator differs in other points"
 expect 'unrelaxed_calls: firstnan does not rely on this' \
     ' +seen +cuMemAlloc.* and the capture CUDA_ERROR_STREAM_CAPTURE_INVALIDATED'
 while read -r name; do
-    grep -qF "\`$name\`" "$architecture" || fail "docs/internals/architecture.md does not cite $name"
+    grep -qF "\`$name\`" "$page" || fail "docs/internals/assumptions.md does not cite $name"
 done < <(grep -x '[a-z_]\+' <<<"$output")
 
 output=$(LD_PRELOAD=$wayward "$program" -t 1 graph_clone sticky_error) && fail "a hang gave status 0"

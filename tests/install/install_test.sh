@@ -54,7 +54,7 @@ check_files() {
     for file in bin/firstnan lib/firstnan/{libfirstnan.so,firstnan-checkup} \
         share/firstnan/report.schema.json \
         share/bash-completion/completions/firstnan \
-        share/doc/firstnan/{docs/ci.md,THIRD-PARTY-NOTICES.md}; do
+        share/doc/firstnan/{docs/ci.md,CHANGELOG.md,THIRD-PARTY-NOTICES.md}; do
         [[ -s $1/$file ]] || fail "$1 lacks $file"
     done
     zgrep -q "firstnan [0-9]" "$1"/share/man/man1/firstnan.1* || fail "$1 lacks the man page"

@@ -1,4 +1,4 @@
-// The tests of what firstnan assumes of the driver, which docs/internals/architecture.md lists.
+// The tests of what firstnan assumes of the driver, which docs/internals/assumptions.md lists.
 // Each runs in a process of its own, on the first device's primary context, and without firstnan.
 #ifndef FIRSTNAN_TESTS_HARDWARE_ASSUMPTIONS_ASSUMPTIONS_H
 #define FIRSTNAN_TESTS_HARDWARE_ASSUMPTIONS_ASSUMPTIONS_H

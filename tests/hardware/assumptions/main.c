@@ -28,7 +28,7 @@ static const Assumption *find(const char *name) {
             return &assumptions[i];
         }
     }
-    errx(STATUS_USAGE, "no test is named '%s'; docs/internals/architecture.md lists them", name);
+    errx(STATUS_USAGE, "no test is named '%s'; docs/internals/assumptions.md lists them", name);
 }
 
 static const char *verdict_of(int status) {
