@@ -7,6 +7,7 @@ has_nccl = cc.has_header_symbol('nccl.h', 'ncclAlltoAll', dependencies: cuda_hea
 disassembler_folders = [cuda_bin, meson.project_source_root() / '.toolkit/disassembler/bin']
 
 subdir('layers')
+subdir('docs')
 subdir('schema')
 subdir('sim')
 subdir('tools')

@@ -1,0 +1,1 @@
+test('docs', find_program('docs_test.py'), suite: 'structure')
