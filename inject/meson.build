@@ -115,9 +115,11 @@ hook_sources = files(
   'hooks/process/endings.c',
   'hooks/process/inheritance.c',
   'hooks/process/spawns.c',
+  'hooks/routes/blind_spots.c',
   'hooks/routes/dlsym.c',
   'hooks/routes/imports.c',
   'hooks/routes/proc_address.c',
+  'hooks/routes/unloading.c',
   'hooks/unknown_calls.c',
 )
 # It exports its hooks alone, and its own references to them mean its own.

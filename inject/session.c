@@ -22,7 +22,6 @@
 #include "inject/recorder/trace.h"
 #include "inject/system/clock.h"
 #include "inject/system/driver.h"
-#include "inject/system/lock.h"
 #include "inject/system/log.h"
 #include "inject/system/message.h"
 
@@ -34,13 +33,13 @@ enum {
 
 typedef void Request(void);
 
-static pthread_once_t once = PTHREAD_ONCE_INIT;
 static atomic_bool running, forked, has_driver;
 static _Atomic(const char *) blind_spot;
 static _Atomic(Request *) request; // for the reader
 static pid_t own_pid;
 static atomic_int exit_code = -1;
 static Settings settings;
+static _Thread_local SharedObject driver_object; // for adopt_driver, which takes no argument
 
 // It makes no CUDA call, since one from this thread could break the program's stream capture.
 static void *read_records(void *unused) {
@@ -203,7 +202,6 @@ static void apply_settings(void) {
 
 static void start(void) {
     own_pid = getpid();
-    call_stack_init();
     at_quick_exit(exit_quickly);
     pthread_atfork(NULL, NULL, stand_down);
     apply_settings();
@@ -214,29 +212,31 @@ static void start(void) {
     running = true;
 }
 
-// A library may be called before it has loaded the driver, as cuRAND is to make a generator.
-static void find_driver(void) {
-    static Lock lock;
-    lock_take(&lock);
-    if (!has_driver && driver_load()) {
-        if (settings.method == CHOICE_AUTO && driver.complete) {
-            twins_enable(settings.cache);
-        }
-        has_driver = true;
+static void adopt_driver(void) {
+    driver_load(&driver_object);
+    if (settings.method == CHOICE_AUTO && driver.complete) {
+        twins_enable(settings.cache);
     }
-    lock_release(&lock);
-    if (has_driver) {
-        audit_start();
-    }
+    has_driver = true;
 }
 
+// A library may be called before it has loaded the driver, as cuRAND is to make a generator.
+//
+// Another thread may be inside dlopen, running a constructor that calls CUDA and so comes here too.
+// Whatever waits for the loader must therefore stay outside pthread_once, or the two would
+// deadlock.
 bool session_start(void) {
-    if (forked) {
-        return false;
+    static pthread_once_t started = PTHREAD_ONCE_INIT, adopted = PTHREAD_ONCE_INIT;
+    if (forked || has_driver) {
+        return !forked;
     }
-    if (!has_driver) {
-        pthread_once(&once, start);
-        find_driver();
+    if (!running) {
+        call_stack_init();
+    }
+    pthread_once(&started, start);
+    if (driver_find(&driver_object)) {
+        pthread_once(&adopted, adopt_driver);
+        audit_start();
     }
     return true;
 }

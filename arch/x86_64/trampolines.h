@@ -6,7 +6,7 @@
 // The exported dlsym asks this which function is to do the look-up. glibc takes a look-up's scope
 // from the return address, so a hook that called it would change what it finds.
 typedef void *Dlsym(void *handle, const char *symbol);
-Dlsym *firstnan_choose_dlsym(void *handle, const char *symbol);
+Dlsym *firstnan_choose_dlsym(void *handle, const char *symbol, const void *return_address);
 
 // Stubs for functions of any signature. Each asks firstnan_stub_target, with its own index.
 #define STUB_COUNT 128

@@ -55,7 +55,7 @@ typedef struct {
     bool is_node;
 } Kernel;
 
-static Lock lock;
+static Lock lock = {.rank = LOCK_LEDGER};
 static void *thread_tree, *name_tree; // of the Threads, and of each Name's text
 static Name *names;
 static Link *links; // by the low bits of their correlation

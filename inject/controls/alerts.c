@@ -16,12 +16,13 @@
 #include "inject/recorder/recorder.h"
 #include "inject/recorder/report_file.h"
 #include "inject/recorder/trace.h"
+#include "inject/system/lock.h"
 
 enum {
     LINES_PER_RUN = 3 // and one at most from each process
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock lock = {.rank = LOCK_ALERTS};
 static atomic_bool is_over;
 static bool stops;
 static const char *parts;
@@ -97,7 +98,7 @@ void alerts_review(void) {
     if (is_over) {
         return;
     }
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     if (!is_over && recorder_certain_error(format_line)) {
         report_file_save_discoveries();
         report_file_tell_findings();
@@ -109,5 +110,5 @@ void alerts_review(void) {
         }
         is_over = true;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }

@@ -168,6 +168,7 @@ static Executable *create(CUgraphExec handle, CUgraph graph, uint64_t flags) {
                                .flags = flags,
                                .is_stale = true,
                                .memory.context = context};
+    executable->lock.rank = LOCK_EXECUTABLE;
     call_stack_capture(&executable->stack);
     if (!(executable->model = model_read(graph, &executable->stack))) {
         free(executable);

@@ -17,8 +17,8 @@ typedef struct {
 static unsigned next_number(Replay *replay, const char *name, const CallStack *stack) {
     size_t index = replay->counts.count;
     bool is_known =
-        call_sites_find(&replay->sites, name, NULL, stack, &index) ||
-        (LIST_APPEND(&replay->counts) && call_sites_add(&replay->sites, name, NULL, stack, index));
+        call_sites_find(&replay->sites, name, stack, &index) ||
+        (LIST_APPEND(&replay->counts) && call_sites_add(&replay->sites, name, stack, index));
     return is_known ? ++replay->counts.items[index] : 0;
 }
 

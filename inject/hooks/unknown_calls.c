@@ -58,12 +58,15 @@ void *unknown_call_wrap(const char *name, void *function) {
 }
 
 // Programs have functions of their own with such names.
-void *unknown_call_wrap_if_risky(const char *name, void *function) {
+bool unknown_call_needs_stub(const char *name, const void *function) {
     SharedObject library;
-    bool is_risky = unknown_call_is_risky(name) && !loader_is_own_code(function) &&
-                    shared_object_at(function, &library) &&
-                    shared_object_function(&library, "cuGetProcAddress_v2");
-    return is_risky ? unknown_call_wrap(name, function) : function;
+    return unknown_call_is_risky(name) && !loader_is_own_code(function) &&
+           shared_object_at(function, &library) &&
+           shared_object_function(&library, "cuGetProcAddress_v2");
+}
+
+void *unknown_call_wrap_if_risky(const char *name, void *function) {
+    return unknown_call_needs_stub(name, function) ? unknown_call_wrap(name, function) : function;
 }
 
 // Its stream is not known, so the results of all streams are sent on their way before it.

@@ -15,4 +15,7 @@ void *unknown_call_wrap(const char *name, void *function);
 // The same for a risky function of the driver. Any other is returned as it is.
 void *unknown_call_wrap_if_risky(const char *name, void *function);
 
+// Whether the name is risky and the function is the driver's.
+bool unknown_call_needs_stub(const char *name, const void *function);
+
 #endif

@@ -8,6 +8,7 @@
 #include "inject/queue/settle.h"
 #include "inject/recorder/call_sites.h"
 #include "inject/system/driver.h"
+#include "inject/system/interned.h"
 #include "inject/system/lock.h"
 #include "reports/delivery/launcher.h"
 
@@ -16,7 +17,7 @@ enum {
     MOST_IN_FLIGHT = 32 // of checked ops, and again of others
 };
 
-static Lock lock;
+static Lock lock = {.rank = LOCK_FAILURE};
 static CallSites sites;
 
 // Each library has its own name for this error.
@@ -119,6 +120,11 @@ static bool count_repeat(Report *report, void *index) {
     return true;
 }
 
+// Each status of a call is counted apart.
+static const char *name_of(const char *call, const char *status) {
+    return interned_format("%s %s", call, status);
+}
+
 static void add_first(const char *call, const char *status, const CallStack *stack) {
     Addition addition = {.error.count = 1, .index = SIZE_MAX};
     addition.is_whole = describe(&addition.error, call, status, stack);
@@ -127,7 +133,7 @@ static void add_first(const char *call, const char *status, const CallStack *sta
         api_error_free(&addition.error);
         return;
     }
-    call_sites_add(&sites, call, status, stack, addition.index);
+    call_sites_add(&sites, name_of(call, status), stack, addition.index);
     recorder_note_discovery();
 }
 
@@ -136,7 +142,7 @@ void observe_failure(const char *call, const char *status) {
     call_stack_capture(&stack);
     size_t index;
     lock_take(&lock);
-    if (call_sites_find(&sites, call, status, &stack, &index)) {
+    if (call_sites_find(&sites, name_of(call, status), &stack, &index)) {
         recorder_edit(count_repeat, &index);
     } else {
         add_first(call, status, &stack);

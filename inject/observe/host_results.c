@@ -46,7 +46,7 @@ static void hand_over(const Op *op) {
 
 // Returns true if the value is bad and its check is queued.
 static bool check_in_lane(Op *op, const Lane *lane, CUstream stream) {
-    static Lock lock; // two threads may share a stream
+    static Lock lock = {.rank = LOCK_HOST_RESULT}; // two threads may share a stream
     Tensor *result = &op->outputs[0];
     size_t size = result->rows * format_element_bytes(result->format);
     Value value = {0};

@@ -20,7 +20,7 @@ typedef struct {
     UT_hash_handle hh;
 } Handle;
 
-static Lock lock;
+static Lock lock = {.rank = LOCK_MODULES};
 static Handle *handles;
 
 static Handle *find(const void *handle) {

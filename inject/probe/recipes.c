@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "inject/images/twin_cache.h"
 #include "inject/system/hash_table.h"
-#include "inject/system/lock.h"
 #include "inject/system/log.h"
 
 typedef struct {
@@ -16,7 +15,6 @@ typedef struct {
     UT_hash_handle hh;
 } KnownRecipe;
 
-static Lock lock;
 static KnownRecipe *known_recipes;
 static Cache *cache;
 
@@ -116,11 +114,9 @@ static KnownRecipe *add_recipe(ModuleText *text, const char *mangled, CacheKey k
 const Recipe *recipes_find(ModuleText *text, const char *mangled, const char **refusal) {
     CacheKey key = text->key;
     cache_key_add_string(&key, mangled);
-    lock_take(&lock);
     KnownRecipe *entry;
     HASH_FIND(hh, known_recipes, &key, sizeof key, entry);
     entry = entry ? entry : add_recipe(text, mangled, key);
-    lock_release(&lock);
     *refusal = entry ? entry->recipe.twin.refusal : "firstnan ran out of host memory";
     return entry ? &entry->recipe : NULL;
 }

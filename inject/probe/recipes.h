@@ -31,8 +31,8 @@ const Cache *recipes_cache(void);
 ModuleText module_text_open(ImagePtx ptx);
 void module_text_close(ModuleText *text);
 
-// `mangled` lives as long as the process. So does `refusal`, which is the twin's own if there
-// is a recipe.
+// The caller holds LOCK_TWIN_LOADING. `mangled` lives as long as the process. So does `refusal`,
+// which is the twin's own if there is a recipe.
 const Recipe *recipes_find(ModuleText *text, const char *mangled, const char **refusal);
 
 #endif

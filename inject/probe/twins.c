@@ -46,7 +46,7 @@ typedef struct {
 } Binding;
 
 // A load may wait for long, so launches of kernels that are already bound take only `lock`.
-static Lock loading;
+static Lock loading = {.rank = LOCK_TWIN_LOADING};
 static Lock lock;
 static Loaded *loaded_twins;
 static Binding *bindings;

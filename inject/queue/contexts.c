@@ -12,7 +12,7 @@
 static const size_t RECORD_BYTES = (SPARE_RECORD + 1) * sizeof(Record);
 static const size_t COUNTER_BYTES = BAD_CALL_COUNTERS * sizeof(uint32_t);
 
-static Lock setting_up;
+static Lock setting_up = {.rank = LOCK_CONTEXT_SETUP};
 static _Atomic(Context *) newest; // the list only grows, so it is read without a lock
 
 // Most programs keep only a few streams busy, so the first lanes get most of the memory. What
@@ -48,7 +48,8 @@ static void lanes_init(Lanes *lanes, CUdeviceptr memory) {
     lanes->ever_used = 0;
     for (size_t i = 0; i < LANE_COUNT; i++) {
         Lane *lane = &lanes->items[i];
-        *lane = (Lane){.workspace = memory,
+        *lane = (Lane){.queueing.rank = LOCK_LANE,
+                       .workspace = memory,
                        .batch.tallies = memory + sizeof(ScanWorkspace),
                        .batch.details = memory + sizeof(ScanWorkspace) + TALLY_BYTES,
                        .place_map = memory + sizeof(ScanWorkspace) + BATCH_BYTES,

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "inject/recorder/recorder.h"
-#include "inject/system/lock.h"
 
 typedef struct {
     uint64_t ticket;
@@ -15,8 +14,7 @@ typedef struct {
 const char EXCHANGE_SENT[] = "sendbuff";
 
 static _Atomic uint64_t collectives, in_progress;
-static Lock lock;
-static LIST(Sent) waiting; // for the result of their call
+static LIST(Sent) waiting; // for the result of their call; LOCK_PENDING guards it
 
 void exchanges_begin_call(void) {
     in_progress++;
@@ -45,17 +43,14 @@ uint64_t exchanges_collectives(void) {
 
 // If memory runs out here, the call will not find this result, and counts as unchecked.
 static void keep_sent(uint64_t ticket, const CallResult *result) {
-    lock_take(&lock);
     Sent *kept = LIST_APPEND(&waiting);
     if (kept) {
         *kept = (Sent){ticket, result->bad_calls, result->outputs[0]};
     }
-    lock_release(&lock);
 }
 
 static bool take_sent(uint64_t ticket, Sent *before) {
     bool found = false;
-    lock_take(&lock);
     for (size_t i = 0; i < waiting.count && !found; i++) {
         found = waiting.items[i].ticket == ticket;
         if (found) {
@@ -63,7 +58,6 @@ static bool take_sent(uint64_t ticket, Sent *before) {
             waiting.items[i] = waiting.items[--waiting.count];
         }
     }
-    lock_release(&lock);
     return found;
 }
 

@@ -37,7 +37,7 @@ struct Pending {
     QueuedOp op;
 };
 
-static Lock lock;
+static Lock lock = {.rank = LOCK_PENDING};
 static Pending pool[RECORD_COUNT]; // entry i uses record i of its context
 static size_t ever_used, in_use;
 static Pending *spare, *queue;

@@ -6,7 +6,7 @@
 #include "inject/system/hash_table.h"
 
 typedef struct {
-    const char *name, *detail;
+    const char *name, *scope;
     size_t graph_node;
     void *addresses[CALL_STACK_DEPTH];
 } Key;
@@ -21,27 +21,26 @@ typedef struct SiteEntry {
 } SiteEntry;
 
 // Gives the size of the used part.
-static size_t make_key(Key *key, const char *name, const char *detail, const CallStack *stack) {
+static size_t make_key(Key *key, const char *name, const CallStack *stack) {
     key->name = name;
-    key->detail = detail;
+    key->scope = stack->scope;
     key->graph_node = stack->graph_node;
     memcpy(key->addresses, stack->addresses, stack->depth * sizeof(void *));
     return offsetof(Key, addresses) + stack->depth * sizeof(void *);
 }
 
-static bool has_key(const SiteEntry *site, const char *name, const char *detail,
-                    const CallStack *stack) {
+static bool has_key(const SiteEntry *site, const char *name, const CallStack *stack) {
     const Key *key = (const Key *)site->key;
     size_t bytes = stack->depth * sizeof(void *);
-    return key->name == name && key->detail == detail && key->graph_node == stack->graph_node &&
+    return key->name == name && key->scope == stack->scope &&
+           key->graph_node == stack->graph_node &&
            site->hh.keylen == offsetof(Key, addresses) + bytes &&
            memcmp(key->addresses, stack->addresses, bytes) == 0;
 }
 
-static SiteEntry *look_up(const CallSites *sites, const char *name, const char *detail,
-                          const CallStack *stack) {
+static SiteEntry *look_up(const CallSites *sites, const char *name, const CallStack *stack) {
     Key key;
-    size_t size = make_key(&key, name, detail, stack);
+    size_t size = make_key(&key, name, stack);
     SiteEntry *site;
     HASH_FIND(hh, sites->table, &key, size, site);
     return site;
@@ -57,11 +56,10 @@ static void follow(CallSites *sites, SiteEntry *site) {
 }
 
 // A guess mostly saves the hashing.
-bool call_sites_find(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
-                     size_t *index) {
+bool call_sites_find(CallSites *sites, const char *name, const CallStack *stack, size_t *index) {
     SiteEntry *site = sites->latest ? sites->latest->successors[0] : NULL;
-    if (!site || !has_key(site, name, detail, stack)) {
-        site = look_up(sites, name, detail, stack);
+    if (!site || !has_key(site, name, stack)) {
+        site = look_up(sites, name, stack);
     }
     follow(sites, site);
     if (site) {
@@ -73,7 +71,8 @@ bool call_sites_find(CallSites *sites, const char *name, const char *detail, con
 bool call_sites_guess(CallSites *sites, const char *name, void *const *return_slot, size_t *index) {
     for (size_t i = 0; sites->latest && i < 2; i++) {
         SiteEntry *site = sites->latest->successors[i];
-        if (site && ((const Key *)site->key)->name == name &&
+        const Key *key = site ? (const Key *)site->key : NULL;
+        if (key && key->name == name && key->scope == call_stack_scope() &&
             call_stack_repeats(return_slot, site->print, site->print_count)) {
             follow(sites, site);
             *index = site->index;
@@ -96,10 +95,9 @@ void call_sites_print_latest(CallSites *sites, const StackPrint *print) {
     }
 }
 
-bool call_sites_add(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
-                    size_t index) {
+bool call_sites_add(CallSites *sites, const char *name, const CallStack *stack, size_t index) {
     Key key;
-    size_t size = make_key(&key, name, detail, stack);
+    size_t size = make_key(&key, name, stack);
     SiteEntry *site = malloc(sizeof *site + size);
     if (!site) {
         return false;

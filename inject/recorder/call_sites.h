@@ -8,11 +8,9 @@ typedef struct {
     struct SiteEntry *table, *latest;
 } CallSites;
 
-// `name` and `detail`, which may be NULL, are compared by address.
-bool call_sites_find(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
-                     size_t *index);
-bool call_sites_add(CallSites *sites, const char *name, const char *detail, const CallStack *stack,
-                    size_t index);
+// `name` is compared by address.
+bool call_sites_find(CallSites *sites, const char *name, const CallStack *stack, size_t *index);
+bool call_sites_add(CallSites *sites, const char *name, const CallStack *stack, size_t index);
 
 // Training repeats itself. This tries the sites that have followed the latest one before, and needs
 // no CallStack. It knows a site by the print that was given when that was the latest.

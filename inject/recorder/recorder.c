@@ -15,7 +15,7 @@
 #include "reports/json/excerpt.h"
 #include "reports/json/write.h"
 
-static Lock lock;
+static Lock lock = {.rank = LOCK_RECORDER};
 static Tracker tracker;
 static Report *const report = &tracker.report;
 static CallSites operator_sites, transfer_sites;
@@ -79,25 +79,28 @@ static bool is_same_operator(const Operator *op, const char *name, const Stack *
 
 // A new one takes over the stack. Only an operator from before the index was cleared can be the
 // same.
-static bool find_or_add_operator(const char *name, Stack *stack, unsigned graph_node,
+static bool find_or_add_operator(const char *name, Stack *stack, const CallStack *raw,
                                  size_t *index) {
     for (*index = 0; *index < unindexed_operators; ++*index) {
         const Operator *known = &report->operators.items[*index];
-        if (known->graph_node == graph_node && is_same_operator(known, name, stack)) {
+        if (known->graph_node == raw->graph_node && same_text(known->scope, raw->scope) &&
+            is_same_operator(known, name, stack)) {
             return true;
         }
     }
-    char *copy = strdup(name);
-    Operator *op = copy ? LIST_APPEND(&report->operators) : NULL;
+    Operator added = {.pid = report->process.pid,
+                      .rank = ranks_lowest(&report->ranks),
+                      .graph_node = raw->graph_node,
+                      .stack = *stack};
+    Operator *op = string_copy(&added.name, name) && string_copy(&added.scope, raw->scope)
+                       ? LIST_APPEND(&report->operators)
+                       : NULL;
     if (!op) {
-        free(copy);
+        free(added.name);
+        free(added.scope);
         return false;
     }
-    *op = (Operator){.name = copy,
-                     .pid = report->process.pid,
-                     .rank = ranks_lowest(&report->ranks),
-                     .graph_node = graph_node,
-                     .stack = *stack};
+    *op = added;
     *stack = (Stack){0};
     *index = report->operators.count - 1;
     return true;
@@ -106,9 +109,9 @@ static bool find_or_add_operator(const char *name, Stack *stack, unsigned graph_
 static bool index_operator(const char *name, const CallStack *stack, size_t *index) {
     Stack described = {0};
     bool known = call_stack_describe(stack, &described) &&
-                 find_or_add_operator(name, &described, stack->graph_node, index);
+                 find_or_add_operator(name, &described, stack, index);
     stack_free(&described);
-    return known && call_sites_add(&operator_sites, name, NULL, stack, *index);
+    return known && call_sites_add(&operator_sites, name, stack, *index);
 }
 
 static void forget_stale_addresses(void) {
@@ -123,7 +126,7 @@ static bool count_call(const char *name, const CallStack *stack, const StackPrin
                        CallId *id) {
     begin_change();
     forget_stale_addresses();
-    bool known = call_sites_find(&operator_sites, name, NULL, stack, &id->operator_index);
+    bool known = call_sites_find(&operator_sites, name, stack, &id->operator_index);
     if (known && print) {
         call_sites_print_latest(&operator_sites, print);
     }
@@ -157,7 +160,7 @@ uint64_t recorder_next_call(const char *name, const CallStack *stack) {
     size_t index;
     begin_change();
     forget_stale_addresses();
-    bool known = call_sites_find(&operator_sites, name, NULL, stack, &index) ||
+    bool known = call_sites_find(&operator_sites, name, stack, &index) ||
                  index_operator(name, stack, &index);
     uint64_t call = known ? report->operators.items[index].calls + 1 : 0;
     end_change(known);
@@ -213,14 +216,14 @@ static size_t add_site(const char *call, const CallStack *stack) {
     }
     *place = added;
     size_t site = tracker.memory.sites.count;
-    return call_sites_add(&transfer_sites, call, NULL, stack, site) ? site : 0;
+    return call_sites_add(&transfer_sites, call, stack, site) ? site : 0;
 }
 
 size_t recorder_add_site(const char *call, const CallStack *stack) {
     lock_take(&lock);
     forget_stale_addresses();
     size_t site;
-    if (!call_sites_find(&transfer_sites, call, NULL, stack, &site)) {
+    if (!call_sites_find(&transfer_sites, call, stack, &site)) {
         site = add_site(call, stack);
     }
     end_change(site != 0);

@@ -21,7 +21,7 @@
 #include "reports/delivery/output_file.h"
 #include "reports/delivery/output_path.h"
 
-static Lock lock;
+static Lock lock = {.rank = LOCK_REPORT_FILE};
 // Under the command it is a file in the private folder, which needs no claim.
 static OutputFile output = {.kind = OUTPUT_REPORT, .tell = message_print};
 static bool has_path;

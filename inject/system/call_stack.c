@@ -13,8 +13,9 @@
 
 typedef int Unwinder(void **addresses, int capacity);
 
-static Unwinder *unwind = backtrace;
+static _Atomic(Unwinder *) unwind = backtrace;
 static atomic_bool may_have_unloaded;
+static _Thread_local const char *current_scope;
 
 // libunwind is many times faster than glibc. Linking it would take over the program's C++
 // exceptions, so it is loaded privately. It takes a lock at the very end of a thread, which
@@ -42,7 +43,16 @@ static void unwind_stack(CallStack *stack) {
     }
 }
 
+void call_stack_set_scope(const char *scope) {
+    current_scope = scope;
+}
+
+const char *call_stack_scope(void) {
+    return current_scope;
+}
+
 void call_stack_capture_from(void *const *return_slot, CallStack *stack, StackPrint *print) {
+    stack->scope = current_scope;
     stack->graph_node = 0;
     if (!stack_memo_read(return_slot, stack, print)) {
         print->count = 0;

@@ -43,28 +43,28 @@ typedef CUresult DriverCall(WORDS(uint64_t));
     }
 DRIVER_FUNCTIONS(RELAXED)
 
-static void *find(const char *symbol) {
-    void *function = loader_find_in_loaded(DRIVER_SONAME, symbol);
+static void *find(const SharedObject *library, const char *symbol) {
+    static char reason[128];
+    void *function = shared_object_function(library, symbol);
     if (!function) {
         log_info("the driver lacks %s, so nothing can be checked", symbol);
-        static char reason[128];
-        if (!driver.shortcoming) {
-            snprintf(reason, sizeof reason,
-                     "the driver lacks %s; firstnan needs one for CUDA 12.4 or later", symbol);
-            driver.shortcoming = reason;
-        }
+    }
+    if (!function && !driver.shortcoming) {
+        snprintf(reason, sizeof reason,
+                 "the driver lacks %s; firstnan needs one for CUDA 12.4 or later", symbol);
+        driver.shortcoming = reason;
     }
     return function;
 }
 
-bool driver_load(void) {
-    SharedObject library;
-    if (!shared_object_at(loader_find_in_loaded(DRIVER_SONAME, "cuInit"), &library)) {
-        return false;
-    }
-    driver.path = library.dlpi_name;
+bool driver_find(SharedObject *library) {
+    return shared_object_at(loader_find_in_loaded(DRIVER_SONAME, "cuInit"), library);
+}
+
+void driver_load(const SharedObject *library) {
+    driver.path = library->dlpi_name;
 #define LOAD(name, suffix, version)                                                                \
-    real.name = (PFN_cu##name##_v##version)find("cu" #name #suffix);                               \
+    real.name = (PFN_cu##name##_v##version)find(library, "cu" #name #suffix);                      \
     driver.name = (PFN_cu##name##_v##version)(void *)relaxed_##name;
     DRIVER_FUNCTIONS(LOAD)
 #undef LOAD
@@ -77,7 +77,6 @@ bool driver_load(void) {
     }
     log_info("the driver is %s, for CUDA %d.%d", driver.path, version / 1000, version % 1000 / 10);
     driver.complete = !driver.shortcoming;
-    return true;
 }
 
 const char *driver_status_name(int status) {

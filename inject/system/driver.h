@@ -10,6 +10,8 @@
 #include <cudaTypedefs.h>
 #include <stdbool.h>
 
+#include "inject/system/shared_object.h"
+
 #define DRIVER_SONAME "libcuda.so.1"
 
 // The name without `cu`, the exported symbol's suffix, and the version that fixes the signature.
@@ -99,8 +101,11 @@ typedef struct {
 
 extern Driver driver;
 
-// False, with nothing changed, while the program has not loaded the driver.
-bool driver_load(void);
+// False while the program has not loaded the driver. It waits for any dlopen that is in progress.
+bool driver_find(SharedObject *library);
+
+// Fills in `driver`. Call it once.
+void driver_load(const SharedObject *library);
 
 // Such as "CUDA_ERROR_OUT_OF_MEMORY".
 const char *driver_status_name(int status);

@@ -65,8 +65,10 @@ void *loader_find_global(const char *symbol, const char *version) {
     return find_version(RTLD_NEXT, symbol, version);
 }
 
+// Opening a mere dependency would also run its constructors, if it is not initialised just then.
 void *loader_find_local(const SharedObject *object, const char *symbol, const char *version) {
-    void *handle = *object->dlpi_name ? dlopen(object->dlpi_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    const char *root = shared_object_root(object).dlpi_name;
+    void *handle = *root ? dlopen(root, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!handle) {
         dlerror();
         return NULL;
@@ -100,13 +102,18 @@ void *loader_find_own(const char *symbol) {
     return shared_object_at(__ehdr_start, &own) ? shared_object_function(&own, symbol) : NULL;
 }
 
-static int compare_places(SharedObject *object, size_t size, void *address) {
+static int compare_places(SharedObject *object, size_t size, void *data) {
     (void)size;
-    return shared_object_holds(object, __ehdr_start) ? -1 : shared_object_holds(object, address);
+    const void *const *pair = data;
+    return shared_object_holds(object, pair[1]) ? -1 : shared_object_holds(object, pair[0]);
+}
+
+bool loader_comes_before(const void *address, const void *other) {
+    return dl_iterate_phdr(compare_places, (const void *[]){address, other}) > 0;
 }
 
 bool loader_comes_before_own(const void *address) {
-    return dl_iterate_phdr(compare_places, (void *)address) > 0;
+    return loader_comes_before(address, __ehdr_start);
 }
 
 bool loader_is_own_code(const void *address) {

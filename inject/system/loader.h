@@ -29,8 +29,8 @@ void *loader_find(void *handle, const char *symbol);
 void *loader_find_in_loaded(const char *library, const char *symbol);
 
 // The two places in which the loader looks for an object's import, leaving firstnan out: the global
-// libraries behind firstnan, and the object with the libraries that it needs. `version` may be
-// NULL.
+// libraries behind firstnan, and the plug-in that brought the object with all that it needs.
+// `version` may be NULL.
 void *loader_find_global(const char *symbol, const char *version);
 void *loader_find_local(const SharedObject *object, const char *symbol, const char *version);
 
@@ -42,6 +42,9 @@ void *loader_find_own(const char *symbol);
 
 // The real dlclose.
 int loader_close(void *handle);
+
+// Whether the first address is in an object that was loaded before that of the second.
+bool loader_comes_before(const void *address, const void *other);
 
 // Whether it is in the program itself, or in a preload that is listed before firstnan.
 bool loader_comes_before_own(const void *address);

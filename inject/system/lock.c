@@ -2,6 +2,8 @@
 
 #include <linux/futex.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,4 +16,23 @@ void lock_await(Lock *lock) {
 
 void lock_wake(Lock *lock) {
     syscall(SYS_futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
+}
+
+static _Thread_local unsigned held_ranks;
+
+static unsigned bit_of(LockRank rank) {
+    return 1U << (rank - LOCK_FAILURE);
+}
+
+void lock_order_enter(LockRank rank) {
+    if (held_ranks >= bit_of(rank)) {
+        fprintf(stderr, "firstnan: a lock of rank %d is taken while those of %#x are held\n", rank,
+                held_ranks);
+        abort();
+    }
+    held_ranks |= bit_of(rank);
+}
+
+void lock_order_leave(LockRank rank) {
+    held_ranks &= ~bit_of(rank);
 }

@@ -73,6 +73,62 @@ static const void *dynamic_table(const SharedObject *object, int64_t tag) {
     return (const void *)(value && value < object->dlpi_addr ? object->dlpi_addr + value : value);
 }
 
+static bool is_named(const SharedObject *object, const char *name) {
+    const char *strings = dynamic_table(object, DT_STRTAB);
+    uintptr_t soname = dynamic_value(object, DT_SONAME);
+    return strcmp(strchr(name, '/') ? object->dlpi_name : basename(object->dlpi_name), name) == 0 ||
+           (soname && strcmp(strings + soname, name) == 0);
+}
+
+typedef struct {
+    const char *name;
+    const SharedObject *object;
+} Naming;
+
+static int compare_if_named(SharedObject *object, size_t size, void *data) {
+    (void)size;
+    const Naming *naming = data;
+    if (!is_named(object, naming->name)) {
+        return 0;
+    }
+    return object->dlpi_phdr == naming->object->dlpi_phdr ? 1 : -1;
+}
+
+// Of two libraries with one name, the loader takes the first.
+static bool needs(const SharedObject *object, const SharedObject *library) {
+    const ElfW(Phdr) *segment = find_segment(object, PT_DYNAMIC);
+    const ElfW(Dyn) *entry = segment ? (const void *)(object->dlpi_addr + segment->p_vaddr) : NULL;
+    const char *strings = dynamic_table(object, DT_STRTAB);
+    for (; entry && entry->d_tag != DT_NULL; entry++) {
+        const char *name = entry->d_tag == DT_NEEDED ? strings + entry->d_un.d_val : NULL;
+        if (name && is_named(library, name) &&
+            dl_iterate_phdr(compare_if_named, &(Naming){name, library}) > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static int take_if_parent(SharedObject *object, size_t size, void *data) {
+    (void)size;
+    SharedObject *library = data;
+    if (object->dlpi_phdr == library->dlpi_phdr) {
+        return -1;
+    }
+    if (!needs(object, library)) {
+        return 0;
+    }
+    *library = *object;
+    return 1;
+}
+
+SharedObject shared_object_root(const SharedObject *object) {
+    SharedObject root = *object;
+    while (dl_iterate_phdr(take_if_parent, &root) > 0) {
+    }
+    return root;
+}
+
 static void visit_relocations(const SharedObject *object, int64_t table_tag, int64_t size_tag,
                               size_t first, ImportVisitor *visit, void *data) {
     const ElfW(Rela) *relocations = dynamic_table(object, table_tag);

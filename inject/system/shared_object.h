@@ -25,6 +25,9 @@ bool shared_object_holds(const SharedObject *object, const void *address);
 bool shared_object_at(const void *address, SharedObject *object);
 bool shared_object_of(void *handle, SharedObject *object);
 
+// The program, or the library that dlopen was given, for whose sake the object was loaded.
+SharedObject shared_object_root(const SharedObject *object);
+
 void shared_object_visit_imports(const SharedObject *object, ImportVisitor *visit, void *data);
 
 // The version that the import asks for, such as "libcublas.so.13", or NULL.

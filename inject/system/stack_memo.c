@@ -37,18 +37,18 @@ enum {
 static _Atomic uint64_t entries[(1 << INDEX_BITS) + PROBES];
 
 // Of the compiler's unwinder, which tells where each frame lies. It is loaded as glibc loads it.
-static __typeof__(_Unwind_Backtrace) *walk_frames;
-static __typeof__(_Unwind_GetCFA) *get_stack_pointer;
-static __typeof__(_Unwind_GetIP) *get_address;
-static __typeof__(_Unwind_GetGR) *get_register;
+static _Atomic(__typeof__(_Unwind_Backtrace) *) walk_frames;
+static _Atomic(__typeof__(_Unwind_GetCFA) *) get_stack_pointer;
+static _Atomic(__typeof__(_Unwind_GetIP) *) get_address;
+static _Atomic(__typeof__(_Unwind_GetGR) *) get_register;
 
 void stack_memo_init(void) {
     void *library = dlopen("libgcc_s.so.1", RTLD_NOW | RTLD_LOCAL);
     if (library) {
-        walk_frames = loader_find(library, "_Unwind_Backtrace");
         get_stack_pointer = loader_find(library, "_Unwind_GetCFA");
         get_address = loader_find(library, "_Unwind_GetIP");
         get_register = loader_find(library, "_Unwind_GetGR");
+        walk_frames = loader_find(library, "_Unwind_Backtrace");
     }
 }
 

@@ -6,7 +6,8 @@
 
 TestSuite(newer_calls, .init = require_simulator);
 
-static const char *const routes[] = {"ROUTE=linked", "ROUTE=dlsym", "ROUTE=version", NULL};
+static const char *const routes[] = {"ROUTE=linked", "ROUTE=dlsym", "ROUTE=version", "ROUTE=next",
+                                     NULL};
 
 static Run run_scenario(const char *scenario, const char *env) {
     return run_checked(&(Job){.program = "newer_calls", .args = scenario, .env = env});
@@ -31,6 +32,12 @@ Test(newer_calls, an_unknown_launch_is_an_unchecked_op) {
 
 Test(newer_calls, an_unknown_copy_is_an_unchecked_op) {
     expect_unchecked("unknown_copy", "cuMemcpyOfTheFuture", "4\n");
+}
+
+Test(newer_calls, an_unknown_call_that_cannot_be_counted_is_named) {
+    Run run = run_checked(&(Job){.program = "newer_calls_profiled", .args = "unknown_launch"});
+    expect_status(&run, STATUS_INCOMPLETE);
+    expect_contains(run.err, "newer_calls_profiled can call cu");
 }
 
 Test(newer_calls, an_unknown_call_that_is_never_made_costs_nothing) {

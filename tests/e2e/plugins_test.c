@@ -5,7 +5,8 @@
 #include "tests/e2e/harness.h"
 
 enum {
-    COPIES = 5
+    COPIES = 5,
+    PLUGINS = 7
 };
 
 static const char *plugin(const char *name) {
@@ -26,9 +27,10 @@ Test(plugins, that_come_and_go_keep_their_own_operators) {
 }
 
 // Alone in its process, the plug-in brings the runtime too, and so that is deep-bound as well.
-Test(plugins, opened_with_deepbind_are_checked) {
+Test(plugins, are_checked_however_they_are_bound) {
     static const char *const ways[] = {"BINDING=deep", "BINDING=deep,lazy",
-                                       "BINDING=deep STEP_EARLY=1"};
+                                       "BINDING=deep STEP_EARLY=1", "FIND_NEXT=1",
+                                       "BINDING=deep FIND_NEXT=1"};
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
         Run run =
             run_checked(&(Job){.program = "plugin_host", .args = plugin("first"), .env = ways[i]});
@@ -52,6 +54,19 @@ Test(plugins, that_cannot_be_hooked_are_named) {
         &(Job){.program = "plugin_host_profiled", .args = both_plugins(), .env = "BINDING=deep"});
     expect_contains(text("%s", cJSON_PrintUnformatted(run.report)),
                     "second_plugin.so can call cublas");
+}
+
+// Another process of the run is healthy, and this one's CUDA calls all go unseen.
+Test(plugins, that_escape_whole_still_make_the_run_incomplete) {
+    require_simulator();
+    static const char *const escapes[][2] = {{"deep", "plugin_host_profiled"},
+                                             {"apart", "plugin_host"}};
+    for (size_t i = 0; i < sizeof escapes / sizeof *escapes; i++) {
+        Run run = run_checked(
+            &(Job){.args = text("sh -c '%s --steps 1 && BINDING=%s %s %s'", program_path("train"),
+                                escapes[i][0], program_path(escapes[i][1]), plugin("first"))});
+        expect_status(&run, STATUS_INCOMPLETE);
+    }
 }
 
 Test(plugins, with_a_driver_in_another_namespace_make_the_run_incomplete) {
@@ -96,14 +111,33 @@ Test(plugins, reach_the_version_that_they_were_linked_with) {
                     "early 2, direct 2, table 2, dlsym 1,");
 }
 
+Test(plugins, lend_their_copy_to_their_helpers) {
+    expect_contains(expect_same_as_alone(text("%s%s", opening("-", 6), opening("c", 7))),
+                    text("%s%s", reaching(3), reaching(4)));
+}
+
+Test(plugins, keep_a_global_copy_loaded_while_they_use_it) {
+    cr_assert_str_eq(expect_same_as_alone(text("%s%s", opening("gl", 3), opening("-", 4))),
+                     text("%1$s%1$s%1$s", reaching(3)));
+}
+
+Test(plugins, may_call_from_a_constructor_while_another_thread_does) {
+    Run run = run_preloaded(&(Job){.program = build_path("tests/programs/private_copies/host"),
+                                   .args = text("%s%s", opening("-", 1), opening("t", 2)),
+                                   .env = "SLOW_START=1",
+                                   .timeout = 30});
+    expect_status(&run, 0);
+}
+
 Test(plugins, reach_what_they_would_alone_however_they_are_opened) {
-    static const char *const ways[] = {"-", "z", "g", "gz", "d", "dz", "dg", "c", "cz", "cd"};
+    static const char *const ways[] = {"-",  "z", "g",  "gz", "d", "dz",
+                                       "dg", "c", "cz", "cd", "l", "gl"};
     srand48(11);
     for (int round = 0; round < 40; round++) {
         const char *arguments = "";
         for (int i = 0; i < 6; i++) {
             const char *how = ways[lrand48() % (sizeof ways / sizeof *ways)];
-            arguments = text("%s%s", arguments, opening(how, (int)(1 + lrand48() % COPIES)));
+            arguments = text("%s%s", arguments, opening(how, (int)(1 + lrand48() % PLUGINS)));
         }
         expect_same_as_alone(arguments);
     }

@@ -20,6 +20,7 @@ programs = {
   'module_file': {'source': 'module_file.c'},
   'masks': {'source': 'masks.cu'},
   'newer_calls': {'source': 'newer_calls.c', 'link': ['-ldl']},
+  'newer_calls_profiled': {'source': 'newer_calls.c', 'link': ['-ldl', '-Xcompiler=-pg', '-Xlinker=--export-dynamic']},
   'plugin_host': {'source': 'plugin_host.c', 'link': ['-ldl']},
   'plugin_host_profiled': {'source': 'plugin_host.c', 'link': ['-ldl', '-Xcompiler=-pg', '-Xlinker=--export-dynamic']},
   'probed_kernels': {'source': 'probed_kernels.cu', 'flags': ['-lineinfo']},

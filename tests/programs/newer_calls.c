@@ -37,6 +37,9 @@ static void *find(const char *name, void *linked) {
     if (route && strcmp(route, "version") == 0) {
         CHECK(cuGetProcAddress(name, &linked, 12040, 0, NULL));
     }
+    if (route && strcmp(route, "next") == 0) {
+        return dlsym(RTLD_NEXT, name);
+    }
     return route && strcmp(route, "dlsym") == 0 ? exported(name) : linked;
 }
 

@@ -1,5 +1,6 @@
 // A library that brings CUDA and cuBLAS with it, as a Python extension does.
 #include <cublas_v2.h>
+#include <dlfcn.h>
 
 #include "tests/programs/support.h"
 
@@ -13,8 +14,11 @@ extern "C" void plugin_step(float divisor) {
     cublasHandle_t handle;
     CHECK(cublasCreate(&handle));
     invert<<<1, 1>>>(value, divisor);
-    CHECK(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, value, 1, value, 1, &zero,
-                      square, 1));
+    auto *gemm = getenv("FIND_NEXT")
+                     ? reinterpret_cast<decltype(&cublasSgemm)>(dlsym(RTLD_NEXT, "cublasSgemm_v2"))
+                     : cublasSgemm;
+    CHECK(gemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, value, 1, value, 1, &zero, square,
+               1));
     CHECK(cudaDeviceSynchronize());
     CHECK(cublasDestroy(handle));
 }

@@ -24,7 +24,7 @@ foreach name, sanitizer : sanitizers
     continue
   endif
   sanitized = {
-    'c_args': sanitizer['flags'] + ['-g1', '-Wno-missing-field-initializers'],
+    'c_args': sanitizer['flags'] + ['-g1', '-DCHECK_LOCK_ORDER', '-Wno-missing-field-initializers'],
     'include_directories': root,
     'gnu_symbol_visibility': 'hidden',
     'override_options': ['optimization=0', 'debug=false'], # which compiles fastest

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "inject/hooks/hook.h"
+#include "inject/hooks/routes/unloading.h"
 #include "inject/hooks/unknown_calls.h"
 #include "inject/session.h"
-#include "inject/system/call_stack.h"
 #include "inject/system/loader.h"
 #include "inject/system/log.h"
 
@@ -24,7 +24,7 @@ EXPORTED void __cxa_finalize(void *library) {
     next(library);
 }
 
-static bool bypasses_firstnan(const SharedObject *object, const void *function) {
+bool imports_bypass_firstnan(const SharedObject *object, const void *function) {
     SharedObject library;
     return !loader_is_own_code(function) && !shared_object_holds(object, function) &&
            shared_object_at(function, &library) && !loader_comes_before_own(function);
@@ -33,7 +33,7 @@ static bool bypasses_firstnan(const SharedObject *object, const void *function) 
 static void note_binding_order(const SharedObject *object, const Import *import, void *is_deep) {
     if (!import->is_call && import->symbol[0] == '_' &&
         strcmp(import->symbol, "__cxa_finalize") == 0) {
-        *(bool *)is_deep = bypasses_firstnan(object, *import->slot);
+        *(bool *)is_deep = imports_bypass_firstnan(object, *import->slot);
     }
 }
 
@@ -83,6 +83,7 @@ static void redirect_cuda_call(const SharedObject *object, const Import *import,
                                Hook *hook) {
     const char *version = shared_object_import_version(object, import);
     void *function = resolve(object, is_deep, import->symbol, version), *wrapper = function;
+    unloading_note_use(object, function);
     if (function && !hook) {
         wrapper = unknown_call_wrap_if_risky(import->symbol, function);
     } else if (function && (is_deep || !reaches_exported_hook(hook, function))) {
@@ -131,68 +132,4 @@ EXPORTED LOADER_UNSANITIZED void __gmon_start__(void) {
     const void *caller = __builtin_return_address(0);
     LOADER_START_SANITIZER;
     redirect_imports_of(caller);
-}
-
-static void check_import(const SharedObject *object, const Import *import, void *unused) {
-    (void)unused;
-    if ((hook_find(import->symbol) || strcmp(import->symbol, "dlsym") == 0) &&
-        bypasses_firstnan(object, *import->slot)) {
-        session_note_blind_spot("%s can call %s without passing through firstnan",
-                                object->dlpi_name, import->symbol);
-    }
-}
-
-// The above misses a library without the start-up files, and all of them if the program was built
-// with -pg, which has a __gmon_start__ of its own.
-static void check_object(const SharedObject *object) {
-    shared_object_visit_imports(object, check_import, NULL);
-}
-
-static int check_each(SharedObject *object, size_t size, void *unused) {
-    (void)size, (void)unused;
-    if (!shared_object_holds(object, check_each)) {
-        check_object(object);
-    }
-    return 0;
-}
-
-// From glibc 2.35 on, the loader's list for debuggers is followed by one for each dlmopen.
-typedef struct Namespace {
-    struct r_debug libraries;
-    const struct Namespace *next;
-} Namespace;
-
-static void check_other_namespaces(void) {
-    const Namespace *first = loader_find(RTLD_DEFAULT, "_r_debug");
-    const Namespace *other = first && first->libraries.r_version >= 2 ? first->next : NULL;
-    for (; other; other = other->next) {
-        for (const struct link_map *map = other->libraries.r_map; map; map = map->l_next) {
-            if (strstr(map->l_name, "/libcuda.so")) {
-                session_note_blind_spot("the program loaded a second driver with dlmopen, which "
-                                        "firstnan cannot follow");
-            }
-        }
-    }
-}
-
-// This runs before the session's destructor, which writes the last report.
-__attribute__((destructor)) static void check_all(void) {
-    if (session_is_running()) {
-        dl_iterate_phdr(check_each, NULL);
-        check_other_namespaces();
-    }
-}
-
-// After a library is unloaded, another may come to lie at its addresses. Asking the loader about
-// that on every op would cost more than the op's whole stack.
-EXPORTED int dlclose(void *handle) {
-    SharedObject object;
-    if (shared_object_of(handle, &object)) {
-        check_object(&object);
-    }
-    call_stack_note_close();
-    int status = loader_close(handle);
-    call_stack_note_close();
-    hooks_forget_unloaded();
-    return status;
 }

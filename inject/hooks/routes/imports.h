@@ -13,4 +13,7 @@
 // What dlsym(RTLD_DEFAULT, symbol) would give that caller without firstnan, or NULL.
 void *imports_resolve(const SharedObject *caller, const char *symbol);
 
+// Whether a call from the object to that function would leave it without meeting firstnan.
+bool imports_bypass_firstnan(const SharedObject *object, const void *function);
+
 #endif

@@ -1,6 +1,8 @@
 // A plug-in that prints which copy of library.c it reaches, by every way to call it.
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 int curandCreateGenerator(void **generator, int type);
 int cublasSscal_v2(void *handle, int count, const float *factor, float *vector, int stride);
@@ -12,7 +14,19 @@ typedef __typeof__(cublasSscal_v2) Scale;
 static void *early;
 
 __attribute__((constructor)) static void create_early(void) {
+    if (getenv("SLOW_START")) {
+        usleep(200000);
+    }
     curandCreateGenerator(&early, 0);
+}
+
+// A look-up must not start this library again.
+__attribute__((destructor)) static void look_up_late(void) {
+    void *before = early;
+    early = NULL;
+    if (!dlsym(RTLD_DEFAULT, "cuInit") && early) {
+        printf("the constructor ran again after copy %ld\n", (long)before);
+    }
 }
 
 // This call is a jump, so its return address is in the host.

@@ -18,6 +18,7 @@ test(
       'trimming_test.c',
       'ranges_test.c',
       'scan_plan_test.c',
+      'scope_test.c',
       'signature_test.c',
       'transfers_test.c',
     ),
