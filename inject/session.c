@@ -16,14 +16,13 @@
 #include "inject/queue/exchanges.h"
 #include "inject/queue/pending.h"
 #include "inject/queue/settle.h"
-#include "inject/recorder/own_rank.h"
+#include "inject/recorder/recorder.h"
 #include "inject/recorder/report_file.h"
 #include "inject/recorder/suppressing.h"
 #include "inject/recorder/trace.h"
 #include "inject/system/clock.h"
 #include "inject/system/driver.h"
 #include "inject/system/log.h"
-#include "inject/system/message.h"
 
 enum {
     READER_PERIOD_MICROSECONDS = 20000,
@@ -35,7 +34,7 @@ typedef void Request(void);
 
 static atomic_bool running, forked, has_driver;
 static _Atomic(const char *) blind_spot;
-static _Atomic(Request *) request; // for the reader
+static _Atomic(Request *) request; // what the reader thread is to do next
 static pid_t own_pid;
 static atomic_int exit_code = -1;
 static Settings settings;
@@ -108,8 +107,9 @@ __attribute__((destructor(101))) static void finish(void) {
     }
 }
 
-// A signal handler may have interrupted the holder of any lock, so its own thread takes none, and
-// does not wait for ever. The child of a vfork shares this memory, but has another ID.
+// A signal handler may have interrupted the holder of any lock, so this takes no lock. It has the
+// reader thread do the work, and does not wait for ever. The child of a vfork shares this memory
+// but has another ID, and must do nothing.
 static void ask_reader(Request *work) {
     if (!running || getpid() != own_pid) {
         return;
@@ -165,7 +165,7 @@ void session_exec_failed(void) {
     ask_reader(resume);
 }
 
-static void stand_down(void) {
+static void note_fork(void) {
     forked = true;
 }
 
@@ -194,7 +194,6 @@ static void apply_settings(void) {
     alerts_open(&settings);
     trace_open(settings.trace);
     step_marks_attach();
-    own_rank_record();
     report_file_open(&settings);
     dump_open(&settings);
     settings.method = valid ? settings.method : CHOICE_SCAN; // it may be a misspelt "scan"
@@ -203,7 +202,7 @@ static void apply_settings(void) {
 static void start(void) {
     own_pid = getpid();
     at_quick_exit(exit_quickly);
-    pthread_atfork(NULL, NULL, stand_down);
+    pthread_atfork(NULL, NULL, note_fork);
     apply_settings();
     log_info("firstnan " FIRSTNAN_VERSION ", built with CUDA %d.%d, is checking %s by method %s",
              CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10, program_invocation_short_name,

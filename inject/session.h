@@ -1,4 +1,7 @@
-// firstnan's life in one process. Until the first CUDA call it has no thread, file or memory.
+// The session is firstnan's life in one process. Until the first hooked call it has no thread, file
+// or memory. That call reads the settings, opens the recorder, and starts the reader: a thread that
+// collects finished records every 20 ms and saves the report. At exit, the session waits for the
+// last checks and saves once more.
 #ifndef FIRSTNAN_INJECT_SESSION_H
 #define FIRSTNAN_INJECT_SESSION_H
 

@@ -14,7 +14,7 @@
 #include "inject/dump/tensor_file.h"
 #include "inject/program/value_ranges.h"
 #include "inject/system/driver.h"
-#include "inject/system/message.h"
+#include "inject/system/log.h"
 #include "reports/delivery/output_path.h"
 
 // A kernel's operand may run on to the end of a huge arena.

@@ -1,5 +1,12 @@
-// How a hook is declared. One row gives an API function's exported symbol, the wrappers that
-// dlsym and cuGetProcAddress hand out, and what to tell `observe` before and after the real call.
+// A hook stands between the program and one function of the driver or of a library. It tells
+// observe/ about the call, before and after it makes the real one, and changes nothing itself.
+//
+// Each hook is one row: a use of the HOOK macro below, in driver/ or libraries/. The row gives the
+// function's exported symbol, and the wrappers that routes/ hands out in place of the real
+// function. A hooked call that is made inside another, such as the launch inside cublasSgemm,
+// belongs to the outer one.
+//
+// unknown_calls.h covers the driver's calls that have no row.
 #ifndef FIRSTNAN_INJECT_HOOKS_HOOK_H
 #define FIRSTNAN_INJECT_HOOKS_HOOK_H
 
@@ -16,7 +23,7 @@ enum {
 
 typedef struct {
     int missing_status; // what a hook returns if the library is not there
-    // The name of an error worth reporting, or NULL for a routine status.
+    // The name of an error worth reporting, or NULL for a status that is normal.
     const char *(*error_name)(int status);
 } Library;
 
@@ -43,7 +50,7 @@ typedef struct {
     Launch launch;
 } Call;
 
-// False when there is no real function to call.
+// Returns false when there is no real function to call.
 bool hook_enter(Call *call, Hook *hook, int wrapper);
 void hook_leave(Call *call, int status);
 

@@ -15,8 +15,8 @@ typedef struct SiteEntry {
     UT_hash_handle hh;
     size_t index;
     struct SiteEntry *successors[2]; // the newer first; the end of a loop has two
-    StackWord *print;
-    size_t print_count;
+    StackWord *sample;
+    size_t word_count;
     _Alignas(Key) char key[]; // the used part of a Key
 } SiteEntry;
 
@@ -73,7 +73,7 @@ bool call_sites_guess(CallSites *sites, const char *name, void *const *return_sl
         SiteEntry *site = sites->latest->successors[i];
         const Key *key = site ? (const Key *)site->key : NULL;
         if (key && key->name == name && key->scope == call_stack_scope() &&
-            call_stack_repeats(return_slot, site->print, site->print_count)) {
+            call_stack_repeats(return_slot, site->sample, site->word_count)) {
             follow(sites, site);
             *index = site->index;
             return true;
@@ -82,16 +82,17 @@ bool call_sites_guess(CallSites *sites, const char *name, void *const *return_sl
     return false;
 }
 
-void call_sites_print_latest(CallSites *sites, const StackPrint *print) {
+void call_sites_keep_sample(CallSites *sites, const StackSample *sample) {
     SiteEntry *site = sites->latest;
-    size_t size = print->count * sizeof(StackWord);
+    size_t size = sample->count * sizeof(StackWord);
     if (!site || size == 0) {
         return;
     }
-    StackWord *room = print->count == site->print_count ? site->print : realloc(site->print, size);
+    StackWord *room =
+        sample->count == site->word_count ? site->sample : realloc(site->sample, size);
     if (room) {
-        site->print = memcpy(room, print->words, size);
-        site->print_count = print->count;
+        site->sample = memcpy(room, sample->words, size);
+        site->word_count = sample->count;
     }
 }
 
@@ -118,7 +119,7 @@ void call_sites_clear(CallSites *sites) {
     sites->latest = NULL;
     while (site) {
         SiteEntry *next = site->hh.next;
-        free(site->print);
+        free(site->sample);
         free(site);
         site = next;
     }

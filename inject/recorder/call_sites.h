@@ -12,10 +12,11 @@ typedef struct {
 bool call_sites_find(CallSites *sites, const char *name, const CallStack *stack, size_t *index);
 bool call_sites_add(CallSites *sites, const char *name, const CallStack *stack, size_t index);
 
-// Training repeats itself. This tries the sites that have followed the latest one before, and needs
-// no CallStack. It knows a site by the print that was given when that was the latest.
+// Training repeats itself, so the next site is usually one that has followed the latest site
+// before. call_sites_guess tries those, without unwinding the stack. It recognises a site by the
+// sample that call_sites_keep_sample was given just after that site was found.
 bool call_sites_guess(CallSites *sites, const char *name, void *const *return_slot, size_t *index);
-void call_sites_print_latest(CallSites *sites, const StackPrint *print);
+void call_sites_keep_sample(CallSites *sites, const StackSample *sample);
 
 void call_sites_clear(CallSites *sites);
 

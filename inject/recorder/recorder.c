@@ -59,7 +59,8 @@ void recorder_open(double min_coverage) {
     tracker.episodes.may_be_accepted = may_be_accepted;
     report->process.pid = getpid();
     bool is_read = read_command(&report->process.command);
-    end_change(secrets_mask(&report->process) && is_read);
+    end_change(placement_to_ranks(launcher_placement(), &report->ranks) &&
+               secrets_mask(&report->process) && is_read);
 }
 
 static bool same_text(const char *a, const char *b) {
@@ -77,8 +78,8 @@ static bool is_same_operator(const Operator *op, const char *name, const Stack *
     return same && strcmp(op->name, name) == 0;
 }
 
-// A new one takes over the stack. Only an operator from before the index was cleared can be the
-// same.
+// The index of addresses is cleared when a library is unloaded, so an operator from before then may
+// be missing from it. A new operator takes over the stack.
 static bool find_or_add_operator(const char *name, Stack *stack, const CallStack *raw,
                                  size_t *index) {
     for (*index = 0; *index < unindexed_operators; ++*index) {
@@ -122,13 +123,13 @@ static void forget_stale_addresses(void) {
     }
 }
 
-static bool count_call(const char *name, const CallStack *stack, const StackPrint *print,
+static bool count_call(const char *name, const CallStack *stack, const StackSample *sample,
                        CallId *id) {
     begin_change();
     forget_stale_addresses();
     bool known = call_sites_find(&operator_sites, name, stack, &id->operator_index);
-    if (known && print) {
-        call_sites_print_latest(&operator_sites, print);
+    if (known && sample) {
+        call_sites_keep_sample(&operator_sites, sample);
     }
     known = (known || index_operator(name, stack, &id->operator_index)) &&
             tracker_count_call(&tracker, id->operator_index, id);
@@ -151,9 +152,9 @@ bool recorder_count_call_from(const char *name, void *const *return_slot, CallId
     }
     end_change(true);
     CallStack stack;
-    StackPrint print;
-    call_stack_capture_from(return_slot, &stack, &print);
-    return count_call(name, &stack, &print, id);
+    StackSample sample;
+    call_stack_capture_from(return_slot, &stack, &sample);
+    return count_call(name, &stack, &sample, id);
 }
 
 uint64_t recorder_next_call(const char *name, const CallStack *stack) {
@@ -290,6 +291,14 @@ static bool add_device(const char *name, int driver_version) {
 void recorder_add_device(const char *name, int driver_version) {
     begin_change();
     end_change(add_device(name, driver_version));
+}
+
+void recorder_note_communicator(unsigned ranks, const void *id, size_t id_size) {
+    begin_change();
+    if (report->ranks.world_size == ranks && report->ranks.communicator == 0) {
+        report->ranks.communicator = run_digest(id, id_size);
+    }
+    end_change(true);
 }
 
 void recorder_add_problem(const char *problem) {

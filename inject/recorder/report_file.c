@@ -15,7 +15,7 @@
 #include "inject/recorder/save_budget.h"
 #include "inject/system/clock.h"
 #include "inject/system/lock.h"
-#include "inject/system/message.h"
+#include "inject/system/log.h"
 #include "reports/delivery/launcher.h"
 #include "reports/delivery/notice.h"
 #include "reports/delivery/output_file.h"

@@ -13,10 +13,10 @@ typedef struct {
 SaveBudget save_budget_start(double now);
 void save_budget_spend(SaveBudget *budget, double start, double end);
 
-// For a save that only brings the figures up to date.
+// Whether it is time for a save that only brings the figures up to date.
 bool save_budget_is_due(const SaveBudget *budget, double now);
 
-// For one in between, on account of a new finding.
+// Whether there is time for a whole save in between, because of a new finding.
 bool save_budget_allows_extra(const SaveBudget *budget, double now);
 
 #endif

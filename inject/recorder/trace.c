@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "inject/system/lock.h"
-#include "inject/system/message.h"
+#include "inject/system/log.h"
 #include "reports/delivery/output_kind.h"
 #include "reports/delivery/output_path.h"
 #include "reports/json/write.h"

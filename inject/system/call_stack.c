@@ -51,19 +51,19 @@ const char *call_stack_scope(void) {
     return current_scope;
 }
 
-void call_stack_capture_from(void *const *return_slot, CallStack *stack, StackPrint *print) {
+void call_stack_capture_from(void *const *return_slot, CallStack *stack, StackSample *sample) {
     stack->scope = current_scope;
     stack->graph_node = 0;
-    if (!stack_memo_read(return_slot, stack, print)) {
-        print->count = 0;
+    if (!stack_memo_read(return_slot, stack, sample)) {
+        sample->count = 0;
         unwind_stack(stack);
         stack_memo_learn(return_slot, stack);
     }
 }
 
 __attribute__((noinline)) void call_stack_capture(CallStack *stack) {
-    StackPrint print;
-    call_stack_capture_from(RETURN_SLOT, stack, &print);
+    StackSample sample;
+    call_stack_capture_from(RETURN_SLOT, stack, &sample);
     KEEP_THE_FRAME;
 }
 

@@ -1,8 +1,11 @@
-// The driver calls that firstnan makes itself. They go straight to the program's own copy of the
-// driver, so they pass through no hook, and firstnan links no CUDA library.
+// system/ is what the rest of the library needs from the process around it: the loader (loader.h,
+// shared_object.h), call stacks, locks, the log, and in this file the driver.
+//
+// These are the driver calls that firstnan makes itself. They go straight to the program's own copy
+// of the driver, so they pass through no hook, and firstnan links no CUDA library.
 //
 // Many calls, even queries such as cuStreamGetId, can invalidate a capture that any thread has in
-// progress, and NVIDIA publishes no list of them. So each one here runs in the relaxed capture
+// progress, and NVIDIA publishes no list of them. So the calls here run in the relaxed capture
 // mode.
 #ifndef FIRSTNAN_INJECT_SYSTEM_DRIVER_H
 #define FIRSTNAN_INJECT_SYSTEM_DRIVER_H

@@ -26,13 +26,20 @@ void log_line(const char *format, ...) {
     va_start(arguments, format);
     char *message = text_vformat(format, arguments);
     va_end(arguments);
-    Text text = {0};
-    terminal_line(&text, "log %d: %s", getpid(), message ? message : format);
-    char *line = text_finish(&text);
-    if (line) {
-        dprintf(STDERR_FILENO, "%s", line);
-    }
-    free(line);
+    message_print("log %d: %s", getpid(), message ? message : format);
     free(message);
+    errno = saved_errno;
+}
+
+void message_print(const char *format, ...) {
+    int saved_errno = errno;
+    Text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    terminal_vline(&text, format, arguments);
+    va_end(arguments);
+    char *line = text_finish(&text);
+    dprintf(STDERR_FILENO, "%s", line ? line : "firstnan: out of memory\n");
+    free(line);
     errno = saved_errno;
 }

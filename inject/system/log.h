@@ -1,6 +1,8 @@
-// FIRSTNAN_LOG: what the library does and why, on standard error. `info` has a line for each thing
-// that happens once, such as a library found or a kernel refused. `debug` adds each symbol look-up.
-// While the log is off, a line costs one comparison, and its arguments are not evaluated.
+// What the library prints on the program's standard error: messages for the user, and the log.
+//
+// FIRSTNAN_LOG turns the log on. `info` has a line for each thing that happens once, such as a
+// library found or a kernel refused. `debug` adds each symbol look-up. While the log is off, a line
+// costs one comparison, and its arguments are not evaluated.
 #ifndef FIRSTNAN_INJECT_SYSTEM_LOG_H
 #define FIRSTNAN_INJECT_SYSTEM_LOG_H
 
@@ -8,6 +10,9 @@
 
 #include "base/text.h"
 #include "settings/settings.h"
+
+// Prints one line, with control characters escaped. It keeps errno.
+__attribute__((cold)) void message_print(const char *format, ...) PRINTF_LIKE(1, 2);
 
 // Until the variable has been read this is above every level, since a hook may run before any
 // constructor has.
@@ -21,7 +26,7 @@ static inline bool log_wants(LogLevel level) {
            (threshold <= LOG_LEVEL_DEBUG || log_reads_variable_for(level));
 }
 
-// Writes one whole line, with control characters escaped. It keeps errno.
+// Use it through the two macros.
 __attribute__((cold)) void log_line(const char *format, ...) PRINTF_LIKE(1, 2);
 
 #define log_info(...) (log_wants(LOG_LEVEL_INFO) ? log_line(__VA_ARGS__) : (void)0)

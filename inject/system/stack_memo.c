@@ -84,11 +84,11 @@ static void store(uint64_t hash, uint64_t payload) {
     first[i < PROBES ? i : (hash >> 32) % PROBES] = hash << TAG_SHIFT | payload;
 }
 
-READS_THE_STACK bool stack_memo_read(void *const *slot, CallStack *stack, StackPrint *print) {
+READS_THE_STACK bool stack_memo_read(void *const *slot, CallStack *stack, StackSample *sample) {
     void *const *frame_pointer =
         arch_frame_of(slot); // where it is saved, or NULL if that is not known
-    StackWord *word = print->words;
-    const StackWord *full = print->words + sizeof print->words / sizeof *word - 1;
+    StackWord *word = sample->words;
+    const StackWord *full = sample->words + sizeof sample->words / sizeof *word - 1;
     size_t depth = 0;
     size_t distance;
     do {
@@ -114,7 +114,7 @@ READS_THE_STACK bool stack_memo_read(void *const *slot, CallStack *stack, StackP
         depth += !(entry & IS_OWN_CODE);
     } while (distance > 0 && depth < CALL_STACK_DEPTH);
     stack->depth = depth;
-    print->count = word - print->words;
+    sample->count = word - sample->words;
     return true;
 }
 

@@ -13,7 +13,7 @@ void stack_memo_init(void);
 
 // `slot` is the RETURN_SLOT of a function that is still running. False if some frame from there
 // outwards is not known.
-bool stack_memo_read(void *const *slot, CallStack *stack, StackPrint *print);
+bool stack_memo_read(void *const *slot, CallStack *stack, StackSample *sample);
 
 // `unwound` is the stack from that slot outwards, as an unwinder gave it.
 void stack_memo_learn(void *const *slot, const CallStack *unwound);

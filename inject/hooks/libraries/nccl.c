@@ -2,7 +2,7 @@
 // types are spelled out here, since a toolkit need not have its header.
 #include "inject/hooks/hook.h"
 #include "inject/observe/collectives.h"
-#include "inject/recorder/own_rank.h"
+#include "inject/recorder/recorder.h"
 #include "inject/system/driver.h"
 
 enum {
@@ -160,7 +160,7 @@ static void close_group(int status) {
 static void created(int status, void *const *comm, int ranks, const UniqueId *id) {
     if (status == 0 || status == STATUS_IN_PROGRESS) {
         observe_communicator_passed(*comm);
-        own_rank_note_communicator(ranks, id, sizeof *id);
+        recorder_note_communicator(ranks, id, sizeof *id);
     }
 }
 

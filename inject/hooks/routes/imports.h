@@ -1,7 +1,11 @@
-// The first route to a hook: a symbol that the program or a library imports. The loader binds it to
-// the exported hook, which forwards to one function, the next of that name. That is wrong for a
-// library that would have reached another: its private copy of cuRAND, say, or cuBLAS 12 beside 13.
-// And a library opened with RTLD_DEEPBIND is not bound to the hooks at all.
+// A program reaches a hook by one of three routes: a symbol that it imports (this file), dlsym
+// (dlsym.c), or cuGetProcAddress (proc_address.c). On each, it must end up at the very function
+// that it would have reached without firstnan. blind_spots.c reports what takes none of them.
+//
+// The loader binds an import to the exported hook, which forwards to one function, the next of that
+// name. That is wrong for a library that would have reached another: its private copy of cuRAND,
+// say, or cuBLAS 12 beside 13. And a library opened with RTLD_DEEPBIND is not bound to the hooks at
+// all.
 //
 // So before a library's constructors run, firstnan works out what each of its imports would have
 // reached alone. Where the loader's choice will not do, it stores a wrapper of that function there.

@@ -20,7 +20,7 @@ TestSuite(call_stack, .init = call_stack_init);
 
 __attribute__((noinline)) static void compare(void) {
     CallStack stack;
-    remembered += stack_memo_read(RETURN_SLOT, &stack, &(StackPrint){0});
+    remembered += stack_memo_read(RETURN_SLOT, &stack, &(StackSample){0});
     call_stack_capture(&stack);
     void *addresses[2 * LONGEST];
     int count = backtrace(addresses, 2 * LONGEST);
@@ -42,7 +42,7 @@ static bool is_same_stack(const CallStack *a, const CallStack *b) {
 // Holds each stack against the prints of some earlier ones.
 __attribute__((noinline)) static void compare_prints(void) {
     static CallStack stacks[PRINTS];
-    static StackPrint prints[PRINTS];
+    static StackSample prints[PRINTS];
     static size_t turn;
     size_t newest = turn++ % PRINTS;
     call_stack_capture_from(RETURN_SLOT, &stacks[newest], &prints[newest]);
