@@ -37,8 +37,8 @@ static bool has_met_nan(const CallResult *result) {
 // Without a probe, a mask accounts for an output's -Inf only if they are whole copies of it. A NaN
 // spoils that count.
 static bool mask_fits(const CallResult *result, uint64_t mask_count) {
-    for (size_t i = 0; result->method != METHOD_PROBE && mask_count && i < result->output_count;
-         i++) {
+    for (size_t i = 0;
+         !method_sees_stores(result->method) && mask_count && i < result->output_count; i++) {
         const OutputResult *output = &result->outputs[i];
         if (output->neg_inf && (output->neg_inf + output->older_neg_inf) % mask_count != 0) {
             return has_met_nan(result);
@@ -152,8 +152,8 @@ static bool blame_on_old_output(Blame *blame, const Memory *memory, const CallRe
         is_read |= input->state == INPUT_UNKNOWN &&
                    extents_overlap(input->operand.extent, output->bad_extent);
     }
-    if (result->method != METHOD_SCAN || result->is_collective || result->divides || !is_read ||
-        may_have_overflowed(result, output)) {
+    if (!method_knows_extents(result->method) || result->is_collective || result->divides ||
+        !is_read || may_have_overflowed(result, output)) {
         return false;
     }
     Extent first = {output->bad_extent.begin, output->bad_extent.begin + 1};
@@ -165,7 +165,7 @@ static bool blame_on_old_output(Blame *blame, const Memory *memory, const CallRe
 // An inferred input may run on over memory that its kernel never reads. So it does, if the operator
 // has run clean while the same garbage lay there.
 static bool was_passed_over(const Blame *blame, const CallResult *result, uint64_t clean_at) {
-    return result->method == METHOD_INFERRED && blame->origin.cause == CAUSE_UNINITIALIZED &&
+    return method_guesses_extents(result->method) && blame->origin.cause == CAUSE_UNINITIALIZED &&
            blame->provenance.since < clean_at;
 }
 
@@ -195,9 +195,9 @@ static void blame_on_arithmetic(Blame *blame, const CallResult *result, bool rea
     if (result->is_collective || origin->value == VALUE_NAN) {
         return;
     }
-    if (result->method == METHOD_PROBE) {
+    if (method_sees_stores(result->method)) {
         origin->is_overflow = blame->output->derivation.overflowed;
-    } else if (result->method == METHOD_SCAN) {
+    } else if (method_knows_extents(result->method)) {
         origin->is_overflow = !read_inf;
     } else {
         origin->may_be_overflow = true;

@@ -38,7 +38,7 @@ static bool describe_writer(Writer *writer, const Scene *scene, size_t index) {
 
 // An inferred kernel may only write through a pointer that is not const.
 static bool is_only_an_output(const CallResult *result, const InputResult *input) {
-    return result->method == METHOD_INFERRED && !input->operand.is_read &&
+    return method_guesses_extents(result->method) && !input->operand.is_read &&
            input->state != INPUT_BAD && !input->detail.range.call;
 }
 

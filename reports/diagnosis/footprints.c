@@ -27,7 +27,7 @@ static bool has_detail(const CallResult *result) {
 }
 
 bool footprints_learn(Footprints *footprints, const CallResult *result) {
-    if (result->method != METHOD_PROBE || !has_detail(result)) {
+    if (!method_sees_stores(result->method) || !has_detail(result)) {
         return true;
     }
     while (footprints->count <= result->operator_index) {
@@ -55,8 +55,8 @@ bool footprints_learn(Footprints *footprints, const CallResult *result) {
 }
 
 static Footprint expected(Method method, const Operand *operand, const Footprint *learnt) {
-    if (method != METHOD_PROBE) {
-        return (Footprint){.extent = operand->extent, .is_exact = method == METHOD_SCAN};
+    if (!method_sees_stores(method)) {
+        return (Footprint){.extent = operand->extent, .is_exact = method_knows_extents(method)};
     }
     return learnt && operand->extent.begin ? shifted(*learnt, operand->extent.begin)
                                            : (Footprint){0};
@@ -73,7 +73,7 @@ static const OperatorFootprints *known_for(const Footprints *footprints, size_t 
 
 Footprint footprint_of_input(const Footprints *footprints, const CallResult *result, size_t index) {
     const InputResult *input = &result->inputs[index];
-    if (result->method == METHOD_PROBE && is_measured(&input->detail)) {
+    if (method_sees_stores(result->method) && is_measured(&input->detail)) {
         return measured(result, &input->detail);
     }
     const OperatorFootprints *known = known_for(footprints, result->operator_index);
@@ -84,7 +84,7 @@ Footprint footprint_of_input(const Footprints *footprints, const CallResult *res
 Footprint footprint_of_output(const Footprints *footprints, const CallResult *result,
                               size_t index) {
     const OutputResult *output = &result->outputs[index];
-    if (result->method == METHOD_PROBE && is_measured(&output->detail)) {
+    if (method_sees_stores(result->method) && is_measured(&output->detail)) {
         return measured(result, &output->detail);
     }
     return footprint_of_unmeasured_output(footprints, result->method, result->operator_index, index,

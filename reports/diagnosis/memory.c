@@ -28,9 +28,9 @@ static void forget_replaced(Memory *memory, const CallResult *result, const Outp
                             Footprint footprint) {
     if (output->replaced) {
         live_values_forget(&memory->live, output->operand.extent, result->sequence);
-    } else if (result->method == METHOD_PROBE) {
+    } else if (method_sees_stores(result->method)) {
         forget_under_probe(memory, result, &output->operand, footprint);
-    } else if (result->method == METHOD_SCAN) {
+    } else if (method_knows_extents(result->method)) {
         live_values_doubt(&memory->live, output->operand.extent, 0, result->sequence);
     }
     live_values_forget(&memory->live, output->bad_extent, result->sequence);

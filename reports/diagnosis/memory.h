@@ -19,7 +19,7 @@ typedef struct {
 // start is claimed.
 static inline Extent memory_claimed_extent(Method method, const Operand *output,
                                            Footprint footprint) {
-    return footprint_or_start(method == METHOD_INFERRED ? (Footprint){0} : footprint, output);
+    return footprint_or_start(method_guesses_extents(method) ? (Footprint){0} : footprint, output);
 }
 
 // Notes who wrote the op's outputs, and forgets the values that those replaced.

@@ -45,7 +45,7 @@ static bool reads_mask(const CallResult *result, const OutputResult *output, Nar
 }
 
 static bool may_have_overflowed(const CallResult *result, const OutputResult *output) {
-    if (result->method == METHOD_PROBE) {
+    if (method_sees_stores(result->method)) {
         return output->derivation.overflowed && (output->derivation.own & HAS_NEG_INF);
     }
     for (size_t i = 0; i < result->input_count; i++) {
@@ -63,8 +63,8 @@ void mark_narrowed_masks(const CallResult *result, OutputResult *outputs, Narrow
         if (!output->neg_inf) {
             continue;
         }
-        bool is_argument =
-            result->method == METHOD_INFERRED && has_mask_argument(result, output->operand.dtype);
+        bool is_argument = method_sees_only_changes(result->method) &&
+                           has_mask_argument(result, output->operand.dtype);
         if (is_argument || (!output->pos_inf && may_have_overflowed(result, output) &&
                             reads_mask(result, output, latest))) {
             output->derivation.chosen |= HAS_NEG_INF;

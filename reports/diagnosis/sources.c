@@ -132,7 +132,7 @@ static void search_inferred_output(Sources *sources, const LiveValues *live,
 }
 
 static bool is_inferred_output(const CallResult *result, const Operand *input) {
-    for (size_t i = 0; result->method == METHOD_INFERRED && i < result->output_count; i++) {
+    for (size_t i = 0; method_sees_only_changes(result->method) && i < result->output_count; i++) {
         if (result->outputs[i].operand.extent.begin == input->extent.begin) {
             return true;
         }
@@ -153,7 +153,7 @@ void sources_find(Sources *sources, const Memory *memory, const CallResult *resu
     Search search = {&memory->live, result->sequence, HAS_ANY, 0};
     for (size_t i = 0; memory->live.count > 0 && i < result->output_count; i++) {
         const OutputResult *output = &result->outputs[i];
-        if (result->method == METHOD_INFERRED) {
+        if (method_sees_only_changes(result->method)) {
             search_inferred_output(sources, &memory->live, result, output);
         } else if (output->operand.is_read || result->only_looks) {
             add_sure_values(sources, &search, output->bad_extent);

@@ -108,7 +108,8 @@ static Exponent exponent_of(const Report *report, const Finding *finding, const 
 // A library's zeros, such as beta, are routine.
 static const NamedValue *find_tiny_argument(const Operator *op, const Finding *finding) {
     double rounds_to_zero = format_decode(finding->dtype, 1) / 2;
-    for (size_t i = 0; i < finding->arguments.count && op->method != METHOD_SCAN; i++) {
+    for (size_t i = 0; i < finding->arguments.count && !method_checks_library_calls(op->method);
+         i++) {
         const NamedValue *argument = &finding->arguments.items[i];
         if (!argument->text && !argument->is_integer && fabs(argument->number) <= rounds_to_zero) {
             return argument;
@@ -125,11 +126,12 @@ static bool is_near_limit(double magnitude, FloatFormat format) {
 // may any NaN next to values that are near their limit.
 static bool rules_out_overflow(const Operator *op, const Finding *finding, const Clues *clues) {
     const Trend *trend = &clues->trend;
-    if (finding->is_overflow || op->method == METHOD_SCAN || !format_has_inf(finding->dtype)) {
+    if (finding->is_overflow || method_checks_library_calls(op->method) ||
+        !format_has_inf(finding->dtype)) {
         return false;
     }
     if (finding->output.pos_inf + finding->output.neg_inf > 0 || finding->value != VALUE_NAN) {
-        return op->method == METHOD_PROBE;
+        return method_sees_stores(op->method);
     }
     return !(clues->largest && is_near_limit(input_magnitude(clues->largest), finding->dtype)) &&
            !(trend->output &&
@@ -143,7 +145,7 @@ Clues finding_clues(const Report *report, const Finding *finding) {
     for (size_t i = 0; i < finding->inputs.count; i++) {
         const Input *input = &finding->inputs.items[i];
         clues.lacks_ranges |= input->range.call != finding->call;
-        if (!clues.exponent.input && op->method != METHOD_SCAN) {
+        if (!clues.exponent.input && !method_checks_library_calls(op->method)) {
             clues.exponent = exponent_of(report, finding, input);
         }
         if (!clues.mask && input->state == INPUT_BAD && input->only_neg_inf) {

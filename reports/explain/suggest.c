@@ -180,7 +180,7 @@ static void suggest_by_cause(Advice *advice) {
 static bool probe_would_tell_more(const Advice *advice) {
     const Finding *finding = advice->finding;
     bool may_be_mask = finding->value == VALUE_NEG_INF && finding->cause == CAUSE_COMPUTED;
-    return advice->op->method == METHOD_INFERRED && !advice->op->fallback_reason &&
+    return method_sees_only_changes(advice->op->method) && !advice->op->fallback_reason &&
            (may_be_mask || finding->ambiguous || finding->cause == CAUSE_UNKNOWN);
 }
 

@@ -197,7 +197,7 @@ static void read_operator(const JsonNode *node, Operator *op) {
     op->pid = node_int_or(node, "pid", 0);
     op->rank = read_rank(node);
     op->graph_node = node_count_or(node, "graph_node", 0);
-    op->method = node_choice(node, "method", method_name, METHOD_INFERRED + 1);
+    op->method = node_choice(node, "method", method_name, METHOD_COUNT);
     read_calls(node, op);
     op->last_step = node_count_or(node, "last_step", 0);
     op->gpu_seconds = node_double_or(node, "gpu_seconds", 0);

@@ -143,14 +143,6 @@ const char *verdict_name(Verdict verdict) {
     return names[verdict];
 }
 
-const char *method_name(Method method) {
-    static const char *const names[] = {[METHOD_NONE] = NULL,
-                                        [METHOD_SCAN] = "scan",
-                                        [METHOD_PROBE] = "probe",
-                                        [METHOD_INFERRED] = "inferred"};
-    return names[method];
-}
-
 const char *step_source_name(StepSource source) {
     static const char *const names[] = {[STEPS_NONE] = NULL,
                                         [STEPS_SEQUENCE] = "sequence",

@@ -6,6 +6,7 @@
 
 #include "reports/model/finding.h"
 #include "reports/model/history.h"
+#include "reports/model/method.h"
 
 enum {
     REPORT_FORMAT = 1
@@ -16,29 +17,6 @@ typedef enum {
     VERDICT_BAD,
     VERDICT_INCOMPLETE
 } Verdict;
-
-// How an operator's calls were checked.
-typedef enum {
-    METHOD_NONE,
-    METHOD_SCAN,
-    METHOD_PROBE,
-    METHOD_INFERRED
-} Method;
-
-// Its operands are exactly what the call reads and writes.
-static inline bool method_knows_extents(Method method) {
-    return method == METHOD_SCAN;
-}
-
-// Its operands may run on over other tensors, and hold values that the call never touched.
-static inline bool method_guesses_extents(Method method) {
-    return method == METHOD_INFERRED;
-}
-
-// It runs inside the kernel, and sees each load and store.
-static inline bool method_sees_stores(Method method) {
-    return method == METHOD_PROBE;
-}
 
 typedef struct {
     char *name; // a library's name for it ("C"), or a kernel's parameter, from 0 ("arg2")
@@ -192,9 +170,8 @@ Verdict report_verdict(const Report *report);
 // 100 only when every op was checked, however many there were, and 0 when there were none.
 double coverage_percent(Coverage coverage);
 
-// The names in the JSON. METHOD_NONE and STEPS_NONE have none, and give NULL.
+// The names in the JSON. STEPS_NONE has none, and gives NULL.
 const char *verdict_name(Verdict verdict);
-const char *method_name(Method method);
 const char *step_source_name(StepSource source);
 
 #endif

@@ -206,7 +206,7 @@ static void outline_doubts(Outline *outline, const Operator *op, const Finding *
     if (finding->ambiguous) {
         outline_add(outline, (Role){"check", PRIORITY_HIGH, STYLE_WARNING},
                     "ambiguous: stale values or another stream may have misled the check");
-    } else if (op->method == METHOD_INFERRED) {
+    } else if (method_sees_only_changes(op->method)) {
         outline_add(outline, fact("check", PRIORITY_MEDIUM),
                     "inferred by comparing the kernel's buffers before and after it ran");
     }

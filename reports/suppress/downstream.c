@@ -13,7 +13,8 @@ static bool may_have_lost_readers(const Finding *finding) {
 }
 
 static void mark_hiding(const Report *report, Hiding *hidings, size_t index, BadValue value) {
-    if (!hidings[index].may_hide && report->operators.items[index].method == METHOD_INFERRED) {
+    if (!hidings[index].may_hide &&
+        method_sees_only_changes(report->operators.items[index].method)) {
         hidings[index] = (Hiding){true, value};
     }
 }

@@ -152,7 +152,7 @@ static void fill_operator(Operator *op, size_t size) {
     op->graph_node = random_below(3);
     op->pid = (int)random_below(100000);
     op->rank = random_rank();
-    op->method = random_below(METHOD_INFERRED + 1);
+    op->method = random_below(METHOD_COUNT);
     op->calls = random_count();
     op->checked_calls = random_below(2) ? op->calls : random_below(op->calls + 1);
     op->excluded_calls = random_below(op->calls - op->checked_calls + 1);
