@@ -9,7 +9,7 @@
 static atomic_bool is_attached;
 static _Atomic uint64_t unreported[STEPS_HEADER + 1];
 
-static void report_marks(StepSource marker) {
+static void report_marks(StepBasis marker) {
     for (uint64_t count = atomic_exchange(&unreported[marker], 0); count > 0; count--) {
         recorder_mark_step(marker);
     }
@@ -26,7 +26,7 @@ void step_marks_attach(void) {
     report_marks(STEPS_HEADER);
 }
 
-void step_marks_add(StepSource marker) {
+void step_marks_add(StepBasis marker) {
     unreported[marker]++;
     if (is_attached) {
         report_marks(marker);

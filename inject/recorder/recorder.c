@@ -11,7 +11,7 @@
 #include "inject/system/lock.h"
 #include "reports/delivery/launcher.h"
 #include "reports/delivery/secrets.h"
-#include "reports/diagnosis/quiet.h"
+#include "reports/diagnosis/tracker.h"
 #include "reports/json/excerpt.h"
 #include "reports/json/write.h"
 
@@ -181,9 +181,9 @@ bool recorder_wants_detail(CallId id) {
     return wants;
 }
 
-void recorder_mark_step(StepSource source) {
+void recorder_mark_step(StepBasis basis) {
     begin_change();
-    tracker_mark_step(&tracker, source);
+    tracker_mark_step(&tracker, basis);
     end_change(true);
 }
 

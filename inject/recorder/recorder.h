@@ -38,7 +38,7 @@ void recorder_cancel_call(CallId id);
 // finding.
 bool recorder_wants_detail(CallId id);
 
-void recorder_mark_step(StepSource source);
+void recorder_mark_step(StepBasis basis);
 uint64_t recorder_step(void);
 bool recorder_steps_are_settled(void);
 

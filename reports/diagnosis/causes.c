@@ -34,8 +34,8 @@ static bool has_met_nan(const CallResult *result) {
     return false;
 }
 
-// Without a probe, a mask accounts for an output's -Inf only if they are whole copies of it. A NaN
-// spoils that count.
+// Without a probe, a mask explains an output's -Inf values only if their number is a multiple of
+// the mask's. An input that holds NaN makes that count meaningless.
 static bool mask_fits(const CallResult *result, uint64_t mask_count) {
     for (size_t i = 0;
          !method_sees_stores(result->method) && mask_count && i < result->output_count; i++) {
@@ -52,19 +52,20 @@ static ValueSet explained_by(ValueSet loaded, ValueSet made) {
     return loaded & HAS_INF ? made : made & HAS_NAN;
 }
 
-// A NaN made from any -Inf that is no overflow is an origin too, in case that -Inf is accepted.
-ValueSet values_explained(const Source *source, const CallResult *result) {
-    const Episode *episode = source->episode;
+// An op that makes NaN from a -Inf is an origin too, unless that -Inf is an overflow. Otherwise a
+// suppression of the -Inf would hide the NaN.
+ValueSet values_explained(const BadRead *read, const CallResult *result) {
+    const Episode *episode = read->episode;
     ValueSet made = values_made(result);
     if (episode->is_mask) {
-        return mask_fits(result, source->count) ? made & HAS_NEG_INF : 0;
+        return mask_fits(result, read->count) ? made & HAS_NEG_INF : 0;
     }
-    bool may_be_meant = source->values == HAS_NEG_INF && episode->finding.value == VALUE_NEG_INF &&
+    bool may_be_meant = read->values == HAS_NEG_INF && episode->finding.value == VALUE_NEG_INF &&
                         episode->finding.cause != CAUSE_RECEIVED && !episode_is_overflow(episode);
-    return may_be_meant ? made & HAS_INF : explained_by(source->values, made);
+    return may_be_meant ? made & HAS_INF : explained_by(read->values, made);
 }
 
-Blame blame_for_choice(const CallResult *result) {
+Blame blame_for_chosen_values(const CallResult *result) {
     Blame blame = {.origin.cause = CAUSE_DELIBERATE};
     for (size_t i = 0; i < result->output_count; i++) {
         ValueSet chosen = values_chosen(&result->outputs[i]);
@@ -86,7 +87,8 @@ static Extent bad_part_of(const Memory *memory, const CallResult *result, size_t
                               &input->operand);
 }
 
-// True if values that no checked op stored there account for the blamed one.
+// Returns true, and fills in the blame, if the op loaded values from `extent` that no checked op
+// stored and that explain the blamed one.
 static bool blame_on_load(Blame *blame, const Memory *memory, const CallResult *result,
                           Extent extent, ValueSet loaded, uint64_t count) {
     BadValue value = blame->origin.value;
@@ -124,7 +126,7 @@ static double most_terms(const CallResult *result) {
     return k > 0 ? k : fmax(side, USUAL_TERMS);
 }
 
-// By what it left finite, or by what its seen inputs and its factors could add up to.
+// Judges by the finite values in the output, and by how large a sum the inputs and factors allow.
 static bool may_have_overflowed(const CallResult *result, const OutputResult *output) {
     double product = 1;
     bool has_seen_input = false;
@@ -162,15 +164,15 @@ static bool blame_on_old_output(Blame *blame, const Memory *memory, const CallRe
            blame_on_load(blame, memory, result, first, values_written(output), 0);
 }
 
-// An inferred input may run on over memory that its kernel never reads. So it does, if the operator
-// has run clean while the same garbage lay there.
+// An inferred input may run on over memory that its kernel never reads. That must be so if the
+// operator has run clean while the same uninitialized values lay there.
 static bool was_passed_over(const Blame *blame, const CallResult *result, uint64_t clean_at) {
     return method_guesses_extents(result->method) && blame->origin.cause == CAUSE_UNINITIALIZED &&
            blame->provenance.since < clean_at;
 }
 
 static bool blame_on_inputs(Blame *blame, const Memory *memory, const CallResult *result,
-                            uint32_t orphans, uint64_t clean_at) {
+                            uint32_t unexplained_inputs, uint64_t clean_at) {
     if (result->only_looks) {
         return blame_on_load(blame, memory, result, blame->output->bad_extent,
                              values_written(blame->output), 0);
@@ -178,7 +180,7 @@ static bool blame_on_inputs(Blame *blame, const Memory *memory, const CallResult
     for (size_t i = 0; i < result->input_count; i++) {
         const InputResult *input = &result->inputs[i];
         Blame loaded = *blame;
-        if ((orphans >> i % 32 & 1) && input->state == INPUT_BAD &&
+        if ((unexplained_inputs >> i % 32 & 1) && input->state == INPUT_BAD &&
             blame_on_load(&loaded, memory, result, bad_part_of(memory, result, i),
                           input->values ? input->values : HAS_ANY, input->detail.range.nonfinite) &&
             !was_passed_over(&loaded, result, clean_at)) {
@@ -204,20 +206,20 @@ static void blame_on_arithmetic(Blame *blame, const CallResult *result, bool rea
     }
 }
 
-static bool has_read_inf(const Sources *sources) {
-    for (size_t i = 0; i < sources->count; i++) {
-        if (sources->items[i].values & HAS_INF) {
+static bool has_read_inf(const BadReads *reads) {
+    for (size_t i = 0; i < reads->count; i++) {
+        if (reads->items[i].values & HAS_INF) {
             return true;
         }
     }
-    return sources->orphans != 0;
+    return reads->unexplained_inputs != 0;
 }
 
-Blame blame_for_making(const Memory *memory, const CallResult *result, const Sources *sources,
-                       uint64_t clean_at) {
+Blame blame_for_made_values(const Memory *memory, const CallResult *result, const BadReads *reads,
+                            uint64_t clean_at) {
     ValueSet explained = 0;
-    for (size_t i = 0; i < sources->count; i++) {
-        explained |= values_explained(&sources->items[i], result);
+    for (size_t i = 0; i < reads->count; i++) {
+        explained |= values_explained(&reads->items[i], result);
     }
     Blame blame = {0};
     for (size_t i = 0; i < result->output_count; i++) {
@@ -232,8 +234,9 @@ Blame blame_for_making(const Memory *memory, const CallResult *result, const Sou
         return blame;
     }
     bool is_surely_own = blame.output->derivation.own >> blame.origin.value & 1;
-    if (is_surely_own || !blame_on_inputs(&blame, memory, result, sources->orphans, clean_at)) {
-        blame_on_arithmetic(&blame, result, has_read_inf(sources));
+    if (is_surely_own ||
+        !blame_on_inputs(&blame, memory, result, reads->unexplained_inputs, clean_at)) {
+        blame_on_arithmetic(&blame, result, has_read_inf(reads));
     }
     return blame;
 }

@@ -2,8 +2,8 @@
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_CAUSES_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_CAUSES_H
 
+#include "reports/diagnosis/bad_reads.h"
 #include "reports/diagnosis/episodes.h"
-#include "reports/diagnosis/sources.h"
 
 // An origin, and where its evidence lies.
 typedef struct {
@@ -13,22 +13,24 @@ typedef struct {
     Extent loaded_from;
 } Blame;
 
-// NaN before +Inf before -Inf. The set must not be empty.
+// NaN is worse than +Inf, which is worse than -Inf. The set must not be empty.
 static inline BadValue worst_value(ValueSet values) {
     return (BadValue)__builtin_ctz(values);
 }
 
-// Those that it wrote there on purpose, and the rest of all its outputs'.
+// An op *chooses* the bad values that it stores on purpose, such as a mask, and *makes* the rest.
 ValueSet values_chosen(const OutputResult *output);
 ValueSet values_made(const CallResult *result);
 
-// Those of the values that it made which this source accounts for.
-ValueSet values_explained(const Source *source, const CallResult *result);
+// Which of the values that the op made can be explained by this read.
+ValueSet values_explained(const BadRead *read, const CallResult *result);
 
-Blame blame_for_choice(const CallResult *result);
+// Finds the worst value that the op stored on purpose.
+Blame blame_for_chosen_values(const CallResult *result);
 
-// `clean_at` is the sequence of the operator's latest call that wrote only finite values.
-Blame blame_for_making(const Memory *memory, const CallResult *result, const Sources *sources,
-                       uint64_t clean_at);
+// Finds the worst value that the op made and that no read explains. `clean_at` is the sequence of
+// the operator's latest call that wrote only finite values.
+Blame blame_for_made_values(const Memory *memory, const CallResult *result, const BadReads *reads,
+                            uint64_t clean_at);
 
 #endif

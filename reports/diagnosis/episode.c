@@ -8,10 +8,10 @@ uint64_t episode_round(const Episode *episode, Round when) {
 
 bool episode_is_overflow(const Episode *episode) {
     return episode->finding.is_overflow ||
-           (episode->may_be_overflow && episode->culprit->has_neared_limit);
+           (episode->may_be_overflow && episode->producer->has_neared_limit);
 }
 
-// Of a value from another rank, only that rank can tell how it began.
+// A received value may be an overflow: only the rank that sent it can tell.
 bool episode_may_recover(const Episode *episode) {
     return (episode_is_overflow(episode) || episode->finding.cause == CAUSE_RECEIVED) &&
            !episode->finding.persists && !episode->recurs;
@@ -29,7 +29,7 @@ static bool is_contained(const Episode *episode) {
     }
 }
 
-bool episode_is_doomed(const Episode *episode) {
+bool episode_is_sure_error(const Episode *episode) {
     bool awaits_magnitudes =
         episode->may_be_overflow && !episode->finding.persists && !episode->recurs;
     return !is_contained(episode) && !episode_may_recover(episode) && !awaits_magnitudes;
@@ -37,22 +37,22 @@ bool episode_is_doomed(const Episode *episode) {
 
 // No later round closes the run's last one. It counts as whole if the origin's operator ran in it.
 static bool last_round_ran_clean(const Episode *episode, Progress progress, uint64_t now) {
-    const Culprit *culprit = episode->culprit;
-    return progress.is_finished && episode_round(episode, culprit->latest) == now &&
+    const Producer *producer = episode->producer;
+    return progress.is_finished && episode_round(episode, producer->latest) == now &&
            episode_round(episode, episode->written) < now &&
-           episode_round(episode, culprit->latest_origin) < now &&
+           episode_round(episode, producer->latest_origin) < now &&
            !(episode->finding.step && progress.step_has_overflow);
 }
 
 static bool has_recovered(const Episode *episode, Progress progress) {
     const Finding *finding = &episode->finding;
-    uint64_t now = episode_round(episode, (Round){progress.step, episode->culprit->latest.call});
+    uint64_t now = episode_round(episode, (Round){progress.step, episode->producer->latest.call});
     if (episode->clean_round || last_round_ran_clean(episode, progress, now)) {
         return true;
     }
     // While the program runs, the round after it may be only half done.
     uint64_t began = episode_round(episode, (Round){finding->last_step, finding->last_call});
-    return episode->culprit->has_recovered && began + !progress.is_finished >= now;
+    return episode->producer->has_recovered && began + !progress.is_finished >= now;
 }
 
 Fate episode_fate(const Episode *episode, Progress progress) {
@@ -76,8 +76,8 @@ Fate episode_fate(const Episode *episode, Progress progress) {
 
 // Streams finish in any order, so a reader may turn up in the very round that seemed clean.
 void episode_note_read(Episode *episode, uint64_t step, bool has_settled_steps) {
-    const Culprit *culprit = episode->culprit;
-    Round now = {step, culprit->latest.call}, origin = culprit->latest_origin;
+    const Producer *producer = episode->producer;
+    Round now = {step, producer->latest.call}, origin = producer->latest_origin;
     uint64_t round = episode_round(episode, now);
     bool outlasts_origin =
         round >= episode_round(episode, origin) + 2 ||
@@ -100,7 +100,7 @@ void episode_note_effect(Episode *episode, const PathStep *reader, bool is_copy)
     episode->was_used |= !is_copy;
     episode->was_worsened |= reader->value != VALUE_NEG_INF;
     episode->written =
-        (Round){MAX(episode->written.step, reader->step), episode->culprit->latest.call};
+        (Round){MAX(episode->written.step, reader->step), episode->producer->latest.call};
     if (episode->clean_round == episode_round(episode, episode->written)) {
         episode->clean_round = 0;
     }

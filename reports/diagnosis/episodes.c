@@ -7,47 +7,48 @@
 
 enum {
     EPISODES_PER_STEP = 4, // of one operator; later calls join the last
-    DETAILED_CALLS = 64,   // in which to meet another origin after a finding
-    PROMPT_NEWS = 32,      // of masks, before they are told in batches
+    DETAILED_CALLS = 64,   // calls after a finding that are looked at closely
+    PROMPT_NEWS = 32,      // pieces of news about masks that count at once
     ANNOUNCED_PERSISTING = 1 << FATE_COUNT,
     ANNOUNCED_CERTAIN = 2 << FATE_COUNT
 };
 
-Culprit *episodes_culprit(const Episodes *episodes, size_t operator_index, unsigned kind) {
-    size_t index = CULPRIT_KINDS * operator_index + kind;
-    return index < episodes->culprits.count ? episodes->culprits.items[index] : NULL;
+Producer *episodes_producer(const Episodes *episodes, size_t operator_index, unsigned kind) {
+    size_t index = PRODUCER_KINDS * operator_index + kind;
+    return index < episodes->producers.count ? episodes->producers.items[index] : NULL;
 }
 
-static Culprit *find_or_add_culprit(Episodes *episodes, size_t operator_index, Cause cause) {
+static Producer *find_or_add_producer(Episodes *episodes, size_t operator_index, Cause cause) {
     bool is_given = cause == CAUSE_DELIBERATE || cause == CAUSE_UPLOADED;
-    size_t index = CULPRIT_KINDS * operator_index + (is_given ? CULPRIT_GIVEN : CULPRIT_MADE);
-    while (episodes->culprits.count <= index) {
-        if (!LIST_APPEND(&episodes->culprits)) {
+    size_t index = PRODUCER_KINDS * operator_index + (is_given ? PRODUCER_GIVEN : PRODUCER_MADE);
+    while (episodes->producers.count <= index) {
+        if (!LIST_APPEND(&episodes->producers)) {
             return NULL;
         }
     }
-    Culprit **place = &episodes->culprits.items[index];
-    return *place ? *place : (*place = calloc(1, sizeof(Culprit)));
+    Producer **place = &episodes->producers.items[index];
+    return *place ? *place : (*place = calloc(1, sizeof(Producer)));
 }
 
 static Progress progress_of(const Episodes *episodes, bool is_finished) {
     return (Progress){episodes->step, episodes->step_has_overflow, is_finished};
 }
 
-// An overflow's persistence and recurrence are counted in steps, and are as sure as those.
+// An overflow's persistence and recurrence are counted in steps, so they are certain only once the
+// steps are.
 static bool is_certain(const Episodes *episodes, const Episode *episode) {
     bool rests_on_steps = episode->finding.is_overflow || episode->may_be_overflow ||
                           episode->finding.cause == CAUSE_RECEIVED;
-    return episode_is_doomed(episode) && (episodes->has_settled_steps || !rests_on_steps);
+    return episode_is_sure_error(episode) && (episodes->has_settled_steps || !rests_on_steps);
 }
 
 static bool may_be_accepted(const Episodes *episodes, const Episode *episode) {
     return episodes->may_be_accepted && episodes->may_be_accepted(&episode->finding);
 }
 
-// Each discovery has all findings saved, and a program may write masks at thousands of call sites.
-// To keep that linear, later news of masks counts only when its amount has doubled. Without probes
-// a mask looks like an error, so errors of -Inf are counted likewise, but apart.
+// Each discovery causes all findings to be saved, and a program may write masks at thousands of
+// call sites. To keep the cost linear, later news of masks counts only when its amount has doubled.
+// Without probes a mask looks like an error, so errors of -Inf have a second such count.
 static void count_news(Episodes *episodes, const Episode *episode) {
     bool is_contained = episode_fate(episode, progress_of(episodes, false)) == FATE_CONTAINED;
     if (!is_contained && episode->finding.value != VALUE_NEG_INF) {
@@ -61,7 +62,7 @@ static void count_news(Episodes *episodes, const Episode *episode) {
 
 static void announce(Episodes *episodes, Episode *episode) {
     const Finding *finding = &episode->finding;
-    uint8_t *announced = &episode->culprit->announced[finding->value][finding->cause];
+    uint8_t *announced = &episode->producer->announced[finding->value][finding->cause];
     unsigned state = 1U << episode_fate(episode, progress_of(episodes, false)) |
                      (finding->persists ? ANNOUNCED_PERSISTING : 0) |
                      (is_certain(episodes, episode) ? ANNOUNCED_CERTAIN : 0);
@@ -78,23 +79,23 @@ static void announce(Episodes *episodes, Episode *episode) {
     }
 }
 
-static void note_clean_round(Episodes *episodes, Culprit *culprit, Round round) {
-    for (Episode *episode = culprit->episodes; episode; episode = episode->older) {
+static void note_clean_round(Episodes *episodes, Producer *producer, Round round) {
+    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
         uint64_t clean = episode_round(episode, round);
         if (!episode->clean_round && episode_round(episode, episode->written) < clean) {
             episode->clean_round = clean;
         }
         if (episode->clean_round && episode_may_recover(episode)) {
-            culprit->has_recovered = true;
+            producer->has_recovered = true;
             announce(episodes, episode);
         }
     }
 }
 
 static void end_step(Episodes *episodes, uint64_t next) {
-    for (size_t i = 0; !episodes->step_has_overflow && i < episodes->culprits.count; i++) {
-        if (episodes->culprits.items[i]) {
-            note_clean_round(episodes, episodes->culprits.items[i], (Round){episodes->step, 0});
+    for (size_t i = 0; !episodes->step_has_overflow && i < episodes->producers.count; i++) {
+        if (episodes->producers.items[i]) {
+            note_clean_round(episodes, episodes->producers.items[i], (Round){episodes->step, 0});
         }
     }
     episodes->last_clean_step = episodes->step_is_bad ? episodes->last_clean_step : episodes->step;
@@ -102,10 +103,10 @@ static void end_step(Episodes *episodes, uint64_t next) {
     episodes->step_has_overflow = episodes->step_is_bad = false;
 }
 
-static void mark_recurring(Episodes *episodes, Culprit *culprit, uint64_t since) {
-    for (Episode *episode = culprit->episodes; episode; episode = episode->older) {
+static void mark_recurring(Episodes *episodes, Producer *producer, uint64_t since) {
+    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
         const Finding *finding = &episode->finding;
-        if (!episode->recurs && !finding->step == !culprit->latest_origin.step &&
+        if (!episode->recurs && !finding->step == !producer->latest_origin.step &&
             episode_round(episode, (Round){finding->step, finding->call}) >= since) {
             episode->recurs = true;
             announce(episodes, episode);
@@ -113,29 +114,29 @@ static void mark_recurring(Episodes *episodes, Culprit *culprit, uint64_t since)
     }
 }
 
-static void count_origin_round(Episodes *episodes, Culprit *culprit, Round when) {
+static void count_origin_round(Episodes *episodes, Producer *producer, Round when) {
     uint64_t round = when.step ? when.step : when.call;
-    uint64_t *count = &culprit->origin_round_count, *ring = culprit->origin_rounds;
-    if (!when.step != !culprit->latest_origin.step) {
-        *count = 0; // by another clock
+    uint64_t *count = &producer->origin_round_count, *ring = producer->origin_rounds;
+    if (!when.step != !producer->latest_origin.step) {
+        *count = 0; // the rounds changed from calls to steps, or back
     }
     if (*count == 0 || round > ring[(*count - 1) % RECURRENCE_ROUNDS]) {
         ring[(*count)++ % RECURRENCE_ROUNDS] = round;
-        culprit->latest_origin = when;
+        producer->latest_origin = when;
     }
     uint64_t oldest = ring[*count % RECURRENCE_ROUNDS];
     if (*count >= RECURRENCE_ROUNDS && round < oldest + RECURRENCE_WINDOW) {
-        mark_recurring(episodes, culprit, oldest);
+        mark_recurring(episodes, producer, oldest);
     }
 }
 
 // Of calls that were merged on the device, the bad ones are taken to be evenly spaced.
-static void count_origin_rounds(Episodes *episodes, Culprit *culprit, Round first, Round last,
+static void count_origin_rounds(Episodes *episodes, Producer *producer, Round first, Round last,
                                 uint64_t bad_calls) {
     uint64_t gaps = MIN(bad_calls, RECURRENCE_WINDOW) - 1;
-    count_origin_round(episodes, culprit, first);
+    count_origin_round(episodes, producer, first);
     for (uint64_t i = 1; i <= gaps; i++) {
-        count_origin_round(episodes, culprit,
+        count_origin_round(episodes, producer,
                            (Round){first.step + (last.step - first.step) * i / gaps,
                                    first.call + (last.call - first.call) * i / gaps});
     }
@@ -143,7 +144,7 @@ static void count_origin_rounds(Episodes *episodes, Culprit *culprit, Round firs
 
 static bool is_settled(const Episodes *episodes, const LiveValues *live, const Episode *episode) {
     const Finding *finding = &episode->finding;
-    uint64_t now = episode_round(episode, episode->culprit->latest);
+    uint64_t now = episode_round(episode, episode->producer->latest);
     uint64_t began = episode_round(episode, (Round){finding->last_step, finding->last_call});
     bool is_out_of_window = now >= began + RECURRENCE_WINDOW || now < began;
     return (episodes->has_settled_steps || !finding->step) && now != began &&
@@ -168,8 +169,8 @@ static Episode *find_older_alike(const Episodes *episodes, const LiveValues *liv
     return older;
 }
 
-static void merge_settled(Episodes *episodes, LiveValues *live, Culprit *culprit) {
-    for (Episode **link = &culprit->episodes, *episode; (episode = *link);) {
+static void merge_settled(Episodes *episodes, LiveValues *live, Producer *producer) {
+    for (Episode **link = &producer->episodes, *episode; (episode = *link);) {
         Episode *older =
             is_settled(episodes, live, episode) ? find_older_alike(episodes, live, episode) : NULL;
         if (!older) {
@@ -192,26 +193,26 @@ void episodes_note_step(Episodes *episodes, uint64_t step) {
 void episodes_note_call(Episodes *episodes, LiveValues *live, const CallResult *result,
                         uint64_t step) {
     episodes_note_step(episodes, step);
-    for (unsigned kind = 0; kind < CULPRIT_KINDS; kind++) {
-        Culprit *culprit = episodes_culprit(episodes, result->operator_index, kind);
-        if (!culprit) {
+    for (unsigned kind = 0; kind < PRODUCER_KINDS; kind++) {
+        Producer *producer = episodes_producer(episodes, result->operator_index, kind);
+        if (!producer) {
             continue;
         }
-        if (!culprit->latest.step && culprit->latest.call > culprit->latest_origin.call) {
-            note_clean_round(episodes, culprit, (Round){0, culprit->latest.call});
+        if (!producer->latest.step && producer->latest.call > producer->latest_origin.call) {
+            note_clean_round(episodes, producer, (Round){0, producer->latest.call});
         }
-        culprit->latest = (Round){step, MAX(culprit->latest.call, result->call)};
-        if (culprit->has_new_episode) {
-            merge_settled(episodes, live, culprit);
-            culprit->has_new_episode = false;
+        producer->latest = (Round){step, MAX(producer->latest.call, result->call)};
+        if (producer->has_new_episode) {
+            merge_settled(episodes, live, producer);
+            producer->has_new_episode = false;
         }
     }
 }
 
-static Episode *find_episode_to_join(const Culprit *culprit, Origin origin, uint64_t step) {
+static Episode *find_episode_to_join(const Producer *producer, Origin origin, uint64_t step) {
     Episode *newest = NULL;
     size_t count = 0;
-    for (Episode *episode = culprit->episodes; episode; episode = episode->older) {
+    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
         const Finding *finding = &episode->finding;
         if (finding->value == origin.value && finding->cause == origin.cause &&
             episode->is_mask == origin.is_mask && finding->is_overflow == origin.is_overflow &&
@@ -223,7 +224,7 @@ static Episode *find_episode_to_join(const Culprit *culprit, Origin origin, uint
     return origin.is_mask || count >= EPISODES_PER_STEP ? newest : NULL;
 }
 
-static Episode *add_episode(const Episodes *episodes, Culprit *culprit, Origin origin,
+static Episode *add_episode(const Episodes *episodes, Producer *producer, Origin origin,
                             const CallResult *result, uint64_t step) {
     Episode *episode = malloc(sizeof *episode);
     if (!episode) {
@@ -239,34 +240,34 @@ static Episode *add_episode(const Episodes *episodes, Culprit *culprit, Origin o
                                      .value = origin.value,
                                      .cause = origin.cause,
                                      .is_overflow = origin.is_overflow},
-                         .culprit = culprit,
-                         .older = culprit->episodes,
+                         .producer = producer,
+                         .older = producer->episodes,
                          .serial = result->moment.serial,
                          .is_mask = origin.is_mask,
                          .may_be_overflow = origin.may_be_overflow};
-    if (!culprit->announced[origin.value][origin.cause] && !origin.is_mask &&
+    if (!producer->announced[origin.value][origin.cause] && !origin.is_mask &&
         origin.cause != CAUSE_DELIBERATE) {
-        culprit->detailed_calls_left = DETAILED_CALLS;
+        producer->detailed_calls_left = DETAILED_CALLS;
     }
-    culprit->has_new_episode = true;
-    return culprit->episodes = episode;
+    producer->has_new_episode = true;
+    return producer->episodes = episode;
 }
 
-static void spoil_step(Episodes *episodes, const Episode *episode, bool is_origin) {
+static void mark_step_bad(Episodes *episodes, const Episode *episode, bool is_origin) {
     episodes->step_is_bad |= episode_fate(episode, progress_of(episodes, false)) != FATE_CONTAINED;
     episodes->step_has_overflow |= is_origin && episode_is_overflow(episode);
 }
 
 Episode *episodes_note_origin(Episodes *episodes, Origin origin, const CallResult *result,
                               uint64_t step, uint64_t last_step) {
-    Culprit *culprit = find_or_add_culprit(episodes, result->operator_index, origin.cause);
-    if (!culprit) {
+    Producer *producer = find_or_add_producer(episodes, result->operator_index, origin.cause);
+    if (!producer) {
         return NULL;
     }
-    culprit->latest = (Round){step, MAX(culprit->latest.call, result->call)};
-    Episode *episode = find_episode_to_join(culprit, origin, step);
+    producer->latest = (Round){step, MAX(producer->latest.call, result->call)};
+    Episode *episode = find_episode_to_join(producer, origin, step);
     if (!episode) {
-        episode = add_episode(episodes, culprit, origin, result, step);
+        episode = add_episode(episodes, producer, origin, result, step);
     }
     if (!episode) {
         return NULL;
@@ -276,7 +277,7 @@ Episode *episodes_note_origin(Episodes *episodes, Origin origin, const CallResul
     episode->written =
         (Round){step ? MAX(step, last_step) : 0, MAX(result->call, result->last_bad_call)};
     if (!origin.is_mask) {
-        count_origin_rounds(episodes, culprit, (Round){step, result->call}, episode->written,
+        count_origin_rounds(episodes, producer, (Round){step, result->call}, episode->written,
                             count);
     }
     fold_repeat(&episode->finding,
@@ -285,17 +286,17 @@ Episode *episodes_note_origin(Episodes *episodes, Origin origin, const CallResul
                            .last_step = episode->written.step,
                            .count = count,
                            .step_count = step ? MIN(count, episode->written.step - step + 1) : 0});
-    spoil_step(episodes, episode, true);
+    mark_step_bad(episodes, episode, true);
     announce(episodes, episode);
     return episode;
 }
 
 void episodes_note_possible_repeat(Episodes *episodes, Episode *episode) {
     if (!episode->is_mask) {
-        episode->written = episode->culprit->latest;
+        episode->written = episode->producer->latest;
         episode->clean_round = 0;
-        count_origin_round(episodes, episode->culprit, episode->written);
-        spoil_step(episodes, episode, true);
+        count_origin_round(episodes, episode->producer, episode->written);
+        mark_step_bad(episodes, episode, true);
     }
 }
 
@@ -309,7 +310,8 @@ static bool is_on_path(const Finding *finding, const PathStep *reader) {
     return false;
 }
 
-// A full path still makes room for the damage: the host's read, or the one that shows it lasting.
+// A path keeps its last places for the readers that show damage: a read by the host, or the read
+// that shows that the value persists.
 static bool extend_path(Episodes *episodes, Episode *episode, const PathStep *reader,
                         bool is_damage) {
     Finding *finding = &episode->finding;
@@ -339,7 +341,7 @@ bool episodes_note_reader(Episodes *episodes, Episode *episode, uint64_t step,
         kept = extend_path(episodes, episode, reader, is_damage);
     }
     if (reader && reader->effect == EFFECT_PASSED_ON) {
-        spoil_step(episodes, episode, false);
+        mark_step_bad(episodes, episode, false);
     }
     announce(episodes, episode);
     return kept;
@@ -359,7 +361,7 @@ static void renumber_episode(Episode *episode, uint64_t step) {
     }
     if (step) {
         episode->clean_round = 0;
-        episode->recurs = finding->persists = episode->culprit->has_recovered = false;
+        episode->recurs = finding->persists = episode->producer->has_recovered = false;
     }
 }
 
@@ -367,19 +369,19 @@ void episodes_renumber(Episodes *episodes, uint64_t first_serial, bool has_begun
     episodes->step = has_begun;
     episodes->last_clean_step = 0;
     episodes->step_has_overflow = episodes->step_is_bad = false;
-    for (size_t i = 0; i < episodes->culprits.count; i++) {
-        Culprit *culprit = episodes->culprits.items[i];
-        if (!culprit || !culprit->episodes) {
+    for (size_t i = 0; i < episodes->producers.count; i++) {
+        Producer *producer = episodes->producers.items[i];
+        if (!producer || !producer->episodes) {
             continue;
         }
-        uint64_t step = culprit->episodes->serial >= first_serial;
-        culprit->latest.step = culprit->latest_origin.step = step;
-        culprit->origin_rounds[0] = culprit->origin_round_count = step;
+        uint64_t step = producer->episodes->serial >= first_serial;
+        producer->latest.step = producer->latest_origin.step = step;
+        producer->origin_rounds[0] = producer->origin_round_count = step;
         episodes->step |= step;
-        for (Episode *episode = culprit->episodes; episode; episode = episode->older) {
+        for (Episode *episode = producer->episodes; episode; episode = episode->older) {
             renumber_episode(episode, episode->serial >= first_serial);
             if (episode->finding.step) {
-                spoil_step(episodes, episode, true);
+                mark_step_bad(episodes, episode, true);
             }
         }
     }
@@ -388,9 +390,9 @@ void episodes_renumber(Episodes *episodes, uint64_t first_serial, bool has_begun
 bool episodes_conclude(const Episodes *episodes, Report *report) {
     Progress progress = progress_of(episodes, report->process.finished);
     Folding folding = {0};
-    for (size_t i = 0; i < episodes->culprits.count; i++) {
-        const Culprit *culprit = episodes->culprits.items[i];
-        for (const Episode *episode = culprit ? culprit->episodes : NULL; episode;
+    for (size_t i = 0; i < episodes->producers.count; i++) {
+        const Producer *producer = episodes->producers.items[i];
+        for (const Episode *episode = producer ? producer->episodes : NULL; episode;
              episode = episode->older) {
             Finding judged = episode->finding;
             judged.fate = episode_fate(episode, progress);
@@ -406,15 +408,15 @@ bool episodes_conclude(const Episodes *episodes, Report *report) {
 }
 
 void episodes_free(Episodes *episodes) {
-    for (size_t i = 0; i < episodes->culprits.count; i++) {
-        Culprit *culprit = episodes->culprits.items[i];
-        for (Episode *episode = culprit ? culprit->episodes : NULL, *older; episode;
+    for (size_t i = 0; i < episodes->producers.count; i++) {
+        Producer *producer = episodes->producers.items[i];
+        for (Episode *episode = producer ? producer->episodes : NULL, *older; episode;
              episode = older) {
             older = episode->older;
             free_episode(episode);
         }
-        free(culprit);
+        free(producer);
     }
-    free(episodes->culprits.items);
+    free(episodes->producers.items);
     finding_free(&episodes->provisional);
 }

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "reports/diagnosis/pattern.h"
-
 enum {
     CANDIDATE_LIMIT = 8
 };
@@ -21,37 +19,37 @@ static Input *add_input(Finding *finding, const Operand *operand) {
     return input;
 }
 
-static bool describe_writer(Writer *writer, const Scene *scene, size_t index) {
-    const CallResult *result = scene->result;
+static bool describe_writer(Writer *writer, const CallContext *context, size_t index) {
+    const CallResult *result = context->result;
     const InputResult *input = &result->inputs[index];
-    Footprint footprint = footprint_of_input(&scene->memory->footprints, result, index);
+    Footprint footprint = footprint_of_input(&context->memory->footprints, result, index);
     Extent extent =
         footprint_or_start(footprint.is_exact ? footprint : (Footprint){0}, &input->operand);
-    const Write *write = writers_find(&scene->memory->writers, extent, result->sequence);
+    const Write *write = writers_find(&context->memory->writers, extent, result->sequence);
     if (!write || extent.begin == 0) {
         return true;
     }
     writer->op = (OpCall){write->call.operator_index, write->call.call,
-                          write->call.call ? steps_of(scene->clock, write->call.moment) : 0};
-    return call_site_copy(&writer->site, memory_site(scene->memory, write->site));
+                          write->call.call ? steps_of(context->clock, write->call.moment) : 0};
+    return call_site_copy(&writer->site, memory_site(context->memory, write->site));
 }
 
-// An inferred kernel may only write through a pointer that is not const.
+// An inferred kernel may use a pointer that is not const for writing alone.
 static bool is_only_an_output(const CallResult *result, const InputResult *input) {
     return method_guesses_extents(result->method) && !input->operand.is_read &&
            input->state != INPUT_BAD && !input->detail.range.call;
 }
 
-static bool describe_inputs(Finding *finding, const Scene *scene) {
-    for (size_t i = 0; i < scene->result->input_count; i++) {
-        const InputResult *seen = &scene->result->inputs[i];
-        if (is_only_an_output(scene->result, seen)) {
+static bool describe_inputs(Finding *finding, const CallContext *context) {
+    for (size_t i = 0; i < context->result->input_count; i++) {
+        const InputResult *seen = &context->result->inputs[i];
+        if (is_only_an_output(context->result, seen)) {
             continue;
         }
         Input *input = add_input(finding, &seen->operand);
-        if (!input || !describe_writer(&input->writer, scene, i) ||
+        if (!input || !describe_writer(&input->writer, context, i) ||
             !string_copy(&input->tensor,
-                         extent_tree_find(&scene->memory->names, seen->operand.extent.begin))) {
+                         extent_tree_find(&context->memory->names, seen->operand.extent.begin))) {
             return false;
         }
         input->state = seen->state;
@@ -89,10 +87,10 @@ static bool add_candidate(Strings *candidates, const char *name) {
     return candidates->count == CANDIDATE_LIMIT || strings_add(candidates, name);
 }
 
-static bool list_candidates(Strings *candidates, const Scene *scene, const Blame *blame) {
-    const Writers *writers = &scene->memory->writers;
+static bool list_candidates(Strings *candidates, const CallContext *context, const Blame *blame) {
+    const Writers *writers = &context->memory->writers;
     const Provenance *provenance = &blame->provenance;
-    const char *opaque = memory_site(scene->memory, provenance->opaque_site)->call;
+    const char *opaque = memory_site(context->memory, provenance->opaque_site)->call;
     bool kept = (!opaque || add_candidate(candidates, opaque)) &&
                 (!provenance->is_upload || add_candidate(candidates, "a copy from the host")) &&
                 (!provenance->host_writes ||
@@ -101,16 +99,61 @@ static bool list_candidates(Strings *candidates, const Scene *scene, const Blame
                  add_candidate(candidates, "a write that firstnan lost track of"));
     for (size_t i = 0; kept && i < writers->unchecked.count; i++) {
         kept = !writers_suspect(writers, i, blame->loaded_from, provenance->since) ||
-               add_candidate(candidates, scene->report->operators.items[i].name);
+               add_candidate(candidates, context->report->operators.items[i].name);
     }
     return kept && (candidates->count > 0 ||
                     add_candidate(candidates, "memory whose allocation firstnan did not see"));
 }
 
-static bool describe_output(Finding *finding, const Scene *scene, const OutputResult *output) {
-    const CallResult *result = scene->result;
+static bool is_an_argument(const CallResult *result, uint64_t length) {
+    for (size_t i = 0; i < result->argument_count; i++) {
+        if (result->arguments[i].is_integer && result->arguments[i].number == (double)length) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A kernel's row is an aligned stretch whose length is among its arguments, or else divides the
+// output without ending it.
+static Pattern pattern_of_stretch(const BadOutput *output, uint64_t length, uint64_t row_length,
+                                  const CallResult *result) {
+    bool is_tail = output->last_index + 1 == output->elements;
+    bool divides = output->elements > 0 && output->elements % length == 0 && !is_tail;
+    bool has_row_length =
+        row_length ? length == row_length : is_an_argument(result, length) || divides;
+    if (has_row_length && output->first_index % length == 0) {
+        return PATTERN_ROW;
+    }
+    return is_tail ? PATTERN_TAIL : PATTERN_RUN;
+}
+
+void pattern_find(BadOutput *output, uint64_t row_length, const CallResult *result) {
+    uint64_t count = output->nan + output->pos_inf + output->neg_inf;
+    uint64_t span = output->last_index - output->first_index + 1;
+    if (output->first_index == UNKNOWN_INDEX || output->last_index == UNKNOWN_INDEX ||
+        output->last_index < output->first_index) {
+        output->pattern = count == 1 ? PATTERN_ONE : PATTERN_UNKNOWN;
+    } else if (span == 1) {
+        output->pattern = PATTERN_ONE;
+    } else if (count < span) {
+        output->pattern = PATTERN_SCATTERED;
+    } else if (span == output->elements) {
+        output->pattern = PATTERN_ALL;
+    } else {
+        output->pattern = pattern_of_stretch(output, span, row_length, result);
+    }
+    if (output->pattern == PATTERN_ROW) {
+        output->row_length = span;
+        output->row = output->first_index / span;
+    }
+}
+
+static bool describe_output(Finding *finding, const CallContext *context,
+                            const OutputResult *output) {
+    const CallResult *result = context->result;
     Footprint footprint =
-        footprint_of_output(&scene->memory->footprints, result, output - result->outputs);
+        footprint_of_output(&context->memory->footprints, result, output - result->outputs);
     finding->dtype = output->operand.dtype;
     finding->ambiguous = output->ambiguous;
     finding->source.line = output->source.line;
@@ -125,15 +168,16 @@ static bool describe_output(Finding *finding, const Scene *scene, const OutputRe
     return string_copy(&finding->output.name,
                        output->bad_name ? output->bad_name : output->operand.name) &&
            string_copy(&finding->output.tensor,
-                       extent_tree_find(&scene->memory->names, output->bad_extent.begin)) &&
+                       extent_tree_find(&context->memory->names, output->bad_extent.begin)) &&
            string_copy(&finding->source.file, output->source.file);
 }
 
-bool evidence_gather(Finding *finding, const Scene *scene, const Blame *blame) {
-    return describe_output(finding, scene, blame->output) && describe_inputs(finding, scene) &&
-           describe_arguments(finding, scene->result) &&
-           call_site_copy(&finding->site, memory_site(scene->memory, blame->provenance.site)) &&
-           (finding->cause != CAUSE_UNKNOWN || list_candidates(&finding->candidates, scene, blame));
+bool evidence_gather(Finding *finding, const CallContext *context, const Blame *blame) {
+    return describe_output(finding, context, blame->output) && describe_inputs(finding, context) &&
+           describe_arguments(finding, context->result) &&
+           call_site_copy(&finding->site, memory_site(context->memory, blame->provenance.site)) &&
+           (finding->cause != CAUSE_UNKNOWN ||
+            list_candidates(&finding->candidates, context, blame));
 }
 
 bool evidence_has_ranges(const CallResult *result) {

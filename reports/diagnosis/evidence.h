@@ -1,24 +1,30 @@
-// Gathers what a finding says about its call. What is false ran out of memory.
+// Gathers what a finding says about its call: the output, the inputs and the arguments.
+// evidence_gather and evidence_take_ranges return false when they run out of memory.
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_EVIDENCE_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_EVIDENCE_H
 
 #include "reports/diagnosis/causes.h"
 #include "reports/diagnosis/steps.h"
 
+// A result, and what the tracker knew when it arrived.
 typedef struct {
     const Report *report;
     const Memory *memory;
     const StepClock *clock;
     const CallResult *result;
-} Scene;
+} CallContext;
 
 // Call it before the op's own writes are noted.
-bool evidence_gather(Finding *finding, const Scene *scene, const Blame *blame);
+bool evidence_gather(Finding *finding, const CallContext *context, const Blame *blame);
 
 // Whether the call was looked at closely enough to give its inputs' ranges.
 bool evidence_has_ranges(const CallResult *result);
 
 // Takes a later call's ranges: all of them, or only those that are still unknown.
 bool evidence_take_ranges(Finding *finding, const CallResult *result, bool replace);
+
+// Works out `pattern` and the row from the count of bad elements and the indices of the first and
+// the last. `row_length` is 0 for a kernel, whose shapes are unknown.
+void pattern_find(BadOutput *output, uint64_t row_length, const CallResult *result);
 
 #endif

@@ -4,20 +4,20 @@
 
 #include "reports/model/report.h"
 
-// Adds a later one's counts to the first.
+// Adds a later finding's counts to those of the first.
 void fold_repeat(Finding *first, const Finding *repeat);
 
-// Zeroed, it is empty. It borrows all that its findings point to.
+// A zeroed one is empty. It borrows all that its findings point to.
 typedef struct {
     LIST(Finding) findings;
     bool failed;
 } Folding;
 
-// Each operator's findings must come together, and best the latest first.
+// Each operator's findings must be added together, preferably the latest first.
 void folding_add(Folding *folding, const Finding *finding);
 
 // Replaces the report's findings by copies, earliest first. When memory runs out it leaves them as
-// they were, and is false.
+// they were, and returns false.
 bool folding_finish(Folding *folding, Report *report);
 
 #endif

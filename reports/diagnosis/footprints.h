@@ -11,20 +11,20 @@ typedef struct {
     bool is_exact; // for this very call
 } Footprint;
 
-// One operator's latest, relative to their pointers.
+// An operator's latest measured footprints, relative to the operands' pointers.
 typedef struct {
     LIST(Footprint) inputs, outputs;
 } OperatorFootprints;
 
 typedef LIST(OperatorFootprints) Footprints; // by operator
 
-// False when memory runs out.
+// Returns false when memory runs out.
 bool footprints_learn(Footprints *footprints, const CallResult *result);
 
 Footprint footprint_of_input(const Footprints *footprints, const CallResult *result, size_t index);
 Footprint footprint_of_output(const Footprints *footprints, const CallResult *result, size_t index);
 
-// The same for one of which the call gave no Detail.
+// The footprint of an output for which the call gave no Detail.
 Footprint footprint_of_unmeasured_output(const Footprints *footprints, Method method,
                                          size_t operator_index, size_t index,
                                          const Operand *operand);

@@ -26,7 +26,7 @@ static double mean(const double *values, size_t count) {
     return sum / (double)count;
 }
 
-// In doublings for each point, or 0 if the growth is not steady.
+// Returns the slope in doublings for each point, or 0 if the growth is not steady.
 static double steady_slope(const double *logs, size_t count, double doublings) {
     if (count < FEWEST_POINTS || logs[count - 1] - logs[0] < doublings) {
         return 0;
@@ -45,7 +45,8 @@ static double steady_slope(const double *logs, size_t count, double doublings) {
     return xy > 0 && xy * xy >= least_fit * xx * yy && lasts ? xy / xx : 0;
 }
 
-// The latest points that have a magnitude. An output that has been bad is past warning.
+// Takes the logarithms of the latest points that have a magnitude. An output that has already held
+// NaN or Inf gets no warning, and so gives none.
 static size_t take_logs(const History *history, double *logs) {
     size_t count = 0;
     for (size_t i = 0; i < history->count; i++) {
@@ -84,7 +85,8 @@ static bool find_growth(const Output *output, Warning *warning) {
     return warning->left <= fmax(NEAR_STEPS, REACH * per_point * (double)points);
 }
 
-// Keeps the most urgent. Among equals the earlier operator leads, since it feeds the later.
+// Keeps the most urgent warnings. Among equals the earlier operator leads, since it feeds the
+// later.
 static bool add_warning(Report *report, Warning warning) {
     if (report->warnings.count < WARNING_LIMIT) {
         if (!LIST_APPEND(&report->warnings)) {

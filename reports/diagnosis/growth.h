@@ -4,7 +4,7 @@
 
 #include "reports/model/report.h"
 
-// Replaces the report's warnings. False when memory runs out.
+// Replaces the report's warnings. Returns false when memory runs out.
 bool growth_warn(Report *report);
 
 #endif

@@ -28,7 +28,7 @@ void live_values_add(LiveValues *live, LiveValue value) {
     live->values[live->count++] = value;
 }
 
-// With no room for both of its ends, a value keeps a hole in its middle.
+// Forgetting the middle of a value splits it in two. If the set is full, the value stays whole.
 void live_values_forget(LiveValues *live, Extent extent, uint64_t sequence) {
     for (size_t i = live->count; i-- > 0;) {
         if (!live_value_is_in(&live->values[i], extent, sequence)) {

@@ -1,6 +1,6 @@
-// Where in memory the NaN and Inf of each origin are now, so that an op that reads them is known
-// for a victim. The set is bounded: a value that is dropped makes its next reader look like one
-// more origin, and never hides one.
+// Where in memory each origin's NaN and Inf are now, so that an op that reads them is known to be a
+// victim. The set is bounded. Dropping a value makes its next reader look like one more origin, and
+// never hides an origin.
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_LIVE_VALUES_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_LIVE_VALUES_H
 
@@ -21,7 +21,7 @@ typedef struct {
     bool is_doubtful;  // probably overwritten, so it counts only for an op seen to load it
     size_t writer;     // the operator that put them here: the origin's, or a victim's
     uint64_t tensor;   // the address at which the operand or copy that holds them starts
-    uint64_t sequence; // of the op or copy that did
+    uint64_t sequence; // of the op or copy that put them here
 } LiveValue;
 
 typedef struct {
@@ -39,7 +39,8 @@ static inline bool live_value_is_in(const LiveValue *value, Extent extent, uint6
 void live_values_add(LiveValues *live, LiveValue value);
 void live_values_forget(LiveValues *live, Extent extent, uint64_t sequence);
 
-// Doubts those that lie within `extent`, or that were written through `tensor` if that is not 0.
+// Marks as doubtful the values that lie within `extent`, or that were written through `tensor` if
+// that is not 0.
 void live_values_doubt(LiveValues *live, Extent extent, uint64_t tensor, uint64_t sequence);
 
 // Carries values along a copy, and forgets those that it replaces.
@@ -48,7 +49,7 @@ void live_values_transfer(LiveValues *live, Transfer transfer, uint64_t sequence
 // Whether any of an episode's values is surely still there.
 bool live_values_hold(const LiveValues *live, const Episode *episode);
 
-// Of those that one operator wrote, or with ANY_WRITER of all.
+// Moves values from one episode to another: those that `writer` wrote, or all with ANY_WRITER.
 void live_values_hand_over(LiveValues *live, size_t writer, const Episode *from, Episode *to);
 
 #endif

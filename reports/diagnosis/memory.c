@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Had it reached a NaN or Inf through a pointer that it also reads, it would have loaded it.
+// Whether the kernel updated this output in place and loaded only finite values. If so, it did not
+// reach any NaN or Inf that lies there.
 static bool updates_only_finite(const CallResult *result, const Operand *output) {
     for (size_t i = 0; i < result->input_count; i++) {
         const InputResult *input = &result->inputs[i];

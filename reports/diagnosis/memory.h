@@ -6,13 +6,13 @@
 #include "reports/diagnosis/live_values.h"
 #include "reports/diagnosis/writers.h"
 
-// Zeroed, it is empty.
+// A zeroed one is empty.
 typedef struct {
     LiveValues live;
     Writers writers;
     Footprints footprints;
     ExtentTree names;     // strings, from firstnan.h
-    LIST(CallSite) sites; // Transfer.site, less one
+    LIST(CallSite) sites; // indexed by Transfer.site - 1
 } Memory;
 
 // Where an output counts as written. An inferred region may run on over other tensors, so only its
@@ -25,11 +25,11 @@ static inline Extent memory_claimed_extent(Method method, const Operand *output,
 // Notes who wrote the op's outputs, and forgets the values that those replaced.
 void memory_overwrite(Memory *memory, const CallResult *result);
 
-// Each is false when memory runs out.
+// These return false when memory runs out.
 bool memory_transfer(Memory *memory, Transfer transfer, uint64_t sequence);
 bool memory_name(Memory *memory, Extent extent, const char *name);
 
-// An empty one for 0.
+// Site 0 gives an empty CallSite.
 const CallSite *memory_site(const Memory *memory, size_t site);
 
 void memory_free(Memory *memory);

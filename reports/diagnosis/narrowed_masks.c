@@ -14,14 +14,15 @@ static bool has_mask_argument(const CallResult *result, FloatFormat dtype) {
     return false;
 }
 
-// People choose a power of ten or the lowest float. Data is hardly ever either, and a loss scale is
-// a power of two.
+// People choose a power of ten or the lowest float for a mask. Data is hardly ever either, and a
+// loss scale is a power of two.
 static bool is_mask_value(double value, FloatFormat dtype) {
     double digits = log10(-value);
     return value < -format_limit(dtype) && (fabs(digits - round(digits)) < 1e-7 || digits > 38);
 }
 
-// Whether the output's -Inf are whole copies of the mask's. A NaN spoils that count.
+// Whether the output's number of -Inf is a multiple of the mask's. A NaN in the output makes that
+// count meaningless.
 static bool fits(const OutputResult *output, uint64_t masked) {
     return masked > 0 && (output->nan || (output->neg_inf + output->older_neg_inf) % masked == 0);
 }
@@ -57,7 +58,7 @@ static bool may_have_overflowed(const CallResult *result, const OutputResult *ou
     return true;
 }
 
-// Without a probe, an argument speaks for a mask whatever else the kernel read.
+// For an inferred kernel, an argument that looks like a mask is enough, whatever else it read.
 void mark_narrowed_masks(const CallResult *result, OutputResult *outputs, NarrowedMask *latest) {
     for (OutputResult *output = outputs; output < outputs + result->output_count; output++) {
         if (!output->neg_inf) {

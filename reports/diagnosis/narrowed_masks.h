@@ -5,13 +5,15 @@
 
 #include "reports/diagnosis/observations.h"
 
-// The latest that an operator was seen to narrow, for its calls that come without ranges.
+// The latest mask that an operator was seen to narrow. It serves for calls that come without
+// ranges.
 typedef struct {
     uint64_t address; // 0 if there was none
     uint64_t masked;  // its elements that are not 0
 } NarrowedMask;
 
-// Marks as chosen the -Inf that the call made so. `outputs` is a copy of the result's.
+// Marks as chosen the -Inf values that the call made by narrowing a mask. `outputs` is a copy of
+// the result's.
 void mark_narrowed_masks(const CallResult *result, OutputResult *outputs, NarrowedMask *latest);
 
 #endif

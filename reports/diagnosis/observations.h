@@ -125,7 +125,7 @@ typedef struct {
     size_t argument_count;
     bool complete;          // these are all the floats that it may have written
     bool has_unseen_inputs; // it may have read floats beyond its inputs
-    bool is_provisional;    // a first word of a bad call, whose whole result is still to come
+    bool is_provisional;    // early notice of a bad call, whose whole result is to come
     bool divides;           // a library call that can make NaN or Inf of small finite values
     bool is_collective;     // what it writes may come from other ranks
     bool only_looks;        // the program asked for a check of its one output, and wrote nothing

@@ -67,7 +67,7 @@ static Cycle measure_cycle(const StepClock *clock, size_t leader) {
 }
 
 bool steps_are_settled(const StepClock *clock) {
-    return clock->source != STEPS_SEQUENCE || clock->step > MOST_LAYERS ||
+    return clock->basis != STEPS_SEQUENCE || clock->step > MOST_LAYERS ||
            2 * clock->loop.reading_steps >= clock->step - 1;
 }
 
@@ -78,7 +78,7 @@ static bool is_much_wider(unsigned names, unsigned inner) {
 
 static void give_up(StepClock *clock) {
     clock->loop.is_unclear = true;
-    clock->source = STEPS_NONE;
+    clock->basis = STEPS_NONE;
     clock->numbered_at = clock->first_serial = clock->serial;
     clock->step = 0;
 }
@@ -98,21 +98,21 @@ static void next_step(StepClock *clock) {
     }
 }
 
-// All that ran since the leader's first call was step 1.
+// Takes the leader's cycle as the step. All that ran since the leader's first call becomes step 1.
 static void adopt(StepClock *clock, size_t leader, unsigned names, bool has_inner_loop) {
     const Visit *visit = &clock->visits.items[leader];
     clock->loop = (Loop){.head = leader,
                          .names = names,
                          .inner_names = has_inner_loop ? visit->names : 0,
                          .step_began = visit->first_serial};
-    clock->source = STEPS_SEQUENCE;
+    clock->basis = STEPS_SEQUENCE;
     clock->numbered_at = clock->serial;
     clock->first_serial = visit->first_serial;
     clock->step = 1;
     next_step(clock);
 }
 
-// A validation pass begins with the kernel that a step does, at another call site.
+// A validation pass begins with the same kernel as a step, but at another call site.
 static bool has_run_head_elsewhere(const StepClock *clock) {
     const Visit *visits = clock->visits.items, *head = &visits[clock->loop.head];
     for (const Visit *visit = &visits[clock->newest - 1]; visit != head;
@@ -124,7 +124,8 @@ static bool has_run_head_elsewhere(const StepClock *clock) {
     return false;
 }
 
-// After layers or micro-batches that the host never looked at, new kernels and a first look.
+// The supposed steps were layers or micro-batches if the cycle has grown much wider, or if new
+// kernels come together with the first read by the host.
 static bool ends_inner_loop(const StepClock *clock, unsigned names) {
     const Loop *loop = &clock->loop;
     return is_much_wider(names, loop->names) ||
@@ -173,7 +174,7 @@ static void follow_loops(StepClock *clock, size_t index) {
 
 // What runs long after the loop's head last did is some other phase of the program.
 static bool has_left_loop(const StepClock *clock) {
-    return clock->source == STEPS_SEQUENCE &&
+    return clock->basis == STEPS_SEQUENCE &&
            clock->serial - clock->loop.step_began >
                OVERLONG_RATIO * clock->loop.longest + OVERLONG_SLACK;
 }
@@ -189,7 +190,7 @@ bool steps_count(StepClock *clock, size_t operator_index, const char *name, Mome
     if (!visit->first_serial) {
         visit->first_serial = clock->serial;
         visit->name_hash = hash_name(name);
-    } else if (clock->source <= STEPS_SEQUENCE) {
+    } else if (clock->basis <= STEPS_SEQUENCE) {
         follow_loops(clock, operator_index);
     }
     visit->last_serial = clock->serial;
@@ -199,14 +200,14 @@ bool steps_count(StepClock *clock, size_t operator_index, const char *name, Mome
 }
 
 // NVTX ranges that nest, with no op between their starts, are one step.
-void steps_mark(StepClock *clock, StepSource source) {
-    if (source > clock->source) {
-        clock->source = source;
+void steps_mark(StepClock *clock, StepBasis basis) {
+    if (basis > clock->basis) {
+        clock->basis = basis;
         clock->numbered_at = clock->first_serial = clock->serial + 1;
         clock->step = 1;
-    } else if (source < clock->source) {
+    } else if (basis < clock->basis) {
         return;
-    } else if (source == STEPS_HEADER || clock->marked_at != clock->serial) {
+    } else if (basis == STEPS_HEADER || clock->marked_at != clock->serial) {
         clock->step++;
     }
     clock->marked_at = clock->serial;
@@ -224,7 +225,7 @@ uint64_t steps_of(const StepClock *clock, Moment moment) {
 }
 
 uint64_t steps_of_earlier_calls(const StepClock *clock, size_t operator_index) {
-    return clock->source == STEPS_SEQUENCE && operator_index < clock->visits.count &&
+    return clock->basis == STEPS_SEQUENCE && operator_index < clock->visits.count &&
            clock->visits.items[operator_index].last_serial >= clock->first_serial;
 }
 

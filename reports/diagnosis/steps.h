@@ -5,7 +5,7 @@
 
 #include "reports/diagnosis/observations.h"
 
-// An operator's place in the sequence. Links are indices plus one.
+// An operator's place in the list of recent calls. Each link is an index plus one, or 0 for none.
 typedef struct {
     uint64_t first_serial, last_serial;
     size_t newer, older; // in order of their latest calls
@@ -24,7 +24,7 @@ typedef struct {
 
 // A zeroed clock is new.
 typedef struct {
-    StepSource source;
+    StepBasis basis;
     uint64_t serial, step;
     uint64_t numbered_at;  // the first serial under the present numbering
     uint64_t first_serial; // of step 1
@@ -35,21 +35,21 @@ typedef struct {
     LIST(Visit) visits; // by operator
 } StepClock;
 
-// False when memory runs out. This and steps_mark may number the steps afresh, which changes
-// `numbered_at`.
+// Returns false when memory runs out. This and steps_mark may number the steps afresh, which
+// changes `numbered_at`.
 bool steps_count(StepClock *clock, size_t operator_index, const char *name, Moment *moment);
-void steps_mark(StepClock *clock, StepSource source);
+void steps_mark(StepClock *clock, StepBasis basis);
 
-// The host has read from the device, as it does once a step and seldom once a layer.
+// Notes that the host has read from the device. It does so once a step, and seldom once a layer.
 void steps_note_host_read(StepClock *clock);
 
-// Under the present numbering, or 0.
+// The moment's step under the present numbering, or 0 if it is in no step.
 uint64_t steps_of(const StepClock *clock, Moment moment);
 
 // Just after the steps were numbered afresh: 1 if the operator ran in the first step, else 0.
 uint64_t steps_of_earlier_calls(const StepClock *clock, size_t operator_index);
 
-// False while what counts as steps may yet turn out to be the layers of one.
+// Returns false while the supposed steps may yet turn out to be the layers of one step.
 bool steps_are_settled(const StepClock *clock);
 
 void steps_free(StepClock *clock);

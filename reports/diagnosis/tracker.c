@@ -6,7 +6,6 @@
 
 #include "reports/diagnosis/evidence.h"
 #include "reports/diagnosis/growth.h"
-#include "reports/diagnosis/provisional.h"
 #include "reports/diagnosis/statistics.h"
 
 static void renumber(Tracker *tracker) {
@@ -17,10 +16,10 @@ static void renumber(Tracker *tracker) {
     }
     for (size_t i = 0; i < report->api_errors.count; i++) {
         uint64_t *step = &report->api_errors.items[i].step;
-        *step = *step > 0 && tracker->clock.source == STEPS_SEQUENCE;
+        *step = *step > 0 && tracker->clock.basis == STEPS_SEQUENCE;
     }
     episodes_renumber(&tracker->episodes, tracker->clock.first_serial,
-                      tracker->clock.source == STEPS_SEQUENCE);
+                      tracker->clock.basis == STEPS_SEQUENCE);
 }
 
 bool tracker_count_call(Tracker *tracker, size_t operator_index, CallId *id) {
@@ -38,33 +37,33 @@ bool tracker_count_call(Tracker *tracker, size_t operator_index, CallId *id) {
     return true;
 }
 
-void tracker_mark_step(Tracker *tracker, StepSource source) {
-    StepSource earlier = tracker->clock.source;
-    steps_mark(&tracker->clock, source);
-    if (earlier != tracker->clock.source) {
+void tracker_mark_step(Tracker *tracker, StepBasis basis) {
+    StepBasis earlier = tracker->clock.basis;
+    steps_mark(&tracker->clock, basis);
+    if (earlier != tracker->clock.basis) {
         renumber(tracker);
     }
 }
 
 bool tracker_wants_detail(Tracker *tracker, CallId id) {
-    for (unsigned kind = 0; kind < CULPRIT_KINDS; kind++) {
-        Culprit *culprit = episodes_culprit(&tracker->episodes, id.operator_index, kind);
-        if (culprit && culprit->detailed_calls_left > 0) {
-            culprit->detailed_calls_left--;
+    for (unsigned kind = 0; kind < PRODUCER_KINDS; kind++) {
+        Producer *producer = episodes_producer(&tracker->episodes, id.operator_index, kind);
+        if (producer && producer->detailed_calls_left > 0) {
+            producer->detailed_calls_left--;
             return true;
         }
     }
-    return id.call == 1 || (id.operator_index < tracker->pasts.count &&
-                            tracker->pasts.items[id.operator_index].mask.address);
+    return id.call == 1 || (id.operator_index < tracker->earlier_calls.count &&
+                            tracker->earlier_calls.items[id.operator_index].mask.address);
 }
 
-// Which of two episodes an output is put down to, when both went into it.
+// Chooses the episode that an output is attributed to, when values of both went into it.
 static Episode *graver(Episode *a, Episode *b) {
     if (!a || !b) {
         return a ? a : b;
     }
-    int a_rank = episode_is_doomed(a) ? 2 : !a->is_mask;
-    int b_rank = episode_is_doomed(b) ? 2 : !b->is_mask;
+    int a_rank = episode_is_sure_error(a) ? 2 : !a->is_mask;
+    int b_rank = episode_is_sure_error(b) ? 2 : !b->is_mask;
     if (a_rank != b_rank) {
         return a_rank > b_rank ? a : b;
     }
@@ -80,56 +79,57 @@ static bool only_copies(const CallResult *result) {
     return true;
 }
 
-// One result on its way through the tracker.
+// The state of one result while the tracker judges it.
 typedef struct {
     Tracker *tracker;
     const CallResult *result;
     uint64_t step, clean_at;
-    Sources sources;
-    Episode *made, *chosen; // what its outputs are put down to
+    BadReads reads;
+    Episode *made, *chosen; // the episodes that its outputs are attributed to
     bool kept;
 } Judging;
 
-// An inferred output's old values stand for the same again, written from a newer source.
+// An inferred kernel may overwrite its earlier bad values with more of the same, unseen. If it has
+// read a newer episode's value, those in its output pass to that episode.
 static bool renews_own_values(Judging *judging) {
     Episode *newer = NULL;
-    for (size_t i = 0; i < judging->sources.count; i++) {
-        const Source *source = &judging->sources.items[i];
-        newer = source->is_held || source->episode->is_mask ? newer : source->episode;
+    for (size_t i = 0; i < judging->reads.count; i++) {
+        const BadRead *read = &judging->reads.items[i];
+        newer = read->is_held || read->episode->is_mask ? newer : read->episode;
     }
     bool renews = false;
-    for (size_t i = 0; newer && i < judging->sources.count; i++) {
-        Source *source = &judging->sources.items[i];
-        if (source->is_own) {
+    for (size_t i = 0; newer && i < judging->reads.count; i++) {
+        BadRead *read = &judging->reads.items[i];
+        if (read->is_own) {
             live_values_hand_over(&judging->tracker->memory.live, judging->result->operator_index,
-                                  source->episode, newer);
-            source->episode = newer;
+                                  read->episode, newer);
+            read->episode = newer;
             renews = true;
         }
     }
     return renews;
 }
 
-static void note_sources(Judging *judging) {
+static void note_reads(Judging *judging) {
     const CallResult *result = judging->result;
     ValueSet made = values_made(result);
     bool renews = renews_own_values(judging);
-    for (size_t i = 0; i < judging->sources.count; i++) {
-        const Source *source = &judging->sources.items[i];
-        ValueSet explained = values_explained(source, result);
-        bool is_new_origin = !source->episode->is_mask && source->values == HAS_NEG_INF && made;
+    for (size_t i = 0; i < judging->reads.count; i++) {
+        const BadRead *read = &judging->reads.items[i];
+        ValueSet explained = values_explained(read, result);
+        bool is_new_origin = !read->episode->is_mask && read->values == HAS_NEG_INF && made;
         ValueSet passed = explained ? explained : (is_new_origin ? made : 0);
-        passed = passed || !(source->is_own || renews) ? passed : source->values;
+        passed = passed || !(read->is_own || renews) ? passed : read->values;
         PathStep reader = {.operator_index = result->operator_index,
                            .call = result->call,
                            .step = judging->step,
                            .effect = passed ? EFFECT_PASSED_ON : EFFECT_ERASED,
                            .value = passed ? worst_value(passed) : VALUE_NAN};
-        bool is_unclear = !passed && (source->is_held || (source->episode->is_mask && made));
+        bool is_unclear = !passed && (read->is_held || (read->episode->is_mask && made));
         judging->kept &=
-            episodes_note_reader(&judging->tracker->episodes, source->episode, judging->step,
+            episodes_note_reader(&judging->tracker->episodes, read->episode, judging->step,
                                  is_unclear ? NULL : &reader, made && only_copies(result));
-        judging->made = explained ? graver(judging->made, source->episode) : judging->made;
+        judging->made = explained ? graver(judging->made, read->episode) : judging->made;
     }
 }
 
@@ -139,24 +139,25 @@ static Episode *note_origin(Judging *judging, const Blame *blame) {
         episodes_note_origin(&tracker->episodes, blame->origin, judging->result, judging->step,
                              steps_of(&tracker->clock, judging->result->last_bad_moment));
     if (episode && !episode->finding.output.name) {
-        Scene scene = {&tracker->report, &tracker->memory, &tracker->clock, judging->result};
-        judging->kept &= evidence_gather(&episode->finding, &scene, blame);
+        CallContext context = {&tracker->report, &tracker->memory, &tracker->clock,
+                               judging->result};
+        judging->kept &= evidence_gather(&episode->finding, &context, blame);
     }
     judging->kept &= episode != NULL;
     return episode;
 }
 
 static void note_origins(Judging *judging) {
-    Blame choice = blame_for_choice(judging->result);
-    Blame making = blame_for_making(&judging->tracker->memory, judging->result, &judging->sources,
-                                    judging->clean_at);
-    if (making.output) {
-        Episode *origin = note_origin(judging, &making);
+    Blame chosen = blame_for_chosen_values(judging->result);
+    Blame made = blame_for_made_values(&judging->tracker->memory, judging->result, &judging->reads,
+                                       judging->clean_at);
+    if (made.output) {
+        Episode *origin = note_origin(judging, &made);
         judging->made =
-            origin && episode_is_doomed(origin) ? origin : graver(judging->made, origin);
+            origin && episode_is_sure_error(origin) ? origin : graver(judging->made, origin);
     }
-    if (choice.output) {
-        judging->chosen = note_origin(judging, &choice);
+    if (chosen.output) {
+        judging->chosen = note_origin(judging, &chosen);
     }
 }
 
@@ -183,35 +184,36 @@ static void add_live_values(const Judging *judging) {
     }
 }
 
-// The ranges of a call that is an origin too say more than those of a clean one.
-static bool share_ranges(Culprit *culprit, const CallResult *result) {
-    bool is_origin = culprit->latest_origin.call == result->call, kept = true;
-    for (Episode *episode = culprit->episodes; episode; episode = episode->older) {
+// Gives this call's input ranges to the producer's findings. Ranges from a call that is itself an
+// origin replace those from a clean one.
+static bool share_ranges(Producer *producer, const CallResult *result) {
+    bool is_origin = producer->latest_origin.call == result->call, kept = true;
+    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
         bool is_this_call = episode->finding.call == result->call;
-        if (!episode->has_telling_ranges && episode->finding.call <= result->call) {
+        if (!episode->has_origin_ranges && episode->finding.call <= result->call) {
             kept &= is_this_call || evidence_take_ranges(&episode->finding, result, is_origin);
-            episode->has_telling_ranges = is_origin || is_this_call;
+            episode->has_origin_ranges = is_origin || is_this_call;
         }
     }
-    culprit->detailed_calls_left = is_origin ? 0 : culprit->detailed_calls_left;
+    producer->detailed_calls_left = is_origin ? 0 : producer->detailed_calls_left;
     return kept;
 }
 
-static void update_culprits(Judging *judging) {
+static void update_producers(Judging *judging) {
     const CallResult *result = judging->result;
     const Operator *op = &judging->tracker->report.operators.items[result->operator_index];
-    for (unsigned kind = 0; kind < CULPRIT_KINDS; kind++) {
-        Culprit *culprit =
-            episodes_culprit(&judging->tracker->episodes, result->operator_index, kind);
-        if (culprit) {
-            culprit->has_neared_limit |= statistics_have_neared_limit(op);
-            judging->kept &= !evidence_has_ranges(result) || share_ranges(culprit, result);
+    for (unsigned kind = 0; kind < PRODUCER_KINDS; kind++) {
+        Producer *producer =
+            episodes_producer(&judging->tracker->episodes, result->operator_index, kind);
+        if (producer) {
+            producer->has_neared_limit |= statistics_have_neared_limit(op);
+            judging->kept &= !evidence_has_ranges(result) || share_ranges(producer, result);
         }
     }
 }
 
 static bool judge(Tracker *tracker, const CallResult *result, uint64_t clean_at) {
-    Judging judging; // its sources are large, and are not cleared
+    Judging judging; // `reads` is large, and is not cleared
     judging.tracker = tracker;
     judging.result = result;
     judging.step = steps_of(&tracker->clock, result->moment);
@@ -221,13 +223,13 @@ static bool judge(Tracker *tracker, const CallResult *result, uint64_t clean_at)
     tracker->episodes.has_settled_steps = steps_are_settled(&tracker->clock);
     episodes_note_call(&tracker->episodes, &tracker->memory.live, result, judging.step);
 
-    sources_find(&judging.sources, &tracker->memory, result);
-    bool only_sees_known = result->only_looks && judging.sources.count > 0;
-    if (judging.sources.count > 0 && !result->only_looks) {
-        note_sources(&judging);
+    bad_reads_find(&judging.reads, &tracker->memory, result);
+    bool only_sees_known = result->only_looks && judging.reads.count > 0;
+    if (judging.reads.count > 0 && !result->only_looks) {
+        note_reads(&judging);
     }
-    if (judging.sources.repeated && !values_made(result)) {
-        episodes_note_possible_repeat(&tracker->episodes, judging.sources.repeated);
+    if (judging.reads.repeated && !values_made(result)) {
+        episodes_note_possible_repeat(&tracker->episodes, judging.reads.repeated);
     }
     if (result->bad_calls > 0 && !only_sees_known) {
         note_origins(&judging);
@@ -242,31 +244,111 @@ static bool judge(Tracker *tracker, const CallResult *result, uint64_t clean_at)
     bool is_masking = judging.made ? judging.made->is_mask : judging.chosen != NULL;
     judging.kept &= statistics_add(&tracker->report.operators.items[result->operator_index], result,
                                    judging.step, is_masking, &tracker->memory.names);
-    update_culprits(&judging);
+    update_producers(&judging);
     return judging.kept;
+}
+
+// A bad call may be known before its result can be judged. A provisional finding stands in for the
+// first such call, in case the program is killed meanwhile. There is none for a -Inf, which is too
+// likely a mask, nor for an operator that has been bad before, which is in the report already.
+static bool add_provisional(Episodes *episodes, const CallContext *context) {
+    const CallResult *result = context->result;
+    Finding *finding = &episodes->provisional;
+    Blame blame = {.output = result->outputs};
+    while (blame.output < result->outputs + result->output_count &&
+           !(values_written(blame.output) & ~HAS_NEG_INF)) {
+        blame.output++;
+    }
+    if (finding->call || blame.output == result->outputs + result->output_count ||
+        context->report->operators.items[result->operator_index].bad_calls > 0) {
+        return true;
+    }
+    uint64_t step = steps_of(context->clock, result->moment);
+    *finding = (Finding){.operator_index = result->operator_index,
+                         .call = result->call,
+                         .last_call = result->call,
+                         .count = 1,
+                         .step = step,
+                         .last_step = step,
+                         .step_count = step > 0,
+                         .sequence = result->sequence,
+                         .collectives = result->collectives,
+                         .time = result->time,
+                         .value = worst_value(values_written(blame.output)),
+                         .cause = CAUSE_COMPUTED,
+                         .fate = FATE_UNREAD};
+    episodes->discoveries++;
+    return evidence_gather(finding, context, &blame);
+}
+
+// Removes the provisional finding if this is the result that it stood in for.
+static void withdraw_provisional(Episodes *episodes, const CallResult *result) {
+    Finding *finding = &episodes->provisional;
+    if (finding->call && finding->operator_index == result->operator_index &&
+        result->call + result->calls > finding->call) {
+        finding_free(finding);
+        *finding = (Finding){0};
+        episodes->discoveries++;
+    }
 }
 
 bool tracker_add(Tracker *tracker, const CallResult *result) {
     if (result->is_provisional) {
-        return provisional_add(&tracker->episodes, &(Scene){&tracker->report, &tracker->memory,
-                                                            &tracker->clock, result});
+        return add_provisional(
+            &tracker->episodes,
+            &(CallContext){&tracker->report, &tracker->memory, &tracker->clock, result});
     }
-    provisional_withdraw(&tracker->episodes, result);
-    while (tracker->pasts.count <= result->operator_index) {
-        if (!LIST_APPEND(&tracker->pasts)) {
+    withdraw_provisional(&tracker->episodes, result);
+    while (tracker->earlier_calls.count <= result->operator_index) {
+        if (!LIST_APPEND(&tracker->earlier_calls)) {
             return false;
         }
     }
-    Past *past = &tracker->pasts.items[result->operator_index];
+    EarlierCalls *earlier = &tracker->earlier_calls.items[result->operator_index];
     if (result->bad_calls == 0) {
-        past->clean_at = result->sequence;
-        return judge(tracker, result, past->clean_at);
+        earlier->clean_at = result->sequence;
+        return judge(tracker, result, earlier->clean_at);
     }
     OutputResult outputs[RESULT_MAX_OUTPUTS];
     CallResult marked = *result;
     marked.outputs = memcpy(outputs, result->outputs, result->output_count * sizeof *outputs);
-    mark_narrowed_masks(result, outputs, &past->mask);
-    return judge(tracker, &marked, past->clean_at);
+    mark_narrowed_masks(result, outputs, &earlier->mask);
+    return judge(tracker, &marked, earlier->clean_at);
+}
+
+bool tracker_is_quiet(const Tracker *tracker, size_t operator_index) {
+    const Episodes *episodes = &tracker->episodes;
+    bool is_quiet = tracker->memory.live.count == 0 && !episodes->provisional.call &&
+                    operator_index < tracker->earlier_calls.count;
+    for (unsigned kind = 0; is_quiet && episodes->producers.count > 0 && kind < PRODUCER_KINDS;
+         kind++) {
+        is_quiet = !episodes_producer(episodes, operator_index, kind);
+    }
+    return is_quiet;
+}
+
+bool tracker_add_quiet(Tracker *tracker, const QuietResult *result) {
+    const CallId *id = &result->id;
+    Memory *memory = &tracker->memory;
+    Operator *op = &tracker->report.operators.items[id->operator_index];
+    HistoryEntry entry = {.call = id->call, .step = steps_of(&tracker->clock, id->moment)};
+    tracker->earlier_calls.items[id->operator_index].clean_at = result->sequence;
+    tracker->episodes.has_settled_steps = steps_are_settled(&tracker->clock);
+    episodes_note_step(&tracker->episodes, entry.step);
+    op->method = result->method;
+    op->checked_calls++;
+    bool kept = true;
+    Write write = {.sequence = result->sequence, .call = *id};
+    for (size_t i = 0; i < result->output_count; i++) {
+        const Operand *operand = result->outputs[i].operand;
+        Footprint footprint = footprint_of_unmeasured_output(&memory->footprints, result->method,
+                                                             id->operator_index, i, operand);
+        write.extent = memory_claimed_extent(result->method, operand, footprint);
+        writers_note(&memory->writers, &write);
+        entry.figures = result->outputs[i].figures;
+        kept &= statistics_add_output(op, operand, i, &entry, &memory->names);
+    }
+    return kept;
 }
 
 static bool note_host_read(Tracker *tracker, Transfer download, uint64_t sequence) {
@@ -292,7 +374,7 @@ bool tracker_transfer(Tracker *tracker, Transfer transfer, uint64_t sequence) {
 }
 
 bool tracker_conclude(Tracker *tracker) {
-    tracker->report.steps = (Steps){tracker->clock.source, tracker->clock.step};
+    tracker->report.steps = (Steps){tracker->clock.basis, tracker->clock.step};
     bool kept = episodes_conclude(&tracker->episodes, &tracker->report);
     return growth_warn(&tracker->report) && kept;
 }
@@ -300,7 +382,7 @@ bool tracker_conclude(Tracker *tracker) {
 void tracker_free(Tracker *tracker) {
     episodes_free(&tracker->episodes);
     memory_free(&tracker->memory);
-    free(tracker->pasts.items);
+    free(tracker->earlier_calls.items);
     steps_free(&tracker->clock);
     report_free(&tracker->report);
 }

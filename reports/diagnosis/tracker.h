@@ -1,5 +1,21 @@
-// Turns observations of a run into a report: each operator's figures, and the origins of NaN and
-// Inf with their causes and fates. It knows nothing of CUDA. What is false ran out of memory.
+// The tracker turns observations of a run (observations.h) into a report: each operator's figures,
+// and the origins of NaN and Inf with their causes and fates. It knows nothing of CUDA.
+//
+// tracker_add takes each result through these stages. A new rule goes in the file of the stage
+// whose question it answers.
+//   1. narrowed_masks.c  Is a -Inf that looks like an overflow really a mask?
+//   2. bad_reads.c       Which earlier NaN or Inf did the op read?
+//   3. causes.c          Do those explain what it wrote? If not, it is an origin: of what cause?
+//   4. evidence.c        What does the origin's finding say about the call?
+//   5. episode.c         What is the value's fate, given the ops that have read it since?
+//   6. statistics.c      What does the call add to its operator's counts, figures and history?
+// A rule about finite values, which gives a warning and no finding, reads those histories from
+// tracker_conclude, as growth.c does. The sentences for a finding are in reports/explain.
+//
+// The other files hold what the rules need to remember. memory.c knows where bad values lie and
+// who wrote each address, episodes.c keeps every origin, and steps.c finds the training steps.
+//
+// The functions here that change the tracker return false when they run out of memory.
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_TRACKER_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_TRACKER_H
 
@@ -12,28 +28,35 @@
 typedef struct {
     uint64_t clean_at; // the sequence of the latest that wrote only finite values
     NarrowedMask mask;
-} Past;
+} EarlierCalls;
 
-// Zeroed but for its report, it is new. The caller adds the report's operators.
+// A new tracker is all zeros, except for its report. The caller adds the report's operators.
 typedef struct {
     Report report;
     StepClock clock;
     Memory memory;
     Episodes episodes;
-    LIST(Past) pasts; // by operator
+    LIST(EarlierCalls) earlier_calls; // by operator
 } Tracker;
 
-// These two come as the program queues its work.
+// Call these two as the program queues its work.
 bool tracker_count_call(Tracker *tracker, size_t operator_index, CallId *id);
-void tracker_mark_step(Tracker *tracker, StepSource source);
+void tracker_mark_step(Tracker *tracker, StepBasis basis);
 
 // Whether to look closely at this call: its operator's first, one that may explain a finding, or
 // one that may narrow a mask.
 bool tracker_wants_detail(Tracker *tracker, CallId id);
 
-// These two come as the device finishes it, causes before their effects.
+// Call these two as the device finishes the work, with causes before their effects.
 bool tracker_add(Tracker *tracker, const CallResult *result);
 bool tracker_transfer(Tracker *tracker, Transfer transfer, uint64_t sequence);
+
+// Whether no NaN or Inf is being followed, and the operator is known and has never made one.
+bool tracker_is_quiet(const Tracker *tracker, size_t operator_index);
+
+// The fast path for a clean call, allowed only when tracker_is_quiet is true. It skips stages 1 to
+// 5, and must leave the same report as tracker_add would.
+bool tracker_add_quiet(Tracker *tracker, const QuietResult *result);
 
 // Brings the report's findings, warnings and steps up to date, as if the run ended here.
 bool tracker_conclude(Tracker *tracker);

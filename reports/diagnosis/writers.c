@@ -37,12 +37,12 @@ static size_t set_of(uint64_t address) {
 void writers_note(Writers *writers, const Write *write) {
     Write *set = writers->latest[set_of(write->extent.begin)];
     Write *slot = set;
-    for (Write *way = set; way < set + WRITE_WAYS; way++) {
-        if (way->extent.begin == write->extent.begin && way->is_upload == write->is_upload) {
-            slot = way;
+    for (Write *entry = set; entry < set + WRITES_PER_SET; entry++) {
+        if (entry->extent.begin == write->extent.begin && entry->is_upload == write->is_upload) {
+            slot = entry;
             break;
         }
-        slot = way->sequence < slot->sequence ? way : slot;
+        slot = entry->sequence < slot->sequence ? entry : slot;
     }
     if (slot->sequence < write->sequence) {
         *slot = *write;
@@ -72,9 +72,9 @@ static void note_opaque(Writers *writers, Transfer transfer, uint64_t sequence) 
 }
 
 static void note_copy(Writers *writers, Transfer copy, uint64_t sequence) {
-    const Allocation *source = allocation_at(writers, copy.from.begin);
-    if (source && extents_overlap(source->uploads.extent, copy.from)) {
-        note_upload(writers, copy.to, source->uploads.site, sequence);
+    const Allocation *from = allocation_at(writers, copy.from.begin);
+    if (from && extents_overlap(from->uploads.extent, copy.from)) {
+        note_upload(writers, copy.to, from->uploads.site, sequence);
     } else {
         writers_note(writers, &(Write){.extent = copy.to, .sequence = sequence, .site = copy.site});
     }
@@ -133,8 +133,8 @@ static const Write *find_write(const Writers *writers, Extent extent, uint64_t s
     const Allocation *allocation = allocation_at(writers, extent.begin);
     uint64_t since = allocation ? allocation->sequence : 0;
     const Write *found = NULL;
-    for (size_t i = 0; i < (size_t)WRITE_SETS * WRITE_WAYS; i++) {
-        const Write *write = &writers->latest[i / WRITE_WAYS][i % WRITE_WAYS];
+    for (size_t i = 0; i < (size_t)WRITE_SETS * WRITES_PER_SET; i++) {
+        const Write *write = &writers->latest[i / WRITES_PER_SET][i % WRITES_PER_SET];
         if (write->sequence > since && write->sequence < sequence &&
             (write->is_upload || !uploads_only) && extents_overlap(write->extent, extent)) {
             found = write;
@@ -158,9 +158,10 @@ static const Write *find_upload(const Writers *writers, const Allocation *alloca
         return NULL;
     }
     const Write *set = writers->latest[set_of(extent.begin)];
-    for (const Write *way = set; allocation && way < set + WRITE_WAYS; way++) {
-        if (way->sequence == allocation->uploads.sequence && extents_overlap(way->extent, extent)) {
-            return way;
+    for (const Write *entry = set; allocation && entry < set + WRITES_PER_SET; entry++) {
+        if (entry->sequence == allocation->uploads.sequence &&
+            extents_overlap(entry->extent, extent)) {
+            return entry;
         }
     }
     return find_write(writers, extent, sequence, true);

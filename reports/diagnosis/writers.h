@@ -1,5 +1,6 @@
-// Who wrote the program's memory: for an input's last writer, and for the cause of a value that no
-// checked op stored. Noting a write is cheap; the questions are slow, and asked only of findings.
+// Remembers who wrote the program's memory. This gives an input's last writer, and the cause of a
+// value that no checked op stored. Noting a write is cheap. The queries are slow, and are made only
+// for findings.
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_WRITERS_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_WRITERS_H
 
@@ -7,10 +8,10 @@
 
 enum {
     WRITE_SETS = 1024,
-    WRITE_WAYS = 4
+    WRITES_PER_SET = 4
 };
 
-// An op's, if `call.call` is not 0, or else a transfer's.
+// A write by an op if `call.call` is not 0, and else by a transfer.
 typedef struct {
     Extent extent;
     uint64_t sequence; // 0 for an empty slot
@@ -25,9 +26,9 @@ typedef struct {
     uint64_t sequence; // of the latest, or 0
 } UncheckedWrites;
 
-// Zeroed, it is empty.
+// A zeroed one is empty.
 typedef struct {
-    Write latest[WRITE_SETS][WRITE_WAYS]; // by the address at which they start
+    Write latest[WRITE_SETS][WRITES_PER_SET]; // by the address at which they start
     ExtentTree allocations;
     LIST(UncheckedWrites) unchecked; // by operator
     uint64_t lost_at;                // the sequence at which transfers were last dropped
@@ -44,7 +45,7 @@ typedef struct {
 
 void writers_note(Writers *writers, const Write *write);
 
-// False when memory runs out.
+// Returns false when memory runs out.
 bool writers_transfer(Writers *writers, Transfer transfer, uint64_t sequence);
 
 // The latest write to any of `extent` before `sequence`, or NULL if none is remembered.

@@ -5,7 +5,7 @@
 
 #include "reports/model/float_format.h"
 
-// A factor of this is growth, and a magnitude within this factor of its limit is near it.
+// Growth by this factor is notable, and a magnitude within this factor of its limit is near it.
 static const double notable_factor = 4;
 
 bool input_has_range(const Input *input) {
@@ -98,14 +98,14 @@ static Exponent exponent_of(const Report *report, const Finding *finding, const 
     double written = input->range.call == finding->call ? -1 : writer_magnitude(report, input);
     double own = input_has_range(input) && input->integer.bits == 0 ? input->range.max : 0;
     Exponent exponent = {input, written >= 0 ? written : own, written >= 0, input->dtype};
-    bool is_narrow = format_scalar_bytes(input->dtype) < format_scalar_bytes(FORMAT_F32);
-    if (is_narrow && exponent.value > log(format_limit(FORMAT_F32))) {
+    bool is_smaller_than_f32 = format_scalar_bytes(input->dtype) < format_scalar_bytes(FORMAT_F32);
+    if (is_smaller_than_f32 && exponent.value > log(format_limit(FORMAT_F32))) {
         exponent.format = FORMAT_F32;
     }
     return exponent.value > log(format_limit(exponent.format)) ? exponent : (Exponent){0};
 }
 
-// A library's zeros, such as beta, are routine.
+// A library call's arguments are no clue, since a zero such as beta is usual there.
 static const NamedValue *find_tiny_argument(const Operator *op, const Finding *finding) {
     double rounds_to_zero = format_decode(finding->dtype, 1) / 2;
     for (size_t i = 0; i < finding->arguments.count && !method_checks_library_calls(op->method);

@@ -25,12 +25,12 @@ typedef struct {
     const NamedValue *bound; // ...equals this integer argument
     const NamedValue *tiny;  // a float argument that is 0, or rounds to 0 in the output's format
     const Input *mask;       // it held NaN or Inf, and yet the op is the origin
-    const Input *negative;   // of those below zero, the one that is the least so for its size
+    const Input *negative;   // the input whose minimum is least negative for its size
     const Input *zeros;      // it holds zeros; one that is never negative is preferred
     const Input *saturated;  // its largest value is exactly 1
     const Input *largest;    // the float input of the greatest magnitude
     bool rules_out_overflow; // the output's format was not outgrown, nor nearly so
-    bool lacks_ranges;       // of the failing call, for some input
+    bool lacks_ranges;       // some input has no range from the failing call
     Exponent exponent;
     Trend trend;
 } Clues;

@@ -1,5 +1,9 @@
-// A finding in sentences. The explanation states evidence alone, and every guess is in the
-// suggestion. Names appear with their own bytes, so a rendering must escape the whole text.
+// Puts a finding into sentences, from the report alone. clues.c picks out what is notable in the
+// evidence. From those clues, explain.c writes the explanation, which states only evidence, and
+// suggest.c writes the suggestion, which holds every guess. phrases.c has the wording that they
+// share with the renderings.
+//
+// Names appear with their own bytes, so a rendering must escape the whole text.
 #ifndef FIRSTNAN_REPORTS_EXPLAIN_EXPLAIN_H
 #define FIRSTNAN_REPORTS_EXPLAIN_EXPLAIN_H
 

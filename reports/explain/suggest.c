@@ -46,9 +46,9 @@ static void suggest_for_overflow(Advice *advice) {
     const Finding *finding = advice->finding;
     const Input *largest = advice->clues.largest;
     if (!advice->clues.trend.grew) {
-        bool is_narrow = format_limit(finding->dtype) < format_limit(FORMAT_BF16);
+        bool has_small_range = format_limit(finding->dtype) < format_limit(FORMAT_BF16);
         text_printf(&advice->text, "%s, and see whether the result is large by nature or by a bug.",
-                    is_narrow ? "Store this output in bf16 or f32" : "Scale its inputs down");
+                    has_small_range ? "Store this output in bf16 or f32" : "Scale its inputs down");
         return;
     }
     text_add(&advice->text, "Bound what grows");
@@ -86,7 +86,8 @@ static void suggest_for_mask(Advice *advice) {
                 input_words(advice->clues.mask).text);
 }
 
-// Which of these is the culprit depends on arithmetic that the report does not hold.
+// All the leads are offered, since the report does not hold the arithmetic that would decide
+// between them.
 static void suggest_for_domain(Advice *advice) {
     const Clues *clues = &advice->clues;
     const struct {
@@ -109,7 +110,7 @@ static void suggest_for_domain(Advice *advice) {
     text_add(&advice->text, ", and guard it.");
 }
 
-// False when no clue points anywhere.
+// Returns false when no clue supports a suggestion.
 static bool suggest_from_clues(Advice *advice) {
     const Clues *clues = &advice->clues;
     if (advice->finding->is_overflow) {

@@ -1,4 +1,4 @@
-// Each comparison files one side's figures under its operators' keys, and looks the other's up.
+// Each comparison puts one report's values in a table by operator key, and looks up the other's.
 #include "reports/gate/changes.h"
 
 #include <inttypes.h>
@@ -17,7 +17,7 @@ static bool does_damage(const Finding *finding) {
     return finding->fate == FATE_SPREAD || finding->fate == FATE_RECURRING;
 }
 
-// An error that did no damage in the baseline and does now is as good as new.
+// An error that did no damage in the baseline, and does now, fails the gate as a new one would.
 static void sort_errors(Remarks *remarks, const Pairing *pairing) {
     const Report *run = pairing->run.report, *baseline = pairing->baseline.report;
     DigestTable known = {0}; // 0 for one that did damage, else 1
@@ -151,7 +151,8 @@ static void compare_coverage(Remarks *remarks, const Pairing *pairing, bool may_
 // Two programs may well call the same library function, so a few names alone prove nothing.
 static bool is_same_program(Remarks *remarks, const Pairing *pairing) {
     Overlap overlap = pairing->overlap;
-    if (overlap.by_caller == 0 && 2 * overlap.paired <= MAX(overlap.in_run, overlap.in_baseline)) {
+    if (overlap.by_fingerprint == 0 &&
+        2 * overlap.paired <= MAX(overlap.in_run, overlap.in_baseline)) {
         remark(remarks, TOPIC_INCOMPLETE, "nothing was compared, since the baseline %s",
                overlap.in_baseline == 0 ? "has no operators"
                : overlap.paired == 0

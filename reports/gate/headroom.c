@@ -68,7 +68,7 @@ static int compare_keys_then_gravity(const void *left, const void *right) {
     return a->key == b->key ? compare_gravity(a, b) : a->key < b->key ? -1 : 1;
 }
 
-// Of the ranks and graph nodes that share a use, the worst stands for all.
+// Keeps only the worst loss among the ranks and graph nodes that share a use.
 static void keep_worst_first(Losses *losses) {
     Loss *items = losses->items;
     if (!items) {

@@ -1,5 +1,5 @@
-// Uses pair up by fingerprint. Where that fails, the caller may have been renamed or inlined, or
-// may be unknown on one side, and the name alone decides if it can do so safely.
+// Uses pair up by fingerprint. That fails if the caller was renamed or inlined, or is unknown on
+// one side, or if the scope has changed. Then the name alone decides, where it can do so safely.
 #include "reports/gate/pairing.h"
 
 #include <stdlib.h>
@@ -41,14 +41,14 @@ static bool pair_the_rest(PairedReport *run, const PairedReport *baseline, Overl
     DigestTable namesakes = index_operators(baseline, true);
     for (size_t i = 0; i < run->report->operators.count; i++) {
         const DigestEntry *namesake = digest_table_find(&namesakes, key_by_name(run, i));
-        bool has_twin = digest_table_find(&in_baseline, run->keys[i]) != NULL;
-        if (namesake && !has_twin) {
+        bool has_same_fingerprint = digest_table_find(&in_baseline, run->keys[i]) != NULL;
+        if (namesake && !has_same_fingerprint) {
             uint64_t key = baseline->keys[(size_t)namesake->value];
             run->keys[i] = digest_table_find(&in_run, key) ? run->keys[i] : key;
         }
         if (run->identities[i].first == i) {
             overlap->paired += digest_table_find(&in_baseline, run->keys[i]) != NULL;
-            overlap->by_caller += has_twin;
+            overlap->by_fingerprint += has_same_fingerprint;
         }
     }
     overlap->in_run = in_run.all.count;

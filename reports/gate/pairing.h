@@ -1,4 +1,4 @@
-// Says which operators of a run are which of its baseline's.
+// Matches the operators of a run with those of its baseline.
 #ifndef FIRSTNAN_REPORTS_GATE_PAIRING_H
 #define FIRSTNAN_REPORTS_GATE_PAIRING_H
 
@@ -13,8 +13,8 @@ typedef struct {
 // Counts of uses.
 typedef struct {
     size_t in_run, in_baseline;
-    size_t paired;    // of the run's
-    size_t by_caller; // of those, the ones that took more than a name
+    size_t paired;         // of the run's
+    size_t by_fingerprint; // those of them that were paired by fingerprint, and not by name alone
 } Overlap;
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     Overlap overlap;
 } Pairing;
 
-// False when memory runs out. The pairing must be freed either way.
+// Returns false when memory runs out. The pairing must be freed either way.
 bool pairing_make(Pairing *pairing, const Report *run, const Report *baseline);
 void pairing_free(Pairing *pairing);
 

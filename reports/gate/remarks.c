@@ -49,7 +49,7 @@ void remark(Remarks *remarks, Topic topic, const char *format, ...) {
 }
 
 // A bit for each depth at which the stack of another operator of that name first differs.
-static uint64_t telling_depths(const Report *report, const Operator *op) {
+static uint64_t distinguishing_depths(const Report *report, const Operator *op) {
     uint64_t depths = 0;
     for (size_t i = 0; op->name && i < report->operators.count; i++) {
         const Operator *other = &report->operators.items[i];
@@ -66,13 +66,13 @@ static uint64_t telling_depths(const Report *report, const Operator *op) {
     return depths;
 }
 
-static void add_frame(Text *text, const char *preposition, const Frame *frame, bool is_telling) {
+static void add_frame(Text *text, const char *preposition, const Frame *frame, bool distinguishes) {
     if (frame->function) {
         text_printf(text, "%s %s", preposition, frame->function);
     }
     if (frame->file && frame->line > 0) {
         text_printf(text, " (%s:%u)", basename(frame->file), frame->line);
-    } else if (is_telling) {
+    } else if (distinguishes) {
         text_printf(text, " (%s+0x%" PRIx64 ")", frame->module ? basename(frame->module) : "?",
                     frame->offset);
     }
@@ -81,11 +81,11 @@ static void add_frame(Text *text, const char *preposition, const Frame *frame, b
 // Every call of a wrapper has the same first frame, so the frames that tell them apart follow.
 static void add_operator_and_place(Text *text, const Report *report, const Operator *op) {
     text_add(text, op->name ? op->name : "an unnamed op");
-    uint64_t depths = telling_depths(report, op);
+    uint64_t depths = distinguishing_depths(report, op);
     for (size_t depth = 0; depth < MIN(op->stack.count, 64); depth++) {
-        bool is_telling = depths >> depth & 1;
-        if (depth == 0 || is_telling) {
-            add_frame(text, depth == 0 ? " in" : " from", &op->stack.items[depth], is_telling);
+        bool distinguishes = depths >> depth & 1;
+        if (depth == 0 || distinguishes) {
+            add_frame(text, depth == 0 ? " in" : " from", &op->stack.items[depth], distinguishes);
         }
     }
     if (op->scope) {

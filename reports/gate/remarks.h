@@ -26,7 +26,7 @@ enum {
     REMARKS_SHOWN = 20 // of each topic
 };
 
-// A zeroed one is empty. Running out of memory sticks, as in a Text.
+// A zeroed one is empty. `failed` stays set once memory has run out.
 typedef struct {
     Text lines[TOPIC_COUNT];
     size_t counts[TOPIC_COUNT];

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "reports/json/write.h"
-#include "reports/model/references.h"
 
 typedef struct {
     LIST(size_t) indices; // in the report, of the excerpt's operators

@@ -5,8 +5,9 @@
 
 #include "reports/model/report.h"
 
-// The excerpt's JSON, to be freed, or NULL when memory runs out. It is unfinished, and gives
-// `problem` as one more. `report` is changed meanwhile, and then put back as it was.
+// Returns the excerpt's JSON, to be freed, or NULL when memory runs out. The excerpt is marked as
+// unfinished, and has `problem` added to its problems. `report` is changed during the call, and
+// then restored.
 char *excerpt_to_json(Report *report, const char *problem);
 
 #endif

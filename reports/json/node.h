@@ -76,7 +76,7 @@ uint32_t node_small_count(const JsonNode *node, const char *key);
 // Borrowed from the tree, and never NULL.
 const char *node_text(const JsonNode *node, const char *key);
 
-// A copy to be freed, or NULL for null.
+// Returns a copy to be freed, or NULL for JSON's null.
 char *node_string_or_null(const JsonNode *node, const char *key);
 
 #endif

@@ -88,7 +88,7 @@ static void read_process(const JsonNode *root, Process *process) {
 
 static void read_steps(const JsonNode *root, Steps *steps) {
     JsonNode node = node_member(root, "steps");
-    steps->source = node_choice(&node, "source", step_source_name, STEPS_HEADER + 1);
+    steps->basis = node_choice(&node, "source", step_basis_name, STEPS_HEADER + 1);
     steps->count = node_count_or(&node, "count", 0);
 }
 
@@ -247,7 +247,8 @@ static void check_indices_rise(const JsonNode *root) {
     }
 }
 
-// Findings that have no index still show a new order when it would shift the blame to a later one.
+// Without indices, a new order of the findings can still be detected if it would move the blame to
+// a later one.
 static void check_first_bad_leads(const JsonNode *root, const Report *report) {
     const Finding *blamed = node_failed(root) ? NULL : report_first_bad(report);
     JsonNode stated = node_member(root, "first_bad"), list = node_member(root, "findings");
@@ -299,7 +300,7 @@ static bool is_known_format(const JsonNode *root) {
 // other programs' files do not have. Either will do, since a baseline's version may be deleted.
 static bool is_worth_parsing(const JsonDocument *document, ReadError *error) {
     return strnlen(document->text, SMALL_TEXT_BYTES) < SMALL_TEXT_BYTES ||
-           document->has_telling_key ||
+           document->has_identifying_key ||
            read_error(error, "it is %s%s", document->is_left_open ? "cut short, or " : "",
                       not_a_report);
 }
@@ -322,9 +323,9 @@ static bool read_document(JsonDocument *document, Report *report, ReadError *err
 
 bool report_from_json(const char *text, Report *report, ReadError *error) {
     *report = report_empty();
-    static const char *const telling_keys[] = {"firstnan_version", "unused_suppressions", NULL};
+    static const char *const identifying_keys[] = {"firstnan_version", "unused_suppressions", NULL};
     JsonDocument document;
-    bool is_read = json_survey(&document, text, "operators", telling_keys, error) &&
+    bool is_read = json_survey(&document, text, "operators", identifying_keys, error) &&
                    is_worth_parsing(&document, error) && json_parse(&document, error) &&
                    read_document(&document, report, error);
     json_close(&document);

@@ -68,7 +68,7 @@ static bool is_one_of_keys(const char *quote, const char *const *keys) {
 }
 
 bool json_survey(JsonDocument *document, const char *text, const char *long_list,
-                 const char *const *telling_keys, ReadError *error) {
+                 const char *const *identifying_keys, ReadError *error) {
     static const char marks[] = "\"{}[]";
     *document = (JsonDocument){.text = text};
     const char *last_string = NULL;
@@ -78,7 +78,7 @@ bool json_survey(JsonDocument *document, const char *text, const char *long_list
         depth += (*cursor == '{' || *cursor == '[') - (*cursor == '}' || *cursor == ']');
         if (*cursor == '"') {
             last_string = cursor;
-            document->has_telling_key |= depth == 1 && is_one_of_keys(cursor, telling_keys);
+            document->has_identifying_key |= depth == 1 && is_one_of_keys(cursor, identifying_keys);
             cursor = end_of_string(cursor);
         } else if (depth > JSON_MAX_DEPTH) {
             Place place = place_of(document->text, cursor);

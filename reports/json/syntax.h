@@ -19,13 +19,13 @@ typedef struct {
     const char *text;
     const char *rest, *end; // what is left of that list, up to its closing bracket
     bool is_left_open;      // the text ends inside a string, list or object
-    bool has_telling_key;
+    bool has_identifying_key;
 } JsonDocument;
 
-// Checks the depth, finds the long list, and looks at the top level for any of the telling keys,
-// which end with NULL. It allocates nothing. The document borrows `text`.
+// Checks the depth, finds the long list, and looks at the top level for any of the identifying
+// keys, which end with NULL. It allocates nothing. The document borrows `text`.
 bool json_survey(JsonDocument *document, const char *text, const char *long_list,
-                 const char *const *telling_keys, ReadError *error);
+                 const char *const *identifying_keys, ReadError *error);
 
 // Makes the tree of a document that has been surveyed.
 bool json_parse(JsonDocument *document, ReadError *error);

@@ -141,8 +141,8 @@ static void write_process(JsonStream *json, const Process *process) {
 
 static void write_steps(JsonStream *json, const Steps *steps) {
     json_begin_object(json, "steps", JSON_ONE_LINE);
-    json_string(json, "source", step_source_name(steps->source));
-    json_count_or_null(json, "count", steps->source != STEPS_NONE, steps->count);
+    json_string(json, "source", step_basis_name(steps->basis));
+    json_count_or_null(json, "count", steps->basis != STEPS_NONE, steps->count);
     json_end_object(json);
 }
 

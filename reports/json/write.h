@@ -1,5 +1,11 @@
-// A report as JSON text, as docs/reference/report.md describes it. stream.h says why not with
-// cJSON.
+// Writes a report as the JSON that docs/reference/report.md and report.schema.json describe.
+//
+// The writing side also runs inside the preloaded library, and so uses stream.c instead of cJSON.
+// write_finding.c writes the findings, write.c the rest, and write_shared.c the pieces that both
+// need. excerpt.c writes a short report that is cheap to save while the program runs.
+//
+// The reading side (read.h) is only in the command. Each read*.c is the inverse of a write*.c, on
+// top of syntax.c, which parses the text, and node.c, which checks each value's type.
 #ifndef FIRSTNAN_REPORTS_JSON_WRITE_H
 #define FIRSTNAN_REPORTS_JSON_WRITE_H
 

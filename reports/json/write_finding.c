@@ -109,7 +109,7 @@ static void write_argument_names(JsonStream *json, const char *key, const Findin
     json_end_array(json);
 }
 
-// JSON neither orders keys nor tells 0 from 0.0, so two lists do.
+// JSON neither orders keys nor tells 0 from 0.0, so two more lists give the order and the integers.
 static void write_arguments(JsonStream *json, const Finding *finding) {
     json_begin_object(json, "arguments", JSON_ONE_LINE);
     for (size_t i = 0; i < finding->arguments.count; i++) {
@@ -190,7 +190,7 @@ static void write_evidence(JsonStream *json, const Report *report, const Finding
     write_arguments(json, finding);
 }
 
-// Takes `text`, which is NULL if memory ran out.
+// Writes and frees `text`, which is NULL if memory ran out.
 static void write_made_text(JsonStream *json, const char *key, char *text) {
     json->text.failed |= !text;
     json_string(json, key, text);

@@ -7,7 +7,6 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "reports/model/references.h"
 
 static bool move_item(void *to, void *from, size_t size) {
     if (to) {
@@ -59,7 +58,8 @@ bool finding_comes_before(const Report *report, const Finding *a, const Finding 
     return rank_a.number < rank_b.number;
 }
 
-// Not a sort: a process knows the order of its own findings better than their keys do.
+// The two lists are interleaved and not sorted, since each process knows the order of its own
+// findings better than their keys do.
 static bool move_findings(Report *whole, Report *part) {
     size_t total = whole->findings.count + part->findings.count;
     if (part->findings.count == 0) {
@@ -212,10 +212,10 @@ static void join_unused_suppressions(Strings *whole, Strings *part, bool is_firs
     whole->count = kept;
 }
 
-static void join_figures(Report *whole, const Report *part) {
+static void join_flags_and_steps(Report *whole, const Report *part) {
     whole->fails_on_notes |= part->fails_on_notes;
     whole->process.was_stopped |= part->process.was_stopped;
-    whole->steps.source = MAX(whole->steps.source, part->steps.source);
+    whole->steps.basis = MAX(whole->steps.basis, part->steps.basis);
     whole->steps.count = MAX(whole->steps.count, part->steps.count);
 }
 
@@ -238,7 +238,7 @@ static bool copy_problems(Report *whole, const Report *part) {
 }
 
 bool report_merge(Report *whole, Report *part) {
-    join_figures(whole, part);
+    join_flags_and_steps(whole, part);
     join_unused_suppressions(&whole->unused_suppressions, &part->unused_suppressions,
                              whole->operators.count == 0);
     bool merged = move_operators(whole, part) && move_findings(whole, part) &&

@@ -43,7 +43,7 @@ Rank ranks_overlap(const Ranks *a, const Ranks *b) {
     return (Rank){0};
 }
 
-// Without a word from the launcher, the highest rank at least shows how many lie below it.
+// If the launcher gave no world size, the highest rank still shows how many lie below it.
 static uint64_t expected_count(const Ranks *ranks) {
     size_t count = ranks->present.count;
     uint64_t seen = count > 0 ? ranks->present.items[count - 1] + UINT64_C(1) : 0;
@@ -103,7 +103,7 @@ static bool does_arithmetic(const Finding *finding) {
     return false;
 }
 
-// The same on each rank for one call of a collective.
+// The key is the same on each rank for one call of a collective.
 static uint64_t collective_key(const Report *report, const Finding *received) {
     uint64_t digest = digest_text(DIGEST_START, operator_of(report, received)->name);
     return digest_number(digest_number(digest, received->collectives), received->call);
@@ -134,7 +134,8 @@ static bool no_rank_sent(const Report *report, const Finding *received) {
     return is_sure;
 }
 
-// Alone, a rank had to take a -Inf that stayed one for a mask.
+// On its own, a rank had to take a received -Inf that stayed -Inf for a mask. Now that it is known
+// to be an overflow, its fate is judged again.
 static Fate fate_of_overflow(const Report *report, const Finding *finding) {
     if (finding->step_count >= RECURRENCE_ROUNDS) {
         return FATE_RECURRING;

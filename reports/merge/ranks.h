@@ -4,7 +4,7 @@
 
 #include "reports/model/report.h"
 
-// How two reports show that they cannot be from one run, or NULL.
+// Returns the reason why two reports cannot be from one run, or NULL if they can.
 const char *ranks_mismatch(const Ranks *a, const Ranks *b);
 
 // A rank that both cover, if any.
@@ -12,8 +12,8 @@ Rank ranks_overlap(const Ranks *a, const Ranks *b);
 
 bool ranks_are_complete(const Ranks *ranks);
 
-// For a report that should cover the whole job. It makes a problem of the ranks that are missing,
-// and blames a reduction for a value that no rank put into it. False when memory runs out.
+// Call this for a report that should cover the whole job. It adds a problem if ranks are missing,
+// and blames a reduction for a value that no rank put into it. Returns false when memory runs out.
 bool ranks_conclude(Report *report);
 
 #endif

@@ -14,8 +14,8 @@ static bool may_fold(const Report *report, const Finding *finding) {
            (finding->cause != CAUSE_RECEIVED || ranks_are_complete(&report->ranks));
 }
 
-// It covers all that a suppression, the gate or the search for a sender looks at. For that search
-// the earliest of a mask stands for the rest, while other notes must agree in time.
+// The digest covers all that a suppression, the gate or the search for a sender looks at. In that
+// search the earliest mask can stand for the rest, but other notes must agree in time.
 static uint64_t likeness(const Report *report, const Finding *finding) {
     const Operator *op = &report->operators.items[finding->operator_index];
     bool is_timed = finding->fate != FATE_CONTAINED || finding->cause == CAUSE_RECEIVED;

@@ -138,7 +138,7 @@ typedef struct {
     CallSite site;
 } PathStep;
 
-// Another rank's like of a note.
+// The same note on another rank, folded into this one.
 typedef struct {
     OpCall first;
     uint64_t count, step_count;
@@ -174,14 +174,14 @@ typedef struct {
     LIST(Sharer) shared_with;
 } Finding;
 
-// False when memory runs out. The copy must be freed either way.
+// Returns false when memory runs out. The copy must be freed either way.
 bool finding_copy(Finding *copy, const Finding *finding);
 void finding_free(Finding *finding);
 
-// By its fate alone.
+// Judges by the fate alone, whatever --fail-on and suppressions say.
 bool finding_is_harmless(const Finding *finding);
 
-// Whether a value that one rank received may be that of another finding.
+// Whether the value that one rank received may be the one that `origin` made.
 bool finding_may_have_sent(const Finding *origin, const Finding *received);
 
 // The names in the JSON. PATTERN_UNKNOWN has none, and gives NULL.

@@ -19,7 +19,7 @@ typedef struct {
     Ordinal by_scope;  // among those that also have the same scope
 } Identity;
 
-// One for each operator, to be freed. NULL when memory runs out.
+// Returns an Identity for each operator, to be freed, or NULL when memory runs out.
 Identity *identities_make(const Report *report);
 
 // The function that makes the operator's calls, or NULL if its stack is not resolved.

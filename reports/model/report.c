@@ -77,6 +77,45 @@ bool report_add_problem(Report *report, const char *text) {
     return strings_add(&report->problems, text);
 }
 
+static void renumber_call(OpCall *call, Renumbering *renumber, void *data) {
+    if (call->call > 0) {
+        call->operator_index = renumber(call->operator_index, data);
+    }
+}
+
+static void renumber_finding(Finding *finding, Renumbering *renumber, void *data) {
+    finding->operator_index = renumber(finding->operator_index, data);
+    for (size_t i = 0; i < finding->inputs.count; i++) {
+        renumber_call(&finding->inputs.items[i].writer.op, renumber, data);
+    }
+    for (size_t i = 0; i < finding->shared_with.count; i++) {
+        OpCall *first = &finding->shared_with.items[i].first;
+        first->operator_index = renumber(first->operator_index, data);
+    }
+    for (size_t i = 0; i < finding->path.count; i++) {
+        PathStep *step = &finding->path.items[i];
+        if (step->effect != EFFECT_HOST_READ) {
+            step->operator_index = renumber(step->operator_index, data);
+        }
+    }
+}
+
+void report_renumber_operators(Report *report, Renumbering *renumber, void *data) {
+    for (size_t i = 0; i < report->findings.count; i++) {
+        renumber_finding(&report->findings.items[i], renumber, data);
+    }
+    for (size_t i = 0; i < report->warnings.count; i++) {
+        Warning *warning = &report->warnings.items[i];
+        warning->operator_index = renumber(warning->operator_index, data);
+    }
+    for (size_t i = 0; i < report->api_errors.count; i++) {
+        ApiError *error = &report->api_errors.items[i];
+        for (size_t j = 0; j < error->in_flight.count; j++) {
+            renumber_call(&error->in_flight.items[j], renumber, data);
+        }
+    }
+}
+
 Coverage report_coverage(const Report *report) {
     Coverage coverage = {0};
     for (size_t i = 0; i < report->operators.count; i++) {
@@ -104,6 +143,7 @@ bool finding_is_error(const Report *report, const Finding *finding) {
     return !finding->suppressed && (!finding_is_harmless(finding) || report->fails_on_notes);
 }
 
+// The higher this is, the better the finding serves as the first bad one.
 static int blame(const Finding *finding) {
     if (finding_is_harmless(finding)) {
         return finding->cause == CAUSE_RECEIVED ? 0 : 1;
@@ -143,10 +183,10 @@ const char *verdict_name(Verdict verdict) {
     return names[verdict];
 }
 
-const char *step_source_name(StepSource source) {
+const char *step_basis_name(StepBasis basis) {
     static const char *const names[] = {[STEPS_NONE] = NULL,
                                         [STEPS_SEQUENCE] = "sequence",
                                         [STEPS_NVTX] = "nvtx",
                                         [STEPS_HEADER] = "header"};
-    return names[source];
+    return names[basis];
 }

@@ -1,6 +1,12 @@
-// The report as data. The tracker fills it in, and every rendering is made from it alone.
-// A Report owns all that it points to; an unknown string is NULL. docs/reference/report.md gives
-// its JSON. Steps and calls count from 1, and 0 stands for none.
+// The report as data. The tracker (reports/diagnosis) fills it in, reports/json writes and reads
+// it, and every rendering is made from it alone. docs/reference/report.md describes its JSON.
+//
+// A report lists operators, each with its outputs and their figures (figures.h, history.h), and
+// findings (finding.h), which refer to operators by index. identity.h recognises an operator in
+// another process or run. The verdict and the coverage are computed from this data, not stored.
+//
+// A Report owns all that it points to, and an unknown string is NULL. Steps and calls count from 1,
+// and 0 stands for none.
 #ifndef FIRSTNAN_REPORTS_MODEL_REPORT_H
 #define FIRSTNAN_REPORTS_MODEL_REPORT_H
 
@@ -53,7 +59,7 @@ typedef struct {
     double magnitude;     // its latest
     double doubles_in;    // this many steps
     double left;          // steps until its format's limit
-    bool counts_in_calls; // the run has no steps, so those two are in the operator's calls
+    bool counts_in_calls; // the run has no steps, so both numbers above count calls
 } Warning;
 
 // The live allocations that one call site made.
@@ -95,15 +101,16 @@ typedef struct {
     bool was_stopped; // by --stop
 } Process;
 
+// What the steps are counted by. A later one overrides an earlier.
 typedef enum {
     STEPS_NONE,
     STEPS_SEQUENCE, // the period of the ops
     STEPS_NVTX,
     STEPS_HEADER // firstnan_step()
-} StepSource;
+} StepBasis;
 
 typedef struct {
-    StepSource source;
+    StepBasis basis;
     uint64_t count;
 } Steps;
 
@@ -147,17 +154,23 @@ typedef struct {
 typedef struct {
     uint64_t ops;
     uint64_t checked;
-    uint64_t excluded; // they are no ops
+    uint64_t excluded; // calls that the user left out, which do not count as ops
 } Coverage;
+
+// Gives the index to put in place of `operator_index`.
+typedef size_t Renumbering(size_t operator_index, void *data);
 
 Report report_empty(void);
 void report_free(Report *report);
 void api_error_free(ApiError *error);
 
-// Adds a copy of `text` unless it is already there. False when memory runs out.
+// Adds a copy of `text` unless it is already there. Returns false when memory runs out.
 bool report_add_problem(Report *report, const char *text);
 
-// By its fate and --fail-on. A suppressed finding is a note.
+// Visits every place where the report refers to an operator by index, for code that moves them.
+void report_renumber_operators(Report *report, Renumbering *renumber, void *data);
+
+// This depends on its fate and on --fail-on. A suppressed finding is a note.
 bool finding_is_error(const Report *report, const Finding *finding);
 
 // The earliest error that spread or recurs, else the earliest error. A value received from another
@@ -167,11 +180,11 @@ const Finding *report_first_bad(const Report *report);
 Coverage report_coverage(const Report *report);
 Verdict report_verdict(const Report *report);
 
-// 100 only when every op was checked, however many there were, and 0 when there were none.
+// The result is 100 only when every op was checked, however many there were. It is 0 for no ops.
 double coverage_percent(Coverage coverage);
 
 // The names in the JSON. STEPS_NONE has none, and gives NULL.
 const char *verdict_name(Verdict verdict);
-const char *step_source_name(StepSource source);
+const char *step_basis_name(StepBasis basis);
 
 #endif

@@ -25,7 +25,7 @@ typedef struct {
     Stack stack;
 } CallSite;
 
-// False when memory runs out. The copy must be freed either way.
+// Returns false when memory runs out. The copy must be freed either way.
 bool stack_copy(Stack *copy, const Stack *stack);
 bool call_site_copy(CallSite *copy, const CallSite *site);
 

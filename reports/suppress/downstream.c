@@ -19,8 +19,8 @@ static void mark_hiding(const Report *report, Hiding *hidings, size_t index, Bad
     }
 }
 
-// A full path may lack any operator but its own origin. So two such origins cover them all, and
-// the rest need no pass over the operators.
+// A full path may have left out any operator except its own origin. So two such findings with
+// different origins mark all operators, and later ones need no pass over them.
 Hiding *downstream_find_hiding(const Report *report, const bool *chosen) {
     Hiding *hidings = calloc(report->operators.count + 1, sizeof *hidings);
     size_t passes = 0, first_origin = SIZE_MAX;
@@ -89,7 +89,8 @@ static bool reached_other_ranks(const Report *report, const Finding *origin) {
     return reached;
 }
 
-// To excuse another finding takes more than that it may have been sent.
+// To excuse a received value, the origin must agree with it in kind and in time, and must have
+// reached other ranks.
 static bool accounts_for(const Report *report, const Finding *origin, const Finding *received) {
     return (origin->value != VALUE_NAN || received->value == VALUE_NAN) &&
            (origin->persists || received->last_step <= origin->last_step) &&

@@ -10,7 +10,7 @@ typedef struct {
     size_t length;
 } Span;
 
-// Drops both or neither, and leaves something.
+// Drops the prefix and the suffix only if both are there, with something between them.
 static bool drop_ends(Span *span, const char *prefix, const char *suffix) {
     size_t before = strlen(prefix), after = strlen(suffix);
     if (span->length <= before + after || strncmp(span->start, prefix, before) != 0 ||
@@ -21,8 +21,8 @@ static bool drop_ends(Span *span, const char *prefix, const char *suffix) {
     return true;
 }
 
-// The entry must not grow wider than was meant. So a place such as "(net.cu:12)" stays, and so
-// does a list behind a wildcard.
+// Drops a final list of parameters. The entry must not match more than was meant, so a place such
+// as "(net.cu:12)" stays, and so does a list that follows a wildcard.
 static void drop_parentheses(Span *span) {
     size_t length = span->length, depth = 0;
     do {

@@ -20,7 +20,7 @@ bool suppression_field_matches(const Suppression *suppression, SuppressionField 
     return !pattern || pattern_matches(pattern, text) || (bare && pattern_matches(bare, text));
 }
 
-// Of the parts that are known while the program runs.
+// Compares only the fields that are known while the program runs.
 static SuppressionField origin_mismatch(const Suppression *suppression, const Operator *op,
                                         const Finding *finding) {
     if (!suppression_field_matches(suppression, FIELD_OP, op->name)) {
@@ -61,8 +61,8 @@ SuppressionField suppression_mismatch(const Suppression *suppression, const Repo
                : FIELD_FATE;
 }
 
-// True if the entry names a kernel that may hide behind a suppressed value. It is no finding, and
-// so has no cause, fate or output to match.
+// Returns true if the entry names a kernel that may hide values behind a suppressed one. Such a
+// kernel has no finding, and so no cause, fate or output to match.
 static bool accept_hiding(const Suppression *suppression, const Identity *identities,
                           const Hiding *hidings, Report *report) {
     char *const *patterns = suppression->patterns;

@@ -1,6 +1,11 @@
-// Findings that the user accepts, one to a line and each with a reason. docs/ci.md has the syntax:
+// Suppressions are the findings that the user accepts, one to a line and each with a reason.
+// docs/reference/suppressions.md gives the syntax:
 //
 //   VALUE:OP [cause=...] [fate=...] [output=...] [caller=...] [nth=N]  # reason
+//
+// syntax.c reads and writes those lines, with pasted_names.c for names that were copied from
+// elsewhere. suppressions.c matches them against a report's findings. downstream.c deals with the
+// ops and ranks that a suppressed value reached, and unused.c says why an entry matched nothing.
 #ifndef FIRSTNAN_REPORTS_SUPPRESS_SUPPRESSIONS_H
 #define FIRSTNAN_REPORTS_SUPPRESS_SUPPRESSIONS_H
 
@@ -47,7 +52,7 @@ bool suppressions_load(const char *path, Suppressions *suppressions, ReadError *
 void suppressions_free(Suppressions *suppressions);
 
 // Gives each finding that matches its reason, and adds the entries that match none to the
-// report's `unused_suppressions`. False when memory runs out.
+// report's `unused_suppressions`. Returns false when memory runs out.
 bool suppressions_apply(const Suppressions *suppressions, Report *report);
 
 // Whether that part of the entry allows `text`.
@@ -65,8 +70,8 @@ void suppressions_lift(Report *report);
 bool suppressions_may_match(const Suppressions *suppressions, const Report *report,
                             const Finding *finding);
 
-// The line that accepts this finding and no other operator's, to be freed. NULL when memory runs
-// out. The first suits a few findings, and the second many.
+// These return the line that accepts this finding and no other operator's, to be freed, or NULL
+// when memory runs out. For many findings, make the identities once and use the second.
 char *suppression_for(const Report *report, const Finding *finding);
 char *suppression_line(const Report *report, const Identity *identities, const Finding *finding);
 

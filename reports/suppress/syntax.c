@@ -63,8 +63,8 @@ static SuppressionField field_named(const char *text) {
     return field;
 }
 
-// Where the first word after `text`'s start is "key=", or its end. With `allows_gaps`, a known key
-// may have blanks before its "=".
+// Finds the next word that has the form "key=", or else the end of the text. With `allows_gaps`, a
+// known key may have blanks before its "=".
 static const char *next_key(const char *text, bool allows_gaps) {
     for (; *text; text++) {
         size_t length = is_blank(*text) ? strspn(text + 1, letters) : 0;
@@ -165,7 +165,7 @@ static const char *reason_mark(const char *line, const char *end) {
     return end;
 }
 
-// The placeholder of an offered line is none, and neither is one half of it.
+// The placeholder in an offered line does not count as a reason, and neither does half of it.
 static bool check_reason(const char *reason, ReadError *error) {
     char word[sizeof "todosaywhy" + 1] = "";
     size_t length = 0;

@@ -6,7 +6,7 @@
 #include "reports/explain/phrases.h"
 #include "reports/suppress/suppressions.h"
 
-// The longest name that the pattern holds, or else the first that holds the pattern.
+// Finds the longest op name that the pattern contains, or else the first that contains the pattern.
 static const char *similar_name(const Report *report, const char *pattern) {
     const char *within = NULL, *around = NULL;
     for (size_t i = 0; i < report->operators.count; i++) {
@@ -61,7 +61,7 @@ static void explain_mismatch(Text *text, const Report *report, const Identity *i
     }
 }
 
-// The one of that op whose first mismatch comes latest in an entry.
+// Among the findings of the entry's op, finds the one that matches the most leading fields.
 static const Finding *nearest_finding(const Report *report, const Identity *identities,
                                       const Suppression *suppression) {
     const Finding *nearest = NULL;

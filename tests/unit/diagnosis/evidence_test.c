@@ -1,5 +1,5 @@
 // What a finding says about its call.
-#include "reports/diagnosis/pattern.h"
+#include "reports/diagnosis/evidence.h"
 #include "tests/unit/diagnosis/recording.h"
 
 TestSuite(evidence, .init = start_recording);

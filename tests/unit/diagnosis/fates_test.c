@@ -163,8 +163,8 @@ Test(fates, collapse_is_dated_from_its_onset_and_kept_in_bounded_memory) {
     cr_assert(first->fate == FATE_RECURRING && first->step == 205 && first->count == 5000);
     cr_assert_eq(first->last_clean_step, 204);
     size_t kept = 0;
-    const Culprit *culprit = episodes_culprit(&tracker.episodes, first->operator_index, 0);
-    for (const Episode *episode = culprit->episodes; episode; episode = episode->older) {
+    const Producer *producer = episodes_producer(&tracker.episodes, first->operator_index, 0);
+    for (const Episode *episode = producer->episodes; episode; episode = episode->older) {
         kept++;
     }
     cr_assert_lt(kept, 8);

@@ -1,5 +1,5 @@
-// The short way into the tracker, against the long one.
-#include "reports/diagnosis/quiet.h"
+// The tracker's fast path for clean calls, against its full rules.
+#include "reports/diagnosis/tracker.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "reports/diagnosis/quiet.h"
 
 Tracker tracker;
 bool tracker_kept_all, recording_goes_quietly;

@@ -37,7 +37,7 @@ typedef struct {
 
 extern Tracker tracker;
 extern bool tracker_kept_all;       // memory has not run out
-extern bool recording_goes_quietly; // calls take the tracker's short way where they may
+extern bool recording_goes_quietly; // calls take the tracker's fast path where they may
 extern int recorded_quiet_calls;
 
 // Each test starts so, with every buffer allocated and finite.

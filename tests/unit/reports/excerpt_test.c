@@ -6,7 +6,6 @@
 
 #include "reports/json/read.h"
 #include "reports/json/write.h"
-#include "reports/model/references.h"
 #include "tests/unit/reports/samples.h"
 #include "tests/unit/support/scratch.h"
 

@@ -101,7 +101,7 @@ Test(merge, steps_ranks_and_audits_are_joined) {
     }
     cr_assert(whole.ranks.world_size == 4 && whole.ranks.present.count == 3);
     cr_assert_arr_eq(whole.ranks.present.items, ((unsigned[]){0, 1, 2}), 3 * sizeof(unsigned));
-    cr_assert(whole.steps.source == STEPS_SEQUENCE && whole.steps.count == 12);
+    cr_assert(whole.steps.basis == STEPS_SEQUENCE && whole.steps.count == 12);
     cr_assert(whole.audit.was_requested && whole.audit.kernels == 28);
     cr_assert(whole.audit.missed.count == 1 && whole.audit.missed.items[0].launches == 8);
     cr_assert_eq(whole.unused_suppressions.count, 1);
