@@ -79,7 +79,7 @@ want_other_releases() {
         'nvidia-cuda-runtime==13.5.*' &>/dev/null || say "without it, the newest calls are not tested"
 }
 
-build_everything() {
+prepare_build() {
     need_packages "${build_packages[@]}" libcriterion-dev python3-numpy cmark-gfm libxml2-utils
     need_packages libblas3 openmpi-bin iproute2
     need_packages python3-fastjsonschema git valgrind
@@ -90,5 +90,9 @@ build_everything() {
     want_disassembler
     say "building in $test_build"
     configure "$test_build" -Dwerror=true -Dcuda=enabled
+}
+
+build_everything() {
+    prepare_build
     ninja -C "$test_build" || die "the build failed"
 }
