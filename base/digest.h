@@ -12,7 +12,8 @@ static inline uint64_t digest_byte(uint64_t digest, uint8_t byte) {
     return (digest ^ byte) * UINT64_C(0x100000001b3);
 }
 
-// NULL counts as "", and a byte that is not UTF-8 as the U+FFFD that the JSON has for it.
+// NULL counts as "". A byte that is not UTF-8 counts as U+FFFD, which replaces it in the JSON, so a
+// name has the same digest after it is read back.
 static inline uint64_t digest_text(uint64_t digest, const char *text) {
     while (text && *text) {
         size_t length = (uint8_t)*text < 0x80 ? 1 : text_utf8_length(text);

@@ -1,4 +1,4 @@
-// Numbers filed under digests: add them all, sort once, then look them up.
+// A table of numbers with digests as keys. Add them all, sort once, and then look them up.
 #ifndef FIRSTNAN_BASE_DIGEST_TABLE_H
 #define FIRSTNAN_BASE_DIGEST_TABLE_H
 
@@ -19,16 +19,16 @@ typedef struct {
 
 void digest_table_add(DigestTable *table, uint64_t key, double value);
 
-// Keeps only the least value under each key.
+// Sorts the table, and keeps only the least value of each key.
 void digest_table_sort(DigestTable *table);
 
-// Keeps their sum instead.
+// Sorts the table, and keeps the sum of each key's values.
 void digest_table_sort_and_sum(DigestTable *table);
 
-// NULL when there is none.
+// Returns NULL if the table lacks the key.
 DigestEntry *digest_table_find(const DigestTable *table, uint64_t key);
 
-// False if memory ever ran out.
+// Returns false if the table ever ran out of memory.
 bool digest_table_free(DigestTable *table);
 
 #endif

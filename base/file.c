@@ -36,7 +36,7 @@ static bool fail(int error) {
     return false;
 }
 
-// The length of a path up to and with its last slash.
+// The length of a path up to and including its last slash.
 static size_t folder_length(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? (size_t)(slash - path) + 1 : 0;
@@ -48,7 +48,8 @@ static bool path_beside(char result[PATH_MAX], const char *path, const char *nam
     return snprintf(result, PATH_MAX, "%.*s%s", kept, path, name) < PATH_MAX || fail(ENAMETOOLONG);
 }
 
-// Such a link may lead to a regular file, but one that holds other output and must stay.
+// A link in /proc/self/fd may lead to a regular file, but that file holds other output and must not
+// be replaced.
 static bool is_own_descriptor(const char *link) {
     char folder[PATH_MAX];
     struct stat actual;
@@ -80,7 +81,7 @@ static bool accept_existing(Target *target, mode_t mode) {
     return faccessat(AT_FDCWD, target->path, W_OK, AT_EACCESS) == 0;
 }
 
-// False when the path cannot be a writable file.
+// Returns false if the path cannot be a writable file.
 static bool find_target(const char *path, Target *target) {
     target->kind = TARGET_NEW;
     if (!path_beside(target->path, "", path)) {
@@ -122,7 +123,8 @@ static bool write_all(int descriptor, const char *text) {
     return true;
 }
 
-// A closed pipe or a limit on file size would end the program by a signal that is not its own.
+// Without this, a closed pipe or a limit on file size would end the user's program with a signal
+// that firstnan caused.
 static bool write_without_signals(int descriptor, const char *text) {
     sigset_t signals;
     sigset_t previous;
@@ -149,7 +151,8 @@ static bool write_and_close(int descriptor, const char *text) {
     return fail(error);
 }
 
-// Not mkstemp, whose file ignores the umask; a threaded program cannot safely ask for that.
+// mkstemp is no use here: its file ignores the umask, and a threaded program cannot safely read the
+// umask to correct that.
 static int create_temporary(const Target *target, char path[PATH_MAX]) {
     static atomic_uint serial;
     int descriptor = -1;

@@ -5,15 +5,16 @@
 #include <limits.h>
 #include <stdbool.h>
 
-// Follows symbolic links and keeps the file's permissions. A stream is simply written to.
-// False, with errno set, on failure. It raises no SIGPIPE or SIGXFSZ.
+// Follows symbolic links and keeps the file's permissions. A stream is simply written to. Returns
+// false with errno set on failure, and raises no SIGPIPE or SIGXFSZ.
 bool file_replace(const char *path, const char *text);
 
-// The same, after handing `prepare` the new file, which is not yet at `path`. A stream has none.
+// Does the same, but first calls `prepare` on the new file, before that is moved to `path`.
+// `prepare` is not called for a stream.
 typedef void FilePreparation(int descriptor, void *data);
 bool file_replace_after(const char *path, const char *text, FilePreparation *prepare, void *data);
 
-// The file that `file_replace` would write, even if it does not exist yet.
+// Finds the file that `file_replace` would write, even if it does not exist yet.
 bool file_follow_links(const char *path, char result[PATH_MAX]);
 
 // Whether `file_replace` can be expected to work, with errno set if not. It changes no file.

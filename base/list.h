@@ -11,7 +11,7 @@
         size_t count, capacity;                                                                    \
     }
 
-// Appends a zeroed item and gives its address, or NULL when memory runs out. Items may move.
+// Appends a zeroed item and returns its address, or NULL when memory runs out. Items may move.
 #define LIST_APPEND(list)                                                                          \
     ((__typeof__((list)->items))list_append(&(list)->items, &(list)->count, &(list)->capacity,     \
                                             sizeof(__typeof__(*(list)->items))))

@@ -8,7 +8,7 @@
 
 typedef LIST(char *) Strings;
 
-// Each is false when memory runs out.
+// These functions return false when they run out of memory.
 bool string_copy(char **copy, const char *text);
 bool strings_add(Strings *strings, const char *text);
 

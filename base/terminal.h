@@ -1,4 +1,4 @@
-// Lines for a person's terminal, where they stand among the program's own output.
+// Writes lines that are safe to print in a terminal or a CI log, among the program's own output.
 #ifndef FIRSTNAN_BASE_TERMINAL_H
 #define FIRSTNAN_BASE_TERMINAL_H
 
@@ -13,14 +13,15 @@ enum {
 void terminal_line(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void terminal_vline(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
-// Adds `string` with those escapes alone. They also cover what reorders text, or XML forbids.
+// Adds `string` with the same escapes, but no prefix or newline. Characters that reorder text, and
+// those that XML forbids, are escaped too.
 void terminal_escape(Text *text, const char *string);
 
 // Whether `string` starts like ##[error], ##vso[ or ##teamcity[, which CI runners obey anywhere in
-// a line. Its first character is then escaped too.
+// a line. The functions above escape the first character of such a string.
 bool terminal_opens_command(const char *string);
 
-// Whether it is a terminal that can show colour, and the user has not set NO_COLOR.
+// Whether the descriptor is a terminal that can show colour, and the user has not set NO_COLOR.
 bool terminal_wants_colour(int descriptor);
 
 // The width of the terminal. A pipe, a file and a terminal of unknown size get USUAL_COLUMNS.

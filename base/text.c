@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Switches this thread alone to the C locale, and gives what `leave_c_locale` needs.
+// Switches this thread alone to the C locale, and returns the locale to restore.
 static locale_t enter_c_locale(void) {
     locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     return c_locale ? uselocale(c_locale) : (locale_t)0;

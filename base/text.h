@@ -1,5 +1,10 @@
-// A growing string. A failed allocation sticks, so a writer checks once, at the end.
-// A zeroed Text is empty.
+// base/ holds the utilities that know nothing of CUDA or of reports: strings (this file), lists
+// (list.h, string_list.h), digests (digest.h, digest_table.h), files (file.h writes, text_file.h
+// reads, program_file.h examines a program) and terminal output (terminal.h). The library uses them
+// inside other people's programs, so they report a lack of memory and never end the process.
+//
+// A Text is a growing string, and is empty when zeroed. It remembers a failed allocation, so the
+// caller checks only once, at the end.
 #ifndef FIRSTNAN_BASE_TEXT_H
 #define FIRSTNAN_BASE_TEXT_H
 
@@ -23,14 +28,14 @@ void text_add_bytes(Text *text, const char *bytes, size_t length);
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vprintf(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
-// Hands over the string and empties `text`. NULL if memory ran out on the way.
+// Returns the string, to be freed, and empties `text`. Returns NULL if any allocation failed.
 char *text_finish(Text *text);
 
-// A new string in one step, or NULL.
+// These return a new string, or NULL when they run out of memory.
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 
-// strtod in the C locale. False unless all of `string` is a number.
+// Parses as strtod does in the C locale. Returns false unless all of `string` is a number.
 bool text_to_double(const char *string, double *value);
 
 // The length of the UTF-8 character that `string` starts with, or 0 if its bytes are not valid.

@@ -11,11 +11,12 @@ typedef struct {
     char message[512]; // the place and the cause, without the file's name
 } ReadError;
 
-// Sets the message, and gives false.
+// Sets the message, and returns false.
 bool read_error(ReadError *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
-// The text, to be freed, without a byte order mark. NULL for a file that cannot be read, is not
-// text, or is larger than `max_mebibytes`. A pipe will do, and a NULL path is standard input.
+// Returns the text, to be freed, without a byte order mark. Returns NULL for a file that cannot be
+// read, is not text, or is larger than `max_mebibytes`. The file may be a pipe, and a NULL path
+// means standard input.
 char *text_file_read(const char *path, size_t max_mebibytes, ReadError *error);
 
 #endif

@@ -1,4 +1,1 @@
-settings_sources = files(
-  'dump_request.c',
-  'settings.c',
-)
+settings_sources = files('settings.c')

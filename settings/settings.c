@@ -1,11 +1,29 @@
 // One table of the settings: each one's variable, its parser and what it allows.
 #include "settings/settings.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
+#include "reports/delivery/output_path.h"
+
+// A kernel's name may have colons of its own.
+bool dump_request_parse(DumpRequest *request, const char *text) {
+    const char *colon = strrchr(text, ':');
+    if (!colon || colon == text || colon[1 + strspn(colon + 1, "0123456789")] != '\0') {
+        return false;
+    }
+    errno = 0;
+    uint64_t call = strtoull(colon + 1, NULL, 10);
+    if (call == 0 || errno != 0) {
+        return false;
+    }
+    *request = (DumpRequest){text, colon - text, call};
+    return true;
+}
 
 static bool parse_output(Settings *settings, const char *value) {
     settings->output = value;
@@ -62,7 +80,7 @@ static bool parse_exclude(Settings *settings, const char *value) {
     return has_no_empty_pattern(value);
 }
 
-// Gives what follows the digits. Without any, `*step` is left as it is; with too many, it is 0.
+// Returns what follows the digits. With no digits `*step` is unchanged, and with too many it is 0.
 static const char *read_step(const char *text, uint64_t *step) {
     size_t digits = strspn(text, "0123456789");
     if (digits > 0) {
@@ -101,7 +119,7 @@ static bool parse_cache(Settings *settings, const char *value) {
 static bool parse_log(Settings *settings, const char *value) {
     static const char *const names[] = {"off", "info", "debug"};
     for (LogLevel level = LOG_LEVEL_OFF; level <= LOG_LEVEL_DEBUG; level++) {
-        if (strcasecmp(value, names[level]) == 0) { // NCCL_DEBUG=INFO has taught people capitals
+        if (strcasecmp(value, names[level]) == 0) { // users know capitals from NCCL_DEBUG
             settings->log_level = level;
             return true;
         }
@@ -175,4 +193,16 @@ bool settings_from_environment(Settings *settings, char *error, size_t error_siz
         }
     }
     return valid;
+}
+
+// A report that goes to a stream has no folder, so the dump goes into the working folder.
+char *dump_folder_beside(const char *report_path) {
+    if (file_is_stream(report_path)) {
+        const char *error;
+        return output_path_expand("firstnan.dump", &error);
+    }
+    const char *dot = strrchr(report_path, '.');
+    size_t stem =
+        dot && strcmp(dot, ".json") == 0 ? (size_t)(dot - report_path) : strlen(report_path);
+    return text_format("%.*s.dump", (int)stem, report_path);
 }

@@ -1,4 +1,9 @@
-// The settings that the command and the library share, and the variables that carry them.
+// The settings that the command and the library share.
+//
+// Each setting travels in an environment variable. The command turns its flags into these
+// variables, the user's program inherits them, and the library reads them when it starts. So the
+// library also works without the command. settings.c has one row for each setting, with its
+// variable and its parser; the flags are in tool/run/options.c.
 #ifndef FIRSTNAN_SETTINGS_SETTINGS_H
 #define FIRSTNAN_SETTINGS_SETTINGS_H
 
@@ -6,14 +11,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Between the patterns in one variable. The names of templates have commas and colons.
+// Separates the patterns in one variable. Commas and colons would not do, since the names of
+// templates contain them.
 #define PATTERN_SEPARATOR ";"
 
 enum {
     STOPPED_STATUS = 66 // of a process that --stop ended
 };
-
-#include "settings/dump_request.h"
 
 typedef enum {
     SETTING_OUTPUT,
@@ -46,6 +50,13 @@ typedef enum {
     LOG_LEVEL_DEBUG
 } LogLevel;
 
+// What --dump asks for.
+typedef struct {
+    const char *text;   // "OP:CALL", borrowed; NULL when nothing is asked for
+    size_t name_length; // of OP
+    uint64_t call;
+} DumpRequest;
+
 // Steps count from 1, and both ends are included.
 typedef struct {
     uint64_t first, last;
@@ -75,14 +86,22 @@ typedef struct {
 
 Settings settings_default(void);
 
-// Such as "FIRSTNAN_OUTPUT".
+// Returns the name of the setting's variable, such as "FIRSTNAN_OUTPUT".
 const char *setting_variable(Setting setting);
 
-// NULL on success. For a wrong value it changes nothing, and gives a phrase for what is allowed.
+// Returns NULL on success. For a wrong value it changes nothing, and returns a phrase that says
+// what is allowed.
 const char *settings_parse(Settings *settings, Setting setting, const char *value);
 
 // Starts from the defaults; an empty variable counts as unset. A wrong value keeps its default and
 // makes the result false, with a message in `error`. The other variables are read all the same.
 bool settings_from_environment(Settings *settings, char *error, size_t error_size);
+
+// Parses a name or a glob, a colon and a call's number from 1. For any other text it changes
+// nothing and returns false.
+bool dump_request_parse(DumpRequest *request, const char *text);
+
+// Returns the absolute path of the dump folder beside that report, to be freed, or NULL.
+char *dump_folder_beside(const char *report_path);
 
 #endif

@@ -1,5 +1,6 @@
-// Only flags count here. A variable left over from the run must not loosen the gate.
-#include "tool/gate.h"
+// `firstnan gate` passes or fails a report, for CI. It reads its flags and no variables, since a
+// variable left over from the run must not loosen the gate.
+#include "tool/subcommands.h"
 
 #include <stdlib.h>
 #include <string.h>

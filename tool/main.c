@@ -1,13 +1,16 @@
-// The firstnan command: chooses a subcommand, `run` unless another is named.
+// The firstnan command. It chooses a subcommand, which is `run` unless another is named.
+//
+// `run` (run/) starts the user's program with the library preloaded, and joins the reports of its
+// processes. `report`, `gate` and `merge` each have one file here, and only read saved reports.
+// `doctor` (doctor/) tests the machine or examines a program. They share the code in cli/. The
+// command makes no CUDA call, and leaves the work on reports to reports/.
 #include <string.h>
 
 #include "tool/doctor/doctor.h"
-#include "tool/gate.h"
-#include "tool/merge.h"
-#include "tool/report.h"
 #include "tool/run/run.h"
+#include "tool/subcommands.h"
 
-// Each is called with its own name as argv[0].
+// Each subcommand is called with its own name as argv[0].
 static const struct {
     const char *name;
     int (*main)(int argc, char **argv);

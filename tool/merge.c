@@ -1,5 +1,6 @@
-// Every report is read and compared before anything is written.
-#include "tool/merge.h"
+// `firstnan merge` joins the reports of a job's ranks into one. It reads and compares every report
+// before it writes anything.
+#include "tool/subcommands.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,6 @@
 #include "reports/merge/ranks.h"
 #include "reports/merge/shared_notes.h"
 #include "tool/cli/arguments.h"
-#include "tool/cli/first_screen.h"
 #include "tool/cli/inputs.h"
 #include "tool/cli/messages.h"
 #include "tool/cli/outputs.h"
@@ -39,21 +39,21 @@ static const char help[] =
 typedef struct {
     const char *path;
     Report report;
-} Source;
+} InputReport;
 
-// Without ranks, only the processes can show that two reports hold the same work.
+// When reports have no ranks, only their process IDs can show that two hold the same work.
 static bool share_a_process(const Report *a, const Report *b) {
     return a->ranks.present.count == 0 && a->process.pid != 0 && a->process.pid == b->process.pid &&
            report_coverage(a).ops == report_coverage(b).ops;
 }
 
-// What a firstnan leaves that is killed before the first CUDA call. It knows of no rank yet.
+// A firstnan that is killed before the first CUDA call leaves a blank report, which has no rank.
 static bool is_blank(const Report *report) {
     return !report->process.finished && report->operators.count == 0 &&
            report->ranks.present.count == 0;
 }
 
-static bool can_join(const Source *a, const Source *b) {
+static bool can_join(const InputReport *a, const InputReport *b) {
     if (is_blank(&a->report) || is_blank(&b->report)) {
         return true;
     }
@@ -73,14 +73,14 @@ static bool can_join(const Source *a, const Source *b) {
     return false;
 }
 
-static bool load_all(Source *sources, const char **paths, size_t count) {
+static bool load_all(InputReport *inputs, const char **paths, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        sources[i].path = input_name(paths[i]);
-        if (!load_report(paths[i], &sources[i].report)) {
+        inputs[i].path = input_name(paths[i]);
+        if (!load_report(paths[i], &inputs[i].report)) {
             return false;
         }
         for (size_t earlier = 0; earlier < i; earlier++) {
-            if (!can_join(&sources[earlier], &sources[i])) {
+            if (!can_join(&inputs[earlier], &inputs[i])) {
                 return false;
             }
         }
@@ -89,7 +89,7 @@ static bool load_all(Source *sources, const char **paths, size_t count) {
 }
 
 static int compare_lowest_ranks(const void *a, const void *b) {
-    const Source *first = a, *second = b;
+    const InputReport *first = a, *second = b;
     unsigned first_rank = ranks_lowest(&first->report.ranks).number;
     unsigned second_rank = ranks_lowest(&second->report.ranks).number;
     return first_rank == second_rank  ? strcmp(first->path, second->path)
@@ -97,7 +97,7 @@ static int compare_lowest_ranks(const void *a, const void *b) {
                                       : 1;
 }
 
-// The job has the first report's command, and ended as the first that failed did.
+// The job takes the command of the first report, and the exit status of the first that failed.
 static void take_process(Process *job, Process *process, bool is_first) {
     if (is_first) {
         job->command = process->command;
@@ -111,30 +111,30 @@ static void take_process(Process *job, Process *process, bool is_first) {
     }
 }
 
-// By halves, since each merge moves all the findings so far. It empties the sources.
-static void merge_into(Report *whole, Source *sources, size_t count) {
+// Merges each half first, since a merge moves all the findings so far. It empties the inputs.
+static void merge_into(Report *whole, InputReport *inputs, size_t count) {
     Report second = report_empty();
     second.process.finished = true;
     if (count > 1) {
-        merge_into(whole, sources, count / 2);
-        merge_into(&second, sources + count / 2, count - count / 2);
+        merge_into(whole, inputs, count / 2);
+        merge_into(&second, inputs + count / 2, count - count / 2);
     }
-    if (!report_merge(whole, count > 1 ? &second : &sources->report)) {
+    if (!report_merge(whole, count > 1 ? &second : &inputs->report)) {
         exit_out_of_memory();
     }
 }
 
-static Report join(Source *sources, size_t count) {
-    qsort(sources, count, sizeof *sources, compare_lowest_ranks);
+static Report join(InputReport *inputs, size_t count) {
+    qsort(inputs, count, sizeof *inputs, compare_lowest_ranks);
     Report job = report_empty();
     job.min_coverage = 0;
     job.process.finished = true;
     for (size_t i = 0; i < count; i++) {
-        Report *report = &sources[i].report;
+        Report *report = &inputs[i].report;
         job.min_coverage = MAX(job.min_coverage, report->min_coverage);
         take_process(&job.process, &report->process, i == 0);
     }
-    merge_into(&job, sources, count);
+    merge_into(&job, inputs, count);
     if (!ranks_conclude(&job) || !shared_notes_fold(&job)) {
         exit_out_of_memory();
     }
@@ -145,7 +145,7 @@ static bool deliver(Report job, const char *path) {
     OutputFile output = {.kind = OUTPUT_REPORT, .path = allocated(strdup(path))};
     bool saved = save_report(&output, &job);
     if (saved) {
-        print_first_screen(&job, path, NULL);
+        print_summary(&job, path, NULL);
     }
     close_output(&output);
     report_free(&job);
@@ -158,7 +158,8 @@ typedef struct {
     bool output_came_first; // as when the shell has expanded `-o firstnan.*.json`
 } MergeOptions;
 
-// An earlier merge has no process of its own.
+// Whether the output file holds a report that the user probably meant as an input. The result of an
+// earlier merge has no process ID, and may be replaced.
 static bool is_a_report_to_merge(const MergeOptions *options) {
     Report earlier;
     ReadError error;
@@ -188,14 +189,14 @@ static bool may_write(MergeOptions *options) {
 
 static int merge_files(MergeOptions *options) {
     size_t count = options->reports.count;
-    Source *sources = allocated(calloc(count, sizeof *sources));
+    InputReport *inputs = allocated(calloc(count, sizeof *inputs));
     bool merged = inputs_can_all_be_read(options->reports.items, count) &&
-                  load_all(sources, options->reports.items, count) && may_write(options) &&
-                  deliver(join(sources, count), options->output);
+                  load_all(inputs, options->reports.items, count) && may_write(options) &&
+                  deliver(join(inputs, count), options->output);
     for (size_t i = 0; i < count; i++) {
-        report_free(&sources[i].report);
+        report_free(&inputs[i].report);
     }
-    free(sources);
+    free(inputs);
     return merged ? EXIT_SUCCESS : STATUS_OWN_FAILURE;
 }
 

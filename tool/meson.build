@@ -4,13 +4,10 @@ demangler = cc.find_library('iberty', has_headers: 'libiberty/demangle.h')
 # All of the command but main(), so that tests can link it.
 tool_sources = files(
   'cli/arguments.c',
-  'cli/first_screen.c',
   'cli/inputs.c',
   'cli/messages.c',
   'cli/outputs.c',
   'doctor/doctor.c',
-  'doctor/machine.c',
-  'doctor/print.c',
   'doctor/program.c',
   'doctor/runner.c',
   'doctor/trials.c',
@@ -26,7 +23,6 @@ tool_sources = files(
   'run/parts.c',
   'run/preload.c',
   'run/run.c',
-  'run/trace_file.c',
   'run/witness.c',
   'symbols/module.c',
   'symbols/resolve.c',

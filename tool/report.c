@@ -1,5 +1,6 @@
-// The rendering is made whole before anything is written, so a failure leaves the output as it was.
-#include "tool/report.h"
+// `firstnan report` renders a report for a person or for another tool. The rendering is complete
+// before anything is written, so a failure leaves the output file as it was.
+#include "tool/subcommands.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -14,7 +14,8 @@ typedef struct {
     const char *job, *step; // these may be NULL
 } Launcher;
 
-// Innermost first: torchrun and mpirun may be started by Slurm, and pass its variables on.
+// The innermost launcher comes first, since Slurm may start torchrun or mpirun, and they pass its
+// variables on.
 static const Launcher launchers[] = {
     {"RANK", "WORLD_SIZE", "TORCHELASTIC_RUN_ID", NULL},
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_NAMESPACE", NULL},

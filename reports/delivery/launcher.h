@@ -1,4 +1,4 @@
-// This process's place in a job of many ranks, by the variables that its launcher has set.
+// Finds this process's rank in a job, from the variables that its launcher has set.
 #ifndef FIRSTNAN_REPORTS_DELIVERY_LAUNCHER_H
 #define FIRSTNAN_REPORTS_DELIVERY_LAUNCHER_H
 
@@ -16,13 +16,13 @@ Placement launcher_placement(void);
 // Whether other ranks may be running beside this one.
 bool placement_has_peers(Placement placement);
 
-// Makes `ranks` those of this one process. False when memory runs out.
+// Sets `ranks` to the rank of this process alone. Returns false when it runs out of memory.
 bool placement_to_ranks(Placement placement, Ranks *ranks);
 
-// In one process's report, that is its own.
+// Returns the lowest rank present. In the report of one process, that is the process's rank.
 Rank ranks_lowest(const Ranks *ranks);
 
-// Tells runs apart without keeping what names them. Never 0.
+// Returns a digest, never 0, that tells runs apart without putting their names in the report.
 uint32_t run_digest(const void *bytes, size_t size);
 
 #endif

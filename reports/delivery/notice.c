@@ -1,5 +1,5 @@
-// A notice is the name, a line feed and the JSON, up to the end of the stream. One of an escape has
-// no name, and in place of the JSON the obstacle, a line feed and the program's path.
+// On the socket, a notice is the name, a line feed and the JSON, up to the end of the stream. The
+// notice of an escape has an empty name, and then the obstacle, a line feed and the program's path.
 #include "reports/delivery/notice.h"
 
 #include <errno.h>
@@ -25,7 +25,7 @@ static void close_keeping_errno(int descriptor) {
     errno = error;
 }
 
-// Anyone can listen at an abstract address, once the command has ended.
+// Once the command has ended, anyone can listen at its abstract address.
 static bool is_trusted(int connection) {
     struct ucred peer;
     errno = EACCES;

@@ -16,8 +16,8 @@
 #include "reports/delivery/launcher.h"
 #include "reports/delivery/output_path.h"
 
-// A program may close descriptors that it does not know, and its children would inherit one. A
-// mapping has neither fault. A file system that has no locks counts as granting them.
+// A mapping holds the lock, and not a descriptor: the program might close a descriptor that it does
+// not know, and its children would inherit it. On a file system without locks, this succeeds.
 static bool take_lock(int file, FileLock *lock) {
     struct stat status;
     if ((flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
@@ -45,7 +45,7 @@ static bool holds_path(const OutputFile *output) {
            status.st_ino == output->lock.inode;
 }
 
-// False with EBUSY if another process has the file, or has just replaced it.
+// Returns false with EBUSY if another process holds the file, or has just replaced it.
 static bool lock_path(OutputFile *output, int flags) {
     drop_lock(&output->lock);
     bool is_new = access(output->path, F_OK) != 0;
@@ -61,7 +61,8 @@ static bool lock_path(OutputFile *output, int flags) {
     return is_taken;
 }
 
-// Only a name that is not in use will do: its file may be all that is left of a third job.
+// Moves the output to a name that no file has, since an existing file may be another job's only
+// report.
 static bool move_aside(OutputFile *output, const char *reason) {
     char *named = output->path;
     for (unsigned number = 2; (output->path = output_path_with_number(named, '-', number));
@@ -134,7 +135,8 @@ static bool replace(OutputFile *output, const char *text) {
     return is_replaced;
 }
 
-// Replacing it spares its other hard links, but needs an inode.
+// Replacing the file leaves its other hard links intact. That needs a free inode, so the file is
+// truncated if it fails.
 static bool empty_earlier_output(OutputFile *output) {
     int error = errno;
     bool is_emptied = !output->is_written && !file_is_stream(output->path) &&

@@ -1,4 +1,11 @@
-// An output that this process has claimed, so that no other firstnan replaces it meanwhile.
+// reports/delivery/ takes a report to its file without destroying or leaking anything. Both the
+// library and the command use it.
+//
+// output_path.h turns the user's pattern into a path, with the rank that launcher.h reads from the
+// environment. output_kind.h decides whether the file at that path may be replaced. This file then
+// claims the path with a lock, so that no other firstnan replaces it meanwhile, and writes it.
+// secrets.h masks the command line before it enters a report, and notice.h lets a process send its
+// findings to `firstnan run` while it is still running.
 #ifndef FIRSTNAN_REPORTS_DELIVERY_OUTPUT_FILE_H
 #define FIRSTNAN_REPORTS_DELIVERY_OUTPUT_FILE_H
 
@@ -14,25 +21,25 @@ typedef struct {
     ino_t inode;
 } FileLock;
 
-// The caller fills in the first three, and frees `path`.
+// The caller fills in the first three fields, and frees `path`.
 typedef struct {
     OutputKind kind;
     char *path;
     // If the path is in use or must not be replaced, the output moves to a new name beside it, and
-    // this is told. Without it, that is a failure with EBUSY.
+    // this function tells the user. If it is NULL, the claim fails with EBUSY instead.
     void (*tell)(const char *format, ...) PRINTF_LIKE(1, 2);
     FileLock lock;
     bool is_new, is_written;
 } OutputFile;
 
-// Locks the file, and makes an empty one if there is none. False with errno set.
+// Locks the file, and makes an empty one if there is none. Returns false with errno set on failure.
 bool output_file_claim(OutputFile *output);
 
-// Replaces the file, claiming it first if need be. False with errno set, as for a NULL `text`. An
-// earlier run's output is then emptied, so that it cannot pass for this one's.
+// Replaces the file, claiming it first if need be. Returns false with errno set on failure, or if
+// `text` is NULL. An earlier run's output is then emptied, so that nobody takes it for this run's.
 bool output_file_write(OutputFile *output, const char *text);
 
-// Removes the file if it was made here and never written. It keeps errno.
+// Unlocks the file, and removes it if this process made it and never wrote it. Preserves errno.
 void output_file_release(OutputFile *output);
 
 // Whether `path` is named after a rank other than this process's, and is that rank's report.

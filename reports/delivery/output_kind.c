@@ -1,4 +1,5 @@
-// An output is known by phrases near its start and its end, so a large file costs nothing.
+// An output is recognised by phrases near its start and its end, so a large file is never read
+// whole.
 #include "reports/delivery/output_kind.h"
 
 #include <fcntl.h>
@@ -14,7 +15,8 @@ enum {
     MAX_FORMS = 3
 };
 
-// A form is matched without blank space. Each `*` stands for any text, and so does the form's end.
+// A form is a pattern for the file with its blank space removed. Each `*` matches any text, and any
+// text may follow the form.
 static const struct {
     const char *name, *objection;
     const char *forms[MAX_FORMS];

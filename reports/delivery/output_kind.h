@@ -11,11 +11,11 @@ typedef enum {
     OUTPUT_MARKDOWN
 } OutputKind;
 
-// Such as "HTML report".
+// Returns a name such as "HTML report".
 const char *output_kind_name(OutputKind kind);
 
-// Why the file at `path` must stay, as in "is no trace of firstnan's". NULL if it need not, as when
-// there is none or the path is a stream.
+// Returns why the file at `path` must not be replaced, as in "is no trace of firstnan's". Returns
+// NULL if it may be, if there is no such file, or if the path is a stream.
 const char *output_kind_objection(OutputKind kind, const char *path);
 
 #endif

@@ -1,4 +1,5 @@
-// Each step adds to the path and gives NULL, or else gives what is wrong.
+// Each step of the expansion adds to the path, and returns NULL or a phrase that says what is
+// wrong.
 #include "reports/delivery/output_path.h"
 
 #include <stdio.h>
@@ -22,7 +23,7 @@ static const char *add_host_name(Text *path) {
     return NULL;
 }
 
-// `*cursor` is at the brace of {VAR}, and moves past its partner.
+// `*cursor` is at the opening brace of {VAR}, and moves past the closing one.
 static const char *add_variable(Text *path, const char **cursor) {
     const char *close = strchr(*cursor, '}');
     if (**cursor != '{' || !close || close == *cursor + 1) {
@@ -89,7 +90,7 @@ static const char *add_absolute(Text *path, const char *name) {
     return NULL;
 }
 
-// The finished text, or NULL if there is an error by now.
+// Returns the finished text, or NULL if there has been an error.
 static char *finish(Text *text, const char **error) {
     char *string = text_finish(text);
     if (*error) {
@@ -134,7 +135,8 @@ static bool pattern_tells_apart(const char *pattern, const char *rank_variable) 
     return false;
 }
 
-// As in out.2.json or rank2.json, which a wrapper has named. In gpt2.json the 2 is no rank.
+// A wrapper script may name the file after its rank, as in out.2.json or rank2.json. In gpt2.json
+// the 2 is not a rank.
 static bool ends_with_rank(const char *path, unsigned rank) {
     static const char *const leads[] = {"/", ".", "rank", "rank-", "rank_"};
     size_t stem = length_without_extension(path);

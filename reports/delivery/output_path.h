@@ -9,11 +9,12 @@
 // `*error` is a constant phrase that says why.
 char *output_path_expand(const char *pattern, const char **error);
 
-// The same for this process's own report. A rank that has peers gets `.RANK` before the extension,
-// unless the pattern already tells ranks apart or the path is a stream.
+// Expands the pattern for this process's own report. In a job of several ranks it adds `.RANK`
+// before the extension, unless the pattern already tells ranks apart or the path is a stream.
 char *output_path_of_process(const char *pattern, const char **error);
 
-// `path` with those two before its extension, to be freed. NULL when memory runs out.
+// Returns `path` with the separator and the number before its extension, to be freed, or NULL when
+// it runs out of memory.
 char *output_path_with_number(const char *path, char separator, unsigned number);
 
 // The rank that a path is named after, as nan.2.json is.

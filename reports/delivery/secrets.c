@@ -21,7 +21,8 @@ static bool is_made_of(const char *word, size_t length, const char *characters) 
     return strspn(word, characters) >= length;
 }
 
-// Not tolower, which follows the program's locale. Each part of the name gets a dash on both sides.
+// Writes the name in lower case, with a dash on both sides of each of its parts. It avoids tolower,
+// which follows the program's locale.
 static void spell_plainly(char plain[LONGEST_NAME + 3], const char *name, size_t length) {
     *plain++ = '-';
     for (size_t i = length > LONGEST_NAME ? length - LONGEST_NAME : 0; i < length; i++) {
@@ -48,14 +49,14 @@ static bool names_a_secret(const char *name, size_t length) {
             memset(found, '-', strlen(harmless[i]));
         }
     }
-    bool is_secret = strcmp(plain, "--p-") == 0; // many programs take a password so
+    bool is_secret = strcmp(plain, "--p-") == 0; // -p is often a password
     for (size_t i = 0; i < sizeof secret / sizeof *secret; i++) {
         is_secret |= strstr(plain, secret[i]) != NULL;
     }
     return is_secret;
 }
 
-// Also a short list or range of them, as in 0,1 and 5:9 and 224x224.
+// A short list or range counts as a number too, as in 0,1 and 5:9 and 224x224.
 static bool is_number(const char *word) {
     size_t length = strlen(word);
     return length <= LONGEST_NUMBER && is_made_of(word, length, DIGITS ".,:+-eEx");
@@ -83,7 +84,8 @@ static bool is_flag(const char *word, size_t length) {
                               (strchr(LOWER UPPER, word[1]) && is_number(word + 2)));
 }
 
-// Base64 has both cases, and may end in equals signs.
+// The name must be in one case and have a value, since Base64 mixes cases and may end in equals
+// signs.
 static bool is_assignment(const char *word, size_t length) {
     return word[length] == '=' && word[length + 1] != '\0' && word[length + 1] != '=' &&
            length <= LONGEST_NAME &&

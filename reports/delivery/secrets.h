@@ -6,9 +6,9 @@
 
 #define MASK "***"
 
-// Replaces each word of the command that is not plainly harmless by MASK. That depends on which
-// files exist, so it is done only once to a report. False, with no command left, if memory runs
-// out.
+// Replaces each word of the command that is not plainly harmless by MASK. The result depends on
+// which files exist, so a report is masked only once. If memory runs out, it removes the command
+// and returns false.
 bool secrets_mask(Process *process);
 
 #endif

@@ -13,7 +13,7 @@ double percent_rounded_down(Coverage coverage) {
     return hundredths / 100 <= percent ? hundredths / 100 : (hundredths - 1) / 100;
 }
 
-// Whether it would be incomplete with any minimum.
+// Whether the run would be incomplete whatever --min-coverage was.
 static bool lost_checks(const Report *report) {
     Report lenient = *report;
     lenient.min_coverage = 0;
@@ -93,7 +93,7 @@ static uint64_t unchecked_calls(const Operator *op) {
     return op->calls - op->checked_calls - op->excluded_calls;
 }
 
-// Most unchecked calls first, and then in the report's order.
+// Operators with the most unchecked calls come first. Ties keep the report's order.
 static int compare_unchecked(const void *left, const void *right) {
     const Operator *a = *(const Operator *const *)left;
     const Operator *b = *(const Operator *const *)right;

@@ -4,10 +4,10 @@
 
 #include "reports/render/outline.h"
 
-// The heading that says why the run is incomplete, and how to accept that.
+// Adds a heading that says why the run is incomplete, and how to accept that.
 void outline_incomplete(Outline *outline);
 
-// The share of ops that were checked, with problems, unchecked operators, ranks and the audit.
+// Adds the share of ops that were checked, with problems, unchecked operators, ranks and the audit.
 void outline_coverage(Outline *outline);
 
 void outline_unused_suppressions(Outline *outline);

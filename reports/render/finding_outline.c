@@ -1,4 +1,4 @@
-// The facts come in the order of the story: where, from what, what it wrote, why, and what next.
+// The facts come in this order: where the op ran, its inputs, what it wrote, why, and what to do.
 #include "reports/render/finding_outline.h"
 
 #include <inttypes.h>
@@ -85,7 +85,7 @@ void phrase_writer(Text *text, const Report *report, const Writer *writer) {
     }
 }
 
-// Where there is no room for all, the inputs that the explanation names stay.
+// When not all inputs fit, the summary keeps those that the explanation names.
 static Priority input_priority(const Clues *clues, const Input *input, size_t index) {
     bool is_clue = input == clues->index || input == clues->negative || input == clues->zeros ||
                    input->state == INPUT_BAD;
@@ -185,7 +185,7 @@ static void add_path_step(Text *text, const Outline *outline, const PathStep *st
     text_add(text, step->effect == EFFECT_ERASED ? ", which erased it" : "");
 }
 
-// In brief it keeps the first readers and the last, which shows the damage.
+// A brief outline keeps the first readers of the value, and the last, which shows the damage.
 static void outline_path_taken(Outline *outline, const Finding *finding) {
     size_t count = finding->path.count;
     Text text = {0};
@@ -215,7 +215,7 @@ static void outline_doubts(Outline *outline, const Operator *op, const Finding *
     }
 }
 
-// Such as "rank 1-3, 7".
+// Lists the other ranks that have the same finding, as in "rank 1-3, 7".
 static void outline_sharers(Outline *outline, const Finding *finding) {
     Text text = {0};
     const Sharer *sharers = finding->shared_with.items;
@@ -286,7 +286,7 @@ void outline_finding_facts(Outline *outline, const Finding *finding) {
     outline_sentences(outline, fact("cause", PRIORITY_HIGH), finding, explain_cause);
     outline_sentences(outline, fact("trend", PRIORITY_MEDIUM), finding, explain_trend);
     outline_path_taken(outline, finding);
-    // A plain spread says no more than the path does.
+    // When the value simply spread, the fate says no more than the path does.
     bool is_plain = finding->fate == FATE_SPREAD && !finding->persists && finding->count <= 1;
     outline_sentences(outline, fact("fate", is_plain ? PRIORITY_EXTRA : PRIORITY_MEDIUM), finding,
                       explain_fate);

@@ -5,10 +5,10 @@
 #include "reports/explain/phrases.h"
 #include "reports/render/outline.h"
 
-// Its facts, to follow a heading.
+// Adds the finding's facts, which must follow a heading.
 void outline_finding_facts(Outline *outline, const Finding *finding);
 
-// A heading that starts with its severity, and its facts.
+// Adds a heading that starts with the finding's severity, and then its facts.
 void outline_finding(Outline *outline, const Finding *finding);
 
 const char *severity_word(const Report *report, const Finding *finding); // or "suppressed"

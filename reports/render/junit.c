@@ -8,12 +8,12 @@
 #include "reports/render/coverage_outline.h"
 #include "reports/render/finding_outline.h"
 #include "reports/render/layout.h"
-#include "reports/render/markup.h"
+#include "reports/render/outline.h"
 #include "reports/render/places.h"
 #include "reports/render/run_outline.h"
 
-// The outline is its text, whose first line is also its name, and whose second is its message.
-// `outcome` is the element for a case that did not pass.
+// Adds a test case whose text is the outline. The first line is also the case's name, and the
+// second its message. `outcome` is the element for a case that did not pass.
 static void add_case(Text *xml, Outline *outline, const char *group, const char *outcome) {
     if (outline->failed) {
         xml->failed = true;
@@ -77,14 +77,14 @@ static void add_coverage(Text *xml, Outline *outline, bool is_incomplete) {
 
 char *render_junit(const Report *report, const RenderOptions *options) {
     Outline outline = {.report = report, .options = options};
-    Tally tally = findings_tally(report);
+    FindingCounts counts = count_findings(report);
     bool is_incomplete = report_verdict(report) == VERDICT_INCOMPLETE;
     Text xml = {0};
     text_printf(&xml,
                 "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
                 "  <testsuite name=\"firstnan\" tests=\"%zu\" failures=\"%zu\" errors=\"%d\" "
                 "skipped=\"%zu\" time=\"0\">\n",
-                report->findings.count + 1, tally.errors, is_incomplete, tally.suppressed);
+                report->findings.count + 1, counts.errors, is_incomplete, counts.suppressed);
     Identity *identities = report->findings.count > 0 ? identities_make(report) : NULL;
     xml.failed |= report->findings.count > 0 && !identities;
     const Finding *first_bad = report_first_bad(report);

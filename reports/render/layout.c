@@ -38,7 +38,7 @@ static size_t text_columns(const Layout *layout, const Line *line) {
                                                        : MIN_TEXT_COLUMNS;
 }
 
-// Any character beyond ASCII is taken to be wide, so that no row can turn out longer.
+// Any character beyond ASCII counts as two columns, so that no row turns out wider than expected.
 static size_t bytes_that_fit(const char *text, size_t columns) {
     size_t length = 0;
     while (text[length]) {

@@ -16,7 +16,7 @@ enum {
     TABLE_ROWS = 30 // hosts limit a comment's size
 };
 
-// It is longer than any run of backticks in `lines`.
+// Adds a code fence that is longer than any run of backticks in `lines`.
 static void add_fence(Text *markdown, const char *lines) {
     size_t longest = 2;
     while ((lines = strchr(lines, '`'))) {
@@ -97,7 +97,7 @@ char *render_markdown(const Report *report, const RenderOptions *options) {
     add_block(&markdown, &outline);
     if (report->findings.count > 0) {
         text_add(&markdown, "\n### ");
-        phrase_tally(&markdown, findings_tally(report));
+        phrase_finding_counts(&markdown, count_findings(report));
         text_add(&markdown, "\n");
         add_table(&markdown, report);
     }

@@ -7,7 +7,6 @@ render_sources = files(
   'junit.c',
   'layout.c',
   'markdown.c',
-  'markup.c',
   'outline.c',
   'places.c',
   'plain_text.c',

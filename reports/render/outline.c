@@ -67,3 +67,16 @@ const char *outline_path(const Outline *outline, const char *path) {
     bool inside = length > 0 && strncmp(path, folder, length) == 0 && path[length] == '/';
     return inside ? path + length + 1 : path;
 }
+
+void markup_add_text(Text *text, const char *lines) {
+    static const char special[] = "&<>\"";
+    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;"};
+    while (*lines) {
+        size_t plain = strcspn(lines, special);
+        text_add_bytes(text, lines, plain);
+        lines += plain;
+        if (*lines) {
+            text_add(text, entities[strchr(special, *lines++) - special]);
+        }
+    }
+}

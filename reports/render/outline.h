@@ -1,5 +1,6 @@
-// What there is to say about a report, before any rendering lays it out: headings, each followed by
-// its labelled facts. Text is made safe on the way in, so a rendering need only quote its markup.
+// An outline is what there is to say about a report, before a rendering formats it: headings, each
+// followed by its labelled facts. Text is escaped as it is added, so a rendering need only quote
+// its own markup.
 #ifndef FIRSTNAN_REPORTS_RENDER_OUTLINE_H
 #define FIRSTNAN_REPORTS_RENDER_OUTLINE_H
 
@@ -7,7 +8,8 @@
 #include "reports/model/identity.h"
 #include "reports/render/render.h"
 
-// What the summary keeps when not everything fits. No fact comes before its own heading.
+// The summary keeps the lines of highest priority when not all fit. A fact must not have a higher
+// priority than its heading.
 typedef enum {
     PRIORITY_ESSENTIAL,
     PRIORITY_HIGH,
@@ -65,7 +67,8 @@ void outline_take(Outline *outline, Role role, Text *pieces);
 void outline_clear(Outline *outline);
 void outline_free(Outline *outline);
 
-// How many items of a list this outline shows, and a line for those that it does not.
+// The first returns how many items of a list this outline shows. The second adds a line that counts
+// the others.
 size_t outline_shown(const Outline *outline, size_t count);
 void outline_add_rest(Outline *outline, Role role, size_t count);
 
@@ -73,5 +76,9 @@ void outline_add_rest(Outline *outline, Role role, size_t count);
 Priority item_priority(Priority first, size_t index);
 
 const char *outline_path(const Outline *outline, const char *path);
+
+// Quotes text for XML or HTML, as content or as an attribute in double quotes. `lines` must come
+// from an outline, which admits no character that XML forbids.
+void markup_add_text(Text *text, const char *lines);
 
 #endif

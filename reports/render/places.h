@@ -7,10 +7,10 @@
 // "step (net.cu:12)", or "step (train+0x1a2b)" without debug information.
 void phrase_frame(Text *text, const Outline *outline, const Frame *frame);
 
-// The frames, with the source line of the innermost. `role` is that frame's.
+// Adds the frames, with the source line of the innermost. `role` applies to the innermost frame.
 void outline_stack(Outline *outline, Role role, const Stack *stack);
 
-// The file and line of a finding's store, with the source around it.
+// Adds the file and line of a finding's store, with the source around it.
 void outline_store(Outline *outline, const Finding *finding);
 
 #endif

@@ -1,4 +1,4 @@
-// The whole report as text: the summary's story in full, and then every other finding.
+// The whole report as text: all the facts of the first bad finding, and then every other finding.
 #include "reports/render/render.h"
 
 #include "reports/render/coverage_outline.h"

@@ -33,25 +33,25 @@ void outline_verdict(Outline *outline) {
     }
 }
 
-Tally findings_tally(const Report *report) {
-    Tally tally = {0};
+FindingCounts count_findings(const Report *report) {
+    FindingCounts counts = {0};
     for (size_t i = 0; i < report->findings.count; i++) {
         const Finding *finding = &report->findings.items[i];
-        tally.errors += finding_is_error(report, finding);
-        tally.suppressed += finding->suppressed != NULL;
+        counts.errors += finding_is_error(report, finding);
+        counts.suppressed += finding->suppressed != NULL;
     }
-    tally.notes = report->findings.count - tally.errors - tally.suppressed;
-    return tally;
+    counts.notes = report->findings.count - counts.errors - counts.suppressed;
+    return counts;
 }
 
-void phrase_tally(Text *text, Tally tally) {
-    size_t counts[] = {tally.errors, tally.notes, tally.suppressed};
+void phrase_finding_counts(Text *text, FindingCounts counts) {
+    size_t numbers[] = {counts.errors, counts.notes, counts.suppressed};
     const char *nouns[] = {"error", "note", "suppressed finding"};
-    size_t kinds = (tally.errors > 0) + (tally.notes > 0) + (tally.suppressed > 0);
-    for (size_t i = 0, added = 0; i < sizeof counts / sizeof *counts; i++) {
-        if (counts[i] > 0) {
+    size_t kinds = (counts.errors > 0) + (counts.notes > 0) + (counts.suppressed > 0);
+    for (size_t i = 0, added = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        if (numbers[i] > 0) {
             text_printf(text, "%s%s", list_separator(added++, kinds),
-                        count_words(counts[i], nouns[i]).text);
+                        count_words(numbers[i], nouns[i]).text);
         }
     }
 }
@@ -70,15 +70,15 @@ static void outline_finding_line(Outline *outline, const Finding *finding, Prior
 void outline_other_findings(Outline *outline) {
     const Report *report = outline->report;
     const Finding *first_bad = report_first_bad(report);
-    Tally tally = findings_tally(report);
+    FindingCounts counts = count_findings(report);
     size_t others = report->findings.count - (first_bad != NULL);
     if (others == 0) {
         return;
     }
     Text text = {0};
     text_add(&text, first_bad ? "also found: " : "found: ");
-    tally.errors -= first_bad != NULL;
-    phrase_tally(&text, tally);
+    counts.errors -= first_bad != NULL;
+    phrase_finding_counts(&text, counts);
     outline_take(outline, heading(PRIORITY_HIGH, STYLE_PLAIN), &text);
     size_t shown = 0;
     for (int wants_errors = 1; wants_errors >= 0; wants_errors--) {

@@ -4,28 +4,28 @@
 
 #include "reports/render/outline.h"
 
-// The verdict's heading. For a bad run, the facts of its first bad finding belong under it.
+// Adds the verdict's heading. For a bad run, the facts of its first bad finding belong under it.
 void outline_verdict(Outline *outline);
 
 typedef struct {
     size_t errors, notes, suppressed;
-} Tally;
+} FindingCounts;
 
-Tally findings_tally(const Report *report);
-void phrase_tally(Text *text, Tally tally); // "1 error and 2 notes"
+FindingCounts count_findings(const Report *report);
+void phrase_finding_counts(Text *text, FindingCounts counts); // "1 error and 2 notes"
 
-// A line for each finding but the first bad one, errors first.
+// Adds a line for each finding but the first bad one, errors first.
 void outline_other_findings(Outline *outline);
 
 void outline_warning(Outline *outline, const Warning *warning, Priority priority);
 void outline_warnings(Outline *outline);
 
-// The outputs nearest to their limits, and those of f32 that would not fit in f16.
+// Lists the outputs nearest to their limits, and those of f32 that would not fit in f16.
 void outline_headroom(Outline *outline);
 
 void outline_failed_calls(Outline *outline);
 
-// How the command ended, if that was not well.
+// Says how the command ended, unless it succeeded.
 void outline_ending(Outline *outline);
 
 void phrase_command(Text *text, const Report *report);

@@ -23,7 +23,7 @@ static bool is_source_name(const char *path) {
     return false;
 }
 
-// The name that counts is the one at the end of any links.
+// Links are followed first, so that a link with a source file's name cannot expose another file.
 static FILE *open_source(const char *path, struct stat *status) {
     char *target = realpath(path, NULL);
     bool is_fit = target && is_source_name(target) && stat(target, status) == 0 &&

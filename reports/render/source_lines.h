@@ -13,8 +13,9 @@ typedef struct {
     double modified;                                             // in seconds since 1970
 } Excerpt;
 
-// That line, with up to `context` on each side. It is empty unless `path` is a regular C, C++ or
-// CUDA file that has the line: a report may come from anyone, and its rendering may go to anyone.
+// Reads that line, with up to `context` lines on each side. The excerpt is empty unless `path` is a
+// regular C, C++ or CUDA file that has the line. Otherwise a report from a stranger could copy any
+// of the user's files into a rendering that is then published.
 Excerpt excerpt_read(const char *path, unsigned line, unsigned context);
 
 #endif

@@ -1,4 +1,5 @@
-// The first screen. It outlines the report in brief, and keeps the lines that fit, by priority.
+// The summary at the end of a run. It outlines the report in brief, and keeps the lines of highest
+// priority that fit on one screen.
 #include "reports/render/render.h"
 
 #include <stdlib.h>

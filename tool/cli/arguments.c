@@ -7,14 +7,6 @@
 #include "tool/cli/messages.h"
 #include "tool/cli/status.h"
 
-bool print_to_stdout(const char *text) {
-    if (fputs(text, stdout) == EOF || fflush(stdout) == EOF) {
-        print_message("cannot write to standard output: %m");
-        return false;
-    }
-    return true;
-}
-
 int arguments_lack(const char *subcommand, const char *what) {
     print_message("%s needs %s; see 'firstnan %s --help'. To check a program named %s, use "
                   "'firstnan -- %s'",
@@ -31,7 +23,7 @@ bool arguments_take_once(const char **taken, const char *flag, const char *path)
     return true;
 }
 
-// The dash hands operands over in their place; the colon silences getopt.
+// The leading dash makes getopt return operands in order, and the colon stops its own messages.
 static char *short_flags(const struct option *flags) {
     Text text = {0};
     text_add(&text, "-:");

@@ -1,4 +1,9 @@
-// The command line of a subcommand that runs no program: flags and operands, in any order.
+// tool/cli/ holds what the subcommands share. inputs.h loads the files that the user names,
+// outputs.h writes them, messages.h prints, and status.h has the exit statuses. A function here
+// that fails has already told the user why, so its caller only chooses the exit status.
+//
+// This file parses the command line of a subcommand that runs no program: flags and operands, in
+// any order. `run` has its own parser, in tool/run/options.c.
 #ifndef FIRSTNAN_TOOL_CLI_ARGUMENTS_H
 #define FIRSTNAN_TOOL_CLI_ARGUMENTS_H
 
@@ -20,20 +25,18 @@ enum {
 typedef struct {
     const char *help;
     const struct option *flags;
-    // False for what it refuses, once it has said why.
+    // Receives each flag and operand. It returns false after telling the user why it refuses one.
     bool (*take)(void *options, int flag, const char *value);
 } Syntax;
 
-// `argv[0]` is the subcommand. Gives ARGUMENTS_GO_ON, or the status to exit with.
+// `argv[0]` is the subcommand. Returns ARGUMENTS_GO_ON, or the status to exit with.
 int arguments_parse(const Syntax *syntax, int argc, char **argv, void *options);
 
-// Says that the subcommand needs `what`, and gives the status to exit with.
+// Says that the subcommand needs `what`, and returns the status to exit with.
 int arguments_lack(const char *subcommand, const char *what);
 
-// Says why if it fails.
-bool print_to_stdout(const char *text);
-
-// For a file to read, of which a second would silently replace the first. False after a message.
+// Stores the path of a flag that takes one file. If it already has one, this tells the user and
+// returns false.
 bool arguments_take_once(const char **taken, const char *flag, const char *path);
 
 #endif

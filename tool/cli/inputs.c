@@ -55,8 +55,8 @@ static bool is_regular_file(const char *path) {
     return !is_standard_input(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-// A pipe has been read by now, and reading it again could wait for ever. The library then goes
-// without, which matters only to --stop and to the line that it prints during the run.
+// The library is given only a regular file, since reading a pipe a second time could wait for ever.
+// It needs the suppressions only for --stop and for the line that it prints during the run.
 bool load_and_share_suppressions(const char *path, Suppressions *suppressions) {
     if (!load_suppressions(path, suppressions)) {
         return false;

@@ -5,18 +5,18 @@
 
 #include "reports/suppress/suppressions.h"
 
-// What to call it in a message.
+// Returns the name of the input for use in a message.
 const char *input_name(const char *path);
 
-// False if more than one is standard input. A path may be NULL.
+// Returns false if more than one path is standard input. A path may be NULL.
 bool inputs_can_all_be_read(const char *const *paths, size_t count);
 
 bool load_report(const char *path, Report *report);
 
-// A NULL path gives none.
+// A NULL path loads no suppressions.
 bool load_suppressions(const char *path, Suppressions *suppressions);
 
-// That, for `run`. It also tells the library where they are, wherever the program goes.
+// Loads the suppressions for `run`, and passes their absolute path to the library.
 bool load_and_share_suppressions(const char *path, Suppressions *suppressions);
 
 void apply_suppressions(const Suppressions *suppressions, Report *report);

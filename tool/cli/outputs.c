@@ -11,7 +11,7 @@
 #include "reports/render/render.h"
 #include "tool/cli/messages.h"
 
-// One spelling for a file that does not exist yet.
+// Makes a canonical path for a file that does not exist yet.
 static char *true_path(const char *path) {
     char target[PATH_MAX];
     path = file_follow_links(path, target) ? target : path;

@@ -15,7 +15,7 @@ enum {
     CHECKUP_SECONDS = 300 // then it ends by SIGALRM; a driver may take minutes to compile cuBLAS
 };
 
-// Its exit statuses. Before any but the first, its last line says why.
+// The program's exit statuses. Unless it is CHECKUP_DONE, the last line of output says why.
 enum {
     CHECKUP_DONE = 0,
     CHECKUP_FAILED = 1,

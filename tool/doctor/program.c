@@ -9,14 +9,9 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "arch/x86_64/abi.h"
+#include "base/program_file.h"
 #include "tool/cli/messages.h"
 #include "tool/cli/status.h"
-
-enum {
-    MAX_INTERPRETERS = 4, // as in Linux, like the next
-    FIRST_LINE_BYTES = 256
-};
 
 typedef struct {
     Outline *outline;
@@ -29,32 +24,8 @@ static void add_obstacle(Examination *examination, const char *what, const char 
     examination->obstacles++;
 }
 
-static bool is_program(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
-// As execvp would, or NULL.
-static char *find_program(const char *name) {
-    if (strchr(name, '/')) {
-        return is_program(name) ? allocated(strdup(name)) : NULL;
-    }
-    const char *folder = getenv("PATH");
-    for (folder = folder ? folder : "/bin:/usr/bin";; folder++) {
-        int length = (int)strcspn(folder, ":");
-        char *path = allocated(text_format("%.*s%s%s", length, folder, length ? "/" : "", name));
-        if (is_program(path)) {
-            return path;
-        }
-        free(path);
-        folder += length;
-        if (*folder == '\0') {
-            return NULL;
-        }
-    }
-}
-
-// What runs a script, to be freed, or NULL if it is none. It looks through `env` and its options.
+// Returns the interpreter of a script, to be freed, or NULL if the file is not a script. For a
+// script that uses `env`, it returns the program that `env` would run.
 static char *interpreter_of(int file) {
     char line[FIRST_LINE_BYTES + 1] = "";
     if (pread(file, line, FIRST_LINE_BYTES, 0) < 2 || strncmp(line, "#!", 2) != 0) {
@@ -145,27 +116,14 @@ static bool sanitizer_refuses(Elf *elf) {
            !variable_has("LD_PRELOAD", "libasan.so");
 }
 
-// False if it names none.
-static bool read_loader(Elf *elf, int file, char loader[FIRST_LINE_BYTES + 1]) {
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-        if (segment.p_type == PT_INTERP) {
-            return pread(file, loader, FIRST_LINE_BYTES, (off_t)segment.p_offset) > 0;
-        }
-    }
-    return false;
-}
-
 static void examine_elf(Examination *examination, Elf *elf, int file) {
-    GElf_Ehdr header;
-    char loader[FIRST_LINE_BYTES + 1] = "";
-    if (!gelf_getehdr(elf, &header) || gelf_getclass(elf) != ELFCLASS64 ||
-        header.e_machine != ARCH_ELF_MACHINE) {
+    ElfObstacle obstacle = program_file_elf_obstacle(file);
+    if (obstacle == ELF_FOR_OTHER_MACHINE) {
         add_obstacle(examination, "it is not a 64-bit x86 program", "build it for x86-64");
-    } else if (!read_loader(elf, file, loader)) {
+    } else if (obstacle == ELF_STATIC) {
         add_obstacle(examination, "it is statically linked, so no loader reads LD_PRELOAD",
                      "link it without -static; nvcc's static CUDA runtime is no obstacle");
-    } else if (strstr(loader, "ld-musl")) {
+    } else if (obstacle == ELF_FOR_MUSL) {
         add_obstacle(examination, "it uses musl, and the library needs glibc",
                      "build it against glibc");
     } else if (sanitizer_refuses(elf)) {
@@ -176,7 +134,7 @@ static void examine_elf(Examination *examination, Elf *elf, int file) {
     examine_privileges(examination, file);
 }
 
-// False if it is no program of a known kind.
+// Returns false if the file is not an ELF program.
 static bool examine_binary(Examination *examination, int file) {
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file, ELF_C_READ, NULL);
@@ -189,10 +147,10 @@ static bool examine_binary(Examination *examination, int file) {
     return is_elf;
 }
 
-// Gives 0 once it has been examined, or else the exit status.
+// Returns 0 if the program could be examined, and otherwise the exit status.
 static int examine_file(Examination *examination, const char *name, unsigned depth) {
-    char *path = find_program(name);
-    if (!path) {
+    char path[PATH_MAX];
+    if (!program_file_find(name, path)) {
         print_message("cannot find an executable file '%s'", name);
         return STATUS_NOT_FOUND;
     }
@@ -215,7 +173,6 @@ static int examine_file(Examination *examination, const char *name, unsigned dep
         close(file);
     }
     free(interpreter);
-    free(path);
     return status;
 }
 

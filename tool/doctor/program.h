@@ -4,8 +4,8 @@
 
 #include "reports/render/outline.h"
 
-// Outlines what stands in the way, and what to do about it. Gives the exit status. A name without a
-// slash is looked for on the PATH.
+// Outlines each obstacle and its remedy, and returns the exit status. A name without a slash is
+// looked for on the PATH.
 int examine_program(Outline *outline, const char *name);
 
 #endif

@@ -16,7 +16,7 @@
 #include "tool/doctor/checkup.h"
 #include "tool/run/parts.h"
 
-// It is installed beside the library.
+// The checkup program is installed beside the library.
 static char *find_checkup(const char *library) {
     static const char *const places[] = {".", "../tool/doctor"};
     int folder_length = (int)(strrchr(library, '/') - library);

@@ -16,7 +16,8 @@ typedef struct {
 bool runner_open(Runner *runner, const char *library);
 void runner_close(Runner *runner);
 
-// These give one of the statuses of checkup.h. After a failure, the last line says what went wrong.
+// These return one of the statuses of checkup.h. After a failure, the last line says what went
+// wrong.
 int runner_run_alone(Runner *runner, const char *task);
 int runner_run_checked(Runner *runner, const char *option, const char *task);
 const char *runner_last_line(const Runner *runner);

@@ -11,11 +11,10 @@
 #include "tool/cli/messages.h"
 #include "tool/cli/status.h"
 #include "tool/doctor/checkup.h"
-#include "tool/doctor/print.h"
 
 typedef struct {
     const char *label, *task;
-    Method method; // that must catch it
+    Method method; // the one that must catch the NaN
     const char *where;
 } Trial;
 
@@ -37,7 +36,7 @@ typedef enum {
     TRIAL_RESULT_COUNT
 } TrialResult;
 
-// Why the report is not what the trial should give, to be freed, or NULL if it is.
+// Returns what is wrong with the trial's report, to be freed, or NULL if nothing is.
 static char *fault_in(const Report *report, const Trial *trial) {
     const Finding *finding = report_first_bad(report);
     if (!finding) {

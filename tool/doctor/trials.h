@@ -5,7 +5,7 @@
 #include "reports/render/outline.h"
 #include "tool/doctor/runner.h"
 
-// Outlines one line for each path, and a conclusion. Gives the doctor's exit status.
+// Outlines one line for each path, and a conclusion. Returns the doctor's exit status.
 int run_trials(Runner *runner, Outline *outline);
 
 #endif

@@ -26,7 +26,7 @@ static sigset_t held_signals(void) {
     return signals;
 }
 
-// SIGKILL cannot be relayed, and whoever sends it to firstnan means the command.
+// SIGKILL cannot be relayed, so the kernel is asked to kill the command when firstnan dies.
 static void die_with(pid_t parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) {
@@ -34,18 +34,19 @@ static void die_with(pid_t parent) {
     }
 }
 
-// It waits for the witness, which must get every signal that the command can handle. If the exec
-// fails, its errno goes down `line`; if it works, the line closes.
-_Noreturn static void become_command(char **command, int line) {
+// Waits until the witness has started, since that must get every signal that the command can
+// handle. If the exec fails, its errno is sent through `channel`. If it works, the channel closes.
+_Noreturn static void become_command(char **command, int channel) {
     char none;
-    if (TEMP_FAILURE_RETRY(read(line, &none, 1)) == 0) {
+    if (TEMP_FAILURE_RETRY(read(channel, &none, 1)) == 0) {
         execvp(command[0], command);
     }
     int error = errno;
-    _exit(write(line, &error, sizeof error) < 0 ? STATUS_OWN_FAILURE : STATUS_CANNOT_RUN);
+    _exit(write(channel, &error, sizeof error) < 0 ? STATUS_OWN_FAILURE : STATUS_CANNOT_RUN);
 }
 
-// A variable's value may be a secret.
+// The word may be an assignment or a whole command line, which may hold a secret, so the rest of it
+// is masked.
 static void explain_failure(const char *program, int error) {
     int name_length = (int)strcspn(program, "= ");
     if (error == ENOENT && program[name_length] == '=') {
@@ -62,12 +63,12 @@ static void explain_failure(const char *program, int error) {
     }
 }
 
-static int await_exec(Child *child, char **command, int line) {
+static int await_exec(Child *child, char **command, int channel) {
     const char *program = command[0];
     child->witness = witness_start(command);
-    shutdown(line, SHUT_WR);
+    shutdown(channel, SHUT_WR);
     int error = 0;
-    if (TEMP_FAILURE_RETRY(read(line, &error, sizeof error)) <= 0) {
+    if (TEMP_FAILURE_RETRY(read(channel, &error, sizeof error)) <= 0) {
         return 0;
     }
     waitpid(child->pid, NULL, 0);
@@ -82,8 +83,8 @@ static int refuse_to_start(const char *program) {
 }
 
 int child_start(Child *child, char **command) {
-    int line[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) != 0) {
+    int channel[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0) {
         return refuse_to_start(command[0]);
     }
     sigset_t held = held_signals();
@@ -95,23 +96,24 @@ int child_start(Child *child, char **command) {
         die_with(self);
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
-        become_command(command, line[1]);
+        become_command(command, channel[1]);
     }
     signal(SIGPIPE, SIG_IGN); // a closed standard error must not change the exit status
-    close(line[1]);
-    int status = child->pid < 0 ? refuse_to_start(command[0]) : await_exec(child, command, line[0]);
-    close(line[0]);
+    close(channel[1]);
+    int status =
+        child->pid < 0 ? refuse_to_start(command[0]) : await_exec(child, command, channel[0]);
+    close(channel[0]);
     return status;
 }
 
-// A signal from the command itself was for its group, or for its parent. One that the witness got
-// too has reached the command, unless that has left the group.
+// A signal that the command sent is not relayed back to it. One that the witness also got has
+// already reached the command, unless the command has left the process group.
 static bool needs_relay(const Child *child, const siginfo_t *info) {
     bool was_for_all = witness_got(&child->witness, info);
     return info->si_pid != child->pid && (!was_for_all || getpgid(child->pid) != getpgrp());
 }
 
-// Orphans come to firstnan, and must not stay as zombies.
+// Reaps every child that has ended, since firstnan adopts the command's orphans.
 static bool has_ended(Child *child, int *status) {
     int any_status;
     pid_t ended;
@@ -121,7 +123,7 @@ static bool has_ended(Child *child, int *status) {
             return true;
         }
         if (ended == child->witness.pid) {
-            close(child->witness.line);
+            close(child->witness.channel);
             child->witness.pid = 0;
         }
     }
@@ -149,7 +151,7 @@ void child_release_signals(const Child *child) {
     sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
 }
 
-void child_die_alike(int signal_number) {
+void child_raise_same_signal(int signal_number) {
     prctl(PR_SET_DUMPABLE, 0); // RLIMIT_CORE would not stop a dump into a pipe
     signal(signal_number, SIG_DFL);
     sigset_t only;

@@ -47,13 +47,13 @@ static bool is_among(const Descendants *processes, pid_t pid) {
     return false;
 }
 
-Descendants descendants_running(const Descendants *strangers) {
+Descendants descendants_running(const Descendants *inherited) {
     Descendants children = {0};
     DIR *listing = reap_and_find_any() ? opendir("/proc") : NULL;
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         Descendant process;
-        if (describe(pid, &process) && process.parent == getpid() && !is_among(strangers, pid)) {
+        if (describe(pid, &process) && process.parent == getpid() && !is_among(inherited, pid)) {
             *(Descendant *)allocated(LIST_APPEND(&children)) = process;
         }
     }

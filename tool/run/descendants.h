@@ -14,12 +14,13 @@ typedef struct {
 
 typedef LIST(Descendant) Descendants;
 
-// Starts adopting. It gives the children that firstnan was started with, such as the `tee` of a
-// shell's `2> >(tee log)`, which are none of the command's.
+// Makes firstnan adopt orphans. Returns the children that firstnan inherited when it started, such
+// as the `tee` of a shell's `2> >(tee log)`, which do not belong to the command.
 Descendants descendants_adopt(void);
 
-// firstnan's children that are still running, other than those. It reaps the ones that have ended.
-Descendants descendants_running(const Descendants *strangers);
+// Returns firstnan's children that are still running, except the inherited ones. It reaps those
+// that have ended.
+Descendants descendants_running(const Descendants *inherited);
 
 bool descendants_include(pid_t pid);
 

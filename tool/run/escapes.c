@@ -8,7 +8,7 @@
 #include "reports/explain/phrases.h"
 #include "tool/cli/messages.h"
 
-// Helpers such as Python's resource tracker end only when they see that their parent has.
+// The wait is for helpers such as Python's resource tracker, which end only after their parent has.
 enum {
     POLL_MICROSECONDS = 20000,
     POLLS = 50
@@ -55,12 +55,12 @@ static bool are_all_ignored(const Strings *ignored, const Descendants *running) 
     return true;
 }
 
-Descendants escapes_await(const Strings *ignored, const Descendants *strangers) {
-    Descendants running = descendants_running(strangers);
+Descendants escapes_await(const Strings *ignored, const Descendants *inherited) {
+    Descendants running = descendants_running(inherited);
     for (int poll = 0; poll < POLLS && !are_all_ignored(ignored, &running); poll++) {
         usleep(POLL_MICROSECONDS);
         free(running.items);
-        running = descendants_running(strangers);
+        running = descendants_running(inherited);
     }
     return running;
 }

@@ -1,5 +1,5 @@
-// The command's processes that firstnan could not check. Each is a problem in the report, unless
-// --ignore-process names it, and then it is only mentioned.
+// An escape is a process of the command that firstnan could not check. Each is a problem in the
+// report, unless --ignore-process names it, and then it is only mentioned.
 #ifndef FIRSTNAN_TOOL_RUN_ESCAPES_H
 #define FIRSTNAN_TOOL_RUN_ESCAPES_H
 
@@ -10,8 +10,8 @@
 void escapes_add_program(Report *report, const Strings *ignored, const char *path,
                          const char *obstacle);
 
-// Gives the processes that outlive the command a moment to end, and gives those that have not.
-Descendants escapes_await(const Strings *ignored, const Descendants *strangers);
+// Waits a moment for the processes that outlive the command, and returns those that still run.
+Descendants escapes_await(const Strings *ignored, const Descendants *inherited);
 void escapes_add_running(Report *report, const Strings *ignored, const Descendants *running);
 
 #endif

@@ -1,4 +1,4 @@
-// Nothing here ends the command when memory runs out, since that would end the program too.
+// Nothing here ends firstnan when memory runs out, since that would end the user's program too.
 #include "tool/run/interim.h"
 
 #include <errno.h>
@@ -44,7 +44,8 @@ static Notice *find_earlier(Notices *notices, const Notice *notice) {
     return NULL;
 }
 
-// True if it brings an excerpt. Without one, it still shows that the process has a part.
+// Returns true if the notice holds an excerpt. One without is kept too, since it shows that the
+// process has a part.
 static bool keep(Notices *notices, Notice notice) {
     bool has_excerpt = !notice.is_escape && is_whole(&notice);
     Notice *place = find_earlier(notices, &notice);
@@ -61,7 +62,7 @@ static bool keep(Notices *notices, Notice notice) {
 
 static void publish(const Interim *interim) {
     Report report;
-    if (!interim->output || !interim->outline || !parse(interim->outline, &report)) {
+    if (!interim->output || !interim->base || !parse(interim->base, &report)) {
         return;
     }
     bool merged = true;
@@ -69,7 +70,7 @@ static void publish(const Interim *interim) {
         merged = notice_merge_into(&report, &interim->notices.items[i]);
     }
     char *json = merged ? report_to_json(&report) : NULL;
-    output_file_write(interim->output, json); // a failure is told when the last report meets it too
+    output_file_write(interim->output, json); // the final write reports any failure
     free(json);
     report_free(&report);
 }
@@ -114,10 +115,10 @@ void interim_open(Interim *interim, const char *parts_folder) {
     notice_listen(parts_folder, interim->listeners);
 }
 
-bool interim_serve(Interim *interim, const Report *outline, OutputFile *output) {
+bool interim_serve(Interim *interim, const Report *base, OutputFile *output) {
     interim->output = output;
-    interim->outline = report_to_json(outline);
-    bool written = !output || output_file_write(output, interim->outline);
+    interim->base = report_to_json(base);
+    bool written = !output || output_file_write(output, interim->base);
     int error = errno;
     interim->is_serving = pthread_create(&interim->thread, NULL, serve, interim) == 0;
     if (!interim->is_serving) {
@@ -127,7 +128,8 @@ bool interim_serve(Interim *interim, const Report *outline, OutputFile *output) 
     return written;
 }
 
-// Those who have connected are still served, and then `accept` fails.
+// Senders that have already connected are still served. After them `accept` fails, and the thread
+// ends.
 void interim_stop(Interim *interim) {
     for (size_t i = 0; i < NOTICE_LISTENERS; i++) {
         shutdown(interim->listeners[i], SHUT_RD);
@@ -148,5 +150,5 @@ void interim_free(Interim *interim) {
         free(interim->notices.items[i].name);
     }
     free(interim->notices.items);
-    free(interim->outline);
+    free(interim->base);
 }

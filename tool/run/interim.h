@@ -16,22 +16,23 @@ typedef struct {
     bool is_serving;
     pthread_t thread;
     OutputFile *output;
-    char *outline;   // the JSON of the report without any process's part
+    char *base;      // the JSON of the report without any process's part
     Notices notices; // each process's latest, and each escape once
 } Interim;
 
-// From here on a process with news waits for them to be served.
+// Starts listening. From here on, a process that sends a notice waits until `interim_serve` takes
+// it.
 void interim_open(Interim *interim, const char *parts_folder);
 
-// Writes `outline` to `output` now, and again with each notice. False with errno set if that first
-// write fails. With a NULL `output`, notices are only kept.
-bool interim_serve(Interim *interim, const Report *outline, OutputFile *output);
+// Writes `base` to `output` now, and again with the findings of each notice. Returns false with
+// errno set if the first write fails. With a NULL `output`, notices are only kept.
+bool interim_serve(Interim *interim, const Report *base, OutputFile *output);
 
 // The notices stay until `interim_free`.
 void interim_stop(Interim *interim);
 void interim_free(Interim *interim);
 
-// False if it cannot be read, or memory runs out.
+// Returns false if the notice cannot be read, or memory runs out.
 bool notice_merge_into(Report *report, const Notice *notice);
 
 #endif

@@ -107,7 +107,7 @@ static OptionsResult take_setting(Setting setting, const char *flag, const char 
     return OPTIONS_RUN;
 }
 
-// The first such flag replaces the variable, and later ones add to it.
+// The first use of such a flag replaces the variable, and later uses add to it.
 static OptionsResult take_pattern(Setting setting, const char *flag, const char *value) {
     static char *lists[SETTING_COUNT];
     OptionsResult result = take_setting(setting, flag, value);

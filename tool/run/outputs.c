@@ -1,8 +1,10 @@
 #include "tool/run/outputs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,8 +55,8 @@ static bool expand(const Request *request) {
     return !error;
 }
 
-// What else is written there, or NULL.
-static const char *rival_of(const Request *requests, size_t index) {
+// Names what else would be written to that request's path, or returns NULL.
+static const char *other_output_at(const Request *requests, size_t index) {
     const char *path = *requests[index].path;
     for (size_t i = 0; i < index; i++) {
         if (*requests[i].path && is_same_file(path, *requests[i].path)) {
@@ -68,10 +70,10 @@ static const char *rival_of(const Request *requests, size_t index) {
 static bool accept_path(const Request *requests, size_t index, const char *const *inputs) {
     const Request *request = &requests[index];
     const char *path = *request->path;
-    const char *rival = rival_of(requests, index);
-    if (rival) {
+    const char *other = other_output_at(requests, index);
+    if (other) {
         print_message("cannot write the %s to %s: %s goes there; give %s another file",
-                      output_kind_name(request->kind), path, rival, request->flag);
+                      output_kind_name(request->kind), path, other, request->flag);
         return false;
     }
     if (!may_replace(request->flag, path, request->kind, inputs)) {
@@ -106,7 +108,8 @@ static bool choose_paths(RunOutputs *outputs, const RunOptions *options) {
     return is_chosen;
 }
 
-// The command's processes may change folder, and would each expand the report's pattern anew.
+// The folder is chosen here, since the command's processes may change their working folder, and
+// would each expand the report's pattern differently.
 static bool choose_dump_folder(const RunOutputs *outputs, const Settings *settings) {
     if (!settings->dump.text) {
         return true;
@@ -146,7 +149,50 @@ bool run_outputs_open(RunOutputs *outputs, const RunOptions *options) {
            choose_dump_folder(outputs, &options->settings);
 }
 
-void run_outputs_withdraw(RunOutputs *outputs) {
+// Ranks that are started separately may name the same file. Each firstnan holds a shared lock on it
+// until it ends, and only one that finds itself alone empties it.
+static bool empty_unless_in_use(const char *path) {
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (file < 0) {
+        return false;
+    }
+    bool is_in_use = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (!is_in_use && ftruncate(file, 0) != 0) {
+        return false;
+    }
+    flock(file, LOCK_SH);
+    return true;
+}
+
+// The library expands the variable as a pattern, so each percent sign is doubled.
+static void set_trace_variable(const char *path) {
+    Text pattern = {0};
+    for (; *path; path++) {
+        text_add_bytes(&pattern, *path == '%' ? "%%" : path, *path == '%' ? 2 : 1);
+    }
+    char *value = allocated(text_finish(&pattern));
+    if (setenv(setting_variable(SETTING_TRACE), value, true) != 0) {
+        exit_out_of_memory();
+    }
+    free(value);
+}
+
+bool run_outputs_start_trace(const RunOutputs *outputs) {
+    const char *path = outputs->trace;
+    if (!path) {
+        return true;
+    }
+    bool is_stream = file_is_stream(path);
+    if (is_stream || !empty_unless_in_use(path)) {
+        print_message("cannot write the trace to %s: %s", path,
+                      is_stream ? "it is no regular file" : strerror(errno));
+        return false;
+    }
+    set_trace_variable(path);
+    return true;
+}
+
+void run_outputs_empty(RunOutputs *outputs) {
     output_file_write(&outputs->json, NULL);
     if (outputs->html.path) {
         output_file_write(&outputs->html, NULL);

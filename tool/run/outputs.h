@@ -12,11 +12,15 @@ typedef struct {
     char *trace;
 } RunOutputs;
 
-// False with errno set, after telling the user why not.
+// Returns false with errno set, after telling the user why.
 bool run_outputs_open(RunOutputs *outputs, const RunOptions *options);
 
+// Empties the file of --trace, if there is one, and puts its path in the environment for the
+// command's processes to append to. Returns false after telling the user why it cannot be used.
+bool run_outputs_start_trace(const RunOutputs *outputs);
+
 // Empties an earlier run's JSON and HTML, for a run that a full disk keeps from starting.
-void run_outputs_withdraw(RunOutputs *outputs);
+void run_outputs_empty(RunOutputs *outputs);
 
 void run_outputs_close(RunOutputs *outputs);
 

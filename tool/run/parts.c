@@ -71,7 +71,7 @@ static int compare_to_entry(const void *name, const void *entry) {
     return strverscmp(name, (*(struct dirent *const *)entry)->d_name);
 }
 
-// Gives how many there are.
+// Returns the number of parts.
 static size_t collect_missing(const Notices *notices, struct dirent **entries, size_t count,
                               Report *report) {
     size_t missing = 0;

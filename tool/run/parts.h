@@ -1,11 +1,11 @@
-// The private folder where each process of the command that uses CUDA keeps its own report.
+// A part is the report of one process that uses CUDA. The parts are kept in a private folder.
 #ifndef FIRSTNAN_TOOL_RUN_PARTS_H
 #define FIRSTNAN_TOOL_RUN_PARTS_H
 
 #include "tool/run/interim.h"
 
-// Makes the folder and names it in the environment. Its path, to be freed, or NULL after telling
-// the user why not.
+// Makes the folder and names it in the environment. Returns its path, to be freed, or NULL after
+// telling the user why.
 char *parts_create(void);
 
 // Merges every part into `report`. A part that is missing or unreadable is a problem, and its

@@ -41,7 +41,7 @@ static bool loader_can_read(const char *path) {
     return strpbrk(path, " :$") == NULL;
 }
 
-// The user's libraries stay first: some must be, as AddressSanitizer's runtime.
+// The user's preloads stay first, since some must be, such as AddressSanitizer's runtime.
 static void append_to_preload(const char *library) {
     const char *users = getenv("LD_PRELOAD");
     char *list =

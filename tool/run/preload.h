@@ -4,11 +4,11 @@
 
 #include <stdbool.h>
 
-// The library's real path, to be freed, or NULL after telling the user why not.
+// Returns the library's real path, to be freed, or NULL after telling the user why.
 char *preload_find_library(void);
 
-// Adds the library to LD_PRELOAD, through a link in `scratch_folder` if its own path will not do.
-// False after telling the user why not.
+// Adds the library to LD_PRELOAD, through a link in `scratch_folder` if the loader cannot take its
+// own path. Returns false after telling the user why.
 bool preload_library(const char *scratch_folder);
 
 #endif

@@ -1,5 +1,13 @@
-// All that can be refused is refused before the command starts. Once it has, a report is written
-// and a summary printed, however it ends.
+// `firstnan run` runs the user's command under the library, and reports on all its processes.
+//
+// Everything that can be refused is checked before the command starts: the flags (options.c), the
+// output files (outputs.c) and the library (preload.c). child.c then starts the command and relays
+// signals to it, with the help of witness.c. Each process that uses CUDA keeps its own report,
+// called a part, in a private folder (parts.c). It also sends its findings as they come, and
+// interim.c saves those in case firstnan is killed.
+//
+// However the command ends, the parts are merged, the processes that went unchecked are added
+// (escapes.c, descendants.c), the stacks are resolved, and the report is written and summarised.
 #include "tool/run/run.h"
 
 #include <errno.h>
@@ -15,7 +23,6 @@
 #include "reports/json/write.h"
 #include "reports/merge/ranks.h"
 #include "reports/merge/shared_notes.h"
-#include "tool/cli/first_screen.h"
 #include "tool/cli/inputs.h"
 #include "tool/cli/messages.h"
 #include "tool/cli/status.h"
@@ -25,7 +32,6 @@
 #include "tool/run/outputs.h"
 #include "tool/run/parts.h"
 #include "tool/run/preload.h"
-#include "tool/run/trace_file.h"
 #include "tool/symbols/resolve.h"
 
 typedef struct {
@@ -43,7 +49,7 @@ typedef struct {
     int fatal_signal; // the one that ended the command, or 0
 } Run;
 
-// Before the command starts, since it may make or remove the files that it names.
+// Masking depends on which files exist, so it is done before the command can make or remove any.
 static void mask_command(Run *run) {
     for (char **word = run->options.command; *word; word++) {
         if (!strings_add(&run->shown.command, *word)) {
@@ -69,34 +75,37 @@ static Report unfinished_report(const Run *run) {
     return report;
 }
 
-// If firstnan is killed, an earlier run's `clean` must not pass for this run's verdict.
+// Replaces the earlier report at once. Otherwise, if firstnan were killed, an earlier run's `clean`
+// could be taken for this run's verdict.
 static void start_interim(Run *run) {
     OutputFile *json = &run->outputs.json, *html = &run->outputs.html;
-    Report outline = unfinished_report(run);
+    Report base = unfinished_report(run);
     char *problem = text_format("firstnan is still running, or was killed; the reports of the "
                                 "command's processes are in %s",
                                 run->parts);
-    if (!problem || !report_add_problem(&outline, problem)) {
+    if (!problem || !report_add_problem(&base, problem)) {
         exit_out_of_memory();
     }
     if (html->path && !file_is_stream(html->path)) {
-        save_report(html, &outline);
+        save_report(html, &base);
     }
-    if (!interim_serve(&run->interim, &outline, file_is_stream(json->path) ? NULL : json)) {
+    if (!interim_serve(&run->interim, &base, file_is_stream(json->path) ? NULL : json)) {
         print_message("cannot write the report to %s: %m; trying again at the end",
                       run->outputs.named_json);
     }
     free(problem);
-    report_free(&outline);
+    report_free(&base);
 }
 
-// Its CUDA processes may all have finished, but not the work that it had yet to start.
+// A command that a signal ended is incomplete even if its CUDA processes finished, since it may
+// have had more to start.
 static bool note_signal(Report *report) {
     return !report->process.signal || report->problems.count > 0 ||
            report_add_problem(report, "a signal ended the command before it had finished");
 }
 
-// A rank answers for itself alone, and a command that starts ranks for all of them.
+// A firstnan that runs one rank of a job reports on that rank alone. One whose command started the
+// ranks draws the conclusions for all of them.
 static bool settle_ranks(const Run *run, Report *report) {
     if (report->ranks.present.count == 0 && !placement_to_ranks(run->placement, &report->ranks)) {
         return false;
@@ -137,13 +146,13 @@ static Report final_report(Run *run, int wait_status) {
     }
     resolve_stacks(&report);
     if (run->suppressions.count > 0) {
-        suppressions_lift(&report); // the library knew no caller's name, and only its own process
+        suppressions_lift(&report); // the library applied them without callers' names
         apply_suppressions(&run->suppressions, &report);
     }
     return report;
 }
 
-// Another host's firstnan may hold the other ranks, and share this one's path.
+// The other ranks may have run under a firstnan on another host, which writes to the same path.
 static void keep_copy_for_merging(const Run *run, const Report *report) {
     if (placement_has_peers(run->placement) || ranks_are_complete(&report->ranks) ||
         file_is_stream(run->outputs.named_json)) {
@@ -160,7 +169,8 @@ static void keep_copy_for_merging(const Run *run, const Report *report) {
     close_output(&copy);
 }
 
-// A run can take days, so a report that its own path refuses goes into the temporary folder.
+// A run can take days, so a report that cannot be written to its path is saved in the temporary
+// folder.
 static bool deliver(Run *run, const Report *report) {
     OutputFile *html = &run->outputs.html;
     bool is_saved = save_report(&run->outputs.json, report);
@@ -175,7 +185,7 @@ static bool deliver(Run *run, const Report *report) {
         path = report_save(report, rescue) ? rescue : NULL;
     }
     bool has_page = html->path && save_report(html, report);
-    print_first_screen(report, path, has_page ? html->path : NULL);
+    print_summary(report, path, has_page ? html->path : NULL);
     free(rescue);
     return is_saved && (has_page || !html->path);
 }
@@ -202,19 +212,20 @@ static bool prepare(Run *run) {
         run_outputs_open(&run->outputs, &run->options) &&
         load_and_share_suppressions(run->options.settings.suppressions, &run->suppressions) &&
         (run->parts = parts_create()) && preload_library(run->parts) &&
-        trace_file_prepare(run->outputs.trace);
+        run_outputs_start_trace(&run->outputs);
     if (!is_ready && (errno == ENOSPC || errno == EDQUOT)) {
-        run_outputs_withdraw(&run->outputs);
+        run_outputs_empty(&run->outputs);
     }
     return is_ready;
 }
 
-// A signal may have been for the whole job, whose SIGKILL then follows soon.
-static int await_command(Run *run, const Descendants *strangers) {
+// After a signal, firstnan does not wait for other processes. The signal may have been sent to the
+// whole job, and then a SIGKILL follows soon.
+static int await_command(Run *run, const Descendants *inherited) {
     start_interim(run);
     int wait_status = child_wait(&run->child);
     if (!WIFSIGNALED(wait_status)) {
-        run->outliving = escapes_await(&run->options.ignored_processes, strangers);
+        run->outliving = escapes_await(&run->options.ignored_processes, inherited);
     }
     interim_stop(&run->interim);
     return wait_status;
@@ -226,10 +237,10 @@ static int run_command(Run *run) {
         run->obstacle = program_file_obstacle(program);
     }
     interim_open(&run->interim, run->parts);
-    Descendants strangers = descendants_adopt();
+    Descendants inherited = descendants_adopt();
     int status = child_start(&run->child, run->options.command);
-    int wait_status = status == 0 ? await_command(run, &strangers) : 0;
-    free(strangers.items);
+    int wait_status = status == 0 ? await_command(run, &inherited) : 0;
+    free(inherited.items);
     if (status != 0) {
         interim_free(&run->interim);
         return status;
@@ -264,7 +275,7 @@ int run_main(int argc, char **argv) {
     free(run.parts);
     run_outputs_close(&run.outputs);
     if (run.fatal_signal) {
-        child_die_alike(run.fatal_signal);
+        child_raise_same_signal(run.fatal_signal);
     }
     return status;
 }

@@ -2,7 +2,7 @@
 #ifndef FIRSTNAN_TOOL_RUN_RUN_H
 #define FIRSTNAN_TOOL_RUN_RUN_H
 
-// Gives the exit status, unless a signal ended the command: then that ends firstnan too.
+// Returns the exit status. If a signal ended the command, the same signal ends firstnan instead.
 int run_main(int argc, char **argv);
 
 #endif

@@ -11,7 +11,7 @@
 
 enum {
     GRACE_NANOSECONDS = 100000000, // a scheduler signals a job's processes one after another
-    PATIENCE_MILLISECONDS = 5000
+    TIMEOUT_MILLISECONDS = 5000
 };
 
 typedef struct {
@@ -20,7 +20,8 @@ typedef struct {
     bool got; // in the answer
 } Question;
 
-// `pkill firstnan` must not match it, with or without -f, since that misses the command.
+// The witness must not match `pkill firstnan`, with or without -f. That signal misses the command,
+// and so has to be relayed.
 static void take_commands_name(char **command) {
     char *first = program_invocation_name;
     prctl(PR_SET_NAME, "signal-witness");
@@ -39,12 +40,12 @@ static bool await_signal(const Question *question) {
            info.si_pid == question->sender;
 }
 
-// It ends when the line does, and so with firstnan.
-_Noreturn static void answer_questions(int line) {
+// The witness ends when the channel closes, and so never outlives firstnan.
+_Noreturn static void answer_questions(int channel) {
     Question question;
-    while (TEMP_FAILURE_RETRY(recv(line, &question, sizeof question, 0)) == sizeof question) {
+    while (TEMP_FAILURE_RETRY(recv(channel, &question, sizeof question, 0)) == sizeof question) {
         question.got = await_signal(&question);
-        send(line, &question, sizeof question, MSG_NOSIGNAL);
+        send(channel, &question, sizeof question, MSG_NOSIGNAL);
     }
     _exit(EXIT_SUCCESS);
 }
@@ -69,17 +70,17 @@ Witness witness_start(char **command) {
 
 bool witness_got(const Witness *witness, const siginfo_t *signal_info) {
     Question question = {.number = signal_info->si_signo, .sender = signal_info->si_pid};
-    struct pollfd answer = {.fd = witness->line, .events = POLLIN};
+    struct pollfd answer = {.fd = witness->channel, .events = POLLIN};
     return witness->pid > 0 &&
-           send(witness->line, &question, sizeof question, MSG_NOSIGNAL) == sizeof question &&
-           TEMP_FAILURE_RETRY(poll(&answer, 1, PATIENCE_MILLISECONDS)) > 0 &&
-           recv(witness->line, &question, sizeof question, 0) == sizeof question && question.got &&
-           question.number == signal_info->si_signo;
+           send(witness->channel, &question, sizeof question, MSG_NOSIGNAL) == sizeof question &&
+           TEMP_FAILURE_RETRY(poll(&answer, 1, TIMEOUT_MILLISECONDS)) > 0 &&
+           recv(witness->channel, &question, sizeof question, 0) == sizeof question &&
+           question.got && question.number == signal_info->si_signo;
 }
 
 void witness_stop(Witness *witness) {
     if (witness->pid > 0) {
-        close(witness->line);
+        close(witness->channel);
         kill(witness->pid, SIGKILL); // it may have been stopped
         waitpid(witness->pid, NULL, 0);
         witness->pid = 0;

@@ -1,5 +1,6 @@
-// An idle process beside the command. A signal does not say whether it was sent to firstnan alone,
-// or to the process group or the whole job; only in those cases does the witness get it too.
+// The witness is an idle process beside the command. A signal does not say whether it was sent to
+// firstnan alone, or to the process group or the whole job. Only in the last two cases does the
+// witness get it too.
 #ifndef FIRSTNAN_TOOL_RUN_WITNESS_H
 #define FIRSTNAN_TOOL_RUN_WITNESS_H
 
@@ -8,13 +9,13 @@
 
 typedef struct {
     pid_t pid; // not above 0 when there is none
-    int line;
+    int channel;
 } Witness;
 
 // The signals to be asked about must be blocked. `command` is the tail of this process's argv.
 Witness witness_start(char **command);
 
-// Whether the same sender sent it that signal too. It waits a moment for one that is on its way.
+// Whether the witness got the same signal from the same sender. It waits a moment for the signal.
 bool witness_got(const Witness *witness, const siginfo_t *signal_info);
 
 void witness_stop(Witness *witness);

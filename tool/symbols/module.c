@@ -96,7 +96,7 @@ static void list_functions(Dwarf_Die *parent, Dies *functions) {
     }
 }
 
-// The quick way needs .debug_aranges, which clang leaves out.
+// The quick look-up needs .debug_aranges, which clang leaves out.
 static Dwarf_Die *find_unit_die(Dwfl_Module *file, uint64_t address, Dwarf_Addr *bias) {
     Dwarf_Die *die = dwfl_module_addrdie(file, address, bias);
     if (die && dwarf_haspc(die, address - *bias) > 0) {

@@ -20,17 +20,17 @@ typedef struct {
     void *spans;     // for spans_find
 } Unit;
 
-// NULL if the file cannot be read, or is no longer the one with that build ID, which may be NULL.
+// Returns NULL if the file cannot be read, or no longer has that build ID. `build_id` may be NULL.
 Module *module_open(const char *path, const char *build_id);
 void module_close(Module *module);
 
 // The symbol whose code holds `address`, still mangled, or NULL.
 const char *module_symbol_at(Module *module, uint64_t address);
 
-// False if the module defines no such function.
+// Returns false if the module defines no such function.
 bool module_find_function(Module *module, const char *symbol, uint64_t *address);
 
-// NULL without DWARF for that address.
+// Returns NULL if there is no DWARF for that address.
 Unit *module_unit_at(Module *module, uint64_t address);
 Dwarf_Die *unit_function_at(Unit *unit, uint64_t address);
 
@@ -45,7 +45,7 @@ Dwarf_Die *die_next_sibling(Dwarf_Die *die);
 // A function's mangled name, or NULL where DWARF has none: for C, and for static functions.
 const char *die_linkage_name(Dwarf_Die *function);
 
-// That name or else the plain one, which is enough to tell a unit's functions apart, or "".
+// Returns the mangled name, or else the plain one, or else "". That tells a unit's functions apart.
 const char *die_symbol(Dwarf_Die *function);
 
 #endif

@@ -1,4 +1,11 @@
-// Turns the raw return addresses that the library recorded into stacks that a person can read.
+// tool/symbols/ turns the return addresses that the library recorded into stacks that a person can
+// read. The command does this after the run, so that the user's program never loads debug
+// information.
+//
+// resolve.c looks up each distinct address once. module.h opens the executable or library that
+// holds it, with spans.h as an index of its DWARF. source_frames.h finds the functions and lines at
+// the address, tail_calls.h restores the frames that tail calls left out, and trim.h drops the
+// frames that are not the user's.
 #ifndef FIRSTNAN_TOOL_SYMBOLS_RESOLVE_H
 #define FIRSTNAN_TOOL_SYMBOLS_RESOLVE_H
 

@@ -17,7 +17,7 @@ typedef struct {
     unsigned line;
 } Place;
 
-// Without parameters, and without the suffix of a clone (".cold") or a version ("@GLIBC_2.34").
+// The name has no parameters, and no suffix of a clone (".cold") or a version ("@GLIBC_2.34").
 static char *readable_name(const char *symbol) {
     if (!symbol || !*symbol) {
         return NULL;
@@ -88,7 +88,7 @@ static void list_code_of_children(Dwarf_Die *scope, Spans *spans) {
     }
 }
 
-// Outermost first.
+// The outermost function comes first.
 static void list_inlined(Unit *unit, Dwarf_Die *scope, Dwarf_Addr address, Dies *inlined) {
     while ((scope = spans_find(&unit->spans, scope, list_code_of_children, address))) {
         if (dwarf_tag(scope) == DW_TAG_inlined_subroutine) {

@@ -15,7 +15,7 @@ void spans_add(Spans *spans, Dwarf_Die *die, Dwarf_Addr start, Dwarf_Addr end);
 // Adds each range of the DIE's code.
 void spans_add_code(Spans *spans, Dwarf_Die *die);
 
-// NULL if no span holds the address. `cache` starts as NULL, and owns the result.
+// Returns NULL if no span holds the address. `cache` starts as NULL, and owns the result.
 Dwarf_Die *spans_find(void **cache, Dwarf_Die *scope, SpanLister *list, Dwarf_Addr address);
 
 void spans_free(void *cache);

@@ -1,5 +1,5 @@
-// Searches the jumps out of the called function, depth first, for ways to the one that was reached.
-// DWARF 4 has GNU's names for what DWARF 5 made standard.
+// Searches the jumps out of the called function, depth first, for chains that lead to the function
+// that was reached. DWARF 4 has GNU's names for what DWARF 5 made standard.
 #include "tool/symbols/tail_calls.h"
 
 #include <dwarf.h>
@@ -14,16 +14,16 @@ typedef struct {
     const char *target;
     bool is_jump;
     Dwarf_Die die;
-} CallSite;
+} DwarfCall;
 
-typedef LIST(CallSite) CallSites;
+typedef LIST(DwarfCall) DwarfCalls;
 
 typedef struct {
     Module *module;
     const char *reached;
-    TailCalls way; // the one being tried
+    TailCalls chain; // the one being tried
     TailCalls found;
-    unsigned ways_found;
+    unsigned chains_found;
 } Search;
 
 static Dwarf_Attribute *either_attribute(Dwarf_Die *die, unsigned standard, unsigned gnu,
@@ -31,8 +31,8 @@ static Dwarf_Attribute *either_attribute(Dwarf_Die *die, unsigned standard, unsi
     return dwarf_attr(die, dwarf_hasattr(die, standard) ? standard : gnu, storage);
 }
 
-// False for a call through a pointer.
-static bool read_call_site(const Unit *unit, Dwarf_Die *die, CallSite *site) {
+// Returns false for a call through a pointer.
+static bool read_call_site(const Unit *unit, Dwarf_Die *die, DwarfCall *site) {
     Dwarf_Attribute value;
     Dwarf_Addr address = 0;
     Dwarf_Die target;
@@ -49,21 +49,21 @@ static bool read_call_site(const Unit *unit, Dwarf_Die *die, CallSite *site) {
     return true;
 }
 
-static void list_call_sites(const Unit *unit, Dwarf_Die *scope, CallSites *sites) {
+static void list_call_sites(const Unit *unit, Dwarf_Die *scope, DwarfCalls *sites) {
     DIE_FOR_EACH_CHILD(child, scope) {
         int tag = dwarf_tag(child);
-        CallSite site;
+        DwarfCall site;
         if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
             list_call_sites(unit, child, sites);
         } else if ((tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) &&
                    read_call_site(unit, child, &site)) {
-            *(CallSite *)allocated(LIST_APPEND(sites)) = site;
+            *(DwarfCall *)allocated(LIST_APPEND(sites)) = site;
         }
     }
 }
 
-// False if the unit has no code for that function. It may have several clones of it.
-static bool list_sites_of(Unit *unit, const char *symbol, CallSites *sites) {
+// Returns false if the unit has no code for that function. The unit may have several clones of it.
+static bool list_sites_of(Unit *unit, const char *symbol, DwarfCalls *sites) {
     bool defined = false;
     for (size_t i = 0; i < unit->functions.count; i++) {
         if (strcmp(die_symbol(&unit->functions.items[i]), symbol) == 0) {
@@ -84,14 +84,14 @@ static bool is_reached(const Search *search, const char *symbol) {
 // Follows a call or jump that `unit` makes to `symbol`.
 static void follow(Search *search, Unit *unit, const char *symbol) {
     if (is_reached(search, symbol)) {
-        search->found = search->way;
-        search->ways_found++;
+        search->found = search->chain;
+        search->chains_found++;
         return;
     }
-    if (search->way.count == MAX_TAIL_CALLS) {
+    if (search->chain.count == MAX_TAIL_CALLS) {
         return;
     }
-    CallSites sites = {0};
+    DwarfCalls sites = {0};
     uint64_t address = 0;
     if (!list_sites_of(unit, symbol, &sites) &&
         module_find_function(search->module, symbol, &address)) {
@@ -100,11 +100,11 @@ static void follow(Search *search, Unit *unit, const char *symbol) {
             list_sites_of(unit, symbol, &sites);
         }
     }
-    for (size_t i = 0; i < sites.count && search->ways_found < 2; i++) {
+    for (size_t i = 0; i < sites.count && search->chains_found < 2; i++) {
         if (sites.items[i].is_jump) {
-            search->way.return_addresses[search->way.count++] = sites.items[i].return_address;
+            search->chain.return_addresses[search->chain.count++] = sites.items[i].return_address;
             follow(search, unit, sites.items[i].target);
-            search->way.count--;
+            search->chain.count--;
         }
     }
     free(sites.items);
@@ -116,12 +116,12 @@ const char *tail_calls_function_at(Module *module, uint64_t return_address) {
     return function ? die_symbol(function) : module_symbol_at(module, return_address - 1);
 }
 
-// By the unit's own addresses.
+// The addresses are the unit's own, without its bias.
 static void list_return_addresses(Dwarf_Die *function, Spans *spans) {
-    CallSites sites = {0};
+    DwarfCalls sites = {0};
     list_call_sites(&(Unit){0}, function, &sites);
     for (size_t i = 0; i < sites.count; i++) {
-        CallSite *site = &sites.items[i];
+        DwarfCall *site = &sites.items[i];
         spans_add(spans, &site->die, site->return_address, site->return_address + 1);
     }
     free(sites.items);
@@ -136,9 +136,9 @@ TailCalls tail_calls_between(Module *module, uint64_t return_address, const char
     Search search = {.module = module, .reached = reached};
     Dwarf_Die *call =
         spans_find(&unit->spans, caller, list_return_addresses, return_address - unit->bias);
-    CallSite site;
+    DwarfCall site;
     if (call && read_call_site(unit, call, &site)) {
         follow(&search, unit, site.target);
     }
-    return search.ways_found == 1 ? search.found : (TailCalls){0};
+    return search.chains_found == 1 ? search.found : (TailCalls){0};
 }

@@ -19,8 +19,8 @@ typedef struct {
 // The name by which `tail_calls_between` knows the function that holds a call, or NULL.
 const char *tail_calls_function_at(Module *module, uint64_t return_address);
 
-// The jumps by which the call before `return_address` came to be in the function `reached`.
-// None if it went there directly, or if DWARF allows more than one way.
+// Returns the jumps that led from the call before `return_address` to the function `reached`. There
+// are none if the call went there directly, or if DWARF allows more than one chain of jumps.
 TailCalls tail_calls_between(Module *module, uint64_t return_address, const char *reached);
 
 #endif

@@ -42,8 +42,8 @@ static const char *const cuda_files[] = {
     NULL,
 };
 
-// These count only in a frame without a line: with one, its file tells CUDA's from a user's own
-// `cudaCheck`.
+// These patterns apply only to a frame without a file. A frame's file is the better test, since a
+// user's own function may be named `cudaCheck`.
 static const char *const cuda_functions[] = {
     "cuda[A-Z]*", "__cuda*", "libcudart_static_*", "cub::*", "thrust::*", NULL,
 };
@@ -70,7 +70,8 @@ static bool is_cuda(const Frame *frame) {
            (!frame->file && matches(frame->function, cuda_functions));
 }
 
-// Such a frame is CUDA's only if one of CUDA's called it, as the runtime calls pthread_once.
+// An unnamed frame, or one of the C library, is CUDA's only if CUDA called it, as when the runtime
+// calls pthread_once.
 static bool could_be_cuda(const Frame *frame) {
     return !frame->function || is_in(frame, c_libraries);
 }
@@ -104,8 +105,9 @@ static bool is_device_stub_of(const char *stub, const char *kernel) {
     return is_its;
 }
 
-// A user's launcher may share its kernel's name, so the name alone decides only without DWARF,
-// where an inlined device stub has no frame.
+// A user's own function may have the kernel's name, so a host stub is recognised by the device stub
+// that it calls. The name alone decides only without DWARF, where an inlined device stub has no
+// frame.
 static bool is_host_stub(const Frame *frame, const Frame *callee, const char *op_name) {
     if (!frame->function) {
         return false;

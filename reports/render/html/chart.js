@@ -14,7 +14,7 @@ function bitRange(points) {
   return bits.length > 0 ? [Math.min(...bits), Math.max(...bits)] : [0, 0];
 }
 
-// A call that wrote nothing but NaN and Inf has none.
+// A call that wrote nothing but NaN and Inf has no magnitude.
 function hasMagnitude(point) {
   return point !== undefined && (point.isBad ? point.magnitude > 0 : point.magnitude >= 0);
 }
@@ -54,7 +54,7 @@ function chartLabel(x, y, anchor, text, className = "tick") {
   return svg("text", { class: className, x, y, "text-anchor": anchor }, text);
 }
 
-// Powers of ten where the range has room for them, and else powers of two.
+// The ticks are powers of ten if the range has room for them, and otherwise powers of two.
 function magnitudeTicks({ range, y }) {
   const base = range[1] - range[0] > 7 ? 10 : 2;
   const [low, high] = range.map((bits) => bits / Math.log2(base));
@@ -175,7 +175,7 @@ export function magnitudeChart(output, warning) {
   );
 }
 
-// At least four doublings high, so that a steady output looks flat.
+// The scale spans at least four doublings, so that a steady output looks flat.
 export function sparkline(output) {
   const points = pointsOf(output);
   const [least, most] = bitRange(points);

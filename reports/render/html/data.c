@@ -97,7 +97,7 @@ static void add_finding(JsonStream *json, Outline *outline, const Finding *findi
     page_add_text(json, "title", &title);
     json_string(json, "severity", severity_word(report, finding));
     add_words(json, "diagnosis", diagnosis_words(finding));
-    json_bool(json, "isSource",
+    json_bool(json, "isOrigin",
               finding->fate != FATE_CONTAINED && finding->cause != CAUSE_RECEIVED);
     json_string(json, "value", value_word(finding->value));
     json_count(json, "operator", finding->operator_index);

@@ -1,11 +1,11 @@
-// What the page's script shows, as JSON. model.js reads it; it is no interface.
+// The data that the page's script shows, as JSON. Only model.js reads it, so its form may change.
 #ifndef FIRSTNAN_REPORTS_RENDER_HTML_DATA_H
 #define FIRSTNAN_REPORTS_RENDER_HTML_DATA_H
 
 #include "reports/json/stream.h"
 #include "reports/render/outline.h"
 
-// The text, to be freed, or NULL if memory runs out.
+// Returns the JSON, to be freed, or NULL when it runs out of memory.
 char *page_data(const Report *report, const RenderOptions *options);
 
 // Adds the keys `operators` and `texts`.

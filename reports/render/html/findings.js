@@ -120,7 +120,7 @@ export function findingBody(finding) {
   );
 }
 
-// Its body is built when it is first opened.
+// A finding's body is built when it is first opened.
 function foldedFinding(finding) {
   const summary = html(
     "summary",

@@ -123,7 +123,7 @@ function sections() {
   ].filter(Boolean);
 }
 
-// The page follows the system's theme until this is used.
+// The page follows the system's theme until the user chooses one.
 function themeSwitch() {
   const root = document.documentElement;
   const isDark = () =>

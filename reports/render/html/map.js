@@ -5,7 +5,7 @@ import { firstBad, headroomOf, operators, pointsOf, ranks, report, showOperator 
 const MAP_ROWS = 40;
 const MAP_COLUMNS = 48;
 
-// Where several fall into one cell, the one furthest down this list wins.
+// When several states fall into one cell, the cell shows the one furthest down this list.
 const STATES = [
   { name: "idle", mark: "", meaning: "no call" },
   { name: "unchecked", mark: "?", meaning: "not checked" },
@@ -48,9 +48,9 @@ function spanOf(operator, output, points, i) {
   return [first, output.callsPerPoint > 1 ? Math.max(first, next) : first];
 }
 
-const sources = report.findings.filter((finding) => finding.isSource);
+const origins = report.findings.filter((finding) => finding.isOrigin);
 const firstTrouble = hasSteps
-  ? sources.reduce((first, f) => Math.min(first, f.step), report.steps)
+  ? origins.reduce((first, f) => Math.min(first, f.step), report.steps)
   : 1;
 
 // Nothing is bad before the first origin, however early its thinned point begins.
@@ -62,7 +62,7 @@ function spansOf(operator) {
         return point.step > 0 || !hasSteps ? [{ first, last, state: STATE.unchecked }] : [];
       }
       const heat = { first, last, state: heatOf(Math.log2(output.limit / point.magnitude)) };
-      const start = sources.length > 0 ? Math.max(first, firstTrouble) : first;
+      const start = origins.length > 0 ? Math.max(first, firstTrouble) : first;
       return point.isBad
         ? [heat, { first: start, last: Math.max(start, last), state: STATE.bad }]
         : [heat];
@@ -91,7 +91,7 @@ function unseenSpans(operator) {
 
 function originSpans(operator) {
   return operator.findings
-    .filter((finding) => finding.isSource)
+    .filter((finding) => finding.isOrigin)
     .map((finding) => {
       const moment = Math.max(hasSteps ? finding.step : finding.call, 1);
       return {
@@ -102,7 +102,7 @@ function originSpans(operator) {
     });
 }
 
-// Its cells, and the step or call from which it is bad, or Infinity.
+// Returns a row's cells, and the step or call from which it is bad, or Infinity.
 function courseOf(operator) {
   const isUnchecked = operator.calls > 0 && operator.outputs.length === 0;
   const cells = new Array(columnCount).fill(isUnchecked ? STATE.unchecked : STATE.idle);
@@ -131,7 +131,7 @@ function onsetText(onset, group) {
 
 // The first bad operator, the other origins, those that went bad, and those nearest to their limits.
 function urgencyOf(operator) {
-  if (operator.findings.some((finding) => finding.isSource)) {
+  if (operator.findings.some((finding) => finding.isOrigin)) {
     return operator.findings.includes(firstBad) ? -3 : -2;
   }
   return operator.badCalls > 0 ? -1 : Math.min(headroomOf(operator), Number.MAX_VALUE);
@@ -226,7 +226,7 @@ function stepMap(rank) {
   );
 }
 
-// A name and a stack are the same operator on every rank.
+// Operators on different ranks are the same if their names and stacks are.
 function acrossRanks() {
   const groups = new Map();
   for (const operator of operators) {

@@ -49,7 +49,8 @@ static void take_shared(Table *table, Text *text) {
     free(text->bytes);
 }
 
-// Written backwards, and without printf, which would take a third of a large page's time.
+// The digits are written by hand, last first, since printf would take a third of a large page's
+// time.
 static void add_counts(Table *table, const uint32_t *counts, size_t count) {
     char series[HISTORY_POINTS * sizeof "4294967295"];
     char *start = series + sizeof series - 1;

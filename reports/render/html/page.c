@@ -7,11 +7,11 @@
 #include "base/terminal.h"
 #include "reports/explain/phrases.h"
 #include "reports/render/html/data.h"
-#include "reports/render/markup.h"
+#include "reports/render/outline.h"
 
 extern const unsigned char html_page[]; // page.html, as `embed` completed it
 
-// Copies the page up to `marker`, and gives what follows that.
+// Copies the page up to `marker`, and returns what follows the marker.
 static const char *copy_until(Text *html, const char *page, const char *marker) {
     const char *found = strstr(page, marker);
     text_add_bytes(html, page, (size_t)(found - page));

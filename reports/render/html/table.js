@@ -35,7 +35,7 @@ function nameCell(op) {
 }
 
 function badCallsCell(op) {
-  const isOrigin = op.findings.some((finding) => finding.isSource && finding.severity === "error");
+  const isOrigin = op.findings.some((finding) => finding.isOrigin && finding.severity === "error");
   return op.badCalls > 0
     ? html(
         "span",

@@ -1,4 +1,4 @@
-#include "settings/dump_request.h"
+#include "settings/settings.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

@@ -94,7 +94,7 @@ static void *open_library(const Library *library) {
     return handle;
 }
 
-// The name at the end of its links holds the full version.
+// The name of the file that a library's links lead to holds its full version.
 static void print_file_of(void *handle) {
     struct link_map *map = NULL;
     char *path = dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? realpath(map->l_name, NULL) : NULL;
@@ -203,7 +203,7 @@ static void queue_kernel(const Call *call, CUdeviceptr out, CUdeviceptr in) {
            (void *[]){&out, &in}, NULL);
 }
 
-// A column times a single 1, which follows it in memory.
+// The GEMM multiplies a column by a single 1, which follows the column in memory.
 static void queue_gemm(const Call *call, CUdeviceptr out, CUdeviceptr in) {
     const float *column = (const float *)in, one = 1, zero = 0;
     CUBLAS(cublasSgemm, call->blas, CUBLAS_OP_N, CUBLAS_OP_N, ELEMENTS, 1, 1, &one, column,
@@ -224,7 +224,8 @@ static CUgraphExec capture(const Call *call, CUdeviceptr out, CUdeviceptr in) {
 static void repeat(const Call *call, bool is_captured) {
     CUdeviceptr in = allocate_zeros(INPUTS), out = allocate_zeros(ELEMENTS);
     CUgraphExec graph = is_captured ? capture(call, out, in) : NULL;
-    for (volatile int number = 1; number <= CALLS; number++) { // unrolled, it is three operators
+    // The counter is volatile, since an unrolled loop would be three operators.
+    for (volatile int number = 1; number <= CALLS; number++) {
         float values[INPUTS];
         make_inputs(values, number, call->planted);
         DRIVER(cuMemcpyHtoD, in, values, sizeof values);

@@ -43,7 +43,8 @@ void plant_through_runtime(bool is_captured) {
     cudaStream_t stream;
     RUNTIME(cudaStreamCreate, &stream);
     cudaGraphExec_t graph = is_captured ? capture(out, in, stream) : nullptr;
-    for (volatile int call = 1; call <= CALLS; call = call + 1) { // unrolled, it is three operators
+    // The counter is volatile, since an unrolled loop would be three operators.
+    for (volatile int call = 1; call <= CALLS; call = call + 1) {
         float values[INPUTS];
         make_inputs(values, call, 0);
         RUNTIME(cudaMemcpy, in, values, sizeof values, cudaMemcpyHostToDevice);
