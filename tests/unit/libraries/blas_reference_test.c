@@ -233,11 +233,15 @@ static BlasFunction *find_reference(void *blas, const Routine *routine) {
         name[length++] = (char)tolower(*from);
     }
     memcpy(name + length, "_", 2);
+    BlasFunction *reference = (BlasFunction *)dlsym(blas, name);
+    if (!reference) {
+        return NULL; // cublasCreate's hook ends here too, since it is not a routine and has no form
+    }
     bool differs = strstr(name, "trmm") || strstr(name, "rotm");
     for (size_t i = 0; i < routine->form->count; i++) {
         differs |= routine->form->parameters[i].role & BLAS_RESULT;
     }
-    return differs ? NULL : (BlasFunction *)dlsym(blas, name);
+    return differs ? NULL : reference;
 }
 
 Test(blas, operands_are_exactly_those_of_the_reference) {
