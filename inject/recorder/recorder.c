@@ -59,8 +59,8 @@ void recorder_open(double min_coverage) {
     tracker.episodes.may_be_accepted = may_be_accepted;
     report->process.pid = getpid();
     bool is_read = read_command(&report->process.command);
-    end_change(placement_to_ranks(launcher_placement(), &report->ranks) &&
-               secrets_mask(&report->process) && is_read);
+    bool is_placed = placement_to_ranks(launcher_placement(), &report->ranks);
+    end_change(secrets_mask(&report->process) && is_read && is_placed);
 }
 
 static bool same_text(const char *a, const char *b) {
