@@ -39,7 +39,6 @@ inject_core_sources = [
     'observe/lifetimes.c',
     'observe/work.c',
     'probe/derivation.c',
-    'probe/desk_room.c',
     'probe/jit.c',
     'probe/modules.c',
     'probe/probe.c',

@@ -12,7 +12,7 @@ __device__ inline ProbeEvidence &evidence_of(const RecordTarget &target) {
     return reinterpret_cast<Record *>(target.record)->probe;
 }
 
-// Run by a block of one warp. It leaves the tally zero, and releases the record.
+// A block of one warp runs this. It zeroes the tally, and releases the record.
 __device__ inline void flush_tally(const RecordTarget &target, ProbeTally &tally) {
     ProbeOutput output = {};
     if (threadIdx.x < target.output_count) {
@@ -24,7 +24,7 @@ __device__ inline void flush_tally(const RecordTarget &target, ProbeTally &tally
         uint64_t first = ~output.first_inverted;
         BadValues bad = {output.counts, first >> PROBE_SITE_BITS, output.last + 1, {}};
         bad.probe = {static_cast<uint32_t>(first % (1U << PROBE_SITE_BITS)),
-                     tally.ways[threadIdx.x]};
+                     tally.traits[threadIdx.x]};
         return bad;
     });
     if (wants_evidence && threadIdx.x == 0) {

@@ -1,5 +1,5 @@
-# A cubin for each generation that this nvcc knows. PTX serves a GPU or a driver that they do not
-# fit. Past sm_90 it could hold instructions that an older driver lacks, so that of sm_90 stands in.
+# The fatbin has a cubin for each generation that this nvcc knows, and PTX for any GPU or driver that
+# no cubin fits. PTX stops at sm_90, since later PTX could use instructions that old drivers lack.
 known_gpus = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
 scan_targets = ['-gencode=arch=compute_90,code=compute_90']
 foreach sm : get_option('gpu_architectures')

@@ -14,16 +14,17 @@ enum {
     PROBE_ALARM_BITS = PROBE_SITE_BITS + PROBE_KIND_BITS
 };
 
-// How a non-finite value came to be stored. Each is shifted left by the value's kind.
+// The traits of a non-finite value say how it came to be stored. Each bit is shifted left by the
+// value's kind. inject/ptx/explain/ defines sentinels and poles.
 enum {
-    WAY_UNCHOSEN = 1 << 0,         // it is no sentinel, as far as the twin could follow those
-    WAY_CHOSEN_OR_PASSED = 1 << 3, // it is a sentinel, unless it was loaded
-    WAY_NARROWED = 1 << 6,         // a chosen argument, which may have been finite until converted
-    WAY_OWN = 1 << 9,              // its thread made it, and had loaded nothing bad to make it of
-    WAY_ALTERED = 1 << 12,         // arithmetic led to it
-    WAY_OVERFLOW = 1 << 15,        // some of which can overflow
-    WAY_POLE = 1 << 18,            // it may come from a division by zero, log(0) or the like
-    WAY_FRESH = 1 << 21            // it was not added to a value that was already non-finite
+    TRAIT_UNCHOSEN = 1 << 0,         // it is not a sentinel, as far as the twin can tell
+    TRAIT_CHOSEN_OR_PASSED = 1 << 3, // it is a sentinel, unless it was loaded
+    TRAIT_NARROWED = 1 << 6,  // a chosen argument, which may have been finite until converted
+    TRAIT_OWN = 1 << 9,       // its thread made it, and had loaded no bad input for it
+    TRAIT_ALTERED = 1 << 12,  // arithmetic led to it
+    TRAIT_OVERFLOW = 1 << 15, // some of that arithmetic can overflow
+    TRAIT_POLE = 1 << 18,     // it may come from a division by zero, log(0) or the like
+    TRAIT_FRESH = 1 << 21     // it was not added to a value that was already non-finite
 };
 
 // What was loaded from one input. A NaN sets both, and so cannot be told from the two together.
@@ -36,7 +37,7 @@ enum {
 
 // The floats of one format that a launch stores through one pointer.
 typedef struct {
-    uint64_t peak;    // if it has 64 bits: see probe_peak
+    uint64_t peak;    // only for f64; see probe_peak
     BadCounts counts; // one for each non-finite scalar stored
     // ~(address << PROBE_SITE_BITS | site) of the lowest of them, so that 0 means none.
     uint64_t first_inverted;
@@ -56,22 +57,22 @@ HOST_AND_DEVICE uint64_t probe_magnitude(FloatFormat format, uint64_t peak) {
 
 // One launch's totals, in device memory. They start as zeros.
 typedef struct __attribute__((aligned(16))) {
-    uint32_t peaks[PROBE_MAX_OUTPUTS]; // those of 32 bits, side by side so that one load gets four
-    uint32_t loaded;                   // LOADED_BITS for each input
-    uint32_t alarmed;                  // set by the thread that raises the alarm
-    uint32_t ways[PROBE_MAX_OUTPUTS];  // of all the non-finite values in each output
+    uint32_t peaks[PROBE_MAX_OUTPUTS];  // the 32-bit peaks, adjacent so that one load gets four
+    uint32_t loaded;                    // LOADED_BITS for each input
+    uint32_t alarmed;                   // set by the thread that raises the alarm
+    uint32_t traits[PROBE_MAX_OUTPUTS]; // of all the non-finite values in each output
     ProbeOutput outputs[PROBE_MAX_OUTPUTS];
 } ProbeTally;
 
-// Of an output's largest finite value.
+// Returns the peak of an output's largest finite value.
 HOST_AND_DEVICE uint64_t probe_peak(const ProbeTally *tally, unsigned output) {
     return tally->peaks[output] | tally->outputs[output].peak;
 }
 
 enum {
-    // A desk has a count, and a peak for each output. See inject/ptx/write/desk.h.
-    PROBE_DESK_BYTES = (2 + PROBE_MAX_OUTPUTS) * 8,
-    PROBE_DESK_ALIGNMENT = 16
+    // A block tally has a count, and a peak for each output. See inject/ptx/write/block_tally.h.
+    BLOCK_TALLY_BYTES = (2 + PROBE_MAX_OUTPUTS) * 8,
+    BLOCK_TALLY_ALIGNMENT = 16
 };
 
 // The twin declares only as many `variables` as it uses.
@@ -81,9 +82,9 @@ typedef struct {
     // `token | site << PROBE_KIND_BITS | kind` there and fences, so that it outlives a later fault.
     uint64_t alarm;
     uint64_t token;
-    uint64_t details; // for the detailed twin: a zeroed ProbeDetail for each operand
-    uint64_t desk;    // its offset in the dynamic shared memory, or 0 for none
-    uint64_t shadows; // not the host's: the twin passes some local memory to its functions here
+    uint64_t details;        // for the detailed twin: a zeroed ProbeDetail for each operand
+    uint64_t block_tally;    // its offset in the dynamic shared memory, or 0 for none
+    uint64_t sentinel_parts; // unused by the host; the twin passes a local address here
     uint64_t variables[PROBE_MAX_VARIABLES]; // the addresses of the original module's variables
 } ProbeArgument;
 

@@ -23,7 +23,7 @@ enum {
     RANGE_NEG_INF = 4
 };
 
-// It starts as zeros, so what is to be smallest is kept inverted.
+// A tally starts as zeros, so minima are kept inverted.
 typedef struct {
     uint64_t lowest_inverted, highest; // keys of the finite values
     uint64_t count, zeros, nonfinite;

@@ -25,9 +25,10 @@ struct OutputSummary {
     bool is_stale;
 };
 
-// Run by a block's first warp, a lane for each output. `describe` gives a bad output's BadValues.
-// Host memory takes no atomics, and needs none: ops that share a record are on one stream.
-// False if the record keeps an earlier bad call, whose evidence must then be left alone.
+// A block's first warp runs this, with a lane for each output. `describe` gives a bad output's
+// BadValues. Host memory takes no atomics, and needs none, since ops that share a record are on one
+// stream. Returns false if the record keeps an earlier bad call, whose evidence must then be left
+// alone.
 template <typename Describe>
 __device__ inline bool write_record(const RecordTarget &target, OutputSummary output,
                                     Describe describe) {
@@ -64,8 +65,8 @@ __device__ inline bool write_record(const RecordTarget &target, OutputSummary ou
     return earlier_bad_calls == 0;
 }
 
-// Run by the whole block, once it has done with the stream's device memory: the host may give that
-// to another stream as soon as it has read the record.
+// The whole block runs this, once it has finished with the stream's device memory. The host may
+// give that memory to another stream as soon as it has read the record.
 __device__ inline void release_record(const RecordTarget &target) {
     __syncthreads();
     if (threadIdx.x < WARP) {

@@ -1,4 +1,13 @@
-// The record by which an op's result reaches the host, whether a scan or a probe made it.
+// This folder holds firstnan's own device code (.cu and .cuh), and the layouts that it shares with
+// the host (.h). scan.cu includes all the device code, and becomes one fatbin in the library.
+//
+// Every op's result reaches the host as a Record, which this file defines and record.cuh writes.
+// There are three kernels that write records. The scan kernel (scan.h, scan.cu and scan_*.cuh)
+// reads an op's outputs. The flush kernel (probe.h and flush.cuh) moves what twins have added to
+// their tallies. The relay kernel (relay.h and relay.cuh) moves the results of one replay of a
+// graph.
+//
+// formats.h and range.h hold the arithmetic on float formats that the host and the device share.
 #ifndef FIRSTNAN_KERNELS_RECORD_H
 #define FIRSTNAN_KERNELS_RECORD_H
 
@@ -28,32 +37,32 @@ typedef struct {
             uint64_t first_index, last_index; // in elements, without padding; or SCAN_UNKNOWN_INDEX
         } scan;
         struct {
-            uint32_t site; // the store that wrote the first of them
-            uint32_t ways; // see WAY_UNCHOSEN
+            uint32_t site;   // the store that wrote the first of them
+            uint32_t traits; // see TRAIT_UNCHOSEN in probe.h
         } probe;
     };
 } BadValues;
 
-// What a scan saw besides: of the first bad call, else of the last call.
+// What else a scan saw. It describes the first bad call, or the last call if none was bad.
 typedef struct {
     uint32_t whole_inputs; // of a bad call: a bit for each that was read to its end
-    // Of the first call: up to and with the last stretch that it changed. See ScanLaunch.sums.
+    // For the first call, the number of stretches up to the last that it changed. See
+    // scan_changes.cuh.
     uint8_t changed_stretches[RECORD_MAX_OUTPUTS];
     uint8_t held_values[RECORD_MAX_OUTPUTS]; // RANGE_NAN and the like
     uint64_t held_addresses[RECORD_MAX_OUTPUTS];
-    uint64_t kept_neg_inf[RECORD_MAX_OUTPUTS]; // of those held, the ones that are still there
+    uint64_t kept_neg_inf[RECORD_MAX_OUTPUTS]; // how many of the -Inf held before are still there
     RangeTally inputs[SCAN_MAX_INPUTS];        // of a bad call
 } ScanEvidence;
 
-// What a detailed twin found of one operand. It starts as zeros, so what is to be smallest is kept
-// inverted.
+// What a detailed twin found of one operand. It starts as zeros, so minima are kept inverted.
 typedef struct {
     uint64_t begin_inverted, end;      // the addresses that it touched
     uint64_t lowest_inverted, highest; // as in RangeTally
     uint64_t count, zeros, nonfinite;
 } ProbeDetail;
 
-// What a twin saw besides.
+// What else a twin saw.
 typedef struct {
     uint32_t loaded; // as in ProbeTally: by the first bad call, else by all calls together
     ProbeDetail details[PROBE_MAX_DETAILS]; // of the first call, if its twin was the detailed one
@@ -64,13 +73,13 @@ typedef struct {
     uint64_t serial, step;
 } RecordMoment;
 
-// It lies in pinned host memory. `sequence` is stored last, behind a system-wide fence.
+// A record lies in pinned host memory. `sequence` is stored last, after a system-wide fence.
 typedef struct {
     uint64_t sequence;
     uint64_t alarm;                          // see ProbeArgument
     uint64_t bad_calls;                      // 0 or 1, unless calls were merged
     uint64_t magnitudes[RECORD_MAX_OUTPUTS]; // largest finite, without sign; a twin's are peaks
-    uint32_t nonfinite_outputs;              // a bit for each that holds such values, new or not
+    uint32_t nonfinite_outputs;              // a bit for each output with NaN or Inf, new or old
     uint32_t held_outputs; // those that held some before an inferred kernel; see ScanEvidence
 
     // The first bad call, when there is one.
@@ -93,8 +102,8 @@ typedef struct {
 // Where one op's result goes.
 typedef struct {
     uint64_t record;
-    uint64_t sequence; // names this op among all; never 0
-    uint64_t call;     // names it among its operator's
+    uint64_t sequence; // identifies this op among all; never 0
+    uint64_t call;     // identifies it among its operator's calls
     RecordMoment moment;
     uint32_t merge; // the record is shared with earlier calls of the operator, so add to it
     uint32_t output_count;

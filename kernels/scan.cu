@@ -4,7 +4,7 @@
 // thread whose maximum is not finite reads its share again, to count and locate what it met, and
 // its block then looks at the op's inputs. The block that finishes last writes the record to host
 // memory, so that a finding survives whatever happens to the device or the process afterwards.
-#include "kernels/relay.cuh" // with the flush in this module, so that a context loads only one
+#include "kernels/relay.cuh" // one module holds all three kernels, so a context loads one
 #include "kernels/scan_count.cuh"
 #include "kernels/scan_fold.cuh"
 #include "kernels/scan_publish.cuh"

@@ -16,8 +16,8 @@ enum {
     SCAN_PATTERN_BITS = 4096
 };
 
-// What one warp may read of one input. An operator's first few bad calls get a long look, and a
-// mask or a poisoned run then settles for short ones.
+// How much one warp may read of one input. An operator's first few bad calls get the long limit.
+// Later ones get the short limit, so that a mask or a run full of NaN stays cheap.
 enum {
     SCAN_PIECE_BYTES = 16 << 10,
     SCAN_SHORT_LOOK_BYTES = 64 << 10,
@@ -27,10 +27,11 @@ enum {
 
 enum {
     SCAN_STRETCHES = 256,
-    SCAN_LAST_STRETCH = SCAN_STRETCHES - 2 // it has no end, and a count of them fits a byte
+    SCAN_LAST_STRETCH = SCAN_STRETCHES - 2 // it is unbounded; a count of stretches fits in a byte
 };
 
-// In bytes from a region's start. There are eight stretches to each doubling.
+// Returns where a stretch starts, in bytes from the region's start. Stretches grow with that
+// distance: there are eight to each doubling. See scan_changes.cuh.
 HOST_AND_DEVICE uint64_t scan_stretch_start(unsigned stretch) {
     unsigned shift = stretch < 16 ? 0 : stretch / 8 - 1;
     return ((uint64_t)(stretch - shift * 8) << shift) * SCAN_VECTOR_BYTES;
@@ -69,13 +70,13 @@ typedef struct {
     uint64_t workspace; // a ScanWorkspace
     uint64_t place_map; // where SCAN_BEFORE marks the places of non-finite values
     uint64_t sums;      // SCAN_STRETCHES words for each region, to measure what changes; or 0
-    uint64_t bad_calls; // a word that counts the operator's, if it has inputs
+    uint64_t bad_calls; // a word that counts the operator's bad calls, if it has inputs
     uint32_t place_words;
     uint8_t mode;
     uint8_t region_count;
     uint8_t input_count;
     ScanRegion regions[SCAN_MAX_REGIONS];
-    ScanRegion inputs[SCAN_MAX_INPUTS]; // they have no blocks of their own
+    ScanRegion inputs[SCAN_MAX_INPUTS]; // inputs have no blocks of their own
 } ScanLaunch;
 
 // One region's running totals. Only threads that meet a non-finite value touch them.
@@ -105,7 +106,7 @@ typedef struct __attribute__((aligned(16))) {
 } ScanWorkspace;
 
 #ifndef __CUDACC__
-// This and the flush kernel, compiled: a cubin for each GPU generation, and PTX.
+// The compiled scan, flush and relay kernels: a cubin for each GPU generation, and PTX.
 extern const unsigned long long scan_fatbin[];
 #endif
 

@@ -1,7 +1,8 @@
-// How far into a region a kernel changed anything, without a copy of the region.
+// Measures how far into a region a kernel changed anything, without a copy of the region.
 //
 // The region is cut into stretches that grow with their distance from its start. SCAN_BEFORE adds
-// up a hash of each stretch, and SCAN_AFTER takes its own away. What is left marks a change.
+// up a hash of each stretch, and SCAN_AFTER subtracts the new hash. A remainder means that the
+// stretch changed.
 #ifndef FIRSTNAN_KERNELS_SCAN_CHANGES_CUH
 #define FIRSTNAN_KERNELS_SCAN_CHANGES_CUH
 
@@ -34,7 +35,7 @@ struct Checksum {
         return hash ^ hash >> 15;
     }
 
-    // The place is hashed too, so that values that only change places show.
+    // The position is hashed too, so that swapping two values counts as a change.
     __device__ void add(uint64_t last_byte, uint4 words) {
         if (stretch_of(last_byte) != stretch) {
             flush();
@@ -70,7 +71,7 @@ __device__ inline void end_sums(const ScanLaunch &launch, unsigned index) {
     __threadfence();
 }
 
-// Run by the last block's first warp. It leaves the sums at 0.
+// The last block's first warp runs this. It leaves the sums at 0.
 __device__ inline void publish_changes(const ScanLaunch &launch, ScanEvidence &evidence) {
 #pragma unroll 1
     for (unsigned index = 0; index < launch.region_count; index++) {

@@ -9,8 +9,8 @@
 #include "kernels/scan_changes.cuh"
 #include "kernels/scan_fold.cuh"
 
-// Narrow formats get a bit for each non-finite pattern. Wider ones share bits by a hash, except
-// for the patterns that arithmetic makes: Inf, the default quiet NaN and the GPU's all-ones NaN.
+// Small formats get a bit for each non-finite pattern. Larger ones share bits by a hash, except for
+// the patterns that arithmetic makes: Inf, the default quiet NaN and the GPU's all-ones NaN.
 __device__ inline unsigned pattern_bit(bool negative, uint64_t payload, uint64_t all_ones) {
     constexpr unsigned per_sign = SCAN_PATTERN_BITS / 2;
     unsigned bit = payload;
@@ -133,7 +133,7 @@ struct Share {
     bool has_fresh;
 };
 
-// Adds this thread's share to the region's tally. To SCAN_BEFORE, all that it meets is fresh.
+// Adds this thread's share to the region's tally. In SCAN_BEFORE, every value counts as fresh.
 __device__ inline Share count_share(const ScanLaunch &launch, unsigned index) {
     const ScanRegion &region = launch.regions[index];
     ScanTally &tally = workspace_of(launch).tallies[index];

@@ -1,8 +1,9 @@
-// The look at an op's inputs, which is taken only once the scan has found something.
+// Reads an op's inputs. This happens only once the scan has found something in the outputs.
 //
-// No block may wait for another, so the blocks that found something do it, a warp to a piece. A
-// single NaN has one block for that, and a mask has them all. Each warp has an allowance, which
-// bounds the time either way; an input that is not read to its end keeps an unknown state.
+// No block may wait for another, so the blocks that found something do the reading, and each warp
+// takes one piece at a time. After a single NaN only one block reads, and after a mask they all do.
+// A limit for each warp bounds the time in both cases. An input that is not read to its end keeps
+// an unknown state.
 #ifndef FIRSTNAN_KERNELS_SCAN_INPUTS_CUH
 #define FIRSTNAN_KERNELS_SCAN_INPUTS_CUH
 
@@ -19,7 +20,7 @@ __device__ inline uint64_t piece_count(const ScanRegion &input) {
     return pieces_per_run(input) * input.runs * input.batches;
 }
 
-struct Looker {
+struct InputReader {
     const ScanRegion &input;
     const unsigned bytes = 1U << input.scalar_shift;
     const RangeRules rules =
@@ -37,7 +38,8 @@ struct Looker {
         }
     }
 
-    // Gives the rounds of loads that it took. A run's first piece has its edges too.
+    // Returns how many rounds of loads it took. A run's first piece includes the run's head and
+    // tail.
     __device__ unsigned add_piece(uint64_t piece) {
         unsigned lane = threadIdx.x % WARP;
         Run run(input, piece / pieces_per_run(input));
@@ -77,7 +79,7 @@ __device__ inline uint64_t take_piece(InputTally &input) {
     return __shfl_sync(WHOLE_WARP, piece, 0);
 }
 
-// Run by whole warps.
+// Whole warps run this.
 __device__ inline void look_at_inputs(const ScanLaunch &launch) {
     // One lane reads it for all, since another stream's scan may be changing it.
     uint32_t bad_calls = __shfl_sync(WHOLE_WARP, __ldcg(bad_calls_of(launch)), 0);
@@ -87,23 +89,23 @@ __device__ inline void look_at_inputs(const ScanLaunch &launch) {
 #pragma unroll 1
     for (unsigned index = 0; index < launch.input_count; index++) {
         InputTally &total = workspace_of(launch).inputs[index];
-        Looker looker{launch.inputs[index]};
+        InputReader reader{launch.inputs[index]};
         unsigned rounds = 0;
         while (rounds < allowed_rounds) {
             uint64_t piece = take_piece(total);
-            if (piece >= piece_count(looker.input)) {
+            if (piece >= piece_count(reader.input)) {
                 break;
             }
-            rounds += looker.add_piece(piece);
+            rounds += reader.add_piece(piece);
         }
         if (rounds > 0) {
-            looker.add_warp_to(total.range);
+            reader.add_warp_to(total.range);
         }
     }
     __threadfence();
 }
 
-// Run by the last block's first warp, a lane for each input.
+// The last block's first warp runs this, with a lane for each input.
 __device__ inline void publish_inputs(const ScanLaunch &launch, ScanEvidence &evidence) {
     unsigned lane = threadIdx.x;
     bool is_whole = false;

@@ -85,7 +85,8 @@ __device__ inline BadValues locate(const ScanRegion &region, const ScanTally &ta
             {{scalars / parts, first / divisor, last / divisor}}};
 }
 
-// What SCAN_BEFORE saw. Only an inferred region has one, and that is a single run.
+// Publishes what SCAN_BEFORE saw. Only inferred regions are scanned before, and each is a single
+// run.
 __device__ inline void publish_held(const ScanLaunch &launch, const BadCounts &before,
                                     const BadCounts &stale) {
     ScanEvidence &evidence = record_of(launch).scan;
@@ -105,7 +106,7 @@ __device__ inline void publish_held(const ScanLaunch &launch, const BadCounts &b
     }
 }
 
-// Run by the first warp, a lane for each region.
+// The first warp runs this, with a lane for each region.
 __device__ inline void write_result(const ScanLaunch &launch, const BadCounts &before,
                                     const BadCounts &stale, const BadCounts &fresh) {
     BadCounts written = new_values(fresh, stale, before);

@@ -88,7 +88,7 @@ static bool read_number(Word word, long largest, int *number) {
     return word.length > 0 && end == word.start + word.length && value >= 0 && value <= largest;
 }
 
-// False when the value is not one that the driver takes.
+// Returns false if the driver would not take the value.
 static bool apply(OptionKind kind, Word value, AssemblerOptions *options) {
     switch (kind) {
     case OPTION_MAX_REGISTERS:
@@ -138,7 +138,7 @@ static bool word_has(Word word, const char *part) {
     return memmem(word.start, word.length, part, strlen(part)) != NULL;
 }
 
-// Such as mul.f32 or add.ftz.f16x2, but not mul.rn.f32.
+// mul.f32 and add.ftz.f16x2 can be fused, for example, but mul.rn.f32 cannot.
 static bool is_fusable(Word word) {
     bool is_arithmetic = strncmp(word.start, "add.", 4) == 0 ||
                          strncmp(word.start, "sub.", 4) == 0 || strncmp(word.start, "mul.", 4) == 0;

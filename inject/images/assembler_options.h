@@ -24,7 +24,7 @@ typedef struct {
 
 AssemblerOptions assembler_options_default(void);
 
-// NULL, or one of refusals.h. A NULL command line is an empty one.
+// Returns NULL, or a reason from refusals.h. A NULL command line counts as empty.
 const char *assembler_options_read(const char *command_line, AssemblerOptions *options);
 
 // The driver cannot be told not to fuse multiplies with adds. That does not matter when the PTX

@@ -18,7 +18,7 @@
 #include <xxhash.h>
 
 #include "inject/images/cache_folder.h"
-#include "inject/images/source.h"
+#include "inject/images/image_bytes.h"
 #include "inject/system/call_stack.h"
 
 struct Cache {
@@ -91,7 +91,7 @@ bool cache_is_on(const Cache *cache) {
     return cache->folder != NULL;
 }
 
-// It covers the key too, so an entry is valid under its own name alone.
+// The checksum covers the key too, so an entry is valid only under its own name.
 static Checksum checksum_of(CacheKey key, const void *bytes, size_t size) {
     cache_key_add(&key, bytes, size);
     return key;
@@ -107,14 +107,14 @@ static void name_entry(CacheKey key, char name[CACHE_NAME_BYTES]) {
              key.low);
 }
 
-static void *read_entry(const Source *file, CacheKey key, size_t *size) {
+static void *read_entry(const ImageBytes *file, CacheKey key, size_t *size) {
     Checksum stored;
-    if (!source_read(file, 0, &stored, sizeof stored)) {
+    if (!image_bytes_read(file, 0, &stored, sizeof stored)) {
         return NULL;
     }
     *size = file->size - sizeof stored;
     void *bytes = malloc(*size + 1); // never malloc(0), whose NULL would read as a miss
-    if (bytes && source_read(file, sizeof stored, bytes, *size)) {
+    if (bytes && image_bytes_read(file, sizeof stored, bytes, *size)) {
         Checksum actual = checksum_of(key, bytes, *size);
         if (actual.low == stored.low && actual.high == stored.high) {
             return bytes;
@@ -137,7 +137,7 @@ void *cache_get(const Cache *cache, CacheKey key, size_t *size) {
     if (descriptor < 0) {
         return NULL;
     }
-    Source file = {.kind = SOURCE_FILE, .size = status.st_size, .descriptor = descriptor};
+    ImageBytes file = {.kind = BYTES_IN_FILE, .size = status.st_size, .descriptor = descriptor};
     void *bytes = file.size <= cache->shard_bytes ? read_entry(&file, key, size) : NULL;
     if (bytes) {
         futimens(descriptor, NULL); // marks it as used, where access times are often not kept

@@ -98,7 +98,7 @@ int cache_folder_open_file(int shard, const char *name, struct stat *status) {
     return open_trusted(shard, name, O_NOFOLLOW | O_NONBLOCK, status);
 }
 
-// Temporary files are listed too, so those that a killed process leaves go in their turn.
+// Temporary files are listed too, so that those left by a killed process are removed in time.
 static uint64_t list_files(DIR *folder, CacheFiles *files) {
     uint64_t total = 0;
     for (const struct dirent *entry; (entry = readdir(folder));) {

@@ -7,18 +7,18 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-// Starts the name of every file that the cache writes. It removes no others.
+// Every file that the cache writes starts with this, and the cache removes no other files.
 #define CACHE_FILE_PREFIX "firstnan-"
 
 enum {
     CACHE_NAME_BYTES = 80
 };
 
-// Creates the folder that `setting` means and gives its absolute path, to be freed. NULL when the
-// cache is off.
+// Creates the folder that `setting` means, and returns its absolute path, which the caller frees.
+// Returns NULL if the cache is off.
 char *cache_folder_prepare(const char *setting);
 
-// A descriptor of one of its subfolders, or -1. None is kept open, since programs close
+// Returns a descriptor of one subfolder, or -1. The cache keeps none open, since programs close
 // descriptors that they do not know.
 int cache_folder_open_shard(const char *folder, unsigned shard, bool create);
 

@@ -29,7 +29,7 @@ typedef struct {
     uint32_t options_span_offset; // 0 when there is none
     uint16_t isa_minor, isa_major;
     uint32_t arch;
-    Span source_name;
+    Span file_name;
     uint64_t flags;
     uint64_t reserved;
     uint64_t decompressed_size;
@@ -49,7 +49,7 @@ enum {
 };
 
 typedef struct {
-    const Source *source;
+    const ImageBytes *raw;
     uint64_t offset; // of the current entry
     EntryHeader header;
     size_t stored_bytes; // by all entries so far
@@ -69,7 +69,7 @@ static Compression compression_of(uint64_t flags) {
     return flags & FLAG_LZ4 ? COMPRESSION_LZ4 : COMPRESSION_NONE;
 }
 
-// Adds a NUL.
+// The copy gets a NUL at its end.
 static const char *copy_from_entry(const Reader *reader, uint32_t offset, size_t size,
                                    char **copy) {
     *copy = malloc(size + 1);
@@ -77,7 +77,7 @@ static const char *copy_from_entry(const Reader *reader, uint32_t offset, size_t
         return REFUSAL_NO_MEMORY;
     }
     (*copy)[size] = '\0';
-    bool copied = source_read(reader->source, reader->offset + offset, *copy, size);
+    bool copied = image_bytes_read(reader->raw, reader->offset + offset, *copy, size);
     return copied ? NULL : REFUSAL_DAMAGED;
 }
 
@@ -92,7 +92,7 @@ static const char *read_options(const Reader *reader, FatbinEntry *entry) {
     }
     Span span;
     if (!lies_in_header(reader, span_offset, sizeof span) ||
-        !source_read(reader->source, reader->offset + span_offset, &span, sizeof span)) {
+        !image_bytes_read(reader->raw, reader->offset + span_offset, &span, sizeof span)) {
         return REFUSAL_DAMAGED;
     }
     if (span.size == 0) {
@@ -139,24 +139,24 @@ static const char *read_entry(Reader *reader, Fatbin *fatbin) {
     return refusal ? refusal : read_payload(reader, entry);
 }
 
-// False unless the whole entry lies before `end`.
+// Returns false unless the whole entry lies before `end`.
 static bool read_entry_header(Reader *reader, uint64_t end) {
     EntryHeader *header = &reader->header;
     uint64_t room = end - reader->offset;
-    return source_read(reader->source, reader->offset, header, sizeof *header) &&
+    return image_bytes_read(reader->raw, reader->offset, header, sizeof *header) &&
            header->header_size >= sizeof *header && header->header_size <= room &&
            header->padded_size <= room - header->header_size;
 }
 
-const char *fatbin_read(const Source *source, Fatbin *fatbin) {
+const char *fatbin_read(const ImageBytes *raw, Fatbin *fatbin) {
     FatbinHeader header;
     uint64_t end = 0;
-    if (!source_read(source, 0, &header, sizeof header) || header.magic != FATBIN_MAGIC ||
+    if (!image_bytes_read(raw, 0, &header, sizeof header) || header.magic != FATBIN_MAGIC ||
         header.version != FATBIN_VERSION || header.header_size < sizeof header ||
-        __builtin_add_overflow(header.header_size, header.body_size, &end) || end > source->size) {
+        __builtin_add_overflow(header.header_size, header.body_size, &end) || end > raw->size) {
         return REFUSAL_DAMAGED;
     }
-    Reader reader = {.source = source, .offset = header.header_size};
+    Reader reader = {.raw = raw, .offset = header.header_size};
     for (size_t count = 0; reader.offset < end; count++) {
         if (count == IMAGE_MAX_ENTRIES) {
             return REFUSAL_TOO_LARGE;

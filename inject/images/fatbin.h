@@ -4,7 +4,7 @@
 #define FIRSTNAN_INJECT_IMAGES_FATBIN_H
 
 #include "base/list.h"
-#include "inject/images/source.h"
+#include "inject/images/image_bytes.h"
 
 #define FATBIN_MAGIC 0xBA55ED50U
 
@@ -21,7 +21,7 @@ typedef enum {
     COMPRESSION_ZSTD
 } Compression;
 
-// Of a cubin, only the target is kept.
+// For a cubin, only the target is kept.
 typedef struct {
     bool is_ptx;
     uint32_t arch;
@@ -35,10 +35,10 @@ typedef struct {
 typedef LIST(FatbinEntry) Fatbin;
 
 // Call `fatbin_free` whatever the result.
-const char *fatbin_read(const Source *source, Fatbin *fatbin);
+const char *fatbin_read(const ImageBytes *raw, Fatbin *fatbin);
 void fatbin_free(Fatbin *fatbin);
 
-// A new string with a PTX entry's text.
+// Puts a PTX entry's text in a new string.
 const char *fatbin_unpack(const FatbinEntry *entry, char **text);
 
 #endif

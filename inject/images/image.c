@@ -10,6 +10,7 @@
 
 #include "inject/images/fatbin.h"
 #include "inject/images/refusals.h"
+#include "inject/system/call_stack.h"
 #include "inject/system/interned.h"
 
 struct Image {
@@ -32,23 +33,23 @@ enum {
     ARCHS_PER_FAMILY = 10
 };
 
-static const char *read_wrapped(const Source *source, Fatbin *fatbin) {
+static const char *read_wrapped(const ImageBytes *raw, Fatbin *fatbin) {
     Wrapper wrapper;
-    if (source->kind == SOURCE_FILE || !source_read(source, 0, &wrapper, sizeof wrapper)) {
+    if (raw->kind == BYTES_IN_FILE || !image_bytes_read(raw, 0, &wrapper, sizeof wrapper)) {
         return REFUSAL_DAMAGED;
     }
     if (wrapper.version != WRAPPER_OF_WHOLE_PROGRAM) {
         return wrapper.version == WRAPPER_OF_LINKED_CODE ? REFUSAL_RELOCATABLE : REFUSAL_DAMAGED;
     }
-    Source wrapped = source_at_pointer(wrapper.fatbin);
+    ImageBytes wrapped = image_bytes_at_pointer(wrapper.fatbin);
     return fatbin_read(&wrapped, fatbin);
 }
 
-// Up to a NUL, or to the end where that is known.
-static const char *read_string(const Source *source, Text *text) {
-    for (size_t size; (size = source_piece_size(source, text->length)) > 0;) {
-        char piece[SOURCE_PIECE_BYTES];
-        if (!source_read(source, text->length, piece, size)) {
+// Reads up to a NUL, or to the end if the size is known.
+static const char *read_string(const ImageBytes *raw, Text *text) {
+    for (size_t size; (size = image_bytes_piece_size(raw, text->length)) > 0;) {
+        char piece[IMAGE_PIECE_BYTES];
+        if (!image_bytes_read(raw, text->length, piece, size)) {
             return REFUSAL_DAMAGED;
         }
         size_t length = strnlen(piece, size);
@@ -63,26 +64,26 @@ static const char *read_string(const Source *source, Text *text) {
     return NULL;
 }
 
-static const char *read_text(const Source *source, char **string) {
+static const char *read_text(const ImageBytes *raw, char **string) {
     Text text = {0};
-    const char *refusal = read_string(source, &text);
+    const char *refusal = read_string(raw, &text);
     *string = text_finish(&text);
     return refusal || *string ? refusal : REFUSAL_NO_MEMORY;
 }
 
-static const char *read_any(const Source *source, Image *image) {
+static const char *read_any(const ImageBytes *raw, Image *image) {
     uint32_t magic;
-    if (!source_read(source, 0, &magic, sizeof magic)) {
+    if (!image_bytes_read(raw, 0, &magic, sizeof magic)) {
         return REFUSAL_DAMAGED;
     }
     if (magic == WRAPPER_MAGIC) {
-        return read_wrapped(source, &image->fatbin);
+        return read_wrapped(raw, &image->fatbin);
     }
     if (magic == FATBIN_MAGIC) {
-        return fatbin_read(source, &image->fatbin);
+        return fatbin_read(raw, &image->fatbin);
     }
     image->is_cubin = memcmp(&magic, ELFMAG, SELFMAG) == 0;
-    return image->is_cubin ? NULL : read_text(source, &image->text);
+    return image->is_cubin ? NULL : read_text(raw, &image->text);
 }
 
 static void drop_contents(Image *image) {
@@ -91,13 +92,13 @@ static void drop_contents(Image *image) {
     image->text = NULL;
 }
 
-// A NULL source is a file that did not open.
-static Image *read_source(const Source *source) {
+// `raw` is NULL for a file that could not be opened.
+static Image *read_image(const ImageBytes *raw) {
     Image *image = calloc(1, sizeof *image);
     if (!image) {
         return NULL;
     }
-    image->refusal = source ? read_any(source, image) : REFUSAL_UNREADABLE;
+    image->refusal = raw ? read_any(raw, image) : REFUSAL_UNREADABLE;
     if (image->refusal) {
         drop_contents(image);
     }
@@ -105,22 +106,23 @@ static Image *read_source(const Source *source) {
 }
 
 Image *image_read(const void *data, size_t size) {
-    Source source = size == IMAGE_SIZE_UNKNOWN
-                        ? source_at_pointer((uintptr_t)data)
-                        : (Source){.kind = SOURCE_BUFFER, .address = (uintptr_t)data, .size = size};
-    return read_source(&source);
+    ImageBytes raw =
+        size == IMAGE_SIZE_UNKNOWN
+            ? image_bytes_at_pointer((uintptr_t)data)
+            : (ImageBytes){.kind = BYTES_IN_BUFFER, .address = (uintptr_t)data, .size = size};
+    return read_image(&raw);
 }
 
 Image *image_read_file(const char *path) {
-    // Anything but a regular file is left unopened: what a FIFO holds is the driver's to read.
+    // Only a regular file is opened. Reading a FIFO would take its contents away from the driver.
     struct stat status;
     bool is_regular = path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
     int descriptor = is_regular ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (descriptor < 0) {
-        return read_source(NULL);
+        return read_image(NULL);
     }
-    Source source = {.kind = SOURCE_FILE, .size = status.st_size, .descriptor = descriptor};
-    Image *image = read_source(&source);
+    ImageBytes raw = {.kind = BYTES_IN_FILE, .size = status.st_size, .descriptor = descriptor};
+    Image *image = read_image(&raw);
     close(descriptor);
     return image;
 }
@@ -157,7 +159,7 @@ static TargetVariant variant_that_runs(const Fatbin *fatbin, uint32_t arch) {
 static const char *const variant_suffixes[] = {
     [VARIANT_PLAIN] = "", [VARIANT_FAMILY] = "f", [VARIANT_ARCHITECTURE] = "a"};
 
-// As in "compute_75, compute_90a", or "sm_90" for cubins. Empty if there is none.
+// Returns a list such as "compute_75, compute_90a", or "sm_90" for cubins. It may be empty.
 static const char *list_targets(const Fatbin *fatbin, bool of_ptx) {
     Text text = {0};
     for (size_t i = 0; i < fatbin->count; i++) {
@@ -263,4 +265,32 @@ const char *image_contents(const Image *image) {
     const char *ptx = list_targets(&image->fatbin, true);
     return interned_format("%s%s, and %s%s", *cubins ? "machine code for " : "no machine code",
                            cubins, *ptx ? "PTX for " : "no PTX", ptx);
+}
+
+// NVIDIA's shared libraries are known by the start of their file names, which Python wheels keep.
+static const char *const nvidia_prefixes[] = {
+    "libcublas",   "libcuda.so",  "libcudart",  "libcudnn",  "libcudss",
+    "libcufft",    "libcufile",   "libcupti",   "libcurand", "libcusolver",
+    "libcusparse", "libcutensor", "libnccl",    "libnpp",    "libnvblas",
+    "libnvcomp",   "libnvidia-",  "libnvinfer", "libnvjpeg", "libnvshmem",
+};
+
+static bool is_nvidias(const char *path) {
+    const char *name = basename(path);
+    for (size_t i = 0; i < sizeof nvidia_prefixes / sizeof *nvidia_prefixes; i++) {
+        if (strncmp(name, nvidia_prefixes[i], strlen(nvidia_prefixes[i])) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// dladdr is avoided, since it also searches all the symbols of what may be a huge library.
+bool image_is_nvidias(const void *address) {
+    Stack place = {0};
+    bool found =
+        call_stack_describe(&(CallStack){.depth = 1, .addresses = {(void *)address}}, &place) &&
+        place.items[0].module && is_nvidias(place.items[0].module);
+    stack_free(&place);
+    return found;
 }

@@ -1,5 +1,12 @@
-// Finds the PTX in what a program hands to cuModuleLoadData or cuLibraryLoadData: a fatbin, bare
-// or in nvcc's wrapper, PTX text, or a cubin. No image, however damaged, makes it fault.
+// This folder finds the PTX of a program's kernels, and keeps their twins on disk.
+//
+// An image is what a program hands to cuModuleLoadData or cuLibraryLoadData: a fatbin, bare or in
+// nvcc's wrapper, PTX text, or a cubin. image.c tells these apart, and picks the PTX that matches
+// the machine code that runs. fatbin.c reads the container, and assembler_options.c reads the ptxas
+// options that it records. They read through image_bytes.h, so no damaged image can cause a fault.
+//
+// cache.c stores byte strings in the folders that cache_folder.c manages, and twin_cache.c turns a
+// Twin into such a string and back.
 #ifndef FIRSTNAN_INJECT_IMAGES_IMAGE_H
 #define FIRSTNAN_INJECT_IMAGES_IMAGE_H
 
@@ -9,7 +16,7 @@
 
 #define IMAGE_SIZE_UNKNOWN SIZE_MAX
 
-// It never changes once read, so threads may share it.
+// An Image never changes once it is read, so threads may share it.
 typedef struct Image Image;
 
 typedef struct {
@@ -18,21 +25,22 @@ typedef struct {
     AssemblerOptions options;
 } ImagePtx;
 
-// Copies the PTX, still compressed, and keeps no pointer into `data`. What cannot be read gives an
-// Image that refuses. NULL when memory runs out, which the functions below accept.
+// These copy the PTX, still compressed, and keep no pointer into `data`. An unreadable image gives
+// an Image for which image_ptx fails. They return NULL when memory runs out, and the functions
+// below accept that.
 Image *image_read(const void *data, size_t size);
 Image *image_read_file(const char *path);
 void image_free(Image *image);
 
-// The PTX that was written for exactly `virtual_arch`, such as 90: CU_FUNC_ATTRIBUTE_PTX_VERSION
-// of the kernel that would run. Bare PTX text is given whatever the number. When false,
-// `*refusal` tells the user why, and lives as long as the process.
+// Finds the PTX that was written for exactly `virtual_arch`, such as 90. That is the
+// CU_FUNC_ATTRIBUTE_PTX_VERSION of the kernel that would run. Bare PTX text matches any number. On
+// failure, `*refusal` tells the user why, and lives as long as the process.
 bool image_ptx(const Image *image, int virtual_arch, ImagePtx *ptx, const char **refusal);
 
-// The newest virtual architecture of a fatbin's PTX that is not above a GPU's, or 0.
+// Returns the newest virtual architecture of a fatbin's PTX that is not above `architecture`, or 0.
 int image_newest_ptx(const Image *image, int architecture);
 
-// What it holds, in words that live as long as the process.
+// Describes what the image holds, in a string that lives as long as the process.
 const char *image_contents(const Image *image);
 
 // Whether an address, of an image or of the code that loads one, lies in one of NVIDIA's shared

@@ -4,8 +4,7 @@ inject_images_sources = files(
   'cache_folder.c',
   'fatbin.c',
   'image.c',
-  'nvidia_libraries.c',
-  'source.c',
+  'image_bytes.c',
   'twin_cache.c',
 )
 

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "kernels/probe.h"
 
-// A failure sticks, and later reads give zeros.
+// After a failure, all later reads give zeros.
 typedef struct {
     const char *next;
     size_t left;
@@ -38,7 +38,7 @@ static void write_operands(Text *out, const TwinOperand *operands, size_t count)
         write_number(out, operands[i].is_atomic);
         write_number(out, operands[i].integer.bits);
         write_number(out, operands[i].integer.is_unsigned);
-        write_number(out, operands[i].sources);
+        write_number(out, operands[i].made_from);
     }
 }
 
@@ -47,7 +47,7 @@ static void write_twin(Text *out, const Twin *twin) {
     write_string(out, twin->ptx);
     write_number(out, twin->has_unseen_loads);
     write_number(out, twin->may_spin);
-    write_number(out, twin->takes_desk);
+    write_number(out, twin->uses_block_tally);
     write_number(out, twin->is_debug);
     write_number(out, twin->variables.count);
     for (size_t i = 0; i < twin->variables.count; i++) {
@@ -121,7 +121,7 @@ static TwinOperand read_operand(Reader *in, const Twin *twin) {
     operand.is_atomic = read_below(in, 2);
     unsigned bits = operand.integer.bits = read_below(in, 64 + 1);
     operand.integer.is_unsigned = read_below(in, 2);
-    operand.sources = read_number(in);
+    operand.made_from = read_number(in);
     require(in, format_parts(operand.format) == 1 && bits % 8 == 0 && !(bits & (bits - 1)));
     return operand;
 }
@@ -154,7 +154,7 @@ static bool read_twin(Reader *in, Twin *twin) {
     twin->ptx = read_string(in);
     twin->has_unseen_loads = read_number(in);
     twin->may_spin = read_number(in);
-    twin->takes_desk = read_number(in);
+    twin->uses_block_tally = read_number(in);
     twin->is_debug = read_number(in);
     READ_LIST(in, &twin->variables, PROBE_MAX_VARIABLES, read_variable(in))
     READ_LIST(in, &twin->outputs, PROBE_MAX_OUTPUTS, read_operand(in, twin))

@@ -5,9 +5,9 @@
 #include "inject/images/cache.h"
 #include "inject/ptx/twin.h"
 
-// Free a hit with `twin_free`; a miss leaves `twin` zeroed. A hit keeps to the limits of
-// kernels/probe.h, and its indices of outputs and variables are in range. Only the launch can tell
-// whether its parameters are.
+// Free a hit with `twin_free`. A miss leaves `twin` zeroed. A hit keeps to the limits of
+// kernels/probe.h, and its indices of outputs and variables are in range. Its indices of parameters
+// must be checked at the launch.
 bool twin_cache_get(const Cache *cache, CacheKey key, Twin *twin);
 
 bool twin_cache_put(const Cache *cache, CacheKey key, const Twin *twin);

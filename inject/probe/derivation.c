@@ -3,7 +3,7 @@
 #include "kernels/probe.h"
 
 _Static_assert(HAS_NAN == 1 && HAS_POS_INF == 2 && HAS_NEG_INF == 4,
-               "a way's kinds are a ValueSet");
+               "a trait's kinds are a ValueSet");
 
 ValueSet derivation_loaded_values(uint32_t loaded, size_t input) {
     static const ValueSet values[] = {[LOADED_POS_INF] = HAS_POS_INF,
@@ -12,35 +12,37 @@ ValueSet derivation_loaded_values(uint32_t loaded, size_t input) {
     return values[loaded >> input * LOADED_BITS & LOADED_ANYTHING];
 }
 
-static ValueSet values_by(uint32_t ways, uint32_t way) {
-    return ways / way & HAS_ANY;
+static ValueSet values_by(uint32_t traits, uint32_t trait) {
+    return traits / trait & HAS_ANY;
 }
 
-// What the launch may have loaded, from wherever the output's values can come.
+// Returns the non-finite values that the launch may have loaded from the inputs that the output is
+// made from.
 static ValueSet find_brought(const TwinOperand *output, uint32_t loaded) {
-    ValueSet brought = output->sources & TWIN_UNSEEN_SOURCE ? HAS_ANY : 0;
+    ValueSet brought = output->made_from & TWIN_FROM_UNSEEN ? HAS_ANY : 0;
     for (size_t i = 0; i < PROBE_MAX_INPUTS; i++) {
-        brought |= output->sources >> i & 1 ? derivation_loaded_values(loaded, i) : 0;
+        brought |= output->made_from >> i & 1 ? derivation_loaded_values(loaded, i) : 0;
     }
     return brought;
 }
 
 // A finite argument that becomes +Inf in half is a loss scale more often than a mask.
-Derivation derivation_judge(const TwinOperand *output, uint32_t ways, ValueSet written,
+Derivation derivation_judge(const TwinOperand *output, uint32_t traits, ValueSet written,
                             uint32_t loaded, bool has_nonfinite_argument) {
-    if (ways == WAYS_UNKNOWN) {
+    if (traits == TRAITS_UNKNOWN) {
         return (Derivation){0};
     }
     ValueSet brought = find_brought(output, loaded);
-    ValueSet too_large = has_nonfinite_argument ? 0 : values_by(ways, WAY_NARROWED) & HAS_POS_INF;
-    ValueSet others = too_large | values_by(ways, WAY_UNCHOSEN) |
-                      (brought ? values_by(ways, WAY_CHOSEN_OR_PASSED) : 0);
-    ValueSet own = too_large | (others & values_by(ways, brought ? WAY_OWN : WAY_FRESH));
+    ValueSet too_large =
+        has_nonfinite_argument ? 0 : values_by(traits, TRAIT_NARROWED) & HAS_POS_INF;
+    ValueSet others = too_large | values_by(traits, TRAIT_UNCHOSEN) |
+                      (brought ? values_by(traits, TRAIT_CHOSEN_OR_PASSED) : 0);
+    ValueSet own = too_large | (others & values_by(traits, brought ? TRAIT_OWN : TRAIT_FRESH));
     ValueSet infinities = others & HAS_INF;
-    return (Derivation){.chosen = written & ~others,
-                        .own = has_nonfinite_argument ? 0 : own,
-                        .overflowed = !has_nonfinite_argument &&
-                                      !(values_by(ways, WAY_POLE) & infinities) &&
-                                      (too_large || (values_by(ways, WAY_OVERFLOW) & infinities)),
-                        .is_copy = others && !own && !values_by(ways, WAY_ALTERED)};
+    return (Derivation){
+        .chosen = written & ~others,
+        .own = has_nonfinite_argument ? 0 : own,
+        .overflowed = !has_nonfinite_argument && !(values_by(traits, TRAIT_POLE) & infinities) &&
+                      (too_large || (values_by(traits, TRAIT_OVERFLOW) & infinities)),
+        .is_copy = others && !own && !values_by(traits, TRAIT_ALTERED)};
 }

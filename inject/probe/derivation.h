@@ -6,14 +6,14 @@
 #include "inject/ptx/twin.h"
 #include "reports/diagnosis/observations.h"
 
-// For a value of which only its alarm told.
-#define WAYS_UNKNOWN UINT32_MAX
+// The traits of a value that is known only from its alarm.
+#define TRAITS_UNKNOWN UINT32_MAX
 
-// Which values may have been loaded from an input. `loaded` is a ProbeTally's.
+// Returns the values that may have been loaded from an input. `loaded` comes from a ProbeTally.
 ValueSet derivation_loaded_values(uint32_t loaded, size_t input);
 
-// `ways` are those of the values that were `written` to the output.
-Derivation derivation_judge(const TwinOperand *output, uint32_t ways, ValueSet written,
+// `traits` are those of the values that were `written` to the output.
+Derivation derivation_judge(const TwinOperand *output, uint32_t traits, ValueSet written,
                             uint32_t loaded, bool has_nonfinite_argument);
 
 #endif

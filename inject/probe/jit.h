@@ -11,10 +11,11 @@ typedef struct {
     CUfunction detailed; // NULL if there is none
 } TwinFunctions;
 
-// Loads it into the current context, for as long as that lasts. Gives NULL, or why it failed.
+// Loads the twin into the current context, for as long as that lasts. Returns NULL, or why it
+// failed.
 const char *jit_load(const Recipe *recipe, TwinFunctions *functions);
 
-// Whether options that the program gave to a load leave its code as the image alone would make it.
+// Whether the options that the program gave to a load have no effect on the compiled code.
 bool jit_options_are_neutral(const CUjit_option *options, unsigned count);
 
 #endif

@@ -10,7 +10,7 @@ typedef struct {
     const void *module;
     Image *image;
     const char *refusal;
-    int open_arch; // that `text` was taken for, or 0
+    int open_arch; // the architecture that `text` is for, or 0
     ModuleText text;
 } Module;
 
@@ -42,7 +42,7 @@ static bool bind_handle(const void *handle, Module *owner) {
 }
 
 void modules_add(const void *module, Image *image, const char *refusal) {
-    modules_remove(module); // one that went with its context
+    modules_remove(module); // an earlier module with this handle may have died with its context
     Module *owner = calloc(1, sizeof *owner);
     lock_take(&lock);
     if (owner && bind_handle(module, owner)) {
@@ -54,7 +54,7 @@ void modules_add(const void *module, Image *image, const char *refusal) {
     lock_release(&lock);
 }
 
-// A handle may be an old one used again, which must not keep its old owner.
+// The driver may reuse an old handle, which must not keep its old owner.
 void modules_add_child(const void *child, const void *parent) {
     lock_take(&lock);
     const Handle *known = find(parent);

@@ -19,25 +19,25 @@ static void log_once(const char *kernel, const char *outcome, const char *detail
     }
 }
 
-static uint64_t pointer_in(const Kernel *kernel, const TwinLaunch *twin, size_t index,
+static uint64_t pointer_in(const Kernel *kernel, const TwinLaunch *probed, size_t index,
                            size_t offset) {
     uint64_t address = 0;
     if (index < kernel->params.count &&
         offset + sizeof address <= kernel->params.items[index].size) {
-        memcpy(&address, (const char *)twin->arguments[index] + offset, sizeof address);
+        memcpy(&address, (const char *)probed->arguments[index] + offset, sizeof address);
     }
     return address;
 }
 
-// A probe does not say how far an operand reaches, so it runs to the end of its allocation. One
-// whose base the host cannot know starts at 0, and so covers all of memory.
+// A probe does not say how far an operand reaches, so the operand is taken to run to the end of its
+// allocation. If the host cannot know its base, it starts at 0 and covers all of memory.
 static void set_tensor(Tensor *tensor, const char *name, const TwinOperand *operand,
-                       const Kernel *kernel, const TwinLaunch *twin) {
+                       const Kernel *kernel, const TwinLaunch *probed) {
     uint64_t address = 0;
     if (operand->base == BASE_PARAM) {
-        address = pointer_in(kernel, twin, operand->index, operand->offset);
+        address = pointer_in(kernel, probed, operand->index, operand->offset);
     } else if (operand->base == BASE_VARIABLE) {
-        address = twin->probe.variables[operand->index];
+        address = probed->probe.variables[operand->index];
     }
     address = address < INT64_MAX ? address : 0;
     uint64_t end = allocations_end(address);
@@ -48,11 +48,12 @@ static void set_tensor(Tensor *tensor, const char *name, const TwinOperand *oper
     tensor->integer = operand->integer;
 }
 
-// For a store that may go through any of several parameters, its address will tell which.
-static void add_candidates(Op *op, const Kernel *kernel, const TwinLaunch *twin) {
+// Lists the parameters that a store with an unknown base may go through. A bad value's address
+// later tells which one it was.
+static void add_candidates(Op *op, const Kernel *kernel, const TwinLaunch *probed) {
     for (size_t i = 0; i < kernel->params.count && op->candidate_count < OP_MAX_OPERANDS; i++) {
         const Param *param = &kernel->params.items[i];
-        uint64_t address = pointer_in(kernel, twin, i, 0);
+        uint64_t address = pointer_in(kernel, probed, i, 0);
         Allocation allocation;
         if ((param->type.writable || kernel->unknown) && allocations_find(address, &allocation)) {
             op->candidates[op->candidate_count++] =
@@ -67,7 +68,8 @@ static bool allows(CUfunction function, CUfunction_attribute limit, unsigned wan
            wanted <= (unsigned)most;
 }
 
-// An ordinary launch is simply tried. A node that its twin does not fit would fail its whole graph.
+// An ordinary launch is simply tried. A graph's node is checked first, since a twin that does not
+// fit would fail the whole graph.
 static bool may_fit(const TwinChoice *choice, const KernelLaunch *launch) {
     CUfunction twin = choice->function;
     return !launch->is_in_graph ||
@@ -75,74 +77,76 @@ static bool may_fit(const TwinChoice *choice, const KernelLaunch *launch) {
             allows(twin, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, choice->shared_bytes));
 }
 
-// Gives the reason if that cannot be done.
-static const char *pass_arguments(TwinLaunch *twin, const KernelLaunch *launch) {
+// Returns NULL, or the reason why the arguments cannot be passed.
+static const char *pass_arguments(TwinLaunch *probed, const KernelLaunch *launch) {
     const Kernel *kernel = launch->kernel;
     if (kernel->params.count > TWIN_MAX_PARAMS) {
         return "it has more than 128 parameters";
     }
     for (size_t i = 0, count = kernel->params.count; i < count; i++) {
-        if (!(twin->arguments[i] = (void *)kernel_argument(kernel, launch->arguments, i))) {
+        if (!(probed->arguments[i] = (void *)kernel_argument(kernel, launch->arguments, i))) {
             return "its arguments could not be read";
         }
     }
-    twin->arguments[kernel->params.count] = &twin->probe;
-    twin->probe.desk = twin->choice.desk;
-    for (size_t i = 0; i < twin->choice.recipe->twin.variables.count; i++) {
-        twin->probe.variables[i] = twin->choice.variables[i];
+    probed->arguments[kernel->params.count] = &probed->probe;
+    probed->probe.block_tally = probed->choice.block_tally;
+    for (size_t i = 0; i < probed->choice.recipe->twin.variables.count; i++) {
+        probed->probe.variables[i] = probed->choice.variables[i];
     }
     return NULL;
 }
 
-static void take_plain_twin(TwinLaunch *twin) {
-    twin->function = twin->choice.function;
-    twin->shared_bytes = twin->choice.shared_bytes;
+static void take_plain_twin(TwinLaunch *probed) {
+    probed->function = probed->choice.function;
+    probed->shared_bytes = probed->choice.shared_bytes;
 }
 
-bool probe_accept(TwinLaunch *twin, const KernelLaunch *launch, Context *context, const char *ban) {
-    TwinChoice *choice = &twin->choice;
+bool probe_accept(TwinLaunch *probed, const KernelLaunch *launch, Context *context,
+                  const char *ban) {
+    TwinChoice *choice = &probed->choice;
     *choice = twins_find(context, launch->handle, launch->shape);
     if (choice->function && (ban || !may_fit(choice, launch))) {
         *choice = (TwinChoice){.refusal = ban ? ban : TWIN_DOES_NOT_FIT, .is_in_doubt = true};
     }
-    choice->refusal = choice->refusal ? choice->refusal : pass_arguments(twin, launch);
-    take_plain_twin(twin);
+    choice->refusal = choice->refusal ? choice->refusal : pass_arguments(probed, launch);
+    take_plain_twin(probed);
     return !choice->refusal;
 }
 
-void probe_add_to_key(OpKey *key, const TwinLaunch *twin) {
-    op_key_add_word(key, (uintptr_t)twin->choice.recipe);
-    for (size_t i = 0; i < twin->choice.recipe->twin.variables.count; i++) {
-        op_key_add_word(key, twin->choice.variables[i]);
+void probe_add_to_key(OpKey *key, const TwinLaunch *probed) {
+    op_key_add_word(key, (uintptr_t)probed->choice.recipe);
+    for (size_t i = 0; i < probed->choice.recipe->twin.variables.count; i++) {
+        op_key_add_word(key, probed->choice.variables[i]);
     }
 }
 
-void probe_describe(Op *op, MethodData *data, const TwinLaunch *twin, const Kernel *kernel) {
-    const Recipe *recipe = twin->choice.recipe;
-    const Twin *code = &recipe->twin;
-    *(ProbeData *)data = (ProbeData){.twin = code};
+void probe_describe(Op *op, MethodData *data, const TwinLaunch *probed, const Kernel *kernel) {
+    const Recipe *recipe = probed->choice.recipe;
+    const Twin *twin = &recipe->twin;
+    *(ProbeData *)data = (ProbeData){.twin = twin};
     op_init(op, kernel->name);
-    log_once(kernel->name, code->ptx ? "is probed" : "stores no floats", "");
-    op->input_count = code->inputs.count + code->integers.count;
-    op->output_count = code->outputs.count;
+    log_once(kernel->name, twin->ptx ? "is probed" : "stores no floats", "");
+    op->input_count = twin->inputs.count + twin->integers.count;
+    op->output_count = twin->outputs.count;
     bool has_unknown_output = false;
     for (size_t i = 0; i < op->input_count; i++) {
-        set_tensor(&op->inputs[i], recipe->input_names[i], twin_input(code, i), kernel, twin);
+        set_tensor(&op->inputs[i], recipe->input_names[i], twin_input(twin, i), kernel, probed);
     }
     for (size_t i = 0; i < op->output_count; i++) {
-        const TwinOperand *output = &code->outputs.items[i];
-        set_tensor(&op->outputs[i], recipe->output_names[i], output, kernel, twin);
+        const TwinOperand *output = &twin->outputs.items[i];
+        set_tensor(&op->outputs[i], recipe->output_names[i], output, kernel, probed);
         op->outputs[i].is_read = output->is_atomic;
         has_unknown_output |= output->base == BASE_UNKNOWN;
     }
     if (has_unknown_output) {
-        add_candidates(op, kernel, twin);
+        add_candidates(op, kernel, probed);
     }
-    scalars_add(op, kernel, (Arguments){.each = (void **)twin->arguments});
+    scalars_add(op, kernel, (Arguments){.each = (void **)probed->arguments});
 }
 
-// A kernel that seems to write only integers is no op, unless its code has shown otherwise. What
-// kept it from a probe comes before what inference lacks, since that is what a user can mend.
+// A kernel that seems to write only integers is not counted as an op, unless its PTX suggests
+// otherwise. The reason for having no probe comes before the reason why inference failed, since a
+// user can act on the first.
 void probe_explain_refusal(Op *op, const TwinChoice *choice) {
     const char *refusal = choice->refusal;
     op->fallback = refusal;
@@ -158,11 +162,11 @@ void probe_explain_refusal(Op *op, const TwinChoice *choice) {
     }
 }
 
-void probe_aim(TwinLaunch *twin, const KernelLaunch *launch, Check *check) {
+void probe_aim(TwinLaunch *probed, const KernelLaunch *launch, Check *check) {
     const Lane *lane = check->lane;
-    twin->probe.tally = lane->batch.tallies + lane->unflushed * sizeof(ProbeTally);
-    twin->probe.details = lane->batch.details + lane->details_used * sizeof(ProbeDetail);
-    pending_aim_alarm(check->pending, &twin->probe);
+    probed->probe.tally = lane->batch.tallies + lane->unflushed * sizeof(ProbeTally);
+    probed->probe.details = lane->batch.details + lane->details_used * sizeof(ProbeDetail);
+    pending_aim_alarm(check->pending, &probed->probe);
     bool wants_detail =
         check->is_counted && (recorder_wants_detail(check->id) || check->prepared.op.dump);
     CUfunction detailed =
@@ -170,21 +174,21 @@ void probe_aim(TwinLaunch *twin, const KernelLaunch *launch, Check *check) {
                      : NULL;
     if (detailed) {
         probe_data(&check->prepared.op)->is_detailed = true;
-        twin->function = detailed;
-        twin->shared_bytes = launch->shape.shared_bytes;
+        probed->function = detailed;
+        probed->shared_bytes = launch->shape.shared_bytes;
     }
 }
 
-bool probe_try_plain_twin(TwinLaunch *twin, Check *check) {
+bool probe_try_plain_twin(TwinLaunch *probed, Check *check) {
     ProbeData *data = probe_data(&check->prepared.op);
     bool was_detailed = data->is_detailed;
     data->is_detailed = false;
-    take_plain_twin(twin);
+    take_plain_twin(probed);
     return was_detailed;
 }
 
-// No other thread can reach a per-thread stream to flush it, and calls that share a record must
-// reach it one at a time, so neither is left in a batch.
+// Two kinds of launch are flushed at once. No other thread can flush a per-thread stream, and calls
+// that share a record must reach it one at a time.
 static void after(Check *check, const CallId *id, bool ran) {
     if (!ran) {
         pending_cancel(check->pending);

@@ -2,7 +2,12 @@
 // a test on each load and store. The twin adds what it sees to a tally in device memory, and a
 // flush later moves a batch of tallies to their records.
 //
-// modules.h finds a kernel's PTX, recipes.h has ptx/ rewrite it, and twins.h loads the result.
+// When the program loads a module, modules.c keeps its image. When a kernel is first needed,
+// recipes.c gets its twin from the disk cache or from ptx/, and twins.c loads that into the context
+// through jit.c. Before a context's first twin, self_test.c checks that probes work there.
+//
+// At each launch, probe.c takes the twin, passes it its arguments, and describes the op. When the
+// record arrives, results.c reads it, and derivation.c judges how its non-finite values came about.
 #ifndef FIRSTNAN_INJECT_PROBE_PROBE_H
 #define FIRSTNAN_INJECT_PROBE_PROBE_H
 
@@ -26,22 +31,24 @@ typedef struct {
     ProbeArgument probe;
 } TwinLaunch;
 
-// False, with the reason in its `choice`, if the launch cannot be probed. A `ban` that is not NULL
-// is such a reason for any kernel that stores floats.
-bool probe_accept(TwinLaunch *twin, const KernelLaunch *launch, Context *context, const char *ban);
+// Returns false if the launch cannot be probed, and leaves the reason in its `choice`. If `ban` is
+// not NULL, any kernel that stores floats is refused with that reason.
+bool probe_accept(TwinLaunch *probed, const KernelLaunch *launch, Context *context,
+                  const char *ban);
 
-// Adds what the description depends on, beyond the kernel and its arguments.
-void probe_add_to_key(OpKey *key, const TwinLaunch *twin);
-void probe_describe(Op *op, MethodData *data, const TwinLaunch *twin, const Kernel *kernel);
+// Adds to the key what the op's description depends on, beyond the kernel and its arguments.
+void probe_add_to_key(OpKey *key, const TwinLaunch *probed);
+void probe_describe(Op *op, MethodData *data, const TwinLaunch *probed, const Kernel *kernel);
 
-// Tells an op that another method has described why it was not probed.
+// Notes why the kernel was not probed, in an op that another method has described.
 void probe_explain_refusal(Op *op, const TwinChoice *choice);
 
-// Tells the twin where to write, and takes the detailed one if this call deserves a closer look.
-// The check has begun, and has a `pending`.
-void probe_aim(TwinLaunch *twin, const KernelLaunch *launch, Check *check);
+// Tells the twin where to write, and switches to the detailed twin if details of this call are
+// wanted. The check must have begun, and have a `pending`.
+void probe_aim(TwinLaunch *probed, const KernelLaunch *launch, Check *check);
 
-// After the driver has refused the launch. False unless the plain twin is left to try.
-bool probe_try_plain_twin(TwinLaunch *twin, Check *check);
+// Call this after the driver has refused the launch. It switches from the detailed twin to the
+// plain one, and returns false if the plain one was already tried.
+bool probe_try_plain_twin(TwinLaunch *probed, Check *check);
 
 #endif

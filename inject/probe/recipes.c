@@ -58,7 +58,8 @@ static bool make_twin(ModuleText *text, const char *mangled, CacheKey key, Twin 
     return true;
 }
 
-// "arg2"; "arg0+8" for a pointer in a struct; "arg1[]" for one in a table; or a variable's name.
+// The name is like "arg2", or "arg0+8" for a pointer in a struct, or "arg1[]" for one in a table. A
+// variable has its own name.
 static char *operand_name(const Twin *twin, const TwinOperand *operand) {
     if (operand->base == BASE_UNKNOWN) {
         return text_format("memory");

@@ -13,7 +13,7 @@ typedef struct {
     Twin twin;
     AssemblerOptions options;
     char *output_names[PROBE_MAX_OUTPUTS];
-    char *input_names[PROBE_MAX_INPUTS]; // the integers' too
+    char *input_names[PROBE_MAX_INPUTS]; // the inputs, and then the integers
 } Recipe;
 
 // One module's PTX. It is parsed only if the cache lacks one of its kernels.
@@ -23,16 +23,16 @@ typedef struct {
     Assembly *assembly;
 } ModuleText;
 
-// Call it once, before the others.
+// Call this once, before the other functions.
 void recipes_init(const char *cache_setting);
 const Cache *recipes_cache(void);
 
-// Takes over the text.
+// Takes ownership of the text.
 ModuleText module_text_open(ImagePtx ptx);
 void module_text_close(ModuleText *text);
 
-// The caller holds LOCK_TWIN_LOADING. `mangled` lives as long as the process. So does `refusal`,
-// which is the twin's own if there is a recipe.
+// The caller holds LOCK_TWIN_LOADING. `mangled` must live as long as the process, and `refusal`
+// does too. If a recipe is returned, `refusal` is that of its twin.
 const Recipe *recipes_find(ModuleText *text, const char *mangled, const char **refusal);
 
 #endif

@@ -24,8 +24,8 @@ static Detail read_detail(const QueuedOp *op, const Record *record, size_t place
                     range_of_detail(operand, detail, op->id.call)};
 }
 
-// The pointer that a probed store's index counts from: its operand's, else the nearest parameter
-// below it, else the start of its allocation.
+// Returns the pointer that a probed store's index counts from. That is its operand's base if known,
+// else the nearest parameter below the address, else the start of its allocation.
 static uint64_t find_base(const QueuedOp *op, uint64_t address, OutputResult *output) {
     uint64_t base = output->operand.extent.begin;
     if (base != 0) {
@@ -73,9 +73,9 @@ void probe_read_output(const QueuedOp *op, const Record *record, size_t index,
     output->detail = read_detail(op, record, index, &output->operand);
     if (values_written(output)) {
         locate(op, record, &record->bad[index], output);
-        output->derivation = derivation_judge(&twin_of(op)->outputs.items[index],
-                                              record->bad[index].probe.ways, values_written(output),
-                                              record->probe.loaded, has_nonfinite_argument(op));
+        output->derivation = derivation_judge(
+            &twin_of(op)->outputs.items[index], record->bad[index].probe.traits,
+            values_written(output), record->probe.loaded, has_nonfinite_argument(op));
     }
 }
 
@@ -109,6 +109,6 @@ bool probe_read_alarm(QueuedOp *op, uint64_t alarm, Record *record) {
     record->bad_sequence = op->sequence;
     record->bad_call = op->id.call;
     record->bad[output] =
-        (BadValues){.counts = {kind == 0, kind == 1, kind > 1}, .probe = {site, WAYS_UNKNOWN}};
+        (BadValues){.counts = {kind == 0, kind == 1, kind > 1}, .probe = {site, TRAITS_UNKNOWN}};
     return true;
 }

@@ -22,7 +22,8 @@ void probe_read_output(const QueuedOp *op, const Record *record, size_t index,
 size_t probe_read_inputs(const QueuedOp *op, const Record *record,
                          InputResult inputs[RESULT_MAX_INPUTS]);
 
-// An alarm tells of one value, and of the store that wrote it. False if the twin has no such store.
+// Fills in a record from an alarm, which tells of one value and of the store that wrote it. Returns
+// false if the twin has no such store.
 bool probe_read_alarm(QueuedOp *op, uint64_t alarm, Record *record);
 
 #endif

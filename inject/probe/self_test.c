@@ -76,7 +76,8 @@ static const char *build_and_run(const Context *context) {
     return run(context, twin.plain);
 }
 
-// The driver's API version leaves out its release, which its file's name has.
+// The API version does not identify the driver's release, so the key includes the library's file
+// name, which does.
 static CacheKey key_of(const Context *context) {
     CacheKey key = cache_key(recipes_cache());
     char name[256] = "";

@@ -1,9 +1,9 @@
 #include "inject/probe/twins.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "inject/probe/desk_room.h"
 #include "inject/probe/jit.h"
 #include "inject/probe/modules.h"
 #include "inject/probe/self_test.h"
@@ -15,6 +15,20 @@ enum {
     CHANGE_COUNTERS = 251
 };
 
+enum {
+    // Hardware rounds a block's shared memory up by this much, so a kernel may overrun its own
+    // unnoticed. The block tally keeps clear of that.
+    GAP_BYTES = 256,
+    MOST_ADDED_BYTES = BLOCK_TALLY_ALIGNMENT + GAP_BYTES + BLOCK_TALLY_BYTES
+};
+
+// A twin's block tally (see ptx/write/block_tally.h) goes after the launch's dynamic shared memory,
+// so that none of the program's data moves. This tracks the room that one loaded twin has for it.
+typedef struct {
+    atomic_uint own_limit;        // the original's limit on dynamic shared memory
+    _Atomic uint64_t last_answer; // the last block shape, and in bit 0 whether it had room
+} TallyRoom;
+
 typedef struct {
     Context *context;
     const void *subject;
@@ -24,8 +38,8 @@ typedef struct {
 typedef struct {
     Key key;
     TwinFunctions functions;
-    DeskRoom desk_room;           // if it takes a desk
-    atomic_bool lacks_attributes; // the detailed one
+    TallyRoom tally_room;         // if the twin uses a block tally
+    atomic_bool lacks_attributes; // the detailed twin could not take the original's
     const char *refusal;
     _Atomic(CUfunction) configured_as; // the original whose attributes it has
     _Atomic uint64_t configured_at;    // the count of changes at that time
@@ -40,7 +54,7 @@ typedef struct {
     const Recipe *recipe;
     Loaded *loaded;
     CUfunction original;
-    const _Atomic uint64_t *changes; // to its attributes
+    const _Atomic uint64_t *changes; // counts the changes to its attributes
     uint64_t variables[PROBE_MAX_VARIABLES];
     UT_hash_handle hh;
 } Binding;
@@ -51,7 +65,8 @@ static Lock lock;
 static Loaded *loaded_twins;
 static Binding *bindings;
 static bool enabled;
-// Some programs set an attribute before every launch, so the changes are counted apart.
+// Some programs set an attribute before every launch. Changes are counted by kernel, so that the
+// other kernels' twins need not be configured again.
 static _Atomic uint64_t changes_by_kernel[CHANGE_COUNTERS], changes_to_any;
 
 static const char NOT_DESCRIBED[] = "the driver did not describe it";
@@ -110,7 +125,7 @@ static _Atomic uint64_t *changes_to(const Kernel *kernel) {
                            : &changes_to_any;
 }
 
-// The context is current. Gives the refusal, if there is one.
+// The context must be current. Returns the refusal, or NULL.
 static const char *bind_handle(Binding *binding, CUfunction handle) {
     bool is_kernel;
     const Kernel *kernel = kernels_identify(handle, &is_kernel);
@@ -160,7 +175,7 @@ static Binding *add_binding(Context *context, CUfunction handle, const void *mod
     return binding;
 }
 
-// NULL only with a `refusal`.
+// If this returns NULL, it sets `refusal`.
 static const Binding *get_binding(Context *context, CUfunction handle, bool is_being_loaded,
                                   const char **refusal) {
     const Binding *binding = find_binding((Key){context, handle});
@@ -182,8 +197,64 @@ void twins_prepare(Context *context, CUfunction handle) {
     get_binding(context, handle, true, &refusal);
 }
 
-// With a `room`, the first is left to that.
-static bool copy_attributes(CUfunction twin, CUfunction original, DeskRoom *room) {
+static const CUfunction_attribute SHARED_LIMIT = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+
+// Gives the twin the original's limit, and more if it can. ptxas pads a twin's static shared memory
+// to the block tally's alignment, so the limit may have to be a few bytes lower. Returns false if
+// even that fails.
+static bool tally_room_set_limit(TallyRoom *room, CUfunction twin, CUfunction original) {
+    int limit;
+    if (driver.FuncGetAttribute(&limit, SHARED_LIMIT, original) != CUDA_SUCCESS) {
+        return false;
+    }
+    bool is_set =
+        driver.FuncSetAttribute(twin, SHARED_LIMIT, limit + MOST_ADDED_BYTES) == CUDA_SUCCESS ||
+        driver.FuncSetAttribute(twin, SHARED_LIMIT, limit) == CUDA_SUCCESS ||
+        driver.FuncSetAttribute(twin, SHARED_LIMIT, limit & -BLOCK_TALLY_ALIGNMENT) == CUDA_SUCCESS;
+    room->own_limit = limit;
+    room->last_answer = 0;
+    return is_set;
+}
+
+// Whether a launch that the original must fail could pass under the twin's higher limit.
+static bool tally_room_would_hide_excess(const TallyRoom *room, unsigned shared_bytes) {
+    unsigned limit = room->own_limit;
+    return shared_bytes > limit && shared_bytes - limit <= MOST_ADDED_BYTES;
+}
+
+static int blocks_per_multiprocessor(CUfunction twin, unsigned threads, unsigned shared_bytes) {
+    int blocks = 0;
+    driver.OccupancyMaxActiveBlocksPerMultiprocessor(&blocks, twin, (int)threads, shared_bytes);
+    return blocks;
+}
+
+static bool has_room(CUfunction twin, unsigned threads, unsigned without, unsigned with) {
+    int limit = 0;
+    driver.FuncGetAttribute(&limit, SHARED_LIMIT, twin);
+    int blocks = with <= (unsigned)limit ? blocks_per_multiprocessor(twin, threads, with) : 0;
+    return blocks > 0 && blocks >= blocks_per_multiprocessor(twin, threads, without);
+}
+
+// Returns the block tally's offset, or 0 if the launch would fail with one, or would fit fewer
+// blocks on a multiprocessor.
+static unsigned tally_room_find(TallyRoom *room, CUfunction twin, unsigned threads,
+                                unsigned shared_bytes) {
+    if (shared_bytes > room->own_limit) {
+        return 0;
+    }
+    unsigned offset =
+        ((shared_bytes + BLOCK_TALLY_ALIGNMENT - 1) & -BLOCK_TALLY_ALIGNMENT) + GAP_BYTES;
+    uint64_t shape = ((uint64_t)shared_bytes << 32 | threads) << 1;
+    uint64_t answer = room->last_answer;
+    if ((answer | 1) != (shape | 1)) {
+        answer = shape | has_room(twin, threads, shared_bytes, offset + BLOCK_TALLY_BYTES);
+        room->last_answer = answer;
+    }
+    return answer & 1 ? offset : 0;
+}
+
+// If there is a `room`, tally_room_set_limit sets the first of these attributes.
+static bool copy_attributes(CUfunction twin, CUfunction original, TallyRoom *room) {
     static const CUfunction_attribute settable[] = {
         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
         CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
@@ -200,7 +271,7 @@ static bool copy_attributes(CUfunction twin, CUfunction original, DeskRoom *room
             return false;
         }
     }
-    return !room || desk_room_set_limit(room, twin, original);
+    return !room || tally_room_set_limit(room, twin, original);
 }
 
 static bool configure(const Binding *binding) {
@@ -210,7 +281,7 @@ static bool configure(const Binding *binding) {
     if (loaded->configured_as == original && loaded->configured_at == changes) {
         return true;
     }
-    DeskRoom *room = binding->recipe->twin.takes_desk ? &loaded->desk_room : NULL;
+    TallyRoom *room = binding->recipe->twin.uses_block_tally ? &loaded->tally_room : NULL;
     if (!copy_attributes(loaded->functions.plain, original, room)) {
         return false;
     }
@@ -222,26 +293,26 @@ static bool configure(const Binding *binding) {
 }
 
 static uint64_t resident_blocks(const Context *context, CUfunction function, LaunchShape shape) {
-    int each = 0;
-    driver.OccupancyMaxActiveBlocksPerMultiprocessor(&each, function, (int)shape.threads,
-                                                     shape.shared_bytes);
+    int each = blocks_per_multiprocessor(function, shape.threads, shape.shared_bytes);
     return (uint64_t)each * context->multiprocessors;
 }
 
-// A grid with a barrier of its own would hang if the twin's registers left a block no room.
+// A grid whose blocks wait for each other would hang if the twin's extra registers kept one block
+// from being resident.
 static bool could_hang(const Binding *binding, CUfunction twin, LaunchShape shape) {
     const Context *context = binding->key.context;
     return binding->recipe->twin.may_spin && shape.blocks > resident_blocks(context, twin, shape) &&
            shape.blocks <= resident_blocks(context, binding->original, shape);
 }
 
-static TwinChoice with_desk(TwinChoice choice, DeskRoom *room, LaunchShape shape) {
-    if (desk_room_would_hide_excess(room, shape.shared_bytes)) {
+static TwinChoice with_block_tally(TwinChoice choice, TallyRoom *room, LaunchShape shape) {
+    if (tally_room_would_hide_excess(room, shape.shared_bytes)) {
         return (TwinChoice){.refusal = "it asks for more shared memory than it may",
                             .is_in_doubt = true};
     }
-    choice.desk = desk_room_find(room, choice.function, shape.threads, shape.shared_bytes);
-    choice.shared_bytes = choice.desk ? choice.desk + PROBE_DESK_BYTES : shape.shared_bytes;
+    choice.block_tally = tally_room_find(room, choice.function, shape.threads, shape.shared_bytes);
+    choice.shared_bytes =
+        choice.block_tally ? choice.block_tally + BLOCK_TALLY_BYTES : shape.shared_bytes;
     return choice;
 }
 
@@ -263,8 +334,8 @@ TwinChoice twins_find(Context *context, CUfunction handle, LaunchShape shape) {
                          .function = binding->loaded ? binding->loaded->functions.plain : NULL,
                          .variables = binding->variables,
                          .shared_bytes = shape.shared_bytes};
-    return binding->loaded && binding->recipe->twin.takes_desk
-               ? with_desk(choice, &binding->loaded->desk_room, shape)
+    return binding->loaded && binding->recipe->twin.uses_block_tally
+               ? with_block_tally(choice, &binding->loaded->tally_room, shape)
                : choice;
 }
 

@@ -11,12 +11,12 @@
 #include "inject/queue/contexts.h"
 
 typedef struct {
-    const char
-        *refusal; // why the kernel is not probed. If set, nothing below but `is_in_doubt` is.
-    const Recipe *recipe; // whose twin has no outputs if the kernel stores no floats
+    // Why the kernel is not probed. If this is set, the only other member set is `is_in_doubt`.
+    const char *refusal;
+    const Recipe *recipe; // its twin has no outputs if the kernel stores no floats
     CUfunction function;  // NULL in that case
     const uint64_t *variables;
-    unsigned desk;         // for its ProbeArgument
+    unsigned block_tally;  // the offset for its ProbeArgument
     unsigned shared_bytes; // to launch it with
     bool is_in_doubt;      // its PTX was read, and was not shown to be free of float stores
 } TwinChoice;
@@ -30,10 +30,11 @@ bool twins_load_lazily(void);
 // `handle` is a CUfunction or a CUkernel, here and below.
 void twins_prepare(Context *context, CUfunction handle);
 
-// The twin to launch now, with its original's attributes.
+// Returns the twin to launch now, and gives it its original's attributes.
 TwinChoice twins_find(Context *context, CUfunction handle, LaunchShape shape);
 
-// After twins_find has given a function: the detailed twin, or NULL if it does not fit the launch.
+// Call this after twins_find has given a function. Returns the detailed twin, or NULL if that does
+// not fit the launch.
 CUfunction twins_find_detailed(Context *context, CUfunction handle, LaunchShape shape);
 
 // The program has set an attribute of the kernel, through any of its handles.

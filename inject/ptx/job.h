@@ -1,5 +1,5 @@
-// One piece of work on untrusted text. All its memory is freed at once, and it can be abandoned
-// from any depth, so the code that does the work need not pass failures back.
+// A job is one piece of work on untrusted text. All its memory is freed at once, and it can be
+// abandoned from any depth, so the code that does the work need not pass failures back.
 #ifndef FIRSTNAN_INJECT_PTX_JOB_H
 #define FIRSTNAN_INJECT_PTX_JOB_H
 
@@ -24,7 +24,7 @@ typedef struct {
     char refusal[160];
 } Job;
 
-// False if `work` was abandoned: `out_of_memory` or `refusal` then says why.
+// Returns false if `work` was abandoned. `out_of_memory` or `refusal` then says why.
 bool job_run(Job *job, void (*work)(Job *job, void *context), void *context);
 void job_free(Job *job);
 
@@ -33,13 +33,13 @@ _Noreturn void job_refuse(Job *job, const char *format, ...) PRINTF_LIKE(2, 3);
 // Abandons the job unless an allocation made outside it succeeded.
 void job_need(Job *job, bool allocated);
 
-// Zeroed memory; never NULL.
+// Returns zeroed memory, or abandons the job.
 void *job_allocate(Job *job, size_t count, size_t size) __attribute__((returns_nonnull));
 #define JOB_NEW(job, Type, count) ((Type *)job_allocate(job, count, sizeof(Type)))
 
 char *job_format(Job *job, const char *format, ...) PRINTF_LIKE(2, 3);
 
-// As LIST_APPEND, in the job's memory.
+// Like LIST_APPEND, but the list lives in the job's memory.
 #define JOB_APPEND(job, list)                                                                      \
     ((__typeof__((list)->items))job_append(job, &(list)->items, &(list)->count, &(list)->capacity, \
                                            sizeof(__typeof__(*(list)->items))))

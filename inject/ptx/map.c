@@ -17,7 +17,7 @@ static uint64_t mix(uint64_t hash, uint64_t item) {
     return hash ^ hash >> 32;
 }
 
-// The link that holds the key or would; NULL if too many keys share its hash.
+// Returns the link at which the key is or would be, or NULL if too many keys share its hash.
 static MapEntry **find_link(MapEntry **link, Slice name, uint64_t number) {
     uint64_t hash = mix(mix(0, number), name.length);
     for (size_t i = 0; i < name.length; i++) {

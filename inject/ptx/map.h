@@ -19,7 +19,8 @@ typedef struct {
 
 void *map_find(const Map *map, Slice name, uint64_t number);
 
-// Where the key's value is kept. It is NULL for a new key, whose name must outlive the map.
+// Returns the address of the key's value. A new key's value is NULL, and its name must outlive the
+// map.
 void **map_slot(Job *job, Map *map, Slice name, uint64_t number);
 
 #endif

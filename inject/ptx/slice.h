@@ -10,7 +10,7 @@ typedef struct {
     size_t length;
 } Slice;
 
-// The arguments for "%.*s": all of it, or as much as belongs in a message.
+// These give the arguments for "%.*s". SLICE_BRIEF cuts the text to a length that suits a message.
 #define SLICE(slice) (int)(slice).length, (slice).start
 #define SLICE_BRIEF(slice) (int)((slice).length < 48 ? (slice).length : 48), (slice).start
 

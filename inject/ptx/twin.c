@@ -1,14 +1,11 @@
-// A twin is made in five stages, each in its own folder: read the kernel, follow its data flow,
-// plan the probes, work out what they can explain, and write it out again with them.
 #include "inject/ptx/twin.h"
 
 #include <stdlib.h>
 
 #include "inject/ptx/explain/stores.h"
 #include "inject/ptx/plan/loops.h"
-#include "inject/ptx/plan/spinning.h"
 #include "inject/ptx/plan/test_points.h"
-#include "inject/ptx/write/module.h"
+#include "inject/ptx/write/writer.h"
 
 struct Assembly {
     Job job; // holds all its memory, and the refusal if it was not understood
@@ -22,7 +19,7 @@ typedef struct {
     Signature signature;
     Text module, scratch;
     Twin *twin;
-} Order;
+} TwinRequest;
 
 static void read_assembly(Job *job, void *context) {
     Assembly *assembly = context;
@@ -70,64 +67,64 @@ static bool may_round_otherwise(Job *job, const ProbePlan *plan, Probe *const *p
     const CallTree *tree = plan->analysis->tree;
     bool *is_changed = JOB_NEW(job, bool, tree->statement_count);
     for (size_t at = 0; at < tree->statement_count; at++) {
-        is_changed[at] = probes[at] || plan->shadows->writers[at];
+        is_changed[at] = probes[at] || plan->sentinel_parts->writers[at];
     }
     return !plan->twin->is_debug &&
            test_points_meet_carried_product(job, tree, is_changed, in_loop);
 }
 
-static void write_twin(Job *job, Order *order, const ProbePlan *plan, const bool *in_loop) {
+static void write_twin(Job *job, TwinRequest *request, const ProbePlan *plan, const bool *in_loop) {
     if (may_round_otherwise(job, plan, plan->probes, in_loop)) {
         job_refuse(job, "a loop adds the last round's product, and might round otherwise");
     }
     if (may_round_otherwise(job, plan, plan->detailed_probes, in_loop)) {
-        order->twin->detail_count = 0;
+        request->twin->detail_count = 0;
     }
-    const Outline *outline = &order->assembly->outline;
+    const Outline *outline = &request->assembly->outline;
     Gathering gathering = exits_choose_gathering(plan, function_can_vote(job, outline));
-    order->twin->takes_desk = gathering == GATHER_AT_DESK;
+    request->twin->uses_block_tally = gathering == GATHER_IN_BLOCK_TALLY;
     twin_module_write(
-        (TwinWriter){job, outline, plan, &order->module, &order->scratch, gathering, false});
-    order->twin->ptx = text_finish(&order->module);
-    job_need(job, order->twin->ptx);
+        (TwinWriter){job, outline, plan, &request->module, &request->scratch, gathering, false});
+    request->twin->ptx = text_finish(&request->module);
+    job_need(job, request->twin->ptx);
 }
 
 static void build(Job *job, void *context) {
-    Order *order = context;
-    const Outline *outline = &order->assembly->outline;
-    if (*order->assembly->job.refusal) {
-        job_refuse(job, "%s", order->assembly->job.refusal);
+    TwinRequest *request = context;
+    const Outline *outline = &request->assembly->outline;
+    if (*request->assembly->job.refusal) {
+        job_refuse(job, "%s", request->assembly->job.refusal);
     }
-    const Item *kernel = map_find(&outline->items, slice_of(order->kernel), 0);
+    const Item *kernel = map_find(&outline->items, slice_of(request->kernel), 0);
     if (!kernel || kernel->kind != ITEM_KERNEL || !kernel->body.length) {
         job_refuse(job, "it is not in its module's PTX");
     }
-    job_need(job, signature_parse(order->kernel, &order->signature));
+    job_need(job, signature_parse(request->kernel, &request->signature));
     CallTree tree = {0};
     calls_expand(job, outline, kernel, &tree);
     Analysis analysis;
-    analysis_run(job, &tree, &order->signature, outline->is_debug, &analysis);
+    analysis_run(job, &tree, &request->signature, outline->is_debug, &analysis);
     ProbePlan plan;
-    probes_plan(job, &analysis, &order->signature, &plan, order->twin);
-    order->twin->is_debug = outline->is_debug;
+    probes_plan(job, &analysis, &request->signature, &plan, request->twin);
+    request->twin->is_debug = outline->is_debug;
     const bool *in_loop = loops_find(job, &tree);
-    order->twin->may_spin = spinning_is_possible(&plan, in_loop);
-    if (order->twin->outputs.count) {
-        stores_explain(&analysis, &plan, order->twin);
+    request->twin->may_spin = loops_may_spin(&plan, in_loop);
+    if (request->twin->outputs.count) {
+        stores_explain(&analysis, &plan, request->twin);
         probes_pass_argument_down(&plan);
-        write_twin(job, order, &plan, in_loop);
+        write_twin(job, request, &plan, in_loop);
     }
 }
 
 bool twin_build(const Assembly *assembly, const char *kernel, Twin *twin) {
     *twin = (Twin){0};
-    Order order = {.assembly = assembly, .kernel = kernel, .twin = twin};
+    TwinRequest request = {.assembly = assembly, .kernel = kernel, .twin = twin};
     Job job = {0};
-    bool is_built = job_run(&job, build, &order);
+    bool is_built = job_run(&job, build, &request);
     job_free(&job);
-    signature_free(&order.signature);
-    free(order.module.bytes);
-    free(order.scratch.bytes);
+    signature_free(&request.signature);
+    free(request.module.bytes);
+    free(request.scratch.bytes);
     if (!is_built) {
         twin_free(twin);
         twin->refusal = job.out_of_memory ? NULL : strdup(job.refusal);

@@ -1,13 +1,30 @@
-// Makes a kernel's twin: the same code in a module of its own, with probes on its loads and
-// stores (see kernels/probe.h). This is all that the rest of the library sees of PTX. It makes no
-// CUDA call, and keeps no global state.
+// This folder makes a kernel's twin: the same code in a module of its own, with a probe on each
+// load and store of floats. kernels/probe.h describes what the probes report. The rest of the
+// library uses only this header. The code makes no CUDA call, and keeps no global state.
+//
+// twin.c takes a kernel through five stages, each of which has a folder:
+//   read/     parses the text into functions and statements.
+//   flow/     follows the data, to learn where pointers lead and which formats values have.
+//   plan/     chooses the accesses that get a probe, and where their tests go.
+//   explain/  works out what a probe can say about how a NaN or Inf came to be stored.
+//   write/    writes the kernel out again, with the probes.
+//
+// A stage that meets something it cannot handle calls job_refuse (job.h). The kernel then has no
+// twin, and the report gives the reason.
+//
+// To support a new store instruction, start in read/opcode.c. Add its name to `roles` as
+// ROLE_STORE, and take it out of refuse_hidden_stores if it is there. The later stages go by the
+// role, so that is enough for an instruction of the form `op [address], value`. If its operands are
+// in another order, change address_position and value_position in read/function.c too.
+// write/accesses.c writes the probe itself, and tests/unit/twins/forms_test.c is the place for a
+// test.
 #ifndef FIRSTNAN_INJECT_PTX_TWIN_H
 #define FIRSTNAN_INJECT_PTX_TWIN_H
 
 #include "inject/program/signature.h"
 #include "reports/model/report.h"
 
-// What an address derives from.
+// The pointer that an address is computed from.
 typedef enum {
     BASE_PARAM,    // the pointer `offset` bytes into parameter `index`; in a struct, not always 0
     BASE_TABLE,    // a pointer that was loaded from memory which that pointer leads to
@@ -18,23 +35,23 @@ typedef enum {
 typedef struct {
     BaseKind base;
     uint32_t index, offset;
-    FloatFormat format;  // never complex: parts are probed one by one
-    bool is_atomic;      // an output that atomics update, and so read too
-    IntegerType integer; // of an operand that holds no floats, and has no `format`
-    uint32_t sources;    // of an output: a bit for each input that it is made from, and see below
+    FloatFormat format;  // never complex, since the two parts are probed separately
+    bool is_atomic;      // atomics update this output, and so also read it
+    IntegerType integer; // set in place of `format` if the operand holds integers
+    uint32_t made_from;  // of an output: a bit for each input, and TWIN_FROM_UNSEEN
 } TwinOperand;
 
 enum {
-    TWIN_UNSEEN_SOURCE = 1 << 16 // floats that no input stands for
+    TWIN_FROM_UNSEEN = 1 << 16 // floats that no input stands for
 };
 
 typedef struct {
     uint32_t output;
     uint32_t line; // 0 without -lineinfo or -G
-    char *file;    // the user's own, where the store was inlined from a header of CUDA's; or NULL
+    char *file;    // the user's file, even if the store was inlined from a CUDA header; or NULL
 } TwinSite;
 
-// The one refusal whose stores inference cannot see either.
+// Inference cannot see these stores either, so a kernel with this refusal is left unchecked.
 #define TWIN_HIDDEN_FLOATS "it stores bits of floats through an integer pointer"
 
 // The detailed twin's entry has its original's name with this after it.
@@ -47,16 +64,16 @@ typedef struct {
     LIST(TwinOperand) integers;        // inputs that only the detailed twin looks at
     LIST(TwinSite) sites;
     Strings variables; // the names whose addresses ProbeArgument must carry, in order
-    // The detailed twin's ProbeDetails: so many of the outputs, inputs and integers, in that order.
-    // 0 if there is no such twin.
+    // How many operands get a ProbeDetail, counting the outputs, then the inputs, then the
+    // integers. It is 0 if there is no detailed twin.
     uint32_t detail_count;
     bool has_unseen_loads; // it may read floats that no input stands for, as from a texture
     bool may_spin;         // it may wait for another block, and so need them all resident at once
-    bool takes_desk;       // its plain twin makes fewer atomics with a ProbeArgument's `desk`
+    bool uses_block_tally; // the plain twin makes fewer atomics if it gets a block tally
     bool is_debug;         // built with -G: it keeps its arithmetic only at optimisation level 0
 } Twin;
 
-// Counts through the inputs and then the integers.
+// `index` counts through the inputs and then the integers.
 static inline const TwinOperand *twin_input(const Twin *twin, size_t index) {
     return index < twin->inputs.count ? &twin->inputs.items[index]
                                       : &twin->integers.items[index - twin->inputs.count];
@@ -69,15 +86,15 @@ enum {
 // A module's text, read once for all its kernels.
 typedef struct Assembly Assembly;
 
-// Keeps no pointer into `text`, which need not end in a NUL. Text that is not understood gives an
-// Assembly whose every twin is refused. NULL only when memory runs out.
+// Copies `text`, which need not end in a NUL. If the text is not understood, every twin of the
+// Assembly is refused. Returns NULL only when memory runs out.
 Assembly *assembly_read(const char *text, size_t size);
 void assembly_free(Assembly *assembly);
 
-// The mangled names of its kernels; NULL past the last. They last as long as the Assembly.
+// Returns a kernel's mangled name, or NULL past the last. The name lasts as long as the Assembly.
 const char *assembly_kernel(const Assembly *assembly, size_t index);
 
-// `kernel` is the mangled name. False only when memory runs out.
+// `kernel` is the mangled name. Returns false only when memory runs out.
 bool twin_build(const Assembly *assembly, const char *kernel, Twin *twin);
 void twin_free(Twin *twin);
 

@@ -1,4 +1,4 @@
-// A twin with a barrier raises its peak once for each block, wherever its desk costs it nothing.
+// A twin with a barrier raises its peak once for each block, wherever its block tally is free.
 #include "tests/e2e/harness.h"
 
 enum {
@@ -20,7 +20,7 @@ static double run_scenario(const char *scenario) {
     return on_simulator() ? sim_counter(&run, "kernels._Z4rampPfi.most_atomics_on_one_address") : 0;
 }
 
-Test(gathering, every_kind_of_launch_gets_a_desk) {
+Test(gathering, every_kind_of_launch_gets_a_block_tally) {
     cr_assert_leq(run_scenario("plain"), BLOCKS);
     cr_assert_leq(run_scenario("extended"), BLOCKS);
     cr_assert_leq(run_scenario("replayed"), BLOCKS);

@@ -36,7 +36,7 @@ static Range some_bytes(const Input *input, size_t size) {
     return (Range){start, size < input->size - start ? size : input->size - start};
 }
 
-// The run between two separators that a random byte lies in.
+// Picks a random byte, and finds the text between the separators around it.
 static Range some_run(const Input *input, const char *separators) {
     size_t start = below(input->size);
     size_t end = start;

@@ -18,7 +18,7 @@ fuzz_targets = {
       '../../inject/images/assembler_options.c',
       '../../inject/images/fatbin.c',
       '../../inject/images/image.c',
-      '../../inject/images/source.c',
+      '../../inject/images/image_bytes.c',
     ),
     'seeds': sample_images,
     'count': '20000',

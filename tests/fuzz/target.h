@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 // How many inputs were accepted. A run in which none or all were has tested little.
 extern size_t fuzz_accepted;
 
-// Unlike assert, no build turns it off.
+// Unlike assert, this is on in every build.
 #define REQUIRE(condition)                                                                         \
     do {                                                                                           \
         if (!(condition)) {                                                                        \

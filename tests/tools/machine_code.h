@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-// The code for line 2 of this file, by `.loc`, counts as cold. That for line 3 is a probe's own
+// Code that `.loc` places on line 2 of this file counts as cold. Code on line 3 is a probe's own
 // multiply-add.
 #define MACHINE_CODE_MARK_FILE "firstnan-temperature"
 
@@ -23,7 +23,8 @@ typedef struct {
     unsigned shared_additions; // atomic ones
 } KernelCode;
 
-// `options` go to ptxas, and name the architecture. False if either program fails; `log` says why.
+// `options` go to ptxas, and name the architecture. Returns false if either program fails, and
+// `log` then says why.
 bool machine_code_make(const char *ptx, const char *options, bool with_listing, MachineCode *code);
 void machine_code_free(MachineCode *code);
 
@@ -32,12 +33,12 @@ bool machine_code_can_list(void);
 // A copy of the module in which ptxas unrolls no loop, or NULL.
 char *machine_code_forbid_unrolling(const char *ptx);
 
-// 0, or all zeros, if there is no such kernel.
+// These return zeros if there is no such kernel.
 unsigned machine_code_registers(const MachineCode *code, const char *kernel);
 unsigned machine_code_spilled_bytes(const MachineCode *code, const char *kernel);
 KernelCode machine_code_count(const MachineCode *code, const char *kernel);
 
-// NULL if the file cannot be read.
+// Returns NULL if the file cannot be read.
 char *read_whole_file(const char *path);
 
 #endif

@@ -11,7 +11,7 @@ typedef struct {
     unsigned count;
 } TwinBatch;
 
-// The twins must come from one module. A failure sticks to `text`.
+// The twins must come from one module. A failure is recorded in `text`.
 void twin_batch_add(TwinBatch *batch, const char *twin);
 
 #endif

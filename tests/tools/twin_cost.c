@@ -110,8 +110,8 @@ static Excess find_rolled_excess(const Comparison *comparison, Pair *pair, const
     return find_excess(pair, kernel);
 }
 
-// Probes change how far ptxas unrolls and peels loops, and so the counts. That is all that has
-// happened if, without unrolling, the twin's excess is the same whether or not ptxas may fuse.
+// Probes change how far ptxas unrolls and peels loops, and so they change the counts. A difference
+// is harmless if, without unrolling, the twin's excess is the same whether or not ptxas may fuse.
 static char judge_fusing(Survey *survey, Comparison *comparison, const char *kernel) {
     Excess plain = find_excess(&comparison->plain, kernel);
     if (!plain.fused && !plain.multiplies) {

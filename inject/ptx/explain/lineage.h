@@ -1,63 +1,69 @@
-// Works out, for every value of a kernel, which floats it is made from and by what kind of
-// instructions, and whether the choice of it had regard to the floats that the kernel transforms.
+// Works out the lineage of every value in a kernel: which floats it is made from, by what kinds of
+// instruction, and whether it is data-dependent.
+//
+// A kernel's data are the floats that its stored values are made from or replace. A value is
+// data-dependent if a test of the data helps to choose it. So the -Inf in `x == 0 ? -INFINITY : y`
+// is data-dependent, and the one in `column > row ? -INFINITY : y` is not.
 #ifndef FIRSTNAN_INJECT_PTX_EXPLAIN_LINEAGE_H
 #define FIRSTNAN_INJECT_PTX_EXPLAIN_LINEAGE_H
 
 #include "inject/ptx/flow/definitions.h"
 #include "inject/ptx/plan/probes.h"
 
-// Lineage.sources. Arguments share their bits, and so do conversions from integers.
+// The bits of Lineage.made_from. Several arguments may share a bit, and so may several conversions
+// from integers.
 enum {
-    SOURCE_INPUTS = TWIN_UNSEEN_SOURCE - 1,
-    SOURCE_UNSEEN = TWIN_UNSEEN_SOURCE,
-    SOURCE_FIRST_ARGUMENT = SOURCE_UNSEEN << 1,
-    SOURCE_ARGUMENT_BITS = 8,
-    SOURCE_FIRST_CONVERSION = SOURCE_FIRST_ARGUMENT << SOURCE_ARGUMENT_BITS,
-    SOURCE_CONVERSION_BITS = 6,
-    SOURCE_ARGUMENTS = SOURCE_FIRST_CONVERSION - SOURCE_FIRST_ARGUMENT
+    FROM_INPUTS = TWIN_FROM_UNSEEN - 1,
+    FROM_UNSEEN = TWIN_FROM_UNSEEN,
+    FROM_FIRST_ARGUMENT = FROM_UNSEEN << 1,
+    FROM_ARGUMENT_BITS = 8,
+    FROM_FIRST_CONVERSION = FROM_FIRST_ARGUMENT << FROM_ARGUMENT_BITS,
+    FROM_CONVERSION_BITS = 6,
+    FROM_ARGUMENTS = FROM_FIRST_CONVERSION - FROM_FIRST_ARGUMENT
 };
 
-// Lineage.traits
+// The bits of Lineage.flags.
 enum {
-    TRAIT_VARIABLE = 1 << 0, // it may be more than a literal or an argument, moved or converted
-    TRAIT_ALTERED = 1 << 1,  // by arithmetic on floats
-    TRAIT_NARROWED = 1 << 2,
-    TRAIT_MAY_OVERFLOW = 1 << 3,
-    TRAIT_FOREIGN = 1 << 4,  // it may come from another thread
-    TRAIT_REGARDS = 1 << 5,  // it depends on a test of the floats that are transformed
-    TRAIT_EQUALITY = 1 << 6, // it depends on whether two floats are equal
-    TRAIT_POLE = 1 << 7,     // see poles.h
-    TRAITS_DERIVED = (1 << 8) - 1,
+    LINEAGE_VARIABLE = 1 << 0, // it may be more than a literal or an argument, moved or converted
+    LINEAGE_ALTERED = 1 << 1,  // by arithmetic on floats
+    LINEAGE_NARROWED = 1 << 2,
+    LINEAGE_MAY_OVERFLOW = 1 << 3,
+    LINEAGE_FOREIGN = 1 << 4,        // it may come from another thread
+    LINEAGE_DATA_DEPENDENT = 1 << 5, // it depends on a test of the data
+    LINEAGE_EQUALITY = 1 << 6,       // it depends on whether two floats are equal
+    LINEAGE_POLE = 1 << 7,           // see poles.h
+    LINEAGE_DERIVED = (1 << 8) - 1,
 
-    // These last only while a value is passed on as it is, or as sentinels.h says.
-    TRAIT_NEG_INF_LITERAL = 1 << 8,
-    TRAIT_POS_INF_LITERAL = 1 << 9,
-    TRAIT_SENTINEL = 1 << 10,
-    TRAIT_PICKED = 1 << 11 // a sentinel that is a literal, or was one of two alternatives
+    // A result inherits these only if it is a copy, or where sentinels.c passes them on.
+    LINEAGE_NEG_INF_LITERAL = 1 << 8,
+    LINEAGE_POS_INF_LITERAL = 1 << 9,
+    LINEAGE_SENTINEL = 1 << 10,
+    LINEAGE_PICKED = 1 << 11 // a sentinel that is a literal, or was one of two alternatives
 };
 
 typedef struct {
     Analysis *analysis;
     Definitions definitions;
     FlowNode **controls;
-} Pedigree;
+} Lineages;
 
-void lineage_trace(Analysis *analysis, const ProbePlan *plan, const Twin *twin, Pedigree *pedigree);
+void lineage_trace(Analysis *analysis, const ProbePlan *plan, const Twin *twin, Lineages *lineages);
 
-// Nothing, unless the term is a register.
-Lineage lineage_of(const Pedigree *pedigree, const Instance *instance, const Term *term);
+// Returns an empty lineage unless the term is a register.
+Lineage lineage_of(const Lineages *lineages, const Instance *instance, const Term *term);
 
-// Of all that an instruction writes to registers or to memory.
-Lineage lineage_of_results(const Pedigree *pedigree, const Action *action);
-void lineage_add_to_results(const Pedigree *pedigree, const Action *action, Lineage lineage);
-void lineage_pass_to_results(const Pedigree *pedigree, const Action *action, const Term *from,
+// An instruction's results are all that it writes to registers or to memory.
+Lineage lineage_of_results(const Lineages *lineages, const Action *action);
+void lineage_add_to_results(const Lineages *lineages, const Action *action, Lineage lineage);
+void lineage_pass_to_results(const Lineages *lineages, const Action *action, const Term *from,
                              Lineage mask);
 
-// The traits of what decides whether the instruction runs, and what it selects.
-uint32_t lineage_of_choice(const Pedigree *pedigree, const Action *action);
+// Returns the flags of the conditions that decide whether the instruction runs, and what it
+// selects.
+uint32_t lineage_of_choice(const Lineages *lineages, const Action *action);
 
-// Whether it loads a kernel's argument; and whether that element is used as a float.
-bool lineage_loads_argument(const Pedigree *pedigree, const Action *action);
+// Whether the instruction loads one of the kernel's arguments.
+bool lineage_loads_argument(const Lineages *lineages, const Action *action);
 bool lineage_is_used_as_float(const FlowNode *element);
 
 #endif

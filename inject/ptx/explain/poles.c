@@ -12,9 +12,9 @@ enum {
 // The search back from one store. It passes only values that have one definition, so a register
 // that it meets still holds, at the store, what it held when it was used.
 typedef struct {
-    const Pedigree *pedigree;
+    const Lineages *lineages;
     const Instance *home;
-    Witnesses *witnesses;
+    PoleChecks *pole_checks;
     unsigned steps;
 } Search;
 
@@ -26,57 +26,58 @@ typedef struct {
     ScalarType narrowed; // its type, if it is only moved and narrowed to half from here on
 } Visit;
 
-static uint32_t literal_traits(const Term *term, unsigned bytes) {
-    uint32_t traits = 0;
+static uint32_t literal_flags(const Term *term, unsigned bytes) {
+    uint32_t flags = 0;
     for (FloatFormat format = FORMAT_F64; format <= FORMAT_BF16; format++) {
         double value = format_decode(format, term->number);
         if (term->kind == TERM_NUMBER && format_scalar_bytes(format) == bytes && isinf(value)) {
-            traits |= value < 0 ? TRAIT_NEG_INF_LITERAL : TRAIT_POS_INF_LITERAL;
+            flags |= value < 0 ? LINEAGE_NEG_INF_LITERAL : LINEAGE_POS_INF_LITERAL;
         }
     }
-    return traits;
+    return flags;
 }
 
-// The literal Infs that the instruction takes as they are.
-static uint32_t infinities_taken(const Pedigree *pedigree, const Action *action) {
+// Returns the flags of the literal Infs that the instruction passes on unchanged.
+static uint32_t infinities_taken(const Lineages *lineages, const Action *action) {
     const Statement *statement = action->statement;
-    uint32_t traits = 0;
+    uint32_t flags = 0;
     for (size_t i = 1; i < statement->operands.count; i++) {
         const Argument *operand = &statement->operands.items[i];
         unsigned bytes = opcode_operand_type(statement->opcode, i).bytes;
         for (size_t j = 0; j < operand->terms.count; j++) {
             const Term *term = &operand->terms.items[j];
-            uint32_t held = lineage_of(pedigree, action->instance, term).traits;
-            traits |= held & TRAIT_VARIABLE ? 0 : held | literal_traits(term, bytes);
+            uint32_t held = lineage_of(lineages, action->instance, term).flags;
+            flags |= held & LINEAGE_VARIABLE ? 0 : held | literal_flags(term, bytes);
         }
     }
     return opcode_is(statement->opcode, "mov selp st cvt or xor")
-               ? traits & (TRAIT_NEG_INF_LITERAL | TRAIT_POS_INF_LITERAL)
+               ? flags & (LINEAGE_NEG_INF_LITERAL | LINEAGE_POS_INF_LITERAL)
                : 0;
 }
 
-// The math library selects +Inf for a result that is too large, too, but not by a test of equality.
+// The math library also selects +Inf when a result is too large, but never by a test of equality.
 static bool is_pole(uint32_t infinities, uint32_t choice) {
-    return (choice & TRAIT_REGARDS) &&
-           ((infinities & TRAIT_NEG_INF_LITERAL) || (infinities && (choice & TRAIT_EQUALITY)));
+    return (choice & LINEAGE_DATA_DEPENDENT) &&
+           ((infinities & LINEAGE_NEG_INF_LITERAL) || (infinities && (choice & LINEAGE_EQUALITY)));
 }
 
-static bool selects_inf(const Pedigree *pedigree, const Action *action) {
-    return is_pole(infinities_taken(pedigree, action), lineage_of_choice(pedigree, action));
+static bool selects_inf(const Lineages *lineages, const Action *action) {
+    return is_pole(infinities_taken(lineages, action), lineage_of_choice(lineages, action));
 }
 
-// An Inf that is set first, and replaced unless a test fails, is selected by that test.
-static bool keeps_inf(const Pedigree *pedigree, const Definition *last) {
+// A register that starts as Inf, and is overwritten only if a test passes, is chosen by that test
+// too.
+static bool keeps_inf(const Lineages *lineages, const Definition *last) {
     uint32_t infinities = 0;
     uint32_t choice = 0;
     for (const Definition *each = last; each; each = each->earlier) {
-        infinities |= infinities_taken(pedigree, each->action);
-        choice |= lineage_of_choice(pedigree, each->action);
+        infinities |= infinities_taken(lineages, each->action);
+        choice |= lineage_of_choice(lineages, each->action);
     }
     return is_pole(infinities, choice);
 }
 
-// The operand that must not be zero, or NULL.
+// Returns the operand that makes a pole when it is zero, or NULL.
 static const Term *divisor_of(const Statement *statement) {
     if (statement->opcode->types[0].kind != SCALAR_FLOAT || statement->operands.count < 2 ||
         !opcode_is(statement->opcode, "div rcp rsqrt lg2")) {
@@ -86,46 +87,46 @@ static const Term *divisor_of(const Statement *statement) {
     return last->kind == TERM_NUMBER && last->number ? NULL : last;
 }
 
-void poles_find(const Pedigree *pedigree) {
-    const Action *actions = pedigree->definitions.actions.items;
-    for (size_t i = 0; i < pedigree->definitions.actions.count; i++) {
-        lineage_add_to_results(pedigree, &actions[i],
-                               (Lineage){0, infinities_taken(pedigree, &actions[i])});
+void poles_find(const Lineages *lineages) {
+    const Action *actions = lineages->definitions.actions.items;
+    for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
+        lineage_add_to_results(lineages, &actions[i],
+                               (Lineage){0, infinities_taken(lineages, &actions[i])});
     }
-    for (size_t i = 0; i < pedigree->definitions.actions.count; i++) {
-        if (divisor_of(actions[i].statement) || selects_inf(pedigree, &actions[i])) {
-            lineage_add_to_results(pedigree, &actions[i], (Lineage){0, TRAIT_POLE});
+    for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
+        if (divisor_of(actions[i].statement) || selects_inf(lineages, &actions[i])) {
+            lineage_add_to_results(lineages, &actions[i], (Lineage){0, LINEAGE_POLE});
         }
     }
-    Analysis *analysis = pedigree->analysis;
+    Analysis *analysis = lineages->analysis;
     for (size_t i = 0; i < analysis->tree->symbol_count; i++) {
-        if (keeps_inf(pedigree, pedigree->definitions.registers[i])) {
-            flow_spread_lineage(&analysis->graph, &analysis->nodes[i], (Lineage){0, TRAIT_POLE});
+        if (keeps_inf(lineages, lineages->definitions.registers[i])) {
+            flow_spread_lineage(&analysis->graph, &analysis->nodes[i], (Lineage){0, LINEAGE_POLE});
         }
     }
 }
 
-static bool add_witness(Search *search, Visit visit, ScalarType type, bool is_divisor) {
+static bool add_pole_check(Search *search, Visit visit, ScalarType type, bool is_divisor) {
     const Definition *last =
-        definitions_of(&search->pedigree->definitions, visit.instance, visit.term);
+        definitions_of(&search->lineages->definitions, visit.instance, visit.term);
     if (visit.instance != search->home || !last || last->action->position >= visit.used_at ||
         visit.term->symbol->is_nested || type.kind != SCALAR_FLOAT || type.format > FORMAT_F32 ||
         visit.term->symbol->type.bytes != format_scalar_bytes(type.format)) {
         return false;
     }
-    Witnesses *witnesses = search->witnesses;
+    PoleChecks *pole_checks = search->pole_checks;
     size_t divisors = is_divisor;
-    for (const Witness *each = witnesses->items; each < witnesses->items + witnesses->count;
+    for (const PoleCheck *each = pole_checks->items; each < pole_checks->items + pole_checks->count;
          each++) {
         if (each->term->symbol == visit.term->symbol && each->is_divisor == is_divisor) {
             return true;
         }
         divisors += each->is_divisor;
     }
-    if (witnesses->count == MAX_WITNESSES || divisors > MAX_DIVISORS) {
+    if (pole_checks->count == MAX_POLE_CHECKS || divisors > MAX_DIVISORS) {
         return false;
     }
-    witnesses->items[witnesses->count++] = (Witness){visit.term, type.format, is_divisor};
+    pole_checks->items[pole_checks->count++] = (PoleCheck){visit.term, type.format, is_divisor};
     return true;
 }
 
@@ -152,7 +153,7 @@ static bool cover_operands(Search *search, const Action *action, Visit visit) {
             visit.term = &operand->terms.items[j];
             bool is_divisor = divisor && visit.term == divisor;
             bool may_pass_inf = !is_divisor || opcode_is(statement->opcode, "lg2");
-            if ((is_divisor && !add_witness(search, visit, statement->opcode->types[0], true)) ||
+            if ((is_divisor && !add_pole_check(search, visit, statement->opcode->types[0], true)) ||
                 (may_pass_inf && !cover(search, visit))) {
                 return false;
             }
@@ -161,39 +162,39 @@ static bool cover_operands(Search *search, const Action *action, Visit visit) {
     return true;
 }
 
-// Whether witnesses could be added for every pole that leads to the value.
+// Adds a check for every pole that leads to the value. Returns false if that cannot be done.
 // NOLINTNEXTLINE(misc-no-recursion): MAX_STEPS bounds it
 static bool cover(Search *search, Visit visit) {
-    const Pedigree *pedigree = search->pedigree;
-    if (!(lineage_of(pedigree, visit.instance, visit.term).traits & TRAIT_POLE) ||
+    const Lineages *lineages = search->lineages;
+    if (!(lineage_of(lineages, visit.instance, visit.term).flags & LINEAGE_POLE) ||
         visit.term->symbol->type.kind == SCALAR_PREDICATE ||
-        add_witness(search, visit, visit.narrowed, false)) {
+        add_pole_check(search, visit, visit.narrowed, false)) {
         return true;
     }
-    const Definition *only = definitions_of(&pedigree->definitions, visit.instance, visit.term);
+    const Definition *only = definitions_of(&lineages->definitions, visit.instance, visit.term);
     if (!only || only->earlier || ++search->steps > MAX_STEPS ||
-        selects_inf(pedigree, only->action)) {
+        selects_inf(lineages, only->action)) {
         return false;
     }
     const Action *action = only->action;
     const Opcode *opcode = action->statement->opcode;
     if (opcode->role == ROLE_LOAD) {
-        action = definitions_sole_store(&pedigree->definitions, action->transfer);
+        action = definitions_sole_store(&lineages->definitions, action->transfer);
     } else if (opcode->role > ROLE_BITWISE || opcode_is(opcode, "shfl redux mma wmma")) {
         return false;
     }
-    return action && !selects_inf(pedigree, action) && cover_operands(search, action, visit);
+    return action && !selects_inf(lineages, action) && cover_operands(search, action, visit);
 }
 
-bool poles_find_witnesses(const Pedigree *pedigree, const Action *store, Witnesses *witnesses) {
-    Search search = {pedigree, store->instance, witnesses, 0};
+bool poles_find_checks(const Lineages *lineages, const Action *store, PoleChecks *pole_checks) {
+    Search search = {lineages, store->instance, pole_checks, 0};
     const Argument *value = statement_value(store->statement);
-    bool is_covered = !selects_inf(pedigree, store);
-    witnesses->count = 0;
+    bool is_covered = !selects_inf(lineages, store);
+    pole_checks->count = 0;
     for (size_t i = 0; is_covered && i < value->terms.count; i++) {
         is_covered =
             cover(&search, (Visit){store->instance, &value->terms.items[i], store->position, {0}});
     }
-    witnesses->count = is_covered ? witnesses->count : 0;
+    pole_checks->count = is_covered ? pole_checks->count : 0;
     return is_covered;
 }

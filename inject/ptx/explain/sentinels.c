@@ -8,7 +8,7 @@ enum {
     ROUNDING_SLACK = 2048
 };
 
-static const Lineage PASSED = {0, ~(uint32_t)TRAITS_DERIVED};
+static const Lineage PASSED = {0, ~(uint32_t)LINEAGE_DERIVED};
 
 static bool is_float(const Opcode *opcode, size_t operand) {
     return opcode_operand_type(opcode, operand).kind == SCALAR_FLOAT;
@@ -37,7 +37,7 @@ static bool makes_float(const Sentinels *sentinels, const Action *action) {
     const Term *result = results ? results->terms.items : NULL;
     return is_float(action->statement->opcode, 0) ||
            (result && result->symbol &&
-            (analysis_node(sentinels->pedigree->analysis, action->instance, result->symbol)->uses &
+            (analysis_node(sentinels->lineages->analysis, action->instance, result->symbol)->uses &
              KIND_FORMATS));
 }
 
@@ -54,23 +54,24 @@ static bool is_sentinel_literal(const Sentinels *sentinels, const Action *action
 }
 
 bool sentinels_is_fixed(const Sentinels *sentinels, const Instance *instance, const Term *term) {
-    uint32_t traits = lineage_of(sentinels->pedigree, instance, term).traits;
+    uint32_t flags = lineage_of(sentinels->lineages, instance, term).flags;
     return term->kind == TERM_NUMBER ||
-           (term_is_register(term) && !(traits & (TRAIT_VARIABLE | TRAIT_REGARDS)));
+           (term_is_register(term) && !(flags & (LINEAGE_VARIABLE | LINEAGE_DATA_DEPENDENT)));
 }
 
-static bool has_regard(const Sentinels *sentinels, const Action *action) {
-    return lineage_of_choice(sentinels->pedigree, action) & TRAIT_REGARDS;
+static bool is_data_dependent(const Sentinels *sentinels, const Action *action) {
+    return lineage_of_choice(sentinels->lineages, action) & LINEAGE_DATA_DEPENDENT;
 }
 
-// A term of a sum keeps its Inf, and so does a masked value that is scaled. A factor is no mask.
+// A sentinel survives being added, and a masked value survives being scaled. But a constant that is
+// itself a factor is a scale, and not a mask.
 static bool passes_in_arithmetic(const Opcode *opcode, size_t operand, bool is_fixed) {
     return opcode_is(opcode, "add sub neg") || (opcode_is(opcode, "fma mad") && operand == 3) ||
            (!is_fixed &&
             (opcode_is(opcode, "mul fma mad") || (opcode_is(opcode, "div") && operand == 1)));
 }
 
-// Whether it would pass on a sentinel, if the term held one.
+// Whether the instruction would pass on a sentinel, if the term held one.
 static bool would_pass(const Sentinels *sentinels, const Action *action, size_t operand,
                        const Term *term) {
     const Opcode *opcode = action->statement->opcode;
@@ -78,7 +79,7 @@ static bool would_pass(const Sentinels *sentinels, const Action *action, size_t 
         return term_is_register(term); // this is how floats are packed, or rounded in software
     }
     bool is_fixed = sentinels_is_fixed(sentinels, action->instance, term);
-    if (is_fixed && has_regard(sentinels, action)) {
+    if (is_fixed && is_data_dependent(sentinels, action)) {
         return false;
     }
     if (opcode->role == ROLE_CONVERT) {
@@ -93,48 +94,50 @@ static bool would_pass(const Sentinels *sentinels, const Action *action, size_t 
 bool sentinels_pass(const Sentinels *sentinels, const Action *action, size_t operand,
                     const Term *term) {
     bool holds_one =
-        (lineage_of(sentinels->pedigree, action->instance, term).traits & TRAIT_SENTINEL) ||
+        (lineage_of(sentinels->lineages, action->instance, term).flags & LINEAGE_SENTINEL) ||
         is_sentinel_literal(sentinels, action, operand, term);
     return holds_one && would_pass(sentinels, action, operand, term);
 }
 
 bool sentinels_load_argument(const Sentinels *sentinels, const Action *action) {
-    return lineage_loads_argument(sentinels->pedigree, action) && !has_regard(sentinels, action);
+    return lineage_loads_argument(sentinels->lineages, action) &&
+           !is_data_dependent(sentinels, action);
 }
 
-// A float counts as a flag only by a factor that is no likely scale: huge, and no power of two.
+// A value converted from an integer may always be a flag. Any other float counts as one only if the
+// factor is unlikely to be a scale: it is huge, and is not a power of two.
 bool sentinels_scale_flag(const Sentinels *sentinels, const Action *action) {
     const Statement *statement = action->statement;
     if (!slice_among(statement->opcode->text, "mul.f32 mul.ftz.f32 fma.rn.f32 fma.rn.ftz.f32") ||
-        statement->operands.count < 3 || has_regard(sentinels, action)) {
+        statement->operands.count < 3 || is_data_dependent(sentinels, action)) {
         return false;
     }
     const Term *factor = statement->operands.items[2].terms.items;
     Lineage scaled =
-        lineage_of(sentinels->pedigree, action->instance, statement->operands.items[1].terms.items);
-    if (!is_sentinel_literal(sentinels, action, 2, factor) || !scaled.sources) {
+        lineage_of(sentinels->lineages, action->instance, statement->operands.items[1].terms.items);
+    if (!is_sentinel_literal(sentinels, action, 2, factor) || !scaled.made_from) {
         return false;
     }
     double value = literal_value(factor, sizeof(float));
     bool may_scale_data = frexp(value, &(int){0}) == -0.5 || isinf(value) || value > -1e8;
-    return value < 0 && (scaled.sources % SOURCE_FIRST_CONVERSION == 0 || !may_scale_data);
+    return value < 0 && (scaled.made_from % FROM_FIRST_CONVERSION == 0 || !may_scale_data);
 }
 
 static void seed_literal(const Sentinels *sentinels, const Action *action, size_t index) {
-    const Lineage literal = {0, TRAIT_SENTINEL | TRAIT_PICKED};
+    const Lineage literal = {0, LINEAGE_SENTINEL | LINEAGE_PICKED};
     if (action->transfer) {
-        flow_spread_lineage(&sentinels->pedigree->analysis->graph,
+        flow_spread_lineage(&sentinels->lineages->analysis->graph,
                             action->transfer->elements[index], literal);
     } else {
-        lineage_add_to_results(sentinels->pedigree, action, literal);
+        lineage_add_to_results(sentinels->lineages, action, literal);
     }
 }
 
 static void seed_arguments(const Sentinels *sentinels, const Transfer *transfer) {
     for (size_t i = 0; i < transfer->count; i++) {
         if (lineage_is_used_as_float(transfer->elements[i])) {
-            flow_spread_lineage(&sentinels->pedigree->analysis->graph, transfer->elements[i],
-                                (Lineage){0, TRAIT_SENTINEL});
+            flow_spread_lineage(&sentinels->lineages->analysis->graph, transfer->elements[i],
+                                (Lineage){0, LINEAGE_SENTINEL});
         }
     }
 }
@@ -148,7 +151,7 @@ static void seed_and_connect(const Sentinels *sentinels, const Action *action) {
             if (term->kind == TERM_NUMBER && sentinels_pass(sentinels, action, i, term)) {
                 seed_literal(sentinels, action, j);
             } else if (!is_copied_already && j == 0 && would_pass(sentinels, action, i, term)) {
-                lineage_pass_to_results(sentinels->pedigree, action, term, PASSED);
+                lineage_pass_to_results(sentinels->lineages, action, term, PASSED);
             }
         }
     }
@@ -159,16 +162,17 @@ static void seed_and_connect(const Sentinels *sentinels, const Action *action) {
     }
 }
 
-// Whether its result may as well have been another value.
+// Whether the instruction's result is one of several alternatives, chosen independently of the
+// data.
 static bool is_alternative(const Sentinels *sentinels, const Action *action) {
-    const Definitions *definitions = &sentinels->pedigree->definitions;
+    const Definitions *definitions = &sentinels->lineages->definitions;
     const Argument *results = action_results(action);
-    if (!results || !results->terms.count || has_regard(sentinels, action)) {
+    if (!results || !results->terms.count || is_data_dependent(sentinels, action)) {
         return false;
     }
     const Definition *last = definitions_of(definitions, action->instance, results->terms.items);
     bool reads_one_of_several = action->transfer &&
-                                !lineage_loads_argument(sentinels->pedigree, action) &&
+                                !lineage_loads_argument(sentinels->lineages, action) &&
                                 !definitions_sole_store(definitions, action->transfer);
     return opcode_is(action->statement->opcode, "selp") || (last && last->earlier) ||
            reads_one_of_several;
@@ -185,16 +189,16 @@ static double find_limit(const Twin *twin) {
     return limit;
 }
 
-void sentinels_find(const Pedigree *pedigree, const Twin *twin, Sentinels *sentinels) {
-    *sentinels = (Sentinels){pedigree, find_limit(twin)};
-    const Action *actions = pedigree->definitions.actions.items;
-    for (size_t i = 0; i < pedigree->definitions.actions.count; i++) {
+void sentinels_find(const Lineages *lineages, const Twin *twin, Sentinels *sentinels) {
+    *sentinels = (Sentinels){lineages, find_limit(twin)};
+    const Action *actions = lineages->definitions.actions.items;
+    for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
         seed_and_connect(sentinels, &actions[i]);
     }
-    for (size_t i = 0; i < pedigree->definitions.actions.count; i++) {
-        if ((lineage_of_results(pedigree, &actions[i]).traits & TRAIT_SENTINEL) &&
+    for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
+        if ((lineage_of_results(lineages, &actions[i]).flags & LINEAGE_SENTINEL) &&
             is_alternative(sentinels, &actions[i])) {
-            lineage_add_to_results(pedigree, &actions[i], (Lineage){0, TRAIT_PICKED});
+            lineage_add_to_results(lineages, &actions[i], (Lineage){0, LINEAGE_PICKED});
         }
     }
 }

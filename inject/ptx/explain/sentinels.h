@@ -1,30 +1,30 @@
-// A sentinel is a float argument, or a literal that is not finite in the kernel's narrowest output,
-// which is used without regard to the floats being transformed: a mask, or a fill value. This finds
-// the values that may hold one.
+// A sentinel is a value that a program stores on purpose, such as a mask or a fill value. It is a
+// float argument, or a literal that is not finite in the kernel's smallest output format, and it is
+// not data-dependent (see lineage.h). This file finds the values that may hold one.
 #ifndef FIRSTNAN_INJECT_PTX_EXPLAIN_SENTINELS_H
 #define FIRSTNAN_INJECT_PTX_EXPLAIN_SENTINELS_H
 
 #include "inject/ptx/explain/lineage.h"
 
 typedef struct {
-    const Pedigree *pedigree;
-    double limit; // the narrowest output's largest value, or infinity if that is f32's or more
+    const Lineages *lineages;
+    double limit; // the largest value of the smallest output format; infinity from f32 up
 } Sentinels;
 
-// Sets TRAIT_SENTINEL and TRAIT_PICKED.
-void sentinels_find(const Pedigree *pedigree, const Twin *twin, Sentinels *sentinels);
+// Sets LINEAGE_SENTINEL and LINEAGE_PICKED.
+void sentinels_find(const Lineages *lineages, const Twin *twin, Sentinels *sentinels);
 
 // Whether the instruction may pass a sentinel on from this term of this operand.
 bool sentinels_pass(const Sentinels *sentinels, const Action *action, size_t operand,
                     const Term *term);
 
-// Whether the term is never more than a literal or an argument, chosen without regard.
+// Whether the term is always a literal or an argument, and is not data-dependent.
 bool sentinels_is_fixed(const Sentinels *sentinels, const Instance *instance, const Term *term);
 
-// Whether it loads an argument of the kernel, without regard.
+// Whether the instruction loads one of the kernel's arguments, whatever the data are.
 bool sentinels_load_argument(const Sentinels *sentinels, const Action *action);
 
-// Whether it multiplies a flag by a sentinel, as in `x + (1 - mask) * -1e9f`.
+// Whether the instruction multiplies a flag by a sentinel, as in `x + (1 - mask) * -1e9f`.
 bool sentinels_scale_flag(const Sentinels *sentinels, const Action *action);
 
 #endif

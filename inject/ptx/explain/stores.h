@@ -1,20 +1,20 @@
-// What a twin will be able to say of a non-finite value that it stores: see WAY_UNCHOSEN and the
-// rest in kernels/probe.h.
+// Works out which traits (see kernels/probe.h) each store can give to a non-finite value.
 #ifndef FIRSTNAN_INJECT_PTX_EXPLAIN_STORES_H
 #define FIRSTNAN_INJECT_PTX_EXPLAIN_STORES_H
 
 #include "inject/ptx/explain/poles.h"
-#include "inject/ptx/explain/shadows.h"
+#include "inject/ptx/explain/sentinel_parts.h"
 
 struct Explanation {
     const Action *store;
-    uint32_t chosen_ways, other_ways;
-    Witnesses witnesses; // these add WAY_POLE to the others
-    bool may_be_own;     // the others are WAY_OWN if the thread has loaded nothing bad from:
+    uint32_t chosen_traits, other_traits;
+    PoleChecks pole_checks; // these can add TRAIT_POLE to `other_traits`
+    bool may_be_own;        // TRAIT_OWN is added if the thread loaded nothing bad from `inputs`
     uint32_t inputs;
 };
 
-// Gives each probed store its explanation, the plan its shadows, and each output its sources.
+// Gives each probed store its explanation, the plan its sentinel parts, and each output its
+// `made_from`.
 void stores_explain(Analysis *analysis, ProbePlan *plan, Twin *twin);
 
 #endif

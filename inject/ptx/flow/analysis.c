@@ -1,7 +1,6 @@
-// Gives the graph what is known from the start, about parameters and variables, and solves it.
+// Seeds the data-flow graph with what is known about parameters and variables, and solves it.
 #include "inject/ptx/flow/analysis.h"
 
-#include "inject/ptx/flow/rules.h"
 #include "kernels/probe.h"
 
 enum {
@@ -72,13 +71,14 @@ static Pointer point_to_shared(Analysis *analysis, const Symbol *symbol) {
     return item->is_extern ? shared_object_named(analysis, NO_NAME, 0) : own;
 }
 
-// What a call passes in memory gets no object: it stands for the callee's parameter or result.
+// A caller's `.param` variable gets no object, since it stands for the callee's parameter or
+// result.
 static void seed_variables(Analysis *analysis, const Instance *instance) {
-    const Routine *routine = instance->routine;
-    size_t formals = routine->results.count + routine->params.count; // these come first
-    for (size_t i = 0; i < routine->symbols.count; i++) {
-        const Symbol *symbol = routine->symbols.items[i];
-        Facts facts = {.source = KIND_INTEGER};
+    const Function *function = instance->function;
+    size_t formals = function->results.count + function->params.count; // these come first
+    for (size_t i = 0; i < function->symbols.count; i++) {
+        const Symbol *symbol = function->symbols.items[i];
+        Facts facts = {.kinds = KIND_INTEGER};
         if (symbol->area == AREA_LOCAL || (symbol->area == AREA_PARAM && i < formals)) {
             facts.pointer = memory_add_object(&analysis->memory, REACH_PRIVATE);
         } else if (symbol->area == AREA_SHARED) {
@@ -101,7 +101,7 @@ static Kinds scalar_kinds(FloatFormat format) {
 static Facts param_facts(const Symbol *param, const ParamType *type, Base base) {
     Pointer pointer = {REACH_GLOBAL, base, KIND_UNTYPED, 0, 0};
     if (type && type->kind == PARAM_FLOAT) {
-        return (Facts){.source = scalar_kinds(type->format) << KIND_COPIED_SHIFT};
+        return (Facts){.kinds = scalar_kinds(type->format) << KIND_COPIED_SHIFT};
     }
     if (type && type->kind != PARAM_VALUE) {
         if (type->kind != PARAM_OPAQUE_POINTER) {
@@ -114,17 +114,17 @@ static Facts param_facts(const Symbol *param, const ParamType *type, Base base) 
         return (Facts){KIND_UNTYPED, pointer};
     }
     if (param->type.kind == SCALAR_FLOAT) {
-        return (Facts){.source = kinds_of_format(param->type.format) << KIND_COPIED_SHIFT};
+        return (Facts){.kinds = kinds_of_format(param->type.format) << KIND_COPIED_SHIFT};
     }
     if (type) {
-        return (Facts){.source = KIND_INTEGER};
+        return (Facts){.kinds = KIND_INTEGER};
     }
     return (Facts){param->type.kind == SCALAR_BITS ? KIND_UNTYPED : KIND_INTEGER, pointer};
 }
 
 static void seed_params(Analysis *analysis, const Signature *signature) {
     const Instance *kernel = analysis->tree->instances.items[0];
-    const Symbols *params = &kernel->routine->params;
+    const Symbols *params = &kernel->function->params;
     bool is_typed = signature->known && signature->params.count == params->count;
     uint64_t total = 0;
     for (uint32_t i = 0; i < params->count; i++) {

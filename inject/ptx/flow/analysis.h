@@ -8,7 +8,7 @@
 typedef struct {
     const Instance *instance;
     const Statement *statement;
-    Transfer *transfer; // an atomic's is its store
+    Transfer *transfer; // for an atomic, its store
 } MemoryAccess;
 
 // A .global or .const variable of the module.
@@ -42,7 +42,7 @@ typedef struct {
     Map shared_objects;
 } Analysis;
 
-// Afterwards the facts are final, and the uses by instructions other than stores have spread.
+// When this returns, the facts are final. The uses have spread too, except those by stores.
 void analysis_run(Job *job, const CallTree *tree, const Signature *signature, bool is_debug,
                   Analysis *analysis);
 
@@ -51,17 +51,24 @@ static inline FlowNode *analysis_node(const Analysis *analysis, const Instance *
     return &analysis->nodes[instance->first_symbol + symbol->index];
 }
 
-// Its place among the tree's statements.
+// Returns the access's index among the tree's statements.
 static inline size_t analysis_position(const MemoryAccess *access) {
     const Instance *instance = access->instance;
     return instance->first_statement +
-           (size_t)(access->statement - instance->routine->statements.items);
+           (size_t)(access->statement - instance->function->statements.items);
 }
 
-// NULL unless the term names one.
+// Returns NULL unless the term names a variable of the module.
 static inline const ModuleVariable *analysis_variable(const Analysis *analysis, const Term *term) {
     bool is_of_module = term->symbol && term->symbol->item;
     return is_of_module ? map_find(&analysis->variables_by_name, term->name, 0) : NULL;
 }
+
+// Adds the edges and facts of one instance's instructions to the graph.
+void rules_apply(Analysis *analysis, const Instance *instance);
+
+// Returns a node for each of the tree's statements. The node gets the lineage, limited to `mask`,
+// of the conditions that decide whether the statement runs, in its own function and in the callers.
+FlowNode **control_find(Analysis *analysis, Lineage mask);
 
 #endif

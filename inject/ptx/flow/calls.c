@@ -4,32 +4,32 @@ typedef struct {
     Job *job;
     const Outline *outline;
     CallTree *tree;
-    Map routines, externals, opcodes;
+    Map functions, externals, opcodes;
     size_t weight, text;
 } Expander;
 
 static Instance *add_instance(Expander *expander, const Item *item) {
     Job *job = expander->job;
     CallTree *tree = expander->tree;
-    void **slot = map_slot(job, &expander->routines, item->name, 0);
+    void **slot = map_slot(job, &expander->functions, item->name, 0);
     if (!*slot) {
-        *slot = routine_read(job, expander->outline, item, &expander->opcodes);
-        *JOB_APPEND(job, &tree->routines) = *slot;
+        *slot = function_read(job, expander->outline, item, &expander->opcodes);
+        *JOB_APPEND(job, &tree->functions) = *slot;
     }
-    const Routine *routine = *slot;
-    expander->weight += routine->weight + 1;
+    const Function *function = *slot;
+    expander->weight += function->weight + 1;
     expander->text += slice_between(item->lead.start, slice_end(item->body)).length;
     if (expander->weight > CALLS_MAX_WEIGHT || expander->text > CALLS_MAX_TEXT) {
         job_refuse(job, "it is too large, with the functions that it calls");
     }
     Instance *instance = JOB_NEW(job, Instance, 1);
     *instance = (Instance){.number = (uint32_t)tree->instances.count,
-                           .routine = routine,
-                           .callees = JOB_NEW(job, Instance *, routine->statements.count),
+                           .function = function,
+                           .callees = JOB_NEW(job, Instance *, function->statements.count),
                            .first_symbol = tree->symbol_count,
                            .first_statement = tree->statement_count};
-    tree->symbol_count += routine->symbols.count;
-    tree->statement_count += routine->statements.count;
+    tree->symbol_count += function->symbols.count;
+    tree->statement_count += function->statements.count;
     *JOB_APPEND(job, &tree->instances) = instance;
     return instance;
 }
@@ -58,7 +58,7 @@ static Instance *find_or_add_callee(Expander *expander, const Instance *caller, 
                                     Place place) {
     size_t depth = 0;
     for (const Instance *outer = caller; outer; outer = outer->caller) {
-        if (outer->routine->item == item) {
+        if (outer->function->item == item) {
             return expander->tree->instances.items[outer->number];
         }
         if (++depth > CALLS_MAX_DEPTH) {
@@ -82,8 +82,8 @@ static Instance *follow_call(Expander *expander, const Instance *caller, const S
         return NULL;
     }
     Instance *callee = find_or_add_callee(expander, caller, item, call->place);
-    if (list_length(parts.arguments) != callee->routine->params.count ||
-        list_length(parts.results) != callee->routine->results.count) {
+    if (list_length(parts.arguments) != callee->function->params.count ||
+        list_length(parts.results) != callee->function->results.count) {
         job_refuse(expander->job, "its call of `%.*s` does not match that function",
                    SLICE_BRIEF(item->name));
     }
@@ -95,8 +95,8 @@ void calls_expand(Job *job, const Outline *outline, const Item *kernel, CallTree
     add_instance(&expander, kernel);
     for (size_t i = 0; i < tree->instances.count; i++) {
         Instance *instance = tree->instances.items[i];
-        for (size_t at = 0; at < instance->routine->statements.count; at++) {
-            const Statement *statement = &instance->routine->statements.items[at];
+        for (size_t at = 0; at < instance->function->statements.count; at++) {
+            const Statement *statement = &instance->function->statements.items[at];
             if (statement_has_role(statement, ROLE_CALL)) {
                 instance->callees[at] = follow_call(&expander, instance, statement);
             } else if (statement_has_role(statement, ROLE_EXIT) && instance->caller) {

@@ -3,7 +3,7 @@
 #ifndef FIRSTNAN_INJECT_PTX_FLOW_CALLS_H
 #define FIRSTNAN_INJECT_PTX_FLOW_CALLS_H
 
-#include "inject/ptx/read/routine.h"
+#include "inject/ptx/read/function.h"
 
 enum {
     CALLS_MAX_DEPTH = 64,
@@ -15,7 +15,7 @@ typedef struct Instance Instance;
 
 struct Instance {
     uint32_t number; // 0 for the kernel; a caller's is lower than its callees'
-    const Routine *routine;
+    const Function *function;
     const Instance *caller;
     Place place;        // of the call
     Instance **callees; // by statement. A recursive call leads back to an earlier instance.
@@ -24,7 +24,7 @@ struct Instance {
 
 typedef struct {
     LIST(Instance *) instances;
-    LIST(const Routine *) routines;
+    LIST(const Function *) functions;
     LIST(const Item *) externals; // what the driver supplies, such as vprintf
     size_t symbol_count, statement_count;
 } CallTree;

@@ -1,9 +1,13 @@
-// Post-dominators are found by the iteration of Cooper, Harvey and Kennedy. A way that ends in a
-// trap leads nowhere, so an assertion decides nothing.
-#include "inject/ptx/flow/control.h"
+// Finds which branches decide whether a statement runs. A statement depends on a branch if one path
+// from the branch surely leads to it, and the other need not.
+//
+// Post-dominators are found by the iteration of Cooper, Harvey and Kennedy. A path that ends in a
+// trap is ignored, so no statement depends on an assertion.
+#include "inject/ptx/flow/analysis.h"
 
 enum {
-    STEPS_PER_BLOCK = 256 // keeps the work linear; with none left, every branch decides everything
+    // This keeps the work linear. If the steps run out, every statement depends on every branch.
+    STEPS_PER_BLOCK = 256
 };
 
 typedef struct CodeBlock CodeBlock;
@@ -13,9 +17,9 @@ struct CodeBlock {
     const Statement *last;
     CodeBlock *successors[2];
     LIST(CodeBlock *) predecessors;
-    size_t visited;  // of them, in the search from the exit
-    size_t rank;     // when that search left it, from 1; 0 if it never reaches the exit
-    CodeBlock *join; // the first block that every way to the exit passes
+    size_t visited;  // how many predecessors the search from the exit has taken
+    size_t rank;     // its post-order number in that search, from 1; 0 if it never exits
+    CodeBlock *join; // the first block that every path to the exit passes
 };
 
 typedef struct {
@@ -35,11 +39,11 @@ static bool ends_block(const Statement *statement) {
 
 static void split_into_blocks(Layout *layout, FlowNode **controls) {
     Job *job = layout->analysis->job;
-    const Routine *routine = layout->instance->routine;
+    const Function *function = layout->instance->function;
     CodeBlock *block = NULL;
-    for (size_t at = 0; at < routine->statements.count; at++) {
-        const Statement *statement = &routine->statements.items[at];
-        bool is_target = routine_jumps_to(routine, statement);
+    for (size_t at = 0; at < function->statements.count; at++) {
+        const Statement *statement = &function->statements.items[at];
+        bool is_target = function_jumps_to(function, statement);
         if (!block || is_target || ends_block(block->last)) {
             block = *JOB_APPEND(job, &layout->blocks) = JOB_NEW(job, CodeBlock, 1);
             flow_add_dependence(&layout->analysis->graph, &layout->entry, &block->node,
@@ -172,7 +176,7 @@ FlowNode **control_find(Analysis *analysis, Lineage mask) {
         layouts[i].mask = mask;
         FlowNode **own = &controls[instance->first_statement];
         follow_instance(&layouts[i], own);
-        for (size_t at = 0; at < instance->routine->statements.count; at++) {
+        for (size_t at = 0; at < instance->function->statements.count; at++) {
             if (instance->callees[at]) {
                 flow_add_dependence(&analysis->graph, own[at],
                                     &layouts[instance->callees[at]->number].entry, mask);

@@ -35,7 +35,7 @@ static void add_store(Job *job, Definitions *definitions, const Action *store) {
     bool is_exact = find_place(store->transfer, &place);
     PrivateObject *object = &definitions->objects[place.object];
     if (!is_exact || store->statement->opcode->role != ROLE_STORE) {
-        object->is_blurred = true;
+        object->has_unknown_store = true;
         return;
     }
     uint32_t end = place.offset + transfer_bytes(store->transfer);
@@ -51,8 +51,8 @@ static void list_actions(const Analysis *analysis, Definitions *definitions) {
     const MemoryAccess *access = analysis->accesses.items;
     for (size_t i = 0; i < analysis->tree->instances.count; i++) {
         const Instance *instance = analysis->tree->instances.items[i];
-        for (size_t at = 0; at < instance->routine->statements.count; at++) {
-            const Statement *statement = &instance->routine->statements.items[at];
+        for (size_t at = 0; at < instance->function->statements.count; at++) {
+            const Statement *statement = &instance->function->statements.items[at];
             if (statement->kind == STATEMENT_INSTRUCTION) {
                 *JOB_APPEND(analysis->job, &definitions->actions) =
                     (Action){instance, statement, instance->first_statement + at,
@@ -95,11 +95,11 @@ const Definition *definitions_of(const Definitions *definitions, const Instance 
 
 bool definitions_place(const Definitions *definitions, const Transfer *transfer,
                        PrivatePlace *place) {
-    if (!find_place(transfer, place) || definitions->objects[OBJECT_ANY].is_blurred) {
+    if (!find_place(transfer, place) || definitions->objects[OBJECT_ANY].has_unknown_store) {
         return false;
     }
     const PrivateObject *object = &definitions->objects[place->object];
-    return !object->is_blurred && place->offset + transfer_bytes(transfer) <= object->bytes;
+    return !object->has_unknown_store && place->offset + transfer_bytes(transfer) <= object->bytes;
 }
 
 const Action *definitions_sole_store(const Definitions *definitions, const Transfer *load) {

@@ -1,4 +1,4 @@
-// Which instructions give each register its value, and each cell of local or parameter memory.
+// Finds the instructions that write each register, and each cell of local or parameter memory.
 #ifndef FIRSTNAN_INJECT_PTX_FLOW_DEFINITIONS_H
 #define FIRSTNAN_INJECT_PTX_FLOW_DEFINITIONS_H
 
@@ -20,23 +20,23 @@ typedef struct Definition {
 // A local variable, a parameter or a result.
 typedef struct {
     const Definition *stores;
-    uint32_t bytes;  // up to the end of the last that is stored
-    bool is_blurred; // some store's place in it is not known
+    uint32_t bytes;         // up to the end of the last byte that is stored
+    bool has_unknown_store; // some store's offset in it is not known
 } PrivateObject;
 
 typedef struct {
     LIST(Action) actions;
     const Definition **registers; // for the tree's symbols
-    PrivateObject *objects;       // by the memory model's numbers; OBJECT_ANY blurs them all
+    PrivateObject *objects;       // by the memory model's numbers; OBJECT_ANY stands for all
     Map cells;
 } Definitions;
 
 void definitions_find(const Analysis *analysis, Definitions *definitions);
 
-// The registers that an instruction writes, among other terms; or NULL.
+// Returns the operand that holds the registers which an instruction writes, or NULL.
 const Argument *action_results(const Action *action);
 
-// NULL if the term is no register, or nothing writes it.
+// Returns NULL if the term is not a register, or if nothing writes it.
 const Definition *definitions_of(const Definitions *definitions, const Instance *instance,
                                  const Term *term);
 
@@ -44,11 +44,12 @@ typedef struct {
     uint32_t object, offset;
 } PrivatePlace;
 
-// False unless the transfer surely goes to this one place, and every store to its object is known.
+// Returns false unless the transfer surely goes to one place, and the offset of every store to that
+// object is known.
 bool definitions_place(const Definitions *definitions, const Transfer *transfer,
                        PrivatePlace *place);
 
-// The one store that writes all that a load reads, or NULL.
+// Returns the only store that writes all that a load reads, or NULL.
 const Action *definitions_sole_store(const Definitions *definitions, const Transfer *load);
 
 #endif

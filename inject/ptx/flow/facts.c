@@ -99,7 +99,7 @@ bool pointer_join(Pointer *into, const Pointer *other) {
 }
 
 bool facts_join(Facts *into, const Facts *other) {
-    bool grows = other->source & ~into->source;
-    into->source |= other->source;
+    bool grows = other->kinds & ~into->kinds;
+    into->kinds |= other->kinds;
     return pointer_join(&into->pointer, &other->pointer) || grows;
 }

@@ -10,7 +10,7 @@ typedef uint32_t Kinds;
 
 enum {
     KIND_FORMAT_COUNT = FORMAT_E5M2 + 1,
-    KIND_FORMATS = (1 << KIND_FORMAT_COUNT) - 1, // as the source of a value: computed in these
+    KIND_FORMATS = (1 << KIND_FORMAT_COUNT) - 1, // in Facts: the value was computed in these
     KIND_COPIED_SHIFT = KIND_FORMAT_COUNT,
     KIND_COPIED = KIND_FORMATS << KIND_COPIED_SHIFT, // loaded, from memory said to hold these
     KIND_INTEGER = 1 << 12,
@@ -27,10 +27,10 @@ static inline Kinds kinds_of_format(FloatFormat format) {
     return 1U << format;
 }
 
-// Those of the formats in `kinds` whose scalars fit in so many bytes.
+// Returns the formats in `kinds` whose scalars fit in `bytes`.
 Kinds kinds_fitting(Kinds kinds, unsigned bytes);
 
-// False unless `formats` is exactly one format.
+// Returns false unless `formats` holds exactly one format.
 bool kinds_single_format(Kinds formats, FloatFormat *format);
 
 Kinds kinds_of_literal(uint64_t bits, unsigned bytes);
@@ -64,7 +64,7 @@ typedef struct {
 } Pointer;
 
 typedef struct {
-    Kinds source;
+    Kinds kinds;
     Pointer pointer;
 } Facts;
 
@@ -73,7 +73,7 @@ extern const Pointer pointer_unknown;
 
 Pointer pointer_within(const Pointer *pointer, uint32_t reach);
 
-// These say whether `into` grew.
+// These return whether `into` grew.
 bool pointer_join(Pointer *into, const Pointer *other);
 bool facts_join(Facts *into, const Facts *other);
 

@@ -31,8 +31,8 @@ static FlowNode *dequeue(FlowGraph *graph) {
     return node;
 }
 
-// `kinds`, with those among `floats` reduced to mere bits of a float.
-static Kinds blur(Kinds kinds, Kinds floats) {
+// Replaces those of `kinds` that are among `floats` with KIND_FLOAT_BITS.
+static Kinds to_float_bits(Kinds kinds, Kinds floats) {
     return kinds & floats ? (kinds & ~floats) | KIND_FLOAT_BITS : kinds;
 }
 
@@ -43,17 +43,17 @@ static Facts carry_facts(const FlowEdge *edge) {
         return facts;
     case EDGE_PART: {
         Kinds too_wide = KIND_FORMATS & ~kinds_fitting(KIND_FORMATS, edge->amount);
-        facts.source = blur(facts.source, too_wide | too_wide << KIND_COPIED_SHIFT);
-        return edge->amount < sizeof(uint64_t) ? (Facts){.source = facts.source} : facts;
+        facts.kinds = to_float_bits(facts.kinds, too_wide | too_wide << KIND_COPIED_SHIFT);
+        return edge->amount < sizeof(uint64_t) ? (Facts){.kinds = facts.kinds} : facts;
     }
     case EDGE_WITHIN:
-        return (Facts){facts.source, pointer_within(&facts.pointer, edge->amount)};
+        return (Facts){facts.kinds, pointer_within(&facts.pointer, edge->amount)};
     case EDGE_BITWISE:
-        return (Facts){.source =
-                           blur(facts.source & ~KIND_SMALL_NEGATIVE, KIND_FORMATS | KIND_COPIED)};
-    case EDGE_ARITHMETIC: // what was only loaded was an integer after all
-        return (Facts){.source =
-                           facts.source & (KIND_FORMATS | KIND_FLOAT_BITS) ? KIND_FLOAT_BITS : 0};
+        return (Facts){
+            .kinds = to_float_bits(facts.kinds & ~KIND_SMALL_NEGATIVE, KIND_FORMATS | KIND_COPIED)};
+    case EDGE_ARITHMETIC: // a loaded value that is used like this was an integer
+        return (Facts){.kinds =
+                           facts.kinds & (KIND_FORMATS | KIND_FLOAT_BITS) ? KIND_FLOAT_BITS : 0};
     default:
         if (facts.pointer.offset != OFFSET_ANY) {
             facts.pointer.offset =
@@ -67,7 +67,7 @@ static Kinds carry_uses(const FlowEdge *edge) {
     switch (edge->kind) {
     case EDGE_BITWISE:
     case EDGE_ARITHMETIC:
-        return blur(edge->to->uses, KIND_FORMATS);
+        return to_float_bits(edge->to->uses, KIND_FORMATS);
     case EDGE_OFFSET:
         return 0;
     default:
@@ -124,14 +124,14 @@ void flow_spread_use(FlowGraph *graph, FlowNode *node, Kinds use) {
 }
 
 static Lineage carry_lineage(const FlowNode *from, const FlowDependence *dependence) {
-    return (Lineage){from->lineage.sources & dependence->mask.sources,
-                     from->lineage.traits & dependence->mask.traits};
+    return (Lineage){from->lineage.made_from & dependence->mask.made_from,
+                     from->lineage.flags & dependence->mask.flags};
 }
 
 static void add_lineage(FlowGraph *graph, FlowNode *node, Lineage lineage) {
-    if ((lineage.sources & ~node->lineage.sources) || (lineage.traits & ~node->lineage.traits)) {
-        node->lineage.sources |= lineage.sources;
-        node->lineage.traits |= lineage.traits;
+    if ((lineage.made_from & ~node->lineage.made_from) || (lineage.flags & ~node->lineage.flags)) {
+        node->lineage.made_from |= lineage.made_from;
+        node->lineage.flags |= lineage.flags;
         enqueue(graph, node);
     }
 }

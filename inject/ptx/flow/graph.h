@@ -1,7 +1,6 @@
 // The data-flow graph and its solver. A node is a register or a piece of memory, and holds the
-// facts of every value that it ever takes: compilers give each value a register of its own, so the
-// order of instructions adds little. Sources and pointers flow along the edges, and uses flow
-// against them.
+// facts of every value that it ever takes. Compilers give each value a register of its own, so the
+// order of instructions would add little. Facts flow along the edges, and uses flow against them.
 #ifndef FIRSTNAN_INJECT_PTX_FLOW_GRAPH_H
 #define FIRSTNAN_INJECT_PTX_FLOW_GRAPH_H
 
@@ -17,9 +16,9 @@ typedef enum {
     EDGE_OFFSET // passes on only the pointer, moved by `amount` or OFFSET_ANY
 } EdgeKind;
 
-// Where a value's floats come from, and what happened on the way: see explain/lineage.h.
+// Which floats a value is made from, and what was done to them. See explain/lineage.h.
 typedef struct {
-    uint32_t sources, traits;
+    uint32_t made_from, flags;
 } Lineage;
 
 typedef struct FlowDependence FlowDependence;
@@ -27,7 +26,7 @@ typedef struct FlowEdge FlowEdge;
 typedef struct FlowNode FlowNode;
 typedef struct FlowWatcher FlowWatcher;
 
-// Is told each time that a node's pointer grows.
+// A watcher is notified each time that a node's pointer may lead to more places.
 struct FlowWatcher {
     void (*notify)(FlowWatcher *watcher);
     Pointer seen;
@@ -56,10 +55,10 @@ void flow_add_facts(FlowGraph *graph, FlowNode *node, Facts facts);
 void flow_watch(FlowGraph *graph, FlowNode *node, FlowWatcher *watcher);
 void flow_spread_facts(FlowGraph *graph);
 
-// Only once the facts are final.
+// Call this and the functions below only once the facts are final.
 void flow_spread_use(FlowGraph *graph, FlowNode *node, Kinds use);
 
-// These too. Lineage flows along the edges, and along dependences, which let only `mask` through.
+// Lineage flows along the edges, and along dependences, which let only `mask` through.
 void flow_add_dependence(FlowGraph *graph, FlowNode *from, FlowNode *to, Lineage mask);
 void flow_spread_lineage(FlowGraph *graph, FlowNode *node, Lineage lineage);
 

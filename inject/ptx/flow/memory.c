@@ -23,7 +23,7 @@ static FlowNode *find_cell(MemoryModel *model, uint32_t object, uint32_t offset)
     return *slot;
 }
 
-// The nodes that stand for what `pointer` leads to. Gives how many: none, one or two.
+// Finds the nodes that stand for what `pointer` leads to, and returns their number, from 0 to 2.
 static size_t find_nodes(MemoryModel *model, const Pointer *pointer, uint32_t offset, bool is_store,
                          FlowNode *nodes[2]) {
     MemoryRegion *regions[2];
@@ -65,13 +65,13 @@ void memory_store(MemoryModel *model, const Pointer *pointer, FlowNode *value, u
 }
 
 static Facts facts_from_global(const Pointer *pointer, ScalarType type) {
-    Facts facts = {.source = (pointer->pointee & KIND_FORMATS) << KIND_COPIED_SHIFT};
+    Facts facts = {.kinds = (pointer->pointee & KIND_FORMATS) << KIND_COPIED_SHIFT};
     Kinds others = pointer->pointee & ~KIND_FORMATS;
     if (others && type.kind == SCALAR_FLOAT) {
-        facts.source |= kinds_of_format(type.format) << KIND_COPIED_SHIFT;
+        facts.kinds |= kinds_of_format(type.format) << KIND_COPIED_SHIFT;
         return facts;
     }
-    facts.source |= others;
+    facts.kinds |= others;
     if ((others & KIND_UNTYPED) && type.bytes == sizeof(uint64_t)) {
         facts.pointer = pointer_unknown;
         if (pointer->base.kind == BASE_PARAM || pointer->base.kind == BASE_TABLE) {
@@ -114,8 +114,9 @@ void memory_follow(MemoryModel *model, Transfer *transfer) {
     flow_watch(model->graph, transfer->address, &transfer->watcher);
 }
 
-// The optimiser names shared memory wherever it is sure. If it has left the address generic, that
-// may also be a pointer whose trail was lost, as in an integer.
+// The optimiser writes `st.shared` wherever it is sure of the state space. If it has left a store
+// generic, the address may also be a global pointer that the analysis lost, such as one kept in an
+// integer.
 void memory_assume_unknown(Transfer *transfer, bool is_debug) {
     uint32_t reach = memory_target(transfer).reach;
     bool is_suspect = !is_debug && transfer->is_store && transfer->area == AREA_GENERIC &&

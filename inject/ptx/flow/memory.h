@@ -1,6 +1,6 @@
 // Carries facts through memory. Each local, shared or parameter variable is an object with a node
-// for each of its cells, so pointers and formats survive calls and the stack of a -G build. What
-// comes from global memory is known only by the pointer that it came through.
+// for each of its cells, so pointers and formats survive calls and the stack of a -G build. A value
+// from global memory is known only by the pointer that it was loaded through.
 #ifndef FIRSTNAN_INJECT_PTX_FLOW_MEMORY_H
 #define FIRSTNAN_INJECT_PTX_FLOW_MEMORY_H
 
@@ -45,7 +45,8 @@ typedef struct {
 
 void memory_start(MemoryModel *model, FlowGraph *graph);
 
-// A pointer to a new object; they are numbered from 1. `reach` is REACH_PRIVATE or REACH_SHARED.
+// Returns a pointer to a new object. Objects are numbered from 1. `reach` is REACH_PRIVATE or
+// REACH_SHARED.
 Pointer memory_add_object(MemoryModel *model, uint32_t reach);
 
 // Puts a value of `bytes` bytes where `pointer` leads.
@@ -54,7 +55,8 @@ void memory_store(MemoryModel *model, const Pointer *pointer, FlowNode *value, u
 // Keeps the transfer's effects up to date from now on.
 void memory_follow(MemoryModel *model, Transfer *transfer);
 
-// Assumes the worst of a transfer whose address is still unexplained when all facts have spread.
+// Call this when all facts have spread. If the transfer's address is still unknown, it is assumed
+// to lead anywhere in its state space.
 void memory_assume_unknown(Transfer *transfer, bool is_debug);
 
 uint32_t memory_reach(Area area);

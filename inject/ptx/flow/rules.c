@@ -1,8 +1,9 @@
-#include "inject/ptx/flow/rules.h"
+// The rules by which each kind of instruction adds edges and facts to the data-flow graph.
+#include "inject/ptx/flow/analysis.h"
 
 #include <float.h>
 
-// The instruction at hand.
+// The instruction whose rule is being applied.
 typedef struct {
     Analysis *analysis;
     FlowGraph *graph;
@@ -30,20 +31,20 @@ static FlowNode *new_node(const Step *step, Facts facts) {
     return node;
 }
 
-// A number counts as `bytes` wide.
-static FlowNode *source_node(const Step *step, const Term *term, unsigned bytes) {
+// A literal is taken to be `bytes` wide.
+static FlowNode *operand_node(const Step *step, const Term *term, unsigned bytes) {
     if (term->symbol) {
         FlowNode *node = analysis_node(step->analysis, step->instance, term->symbol);
         if (!term->number) {
             return node;
         }
-        FlowNode *moved = new_node(step, (Facts){.source = KIND_INTEGER});
+        FlowNode *moved = new_node(step, (Facts){.kinds = KIND_INTEGER});
         flow_add_edge(step->graph, node, moved, EDGE_OFFSET, (uint32_t)term->number);
         return moved;
     }
     bool is_number = term->kind == TERM_NUMBER;
     return new_node(
-        step, (Facts){.source = is_number ? kinds_of_literal(term->number, bytes) : KIND_INTEGER});
+        step, (Facts){.kinds = is_number ? kinds_of_literal(term->number, bytes) : KIND_INTEGER});
 }
 
 static FlowNode *result_node(const Step *step, const Term *term) {
@@ -61,7 +62,7 @@ static const Term *first_term(const Step *step, size_t operand) {
 static void pass(const Step *step, size_t operand, EdgeKind kind, uint32_t amount) {
     if (operand < step->operand_count) {
         unsigned bytes = opcode_operand_type(step->opcode, operand).bytes;
-        flow_add_edge(step->graph, source_node(step, first_term(step, operand), bytes),
+        flow_add_edge(step->graph, operand_node(step, first_term(step, operand), bytes),
                       result_node(step, first_term(step, 0)), kind, amount);
     }
 }
@@ -83,7 +84,7 @@ static void use(const Step *step, const Argument *operand, Kinds kinds) {
     }
 }
 
-// A small mask leaves only a pointer's misalignment.
+// An `and` with a small mask keeps only a pointer's low bits, so its result is no pointer.
 static bool has_small_mask(const Step *step) {
     const Term *last = first_term(step, step->operand_count - 1);
     return last->kind == TERM_NUMBER && last->number <= UINT16_MAX;
@@ -117,8 +118,7 @@ static void apply_compute(const Step *step) {
         }
     }
     bool is_test = opcode_is(step->opcode, "setp testp");
-    produce(step,
-            (Facts){.source = is_test ? KIND_INTEGER : kinds_of_type(step->opcode->types[0])});
+    produce(step, (Facts){.kinds = is_test ? KIND_INTEGER : kinds_of_type(step->opcode->types[0])});
     if (is_arithmetic) {
         for (size_t i = 1; i < step->operand_count; i++) {
             if (first_term(step, i)->symbol) {
@@ -139,7 +139,7 @@ static bool shifts_to_exponent(const Step *step) {
 
 static void apply_bitwise(const Step *step) {
     if (shifts_to_exponent(step)) {
-        produce(step, (Facts){.source = KIND_FLOAT_BITS});
+        produce(step, (Facts){.kinds = KIND_FLOAT_BITS});
     }
     size_t count = opcode_is(step->opcode, "shl shr bfe") ? 2 : step->operand_count;
     for (size_t i = 1; i < count; i++) {
@@ -156,15 +156,15 @@ static void apply_pack(const Step *step) {
     unsigned bytes = step->opcode->types[0].bytes;
     if (bytes == 4 && parts->terms.count == 2 && low->kind == TERM_NUMBER && low->number == 0) {
         use(step, parts, kinds_of_format(FORMAT_BF16)); // how bf16 is widened before sm_90
-        produce(step, (Facts){.source = kinds_of_format(FORMAT_F32)});
+        produce(step, (Facts){.kinds = kinds_of_format(FORMAT_F32)});
         return;
     }
     unsigned part_bytes = bytes / parts->terms.count;
     if (part_bytes < sizeof(float)) {
-        produce(step, (Facts){.source = KIND_PACKED});
+        produce(step, (Facts){.kinds = KIND_PACKED});
     }
     for (size_t i = 0; i < parts->terms.count; i++) {
-        flow_add_edge(step->graph, source_node(step, &parts->terms.items[i], part_bytes),
+        flow_add_edge(step->graph, operand_node(step, &parts->terms.items[i], part_bytes),
                       result_node(step, first_term(step, 0)), EDGE_PART, part_bytes);
     }
 }
@@ -172,7 +172,7 @@ static void apply_pack(const Step *step) {
 static void apply_unpack(const Step *step) {
     const Argument *parts = &step->operands[0];
     unsigned bytes = step->opcode->types[0].bytes;
-    FlowNode *whole = source_node(step, first_term(step, 1), bytes);
+    FlowNode *whole = operand_node(step, first_term(step, 1), bytes);
     for (size_t i = 0; i < parts->terms.count; i++) {
         flow_add_edge(step->graph, whole, result_node(step, &parts->terms.items[i]), EDGE_PART,
                       bytes / parts->terms.count);
@@ -221,7 +221,7 @@ static Transfer *add_transfer(const Step *step, const Argument *value, bool is_s
     for (size_t i = 0; i < transfer->count; i++) {
         const Term *term = &value->terms.items[i];
         transfer->elements[i] =
-            is_store ? source_node(step, term, transfer->type.bytes) : result_node(step, term);
+            is_store ? operand_node(step, term, transfer->type.bytes) : result_node(step, term);
     }
     memory_follow(&analysis->memory, transfer);
     *JOB_APPEND(analysis->job, &analysis->transfers) = transfer;
@@ -236,7 +236,7 @@ static void apply_access(const Step *step) {
         (MemoryAccess){step->instance, step->statement, transfer};
     if (opcode_has(opcode, "add inc dec")) {
         use(step, value, kinds_of_type(opcode->types[0]));
-        produce(step, (Facts){.source = kinds_of_type(opcode->types[0])});
+        produce(step, (Facts){.kinds = kinds_of_type(opcode->types[0])});
     } else if (opcode->role == ROLE_ATOMIC) {
         add_transfer(step, &step->operands[0], false);
     }
@@ -244,9 +244,9 @@ static void apply_access(const Step *step) {
 
 static void apply_block_move(const Step *step) {
     ScalarType type = step->opcode->types[0];
-    Facts untyped = {.source = KIND_UNTYPED};
+    Facts untyped = {.kinds = KIND_UNTYPED};
     if (statement_result(step->statement)) {
-        produce(step, is_float(type) ? (Facts){.source = kinds_of_type(type)} : untyped);
+        produce(step, is_float(type) ? (Facts){.kinds = kinds_of_type(type)} : untyped);
     } else {
         flow_add_facts(step->graph, &step->analysis->memory.shared.written, untyped);
     }
@@ -259,7 +259,7 @@ static void bind_to_external(const Step *step, const Argument *actuals, bool are
         const Term *term = &actuals->terms.items[i];
         if (term->symbol && term->symbol->area == AREA_PARAM) {
             Pointer at = memory_add_object(memory, REACH_PRIVATE);
-            flow_add_facts(step->graph, source_node(step, term, 0), (Facts){.pointer = at});
+            flow_add_facts(step->graph, operand_node(step, term, 0), (Facts){.pointer = at});
             memory_store(memory, &at, new_node(step, result), sizeof(uint64_t));
         } else if (are_results) {
             flow_add_facts(step->graph, result_node(step, term), result);
@@ -279,11 +279,11 @@ static void bind(const Step *step, const Argument *actuals, const Instance *call
             job_refuse(step->analysis->job, "it passes a register for a parameter in memory");
         }
         if (in_memory) {
-            flow_add_edge(step->graph, formal, source_node(step, term, 0), EDGE_COPY, 0);
+            flow_add_edge(step->graph, formal, operand_node(step, term, 0), EDGE_COPY, 0);
         } else if (are_results) {
             flow_add_edge(step->graph, formal, result_node(step, term), EDGE_COPY, 0);
         } else {
-            flow_add_edge(step->graph, source_node(step, term, symbol->type.bytes), formal,
+            flow_add_edge(step->graph, operand_node(step, term, symbol->type.bytes), formal,
                           EDGE_COPY, 0);
         }
     }
@@ -296,8 +296,8 @@ static void apply_call(const Step *step, const Instance *callee) {
         bind_to_external(step, parts.results, true);
         return;
     }
-    bind(step, parts.arguments, callee, &callee->routine->params, false);
-    bind(step, parts.results, callee, &callee->routine->results, true);
+    bind(step, parts.arguments, callee, &callee->function->params, false);
+    bind(step, parts.results, callee, &callee->function->results, true);
 }
 
 static void apply(const Step *step, const Instance *callee) {
@@ -335,8 +335,8 @@ static void apply(const Step *step, const Instance *callee) {
 }
 
 void rules_apply(Analysis *analysis, const Instance *instance) {
-    for (size_t at = 0; at < instance->routine->statements.count; at++) {
-        const Statement *statement = &instance->routine->statements.items[at];
+    for (size_t at = 0; at < instance->function->statements.count; at++) {
+        const Statement *statement = &instance->function->statements.items[at];
         if (statement->kind == STATEMENT_INSTRUCTION) {
             Step step = {.analysis = analysis,
                          .graph = &analysis->graph,

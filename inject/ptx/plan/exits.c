@@ -7,11 +7,11 @@ static bool is_return(const Statement *statement) {
 }
 
 // Maps each label to the instruction after it. A name that several scopes use maps to a label.
-static Map follow_labels(Job *job, const Routine *routine) {
+static Map follow_labels(Job *job, const Function *function) {
     Map labels = {0};
     Statement *next = NULL;
-    for (size_t at = routine->statements.count; at-- > 0;) {
-        Statement *statement = &routine->statements.items[at];
+    for (size_t at = function->statements.count; at-- > 0;) {
+        Statement *statement = &function->statements.items[at];
         if (statement->kind == STATEMENT_INSTRUCTION) {
             next = statement;
         } else if (statement->kind == STATEMENT_LABEL) {
@@ -34,19 +34,19 @@ static bool is_exit(const Map *labels, const Statement *statement) {
     return is_return(statement) || jumps_to_return(labels, statement);
 }
 
-ExitKind *exits_find(Job *job, const Routine *routine, Probe *const *probes,
+ExitKind *exits_find(Job *job, const Function *function, Probe *const *probes,
                      const Statement *opening) {
-    size_t count = routine->statements.count;
+    size_t count = function->statements.count;
     ExitKind *exits = JOB_NEW(job, ExitKind, count);
     bool has_any = opening != NULL;
     for (size_t at = 0; at < count; at++) {
         has_any |= probes[at] != NULL;
     }
-    Map labels = follow_labels(job, routine);
-    ExitKind kind = EXIT_EMPTY_HANDED;
+    Map labels = follow_labels(job, function);
+    ExitKind kind = EXIT_WITHOUT_TOTALS;
     for (size_t at = 0; at < count && has_any; at++) {
-        const Statement *statement = &routine->statements.items[at];
-        if (probes[at] || routine_jumps_to(routine, statement) || statement == opening) {
+        const Statement *statement = &function->statements.items[at];
+        if (probes[at] || function_jumps_to(function, statement) || statement == opening) {
             kind = EXIT_WITH_TOTALS;
         }
         exits[at] = is_exit(&labels, statement) ? kind : EXIT_NONE;
@@ -60,14 +60,14 @@ static bool may_wait(const Statement *statement) {
             opcode_has(statement->opcode, "sync") || statement->opcode->area == AREA_SHARED);
 }
 
-const Statement *exits_find_opening(Job *job, const Routine *routine, Probe *const *probes) {
-    Map labels = follow_labels(job, routine);
-    const Statement *opening = routine->statements.items;
-    for (size_t at = 0; at < routine->statements.count && !probes[at]; at++) {
-        const Statement *statement = &routine->statements.items[at];
+const Statement *exits_find_opening(Job *job, const Function *function, Probe *const *probes) {
+    Map labels = follow_labels(job, function);
+    const Statement *opening = function->statements.items;
+    for (size_t at = 0; at < function->statements.count && !probes[at]; at++) {
+        const Statement *statement = &function->statements.items[at];
         if (is_exit(&labels, statement)) {
             opening = statement + 1;
-        } else if (routine_jumps_to(routine, statement) || may_wait(statement) ||
+        } else if (function_jumps_to(function, statement) || may_wait(statement) ||
                    (statement->kind == STATEMENT_INSTRUCTION &&
                     statement->opcode->role >= ROLE_CALL)) {
             break;
@@ -83,10 +83,10 @@ static bool asks_for_shared_size(const Statement *statement) {
 
 static bool any_statement(const CallTree *tree, bool (*is_it)(const Statement *)) {
     bool found = false;
-    for (size_t i = 0; i < tree->routines.count; i++) {
-        const Routine *routine = tree->routines.items[i];
-        for (size_t at = 0; !found && at < routine->statements.count; at++) {
-            found = is_it(&routine->statements.items[at]);
+    for (size_t i = 0; i < tree->functions.count; i++) {
+        const Function *function = tree->functions.items[i];
+        for (size_t at = 0; !found && at < function->statements.count; at++) {
+            found = is_it(&function->statements.items[at]);
         }
     }
     return found;
@@ -98,16 +98,17 @@ static bool stores_in_a_callee(const ProbePlan *plan) {
     for (size_t i = 1; i < tree->instances.count; i++) {
         const Instance *callee = tree->instances.items[i];
         Probe *const *probes = &plan->probes[callee->first_statement];
-        for (size_t at = 0; at < callee->routine->statements.count; at++) {
+        for (size_t at = 0; at < callee->function->statements.count; at++) {
             found |= probes[at] && probes[at]->is_store;
         }
     }
     return found;
 }
 
-// A barrier costs a thread with nothing to report no instruction. But its words are static shared
-// memory, which a program that has some of its own may have sized to the last byte. Blocks that may
-// wait for each other get no shared memory at all: a block that it crowded out would hang the rest.
+// A barrier is cheapest, since a thread with nothing to report just exits. But it needs static
+// shared memory, and a kernel that already uses shared memory may have none to spare. A kernel
+// whose blocks may wait for each other gets no extra shared memory at all, because the grid would
+// hang if one block no longer fitted.
 Gathering exits_choose_gathering(const ProbePlan *plan, bool can_vote) {
     const CallTree *tree = plan->analysis->tree;
     if (!can_vote || plan->twin->may_spin || any_statement(tree, asks_for_shared_size)) {
@@ -115,5 +116,5 @@ Gathering exits_choose_gathering(const ProbePlan *plan, bool can_vote) {
     }
     bool is_free = !plan->twin->is_debug && !plan->analysis->shared_objects.root &&
                    !any_statement(tree, may_wait);
-    return is_free && !stores_in_a_callee(plan) ? GATHER_AT_BARRIER : GATHER_AT_DESK;
+    return is_free && !stores_in_a_callee(plan) ? GATHER_AT_BARRIER : GATHER_IN_BLOCK_TALLY;
 }

@@ -17,7 +17,7 @@ static TwinOperand operand_of(const MemoryAccess *access, FloatFormat format) {
         .base = base.kind, .index = base.index, .offset = base.offset, .format = format};
 }
 
-// Its place, or `count` if it is not there.
+// Returns the operand's index, or `count` if it is not there.
 static uint32_t find_operand(const TwinOperand *operands, size_t count, const TwinOperand *wanted) {
     uint32_t at = 0;
     while (at < count &&
@@ -134,7 +134,7 @@ static size_t count_operands(const Twin *twin) {
     return twin->outputs.count + twin->inputs.count + twin->integers.count;
 }
 
-// Integers are only evidence, so those that find no room are left out.
+// Integers are only supporting evidence, so those that exceed the limits are left out.
 static void plan_integer_load(Planner *planner, const MemoryAccess *access) {
     Twin *twin = planner->twin;
     TwinOperand operand = operand_of(access, FORMAT_F32);
@@ -179,9 +179,9 @@ static void list_variables(Planner *planner) {
     }
 }
 
-static bool uses_passed_variable(const Analysis *analysis, const Routine *routine) {
-    for (size_t i = 0; i < routine->symbols.count; i++) {
-        const Item *item = routine->symbols.items[i]->item;
+static bool uses_passed_variable(const Analysis *analysis, const Function *function) {
+    for (size_t i = 0; i < function->symbols.count; i++) {
+        const Item *item = function->symbols.items[i]->item;
         const ModuleVariable *variable =
             item ? map_find(&analysis->variables_by_name, item->name, 0) : NULL;
         if (variable && !variable->is_copied) {
@@ -191,9 +191,10 @@ static bool uses_passed_variable(const Analysis *analysis, const Routine *routin
     return false;
 }
 
-// Such a call's target is decided later than its caller, so it is assumed to need the argument.
+// The target of a recursive call is decided after its caller, so it is assumed to need the
+// argument.
 static bool calls_back(const Instance *instance) {
-    for (size_t at = 0; at < instance->routine->statements.count; at++) {
+    for (size_t at = 0; at < instance->function->statements.count; at++) {
         if (instance->callees[at] && instance->callees[at]->number <= instance->number) {
             return true;
         }
@@ -206,7 +207,7 @@ void probes_pass_argument_down(ProbePlan *plan) {
     bool *needs = plan->needs_argument;
     for (size_t i = analysis->tree->instances.count; i-- > 0;) {
         const Instance *instance = analysis->tree->instances.items[i];
-        needs[i] |= uses_passed_variable(analysis, instance->routine) || calls_back(instance);
+        needs[i] |= uses_passed_variable(analysis, instance->function) || calls_back(instance);
         if (instance->caller) {
             needs[instance->caller->number] |= needs[i];
         }

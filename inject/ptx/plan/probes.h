@@ -1,19 +1,20 @@
-// Which loads and stores get a probe, and the output, input and site that each one counts for.
+// Chooses the loads and stores that get a probe, and the output, input and site that each belongs
+// to.
 #ifndef FIRSTNAN_INJECT_PTX_PLAN_PROBES_H
 #define FIRSTNAN_INJECT_PTX_PLAN_PROBES_H
 
 #include "inject/ptx/flow/analysis.h"
 
 typedef struct Explanation Explanation;
-typedef struct Shadows Shadows;
+typedef struct SentinelParts SentinelParts;
 
 typedef struct {
     bool is_store;
     bool may_miss_global; // a generic address, to be tested as the kernel runs
     FloatFormat format;
     IntegerType integer;       // of a load that only the detailed twin looks at
-    unsigned integer_elements; // a bit for each element of a vector that the probe passes over
-    uint32_t operand;          // its place among the outputs, the inputs or the integers
+    unsigned integer_elements; // a bit for each element of a vector that the probe skips
+    uint32_t operand;          // its index among the outputs, the inputs or the integers
     uint32_t site;
     const Explanation *explanation; // of a store
 } Probe;
@@ -22,8 +23,8 @@ typedef struct {
     const Analysis *analysis;
     const Twin *twin;
     Probe **probes;          // for the tree's statements; most are NULL
-    Probe **detailed_probes; // the same, and those of integers
-    const Shadows *shadows;
+    Probe **detailed_probes; // the same, plus the probes of integers
+    const SentinelParts *sentinel_parts;
     bool *needs_argument; // for each instance: it or a callee uses the ProbeArgument
     bool last_input_is_mixed;
 } ProbePlan;
@@ -38,7 +39,7 @@ void probes_pass_argument_down(ProbePlan *plan);
 // Whether the probe's input also takes loads of other pointers and formats.
 bool probes_is_mixed(const ProbePlan *plan, const Probe *probe);
 
-// The place of the probe's operand among the ProbeDetails. False if it has none.
+// Finds the index of the probe's operand among the ProbeDetails. Returns false if it has none.
 bool probes_find_detail(const ProbePlan *plan, const Probe *probe, uint32_t *place);
 
 #endif

@@ -55,7 +55,7 @@ static void find_products(const Statement *statement, Product *products) {
     }
 }
 
-// The first statement of a run that ends with this one and must not be split.
+// Returns the first statement of the sequence that ends at this one and that no branch may split.
 static size_t unsplittable_from(const Statement *statement, size_t at, Product *products) {
     size_t from = at;
     for (size_t i = 1; i < statement->operands.count; i++) {
@@ -78,11 +78,11 @@ static bool moves_parameter(const Statement *statement, Role role) {
     return statement_has_role(statement, role) && statement->opcode->area == AREA_PARAM;
 }
 
-// For each statement, the first of the run that it ends.
-static size_t *find_runs(Job *job, const Routine *routine) {
-    const Statement *statements = routine->statements.items;
-    size_t count = routine->statements.count;
-    Product *products = JOB_NEW(job, Product, routine->symbols.count);
+// Returns, for each statement, the start of the unsplittable sequence that ends there.
+static size_t *find_runs(Job *job, const Function *function) {
+    const Statement *statements = function->statements.items;
+    size_t count = function->statements.count;
+    Product *products = JOB_NEW(job, Product, function->symbols.count);
     for (size_t at = 0; at < count; at++) {
         if (statements[at].kind == STATEMENT_INSTRUCTION) {
             find_products(&statements[at], products);
@@ -105,16 +105,16 @@ static size_t *find_runs(Job *job, const Routine *routine) {
 }
 
 // For each statement, the first point after it at which a branch is safe.
-static size_t *find_safe_points(Job *job, const Routine *routine) {
-    size_t count = routine->statements.count;
-    const size_t *runs = find_runs(job, routine);
+static size_t *find_safe_points(Job *job, const Function *function) {
+    size_t count = function->statements.count;
+    const size_t *runs = find_runs(job, function);
     size_t *points = JOB_NEW(job, size_t, count);
     size_t safe = count;
     size_t open_from = SIZE_MAX; // the earliest start of the runs that end later in this block
     for (size_t at = count; at-- > 0;) {
         points[at] = safe;
-        const Statement *statement = &routine->statements.items[at];
-        if (routine_jumps_to(routine, statement) || leaves_block(statement)) {
+        const Statement *statement = &function->statements.items[at];
+        if (function_jumps_to(function, statement) || leaves_block(statement)) {
             open_from = SIZE_MAX;
         } else if (runs[at] < open_from) {
             open_from = runs[at];
@@ -125,12 +125,12 @@ static size_t *find_safe_points(Job *job, const Routine *routine) {
 }
 
 // Stores to one output that follow closely share a test, unless a fault could come between them.
-size_t *test_points_choose(Job *job, const Routine *routine, Probe *const *probes) {
-    size_t *points = find_safe_points(job, routine);
+size_t *test_points_choose(Job *job, const Function *function, Probe *const *probes) {
+    size_t *points = find_safe_points(job, function);
     size_t later = 0; // the store whose test can be shared, if `terms` is not 0
     size_t terms = 0;
-    for (size_t at = routine->statements.count; at-- > 0;) {
-        const Statement *statement = &routine->statements.items[at];
+    for (size_t at = function->statements.count; at-- > 0;) {
+        const Statement *statement = &function->statements.items[at];
         if (probes[at] && probes[at]->is_store) {
             size_t own = statement_value(statement)->terms.count;
             if (terms && terms + own <= MAX_SHARED_TEST_TERMS &&
@@ -142,7 +142,7 @@ size_t *test_points_choose(Job *job, const Routine *routine, Probe *const *probe
                 terms = own;
             }
             later = at;
-        } else if (routine_jumps_to(routine, statement) || leaves_block(statement) ||
+        } else if (function_jumps_to(function, statement) || leaves_block(statement) ||
                    statement_accesses_memory(statement) ||
                    statement_has_role(statement, ROLE_CALL)) {
             terms = 0;
@@ -151,17 +151,18 @@ size_t *test_points_choose(Job *job, const Routine *routine, Probe *const *probe
     return points;
 }
 
-// What a statement leaves a product in, if anything. `set_at` is not 0 for those that hold one.
+// Returns the register in which a statement leaves a product, or NULL. `set_at` is nonzero for the
+// registers that hold one.
 static const Symbol *receives_product(const Statement *statement, const size_t *set_at) {
     bool is_copy = opcode_is(statement->opcode, "mov neg abs") && statement->operands.count == 2;
-    const Symbol *source = is_copy ? first_symbol(&statement->operands.items[1]) : NULL;
-    bool is_product = is_fusable(statement->opcode, PRODUCTS) || (source && set_at[source->index]);
+    const Symbol *copied = is_copy ? first_symbol(&statement->operands.items[1]) : NULL;
+    bool is_product = is_fusable(statement->opcode, PRODUCTS) || (copied && set_at[copied->index]);
     return is_product ? first_symbol(statement_result(statement)) : NULL;
 }
 
-// `set_at` is scratch, by symbol. What earlier loops left there lies before `begin`.
-static bool carries_product(const Routine *routine, size_t begin, size_t end, size_t *set_at) {
-    const Statement *statements = routine->statements.items;
+// `set_at` is scratch space, indexed by symbol. Entries left by earlier loops are at most `begin`.
+static bool carries_product(const Function *function, size_t begin, size_t end, size_t *set_at) {
+    const Statement *statements = function->statements.items;
     for (size_t at = begin; at < end; at++) {
         const Symbol *symbol = statements[at].kind == STATEMENT_INSTRUCTION
                                    ? receives_product(&statements[at], set_at)
@@ -186,15 +187,15 @@ static bool carries_product(const Routine *routine, size_t begin, size_t end, si
 bool test_points_meet_carried_product(Job *job, const CallTree *tree, const bool *is_changed,
                                       const bool *in_loop) {
     for (size_t i = 0; i < tree->instances.count; i++) {
-        const Routine *routine = tree->instances.items[i]->routine;
+        const Function *function = tree->instances.items[i]->function;
         size_t first = tree->instances.items[i]->first_statement;
-        size_t *set_at = JOB_NEW(job, size_t, routine->symbols.count);
-        for (size_t begin = 0, end = 0; begin < routine->statements.count; begin = ++end) {
+        size_t *set_at = JOB_NEW(job, size_t, function->symbols.count);
+        for (size_t begin = 0, end = 0; begin < function->statements.count; begin = ++end) {
             bool has_probe = false;
-            for (; end < routine->statements.count && in_loop[first + end]; end++) {
+            for (; end < function->statements.count && in_loop[first + end]; end++) {
                 has_probe |= is_changed[first + end];
             }
-            if (has_probe && carries_product(routine, begin, end, set_at)) {
+            if (has_probe && carries_product(function, begin, end, set_at)) {
                 return true;
             }
         }

@@ -1,16 +1,16 @@
 #include "inject/ptx/plan/typing.h"
 
-// What speaks for one format or another. Each is a set, and those of formats hold only ones that
-// the access is wide enough for.
+// The evidence for an access's format. Each member is a set, and the sets of formats hold only
+// those that the access is wide enough for.
 typedef struct {
     Kinds instruction;
     Kinds signature;
     Kinds pointee; // all that the signature says
-    Kinds value;   // a stored value's source, or a loaded one's uses
+    Kinds value;   // how a stored value was made, or how a loaded one is used
     unsigned bytes;
 } Evidence;
 
-// `elements` has a bit for each whose value counts.
+// `elements` has a bit for each element of the vector that is to be considered.
 static Evidence gather(const Transfer *transfer, unsigned elements) {
     // A double may be moved as two words, but nothing is put together from smaller pieces.
     bool in_word_pairs = transfer->type.bytes == 4 && transfer->count % 2 == 0;
@@ -26,22 +26,22 @@ static Evidence gather(const Transfer *transfer, unsigned elements) {
     for (size_t i = 0; i < transfer->count; i++) {
         const FlowNode *element = transfer->elements[i];
         if (elements >> i & 1) {
-            evidence.value |= transfer->is_store ? element->facts.source : element->uses;
+            evidence.value |= transfer->is_store ? element->facts.kinds : element->uses;
         }
     }
-    // float4 is the usual carrier for narrower floats, so such an instruction may mean nothing.
-    Kinds narrow = kinds_fitting(KIND_FORMATS, 2);
+    // Programs often move smaller floats as float4, so the instruction's type may mean nothing.
+    Kinds small = kinds_fitting(KIND_FORMATS, 2);
     bool is_carried = (evidence.value & KIND_PACKED) ||
-                      ((evidence.value & KIND_FLOAT_BITS) && (evidence.signature & narrow));
-    if (is_carried && !((evidence.value | narrow | evidence.signature) & evidence.instruction)) {
+                      ((evidence.value & KIND_FLOAT_BITS) && (evidence.signature & small));
+    if (is_carried && !((evidence.value | small | evidence.signature) & evidence.instruction)) {
         evidence.instruction = 0;
     }
     evidence.value &= ~KIND_PACKED;
     return evidence;
 }
 
-// The formats that the instructions which made or use the value point to, or 0. There are several
-// when values of different formats meet in one variable, and nothing else tells them apart.
+// Returns the formats suggested by the instructions that make or use the value, or 0. There are
+// several when values of different formats meet in one variable, and nothing else tells them apart.
 static Kinds formats_by_arithmetic(const Evidence *evidence) {
     Kinds computed = kinds_fitting(evidence->value, evidence->bytes);
     if (!computed) {
@@ -59,14 +59,15 @@ static Kinds formats_by_arithmetic(const Evidence *evidence) {
                                                                      : computed;
 }
 
-// A float instruction overrules integer arithmetic, which may be building a float, but not a -1.
+// An access with a float type counts for more than integer arithmetic, which may be building a
+// float. But a literal such as -1 is an integer even then.
 static bool is_only_integer(const Evidence *evidence) {
     return (!evidence->instruction || (evidence->value & KIND_SMALL_NEGATIVE)) &&
            (evidence->value & ~(KIND_LITERALS | KIND_SMALL_NEGATIVE)) == KIND_INTEGER;
 }
 
 // Integer code that writes one 8- or 16-bit float at a time is a conversion done in software.
-static bool is_narrow_float(const Evidence *evidence) {
+static bool is_small_float(const Evidence *evidence) {
     return evidence->signature && evidence->bytes <= 2;
 }
 
@@ -77,7 +78,7 @@ unsigned typing_integer_elements(const Transfer *transfer) {
         if ((evidence.signature | evidence.value) & kinds_of_format(FORMAT_F64)) {
             return 0; // the elements may be halves of one scalar
         }
-        integers |= (unsigned)(is_only_integer(&evidence) && !is_narrow_float(&evidence)) << i;
+        integers |= (unsigned)(is_only_integer(&evidence) && !is_small_float(&evidence)) << i;
     }
     return integers == (1U << transfer->count) - 1 ? 0 : integers;
 }
@@ -130,7 +131,7 @@ static bool stores_no_floats(const Evidence *evidence, const Opcode *opcode) {
         return (evidence->value & KIND_INTEGER) || !kinds_fitting(evidence->value, evidence->bytes);
     }
     if (evidence->pointee & KIND_FORMATS) {
-        return is_only_integer(evidence) && !is_narrow_float(evidence) &&
+        return is_only_integer(evidence) && !is_small_float(evidence) &&
                (evidence->signature || evidence->bytes > 1);
     }
     return is_only_integer(evidence) || evidence->value == KIND_LITERAL;
@@ -166,7 +167,7 @@ Content typing_of_load(const Transfer *transfer, FloatFormat *format) {
         (!formats || (evidence.value & KIND_INTEGER))) {
         return CONTENT_OTHER;
     }
-    if (is_only_integer(&evidence) && !is_narrow_float(&evidence)) {
+    if (is_only_integer(&evidence) && !is_small_float(&evidence)) {
         return CONTENT_OTHER;
     }
     if (!formats) {

@@ -10,16 +10,18 @@ typedef enum {
     CONTENT_UNKNOWN
 } Content;
 
-// A bit for each integer in a vector that also holds something else, as a struct's fields may.
+// Returns a bit for each integer in a vector that also holds something else, as a struct's fields
+// may.
 unsigned typing_integer_elements(const Transfer *transfer);
 
-// Refuses the job rather than give CONTENT_UNKNOWN.
+// Never returns CONTENT_UNKNOWN, but refuses the job instead.
 Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *format);
 
-// Needs the uses of the loaded values, by stores too.
+// Call this only after the uses of the loaded values have spread, including those by stores.
 Content typing_of_load(const Transfer *transfer, FloatFormat *format);
 
-// What a load through a parameter reads, if that is plain integers. Its `bits` are 0 if not.
+// Returns the type of the integers that a load reads through a parameter. Its `bits` are 0 if the
+// load reads anything else.
 IntegerType typing_of_integers(const Transfer *transfer, const Signature *signature);
 
 #endif

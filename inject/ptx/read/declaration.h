@@ -16,7 +16,7 @@ typedef struct {
 
     Slice name;
     uint64_t range;    // the N of `%r<N>`, or 0
-    uint64_t elements; // of an array; 0 if it is none or has no size
+    uint64_t elements; // of an array; 0 for a scalar, or an array without a size
     bool has_initial_value;
     bool names_others; // its initial value holds an address
 } Declared;

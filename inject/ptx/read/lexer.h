@@ -1,4 +1,4 @@
-// Splits PTX into tokens. Whatever is not as expected refuses the job.
+// Splits PTX into tokens. An unexpected token makes these functions refuse the job.
 #ifndef FIRSTNAN_INJECT_PTX_READ_LEXER_H
 #define FIRSTNAN_INJECT_PTX_READ_LEXER_H
 
@@ -33,7 +33,7 @@ bool scanner_accept(Scanner *scanner, const char *text);
 void scanner_expect(Scanner *scanner, const char *text);
 Slice scanner_expect_kind(Scanner *scanner, LexemeKind kind);
 
-// An integer's value, or a hexadecimal float's bits. A decimal float gives 0.
+// Returns an integer's value, or a hexadecimal float's bits. A decimal float gives 0.
 uint64_t scanner_number(Scanner *scanner);
 
 // Takes everything up to and including `last`.

@@ -131,7 +131,7 @@ static void refuse_hidden_stores(Job *job, const Opcode *opcode) {
     if (opcode_is(opcode, "wmma") && opcode_has(opcode, "store") && !to_shared) {
         job_refuse(job, "it stores from tensor cores");
     }
-    // A copy names its destination's space first.
+    // A copy names its destination's state space first, so `area` is where it writes.
     if ((opcode_is(opcode, "cp") && opcode->area == AREA_GLOBAL &&
          !opcode_has(opcode, "prefetch")) ||
         (opcode_is(opcode, "st red") && opcode_has(opcode, "async bulk") && !to_shared)) {
@@ -175,7 +175,8 @@ Opcode opcode_parse(Job *job, Slice text) {
     }
     refuse_hidden_stores(job, &opcode);
     opcode.role = find_role(job, &opcode);
-    // Constants move to global memory in a twin, where this could no longer tell them apart.
+    // A twin reads constants from global memory, so `isspacep.const` would give another answer
+    // there.
     if (opcode_is(&opcode, "isspacep") && opcode.area == AREA_CONST) {
         job_refuse(job, "it asks whether an address is in constant memory");
     }

@@ -41,8 +41,8 @@ typedef enum {
     ROLE_BITWISE,
     ROLE_LOAD,
     ROLE_STORE,
-    ROLE_ATOMIC,       // gives the old value
-    ROLE_REDUCE,       // an atomic that does not
+    ROLE_ATOMIC,       // an atomic that gives the old value
+    ROLE_REDUCE,       // an atomic that gives no result
     ROLE_HIDDEN_LOAD,  // reads global memory in a way that no probe sees
     ROLE_SHARED_BLOCK, // moves a block between registers and shared memory
     ROLE_CALL,
@@ -59,7 +59,7 @@ enum {
 typedef struct {
     Slice text, stem;
     Role role;
-    Area area; // the first that it names
+    Area area; // the first state space that the opcode names
     uint8_t type_count;
     ScalarType types[OPCODE_MAX_TYPES];
 } Opcode;
@@ -67,7 +67,8 @@ typedef struct {
 // Refuses an instruction that is unknown, or that stores where no probe can see.
 Opcode opcode_parse(Job *job, Slice text);
 
-// Whether it has one of these modifiers, given without dots and separated by spaces.
+// Whether the opcode has one of these modifiers, which are given without dots and separated by
+// spaces.
 bool opcode_has(const Opcode *opcode, const char *modifiers);
 bool opcode_is(const Opcode *opcode, const char *stems);
 ScalarType opcode_operand_type(const Opcode *opcode, size_t operand);

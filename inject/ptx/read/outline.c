@@ -66,7 +66,7 @@ static bool is_system_header(const char *path) {
 static void read_file(Scanner *scanner, Outline *outline) {
     uint64_t number = scanner_number(scanner);
     char *path = read_path(scanner);
-    if (scanner->kind == LEXEME_STRING) { // that was its folder
+    if (scanner->kind == LEXEME_STRING) { // the first string was only the folder
         char *name = read_path(scanner);
         path = *name == '/' ? name : job_format(scanner->job, "%s/%s", path, name);
     }

@@ -1,5 +1,6 @@
-// A module's outline: its header, files, variables and where each function's text lies. Bodies are
-// read only when a twin needs them, so one odd kernel does not spoil its neighbours.
+// A module's outline holds its header, files and variables, and says where each function's text
+// lies. A function's body is read only when a twin needs it, so a kernel that is not understood
+// does not affect the others.
 #ifndef FIRSTNAN_INJECT_PTX_READ_OUTLINE_H
 #define FIRSTNAN_INJECT_PTX_READ_OUTLINE_H
 

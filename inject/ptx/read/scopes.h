@@ -11,7 +11,7 @@ typedef struct {
     ScalarType type;
     uint64_t elements;
     bool is_nested;   // declared inside inner braces
-    const Item *item; // what the module declares, if the function does not
+    const Item *item; // the module's declaration, if the function has none of its own
 } Symbol;
 
 typedef LIST(const Symbol *) Symbols;
@@ -30,7 +30,7 @@ void scopes_open(Scopes *scopes);
 void scopes_close(Scopes *scopes);
 void scopes_declare(Scopes *scopes, const Declared *declared);
 
-// NULL if neither the function nor the module declares it.
+// Returns NULL if neither the function nor the module declares the name.
 const Symbol *scopes_find(Scopes *scopes, Slice name);
 
 #endif

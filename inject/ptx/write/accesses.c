@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "inject/ptx/explain/stores.h"
-#include "inject/ptx/write/shadow_code.h"
+#include "inject/ptx/write/sentinel_code.h"
 
 enum {
     MAX_LOOK_AHEAD = 48 // statements; beyond them a copy is made without looking
@@ -34,7 +34,7 @@ static bool may_change(const Symbol *symbol, const Statement *from, const Statem
     return false;
 }
 
-// A register that holds the address, less `offset`, until `until`.
+// Returns a register that stays valid until `until`. Adding `offset` to it gives the address.
 static const char *hold_address(const Rewrite *rewrite, const Statement *until, uint64_t *offset) {
     const Term *term = statement_address(rewrite->statement)->terms.items;
     *offset = 0;
@@ -52,14 +52,15 @@ static const char *hold_address(const Rewrite *rewrite, const Statement *until, 
 }
 
 // Makes `*guard` true only if `condition` is too. Both are the probe's own registers.
-static void narrow_guard(Emitter *emitter, const char **guard, const char *condition) {
+static void restrict_guard(Emitter *emitter, const char **guard, const char *condition) {
     if (*guard) {
         emit(emitter, "and.pred %s, %s, %s", condition, condition, *guard);
     }
     *guard = condition;
 }
 
-// Whether the instruction, which is yet to be written, runs and reaches global memory; or NULL.
+// Returns a predicate that holds if the instruction runs and reaches global memory, or NULL if it
+// always does. Call this before the instruction is written.
 static const char *find_guard(const Rewrite *rewrite, const Probe *probe) {
     Emitter *emitter = rewrite->emitter;
     const Term *own = &rewrite->statement->guard;
@@ -79,7 +80,7 @@ static const char *find_guard(const Rewrite *rewrite, const Probe *probe) {
         }
         const char *is_global = emitter_register(emitter, WIDTH_PREDICATE);
         emit(emitter, "isspacep.global %s, %s", is_global, address);
-        narrow_guard(emitter, &guard, is_global);
+        restrict_guard(emitter, &guard, is_global);
     }
     return guard;
 }
@@ -154,7 +155,8 @@ static Register stored_register(Rewrite *rewrite, const Term *term) {
     return held;
 }
 
-// Sends the atomic's old values to registers of the probe's own, which `red` would not give at all.
+// Makes the atomic put its old values in the probe's own registers. A `red` gives none, so it
+// becomes an `atom`.
 static void capture_old_values(Rewrite *rewrite, Register *olds, size_t count) {
     const Statement *statement = rewrite->statement;
     Job *job = rewrite->emitter->job;
@@ -183,7 +185,8 @@ static Slice type_word(const Opcode *opcode) {
     return word;
 }
 
-// Works out what the atomic left in memory. Some leave their operand, but only on a condition.
+// Computes what the atomic left in memory. For one that stores its operand only on a condition,
+// that condition is added to `guard`.
 static Register redo_atomic(const Rewrite *rewrite, Register old, Register operand,
                             const char **guard) {
     Emitter *emitter = rewrite->emitter;
@@ -208,7 +211,7 @@ static Register redo_atomic(const Rewrite *rewrite, Register old, Register opera
             emit(emitter, "setp.%s.%.*s %s, %s, %s", opcode_has(opcode, "min") ? "le" : "ge",
                  SLICE(type), took, operand.name, old.name);
         }
-        narrow_guard(emitter, guard, took);
+        restrict_guard(emitter, guard, took);
     }
     return operand;
 }
@@ -226,21 +229,23 @@ static void return_old_values(const Rewrite *rewrite, const Register *olds) {
     }
 }
 
-// `elements` keep their values until the test, and a shadow changes only with its register.
-static Words gather_shadows(const Rewrite *rewrite, const Probe *probe, const Shadows *shadows,
-                            const Statement *until, const Register *elements) {
+// `elements` keep their values until the test, and a sentinel part changes only when its register
+// does.
+static Words gather_sentinel_parts(const Rewrite *rewrite, const Probe *probe,
+                                   const SentinelParts *parts, const Statement *until,
+                                   const Register *elements) {
     const Statement *statement = rewrite->statement;
     const Argument *value = statement_value(statement);
     Register held[MAX_ELEMENTS] = {0};
     bool has_any = false;
     for (size_t i = 0; i < value->terms.count; i++) {
         const Term *term = &value->terms.items[i];
-        ShadowKind kind = shadows_of_operand(shadows, probe->explanation->store, 1, term);
-        has_any |= kind != SHADOW_ZERO;
-        if (kind == SHADOW_ITSELF) {
+        PartKind kind = sentinel_parts_of_operand(parts, probe->explanation->store, 1, term);
+        has_any |= kind != PART_ZERO;
+        if (kind == PART_ITSELF) {
             held[i] = elements[i];
-        } else if (kind == SHADOW_REGISTER) {
-            held[i] = shadow_code_register(rewrite->emitter, term->symbol);
+        } else if (kind == PART_REGISTER) {
+            held[i] = sentinel_code_register(rewrite->emitter, term->symbol);
             if (may_change(term->symbol, statement, until)) {
                 held[i] = register_copy(rewrite->emitter, held[i]);
             }
@@ -256,7 +261,7 @@ static Words gather_shadows(const Rewrite *rewrite, const Probe *probe, const Sh
 
 // Values are read only after the instruction has run, so they are surely those that it stored.
 StoreDone access_write_store(Rewrite *rewrite, const Probe *probe, const Statement *until,
-                             const Shadows *shadows, const Gatherer *gatherer) {
+                             const SentinelParts *parts, const Gatherer *gatherer) {
     const Statement *statement = rewrite->statement;
     const Argument *value = statement_value(statement);
     size_t count = value->terms.count;
@@ -286,7 +291,7 @@ StoreDone access_write_store(Rewrite *rewrite, const Probe *probe, const Stateme
         return_old_values(rewrite, olds);
         store.olds = gather_floats(rewrite, probe, olds);
     } else {
-        store.shadows = gather_shadows(rewrite, probe, shadows, until, elements);
+        store.sentinel_parts = gather_sentinel_parts(rewrite, probe, parts, until, elements);
     }
     if (gatherer) {
         details_add_extent(rewrite->emitter, gatherer, store.address, store.offset,

@@ -62,7 +62,7 @@ static const char *test(Emitter *emitter, const char *relation, unsigned bits, c
     return holds;
 }
 
-// As range_key in kernels/range.h.
+// Computes the same key as range_key in kernels/range.h.
 static const char *find_key(Emitter *emitter, const Gatherer *gatherer, const char *scalar) {
     IntegerType integer = gatherer->probe->integer;
     unsigned bits = word_bits(gatherer);
@@ -135,7 +135,7 @@ static const char *invert(Emitter *emitter, const char *value) {
     return value;
 }
 
-static void hand_in(Emitter *emitter, const Gatherer *gatherer, const char *details, size_t at) {
+static void submit(Emitter *emitter, const Gatherer *gatherer, const char *details, size_t at) {
     RegisterCounts before = emitter->taken;
     const char *done = emitter_label(emitter);
     const struct {
@@ -167,12 +167,12 @@ static void hand_in(Emitter *emitter, const Gatherer *gatherer, const char *deta
     emitter->taken = before;
 }
 
-void details_hand_in(Emitter *emitter, const Gatherer gatherers[PROBE_MAX_DETAILS]) {
+void details_submit(Emitter *emitter, const Gatherer gatherers[PROBE_MAX_DETAILS]) {
     const char *details = NULL;
     for (size_t i = 0; i < PROBE_MAX_DETAILS; i++) {
         if (gatherers[i].probe) {
             details = details ? details : emit_argument(emitter, offsetof(ProbeArgument, details));
-            hand_in(emitter, &gatherers[i], details, i * sizeof(ProbeDetail));
+            submit(emitter, &gatherers[i], details, i * sizeof(ProbeDetail));
         }
     }
 }

@@ -27,23 +27,23 @@ typedef struct {
     Text *text;
     unsigned architecture;
     bool can_vote;        // the target and the PTX version have `activemask` and `match`
-    RegisterCounts taken; // putting an earlier value back frees the registers taken since
+    RegisterCounts taken; // restoring an earlier value frees the registers taken since
     RegisterCounts most;
     unsigned labels;
 } Emitter;
 
-// One instruction, without its semicolon. A NULL `guard` is none.
+// These write one instruction, and add its semicolon. `guard` may be NULL.
 void emit(Emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);
 void emit_if(Emitter *emitter, const char *guard, const char *format, ...) PRINTF_LIKE(3, 4);
 
 void emit_label(Emitter *emitter, const char *label);
 
-// Starts code that runs only if `condition`, which is NULL if other threads have ended.
-// Gives the label that emit_cold_end needs.
+// Starts code that runs only if `condition` holds. Pass NULL if the threads that should skip it
+// have already ended. Returns the label that emit_cold_end needs.
 const char *emit_cold_begin(Emitter *emitter, const char *condition);
 void emit_cold_end(Emitter *emitter, const char *label);
 
-// A new register that holds the member of the ProbeArgument at `offset`.
+// Loads the member of the ProbeArgument at `offset` into a new register.
 const char *emit_argument(Emitter *emitter, size_t offset);
 
 // Declares a register that lasts as long as the function, and gives it its first value, if any.
@@ -59,7 +59,7 @@ const char *emitter_register(Emitter *emitter, Width width);
 const char *emitter_label(Emitter *emitter);
 void emitter_declare_registers(const Emitter *emitter, Text *text);
 
-// The narrowest registers that hold so many bytes.
+// Returns the smallest width of register that holds `bytes`.
 Width width_for(unsigned bytes);
 unsigned width_bits(Width width);
 

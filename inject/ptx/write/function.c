@@ -1,8 +1,9 @@
-#include "inject/ptx/write/function.h"
+// Writes one instance of a kernel or device function for a twin.
+#include "inject/ptx/write/writer.h"
 
 #include "inject/ptx/plan/test_points.h"
 #include "inject/ptx/write/accesses.h"
-#include "inject/ptx/write/shadow_code.h"
+#include "inject/ptx/write/sentinel_code.h"
 
 #define PASSED_ARGUMENT ADDED "passed"
 
@@ -21,9 +22,9 @@ typedef struct {
     Totals totals;
     Gatherer gatherers[PROBE_MAX_DETAILS];
     bool has_totals;
-    const char *meeting_place; // the label of the one exit with totals, if threads can meet
-    const Statement *opening;  // of the desk, in a kernel that has one
-    Desk desk;
+    const char *meeting_place; // the label of the shared exit, if threads gather at a barrier
+    const Statement *opening;  // where the kernel opens its block tally, or NULL
+    BlockTally block_tally;
     LIST(StoreDone) stores; // since the last time that all had been tested
     size_t tested;
 } Body;
@@ -38,7 +39,7 @@ static bool needs_argument(const TwinWriter *writer, const Instance *instance) {
 }
 
 static const char *name_of(const TwinWriter *writer, const Instance *instance) {
-    Slice name = instance->routine->item->name;
+    Slice name = instance->function->item->name;
     if (!needs_argument(writer, instance)) {
         return job_format(writer->job, "%.*s", SLICE(name));
     }
@@ -49,7 +50,7 @@ static const char *name_of(const TwinWriter *writer, const Instance *instance) {
 }
 
 void function_write_head(const TwinWriter *writer, const Instance *instance) {
-    const Item *item = instance->routine->item;
+    const Item *item = instance->function->item;
     text_printf(writer->module, "%.*s %s(\n\t%.*s", SLICE(item->lead), name_of(writer, instance),
                 SLICE(item->params));
     if (needs_argument(writer, instance)) {
@@ -65,10 +66,10 @@ static void write_call(Body *body, Rewrite *rewrite, const Instance *callee) {
     text_add(emitter->text, "\t{\n");
     emit(emitter, ".param .align 8 .b8 " PASSED_ARGUMENT "[%zu]", bytes);
     for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
-        bool is_memory =
-            at == offsetof(ProbeArgument, shadows) && body->writer->plan->shadows->local_bytes;
+        bool is_memory = at == offsetof(ProbeArgument, sentinel_parts) &&
+                         body->writer->plan->sentinel_parts->local_bytes;
         emit(emitter, "st.param.b64 [" PASSED_ARGUMENT "+%zu], %s", at,
-             is_memory ? SHADOW_MEMORY : emit_argument(emitter, at));
+             is_memory ? SENTINEL_PART_MEMORY : emit_argument(emitter, at));
     }
     CallParts parts = statement_call(rewrite->statement);
     rewrite_replace(rewrite, parts.callee->text, name_of(body->writer, callee));
@@ -86,22 +87,22 @@ static void write_call(Body *body, Rewrite *rewrite, const Instance *callee) {
 static void write_leaving(Body *body) {
     Gathering gathering = body->writer->gathering;
     bool is_apart = gathering == GATHER_AT_BARRIER && !body->meeting_place;
-    details_hand_in(&body->emitter, body->gatherers);
+    details_submit(&body->emitter, body->gatherers);
     if (body->has_totals) {
-        totals_hand_in(&body->emitter, &body->totals, is_apart ? GATHER_NOWHERE : gathering,
-                       body->opening ? &body->desk : NULL);
+        totals_submit(&body->emitter, &body->totals, is_apart ? GATHER_NOWHERE : gathering,
+                      body->opening ? &body->block_tally : NULL);
     }
     if (body->opening) {
-        desk_check_out(&body->emitter, &body->desk, body->writer->plan->twin);
+        block_tally_count_done(&body->emitter, &body->block_tally, body->writer->plan->twin);
     }
     emit(&body->emitter, "ret");
 }
 
 // The last statement that can run or be jumped to, or NULL.
-static const Statement *find_last(const Routine *routine) {
-    for (size_t at = routine->statements.count; at-- > 0;) {
-        const Statement *statement = &routine->statements.items[at];
-        if (statement->kind == STATEMENT_INSTRUCTION || routine_jumps_to(routine, statement)) {
+static const Statement *find_last(const Function *function) {
+    for (size_t at = function->statements.count; at-- > 0;) {
+        const Statement *statement = &function->statements.items[at];
+        if (statement->kind == STATEMENT_INSTRUCTION || function_jumps_to(function, statement)) {
             return statement;
         }
     }
@@ -113,7 +114,7 @@ static void write_exit(Body *body, const Statement *statement, ExitKind kind) {
     const Term *guard = &statement->guard;
     const char *condition =
         guard->symbol ? job_format(emitter->job, "%.*s", SLICE(guard->text)) : NULL;
-    if (kind == EXIT_EMPTY_HANDED) {
+    if (kind == EXIT_WITHOUT_TOTALS) {
         emit_if(emitter, condition, "ret");
     } else if (body->meeting_place) {
         if (statement != body->last) {
@@ -129,7 +130,7 @@ static void write_exit(Body *body, const Statement *statement, ExitKind kind) {
     }
 }
 
-// NULL unless this twin gathers details of the probe's operand.
+// Returns NULL unless this twin gathers details of the probe's operand.
 static Gatherer *gatherer_of(Body *body, const Probe *probe) {
     uint32_t place;
     bool gathers =
@@ -139,15 +140,15 @@ static Gatherer *gatherer_of(Body *body, const Probe *probe) {
 
 static void write_instruction(Body *body, size_t at) {
     const ProbePlan *plan = body->writer->plan;
-    const Statement *statements = body->instance->routine->statements.items;
+    const Statement *statements = body->instance->function->statements.items;
     const Statement *statement = &statements[at];
     const Probe *probe = body->probes[at];
     size_t position = body->instance->first_statement + at;
-    shadow_code_before(&body->emitter, plan->shadows, position);
+    sentinel_code_before(&body->emitter, plan->sentinel_parts, position);
     Rewrite rewrite = rewrite_start(&body->emitter, plan->analysis, statement);
     if (probe && probe->is_store) {
         StoreDone store = access_write_store(&rewrite, probe, &statements[body->test_points[at]],
-                                             plan->shadows, gatherer_of(body, probe));
+                                             plan->sentinel_parts, gatherer_of(body, probe));
         store.test_point = body->test_points[at];
         *JOB_APPEND(body->writer->job, &body->stores) = store;
     } else if (probe) {
@@ -160,7 +161,7 @@ static void write_instruction(Body *body, size_t at) {
     } else {
         rewrite_finish(&rewrite);
     }
-    shadow_code_after(&body->emitter, plan->shadows, position);
+    sentinel_code_after(&body->emitter, plan->sentinel_parts, position);
 }
 
 static void write_due_tests(Body *body, size_t at) {
@@ -179,8 +180,8 @@ static void write_due_tests(Body *body, size_t at) {
 }
 
 static void start_totals(Body *body) {
-    const Routine *routine = body->instance->routine;
-    for (size_t at = 0; at < routine->statements.count; at++) {
+    const Function *function = body->instance->function;
+    for (size_t at = 0; at < function->statements.count; at++) {
         const Probe *probe = body->probes[at];
         if (!probe) {
             continue;
@@ -200,24 +201,24 @@ static void start_totals(Body *body) {
 }
 
 static bool forks_or_joins(const Body *body, size_t at) {
-    const Routine *routine = body->instance->routine;
-    const Statement *statement = &routine->statements.items[at];
-    return routine_jumps_to(routine, statement) ||
+    const Function *function = body->instance->function;
+    const Statement *statement = &function->statements.items[at];
+    return function_jumps_to(function, statement) ||
            (statement->kind == STATEMENT_INSTRUCTION && statement->opcode->role >= ROLE_BRANCH &&
-            body->exits[at] != EXIT_EMPTY_HANDED);
+            body->exits[at] != EXIT_WITHOUT_TOTALS);
 }
 
-static void open_desk_before(Body *body, const Statement *statement) {
+static void open_block_tally_before(Body *body, const Statement *statement) {
     if (body->opening && statement == body->opening) {
-        desk_open(&body->emitter, &body->desk, body->writer->plan->twin);
+        block_tally_open(&body->emitter, &body->block_tally, body->writer->plan->twin);
     }
 }
 
 static void write_statements(Body *body) {
-    const Routine *routine = body->instance->routine;
-    for (size_t at = 0; at < routine->statements.count; at++) {
-        const Statement *statement = &routine->statements.items[at];
-        open_desk_before(body, statement);
+    const Function *function = body->instance->function;
+    for (size_t at = 0; at < function->statements.count; at++) {
+        const Statement *statement = &function->statements.items[at];
+        open_block_tally_before(body, statement);
         if (forks_or_joins(body, at)) {
             totals_set_rest(&body->emitter, &body->totals);
         }
@@ -240,8 +241,8 @@ static void write_end(Body *body) {
     const Statement *last = body->last;
     bool can_run_off = !last || last->kind != STATEMENT_INSTRUCTION ||
                        last->opcode->role < ROLE_BRANCH || last->guard.symbol;
-    const Routine *routine = body->instance->routine;
-    open_desk_before(body, routine->statements.items + routine->statements.count);
+    const Function *function = body->instance->function;
+    open_block_tally_before(body, function->statements.items + function->statements.count);
     totals_set_rest(&body->emitter, &body->totals);
     if (body->meeting_place) {
         emit_label(&body->emitter, body->meeting_place);
@@ -267,19 +268,19 @@ void function_write_body(const TwinWriter *writer, const Instance *instance) {
                              .text = writer->scratch,
                              .architecture = writer->outline->architecture,
                              .can_vote = function_can_vote(writer->job, writer->outline)}};
-    body.test_points = test_points_choose(writer->job, instance->routine, body.probes);
-    if (!instance->caller && writer->gathering == GATHER_AT_DESK) {
-        body.opening = exits_find_opening(writer->job, instance->routine, body.probes);
+    body.test_points = test_points_choose(writer->job, instance->function, body.probes);
+    if (!instance->caller && writer->gathering == GATHER_IN_BLOCK_TALLY) {
+        body.opening = exits_find_opening(writer->job, instance->function, body.probes);
     }
-    body.exits = exits_find(writer->job, instance->routine, body.probes, body.opening);
-    body.last = find_last(instance->routine);
+    body.exits = exits_find(writer->job, instance->function, body.probes, body.opening);
+    body.last = find_last(instance->function);
     writer->scratch->length = 0;
     start_totals(&body);
     if (needs_argument(writer, instance)) {
-        shadow_code_start(&body.emitter, writer->plan->shadows, instance);
+        sentinel_code_start(&body.emitter, writer->plan->sentinel_parts, instance);
     }
     if (body.opening) {
-        body.desk = desk_declare_registers(&body.emitter);
+        body.block_tally = block_tally_declare_registers(&body.emitter);
     }
     if (!instance->caller && body.has_totals && writer->gathering == GATHER_AT_BARRIER) {
         body.meeting_place = emitter_label(&body.emitter);

@@ -1,6 +1,8 @@
-#include "inject/ptx/write/module.h"
+// Writes a twin's whole module: the kernel, and only what it uses. Debugging information is left
+// out, since sites already carry their lines.
+#include "inject/ptx/write/writer.h"
 
-#include "inject/ptx/write/desk.h"
+#include "inject/ptx/write/block_tally.h"
 
 static void write_header(const TwinWriter *writer) {
     const Outline *outline = writer->outline;
@@ -27,11 +29,11 @@ static void write_variables(const TwinWriter *writer) {
         write_variable(writer->module, item->is_extern ? ".extern .shared" : ".shared", item);
     }
     // A function's shared variables move out of it, so that all its instances have the same ones.
-    for (size_t i = 1; i < analysis->tree->routines.count; i++) {
-        const Routine *routine = analysis->tree->routines.items[i];
-        for (size_t at = 0; at < routine->statements.count; at++) {
-            if (routine->statements.items[at].kind == STATEMENT_SHARED) {
-                text_printf(writer->module, "%.*s\n", SLICE(routine->statements.items[at].text));
+    for (size_t i = 1; i < analysis->tree->functions.count; i++) {
+        const Function *function = analysis->tree->functions.items[i];
+        for (size_t at = 0; at < function->statements.count; at++) {
+            if (function->statements.items[at].kind == STATEMENT_SHARED) {
+                text_printf(writer->module, "%.*s\n", SLICE(function->statements.items[at].text));
             }
         }
     }
@@ -46,8 +48,8 @@ static void write_externals(const TwinWriter *writer) {
     }
 }
 
-// Instances without probes are all alike, so the first of a function's stands for the rest, in
-// both twins.
+// A function's instances without probes are all alike, so only the first is written, and both twins
+// share it.
 static bool *choose_instances(const TwinWriter *writer) {
     const CallTree *tree = writer->plan->analysis->tree;
     bool *chosen = JOB_NEW(writer->job, bool, tree->instances.count);
@@ -56,7 +58,7 @@ static bool *choose_instances(const TwinWriter *writer) {
         Instance *instance = tree->instances.items[i];
         chosen[i] = writer->plan->needs_argument[i];
         if (!chosen[i] && !writer->is_detailed) {
-            void **slot = map_slot(writer->job, &plain, instance->routine->item->name, 0);
+            void **slot = map_slot(writer->job, &plain, instance->function->item->name, 0);
             chosen[i] = !*slot;
             *slot = instance;
         }
@@ -85,13 +87,13 @@ void twin_module_write(TwinWriter writer) {
     write_header(&writer);
     write_externals(&writer);
     write_variables(&writer);
-    bool has_desk = writer.gathering == GATHER_AT_DESK;
-    if (has_desk) {
-        desk_declare(writer.module);
+    bool has_block_tally = writer.gathering == GATHER_IN_BLOCK_TALLY;
+    if (has_block_tally) {
+        block_tally_declare(writer.module);
     }
     write_functions(&writer);
     if (writer.plan->twin->detail_count) {
-        writer.gathering = has_desk ? GATHER_NOWHERE : writer.gathering;
+        writer.gathering = has_block_tally ? GATHER_NOWHERE : writer.gathering;
         writer.is_detailed = true;
         write_functions(&writer);
     }

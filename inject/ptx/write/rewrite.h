@@ -16,7 +16,8 @@ typedef struct {
     LIST(TextEdit) edits;
 } Rewrite;
 
-// Starts with the edits that lead to the original module's variables, and emits what they need.
+// Starts with the edits that redirect the instruction to the original module's variables, and emits
+// the code that they need.
 Rewrite rewrite_start(Emitter *emitter, const Analysis *analysis, const Statement *statement);
 
 // No two edits may overlap.

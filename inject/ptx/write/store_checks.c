@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "inject/ptx/write/ways.h"
+#include "inject/ptx/explain/stores.h"
 
-// Leaves one word that has, in each place, the largest magnitude of all words, or NaN. The
-// hardware takes absolute values for nothing, so this costs one instruction for each word.
+// Merges the words into one that holds, in each position, their largest magnitude or NaN. The
+// hardware takes absolute values for free, so this costs one instruction for each word.
 static Words merge_words(Emitter *emitter, const Words *words) {
     const char *type = words_float_type(words->format);
     Words merged = *words;
@@ -47,7 +47,8 @@ static void find_peak(Emitter *emitter, const StoreDone *store, const char *peak
     emitter->taken = before;
 }
 
-// 0 for NaN, 1 for +Inf and 2 for -Inf: the order of both BadCounts and the alarm's kinds.
+// Returns a register with 0 for NaN, 1 for +Inf or 2 for -Inf. BadCounts and the alarm use that
+// order.
 static const char *find_kind(Emitter *emitter, FloatFormat format, const char *scalar) {
     PeakLayout layout = peak_layout(format);
     const char *kind = emitter_register(emitter, WIDTH_32);
@@ -101,6 +102,77 @@ static void raise_alarm(Emitter *emitter, uint32_t site, const char *tally, cons
     emit(emitter, "membar.sys");
 }
 
+// A divisor whose exponent is zero counts as zero, since it may have been flushed.
+static void add_poles(Emitter *emitter, const PoleChecks *pole_checks, const char *traits) {
+    const char *has_pole = NULL;
+    for (size_t i = 0; i < pole_checks->count; i++) {
+        const PoleCheck *check = &pole_checks->items[i];
+        PeakLayout layout = peak_layout(check->format);
+        const char *exponent = emitter_register(emitter, layout.width);
+        const char *all_ones =
+            job_format(emitter->job, "0x%" PRIx64, format_first_nonfinite(check->format));
+        emit(emitter, "and.b%u %s, %.*s, %s", layout.bits, exponent, SLICE(check->term->name),
+             all_ones);
+        emit_test(emitter, &has_pole, "or", layout.bits == 64 ? "eq.b64" : "eq.b32", exponent,
+                  check->is_divisor ? "0" : all_ones);
+    }
+    if (has_pole) {
+        emit_if(emitter, has_pole, "or.b32 %s, %s, %d", traits, traits, TRAIT_POLE);
+    }
+}
+
+static void add_own(Emitter *emitter, const Totals *totals, uint32_t inputs, const char *traits) {
+    const char *has_bad_input = totals_test_taints(emitter, totals, inputs, NULL);
+    emit_if(emitter, has_bad_input ? job_format(emitter->job, "!%s", has_bad_input) : NULL,
+            "or.b32 %s, %s, %d", traits, traits, TRAIT_OWN);
+}
+
+// An atomic's result is also made from what was there before.
+static void account_for_old_value(Emitter *emitter, const Words *olds, const char *at,
+                                  const char *traits) {
+    PeakLayout layout = peak_layout(olds->format);
+    const char *old = words_pick_scalar(emitter, olds, at);
+    const char *was_bad = emitter_register(emitter, WIDTH_PREDICATE);
+    emit(emitter, "shl.b%u %s, %s, 1", layout.bits, old, old);
+    emit(emitter, "setp.ge.u%u %s, %s, 0x%" PRIx64, layout.bits, was_bad, old, layout.nonfinite);
+    emit_if(emitter, was_bad, "and.b32 %s, %s, %d", traits, traits, ~(TRAIT_OWN | TRAIT_FRESH));
+}
+
+// A value one step beyond its sentinel part counts as chosen too. That is a mask of the format's
+// lowest finite value, which became -Inf when something was added to it.
+static void match_sentinel_part(Emitter *emitter, const StoreDone *store, const char *scalar,
+                                const char *at, const char *traits) {
+    PeakLayout layout = peak_layout(store->words.format);
+    const char *gap = words_pick_scalar(emitter, &store->sentinel_parts, at);
+    const char *is_chosen = emitter_register(emitter, WIDTH_PREDICATE);
+    emit(emitter, "sub.u%u %s, %s, %s", layout.bits, gap, scalar, gap);
+    emit(emitter, "setp.le.u%u %s, %s, 0x%" PRIx64, layout.bits, is_chosen, gap,
+         UINT64_C(1) << (layout.spare - 1));
+    emit_if(emitter, is_chosen, "mov.b32 %s, %u", traits, store->probe->explanation->chosen_traits);
+}
+
+// Returns a register with the traits of `scalar`, which starts `at` bytes into the store. They are
+// not yet shifted by its kind.
+static const char *find_traits(Emitter *emitter, const Totals *totals, const StoreDone *store,
+                               const char *scalar, const char *at) {
+    const Explanation *explanation = store->probe->explanation;
+    const char *traits = emitter_register(emitter, WIDTH_32);
+    RegisterCounts before = emitter->taken;
+    emit(emitter, "mov.b32 %s, %u", traits, explanation->other_traits);
+    add_poles(emitter, &explanation->pole_checks, traits);
+    if (explanation->may_be_own) {
+        add_own(emitter, totals, explanation->inputs, traits);
+    }
+    if (store->olds.count) {
+        account_for_old_value(emitter, &store->olds, at, traits);
+    }
+    if (store->sentinel_parts.count) {
+        match_sentinel_part(emitter, store, scalar, at, traits);
+    }
+    emitter->taken = before;
+    return traits;
+}
+
 // Counts the scalar if it is not finite, and raises its output's peak if it is.
 static void examine_scalar(Emitter *emitter, const Totals *totals, const StoreDone *store,
                            const char *at) {
@@ -116,10 +188,10 @@ static void examine_scalar(Emitter *emitter, const Totals *totals, const StoreDo
     emit_if(emitter, is_finite, "bra %s", done);
     const char *kind = find_kind(emitter, store->words.format, scalar);
     const char *tally = emit_argument(emitter, offsetof(ProbeArgument, tally));
-    const char *ways = ways_find(emitter, totals, store, scalar, at);
-    emit(emitter, "shl.b32 %s, %s, %s", ways, ways, kind);
-    size_t offset = offsetof(ProbeTally, ways) + store->probe->operand * sizeof(uint32_t);
-    tally_set_bits(emitter, (TallyWord){tally, offset}, ways);
+    const char *traits = find_traits(emitter, totals, store, scalar, at);
+    emit(emitter, "shl.b32 %s, %s, %s", traits, traits, kind);
+    size_t offset = offsetof(ProbeTally, traits) + store->probe->operand * sizeof(uint32_t);
+    tally_set_bits(emitter, (TallyWord){tally, offset}, traits);
     tally_scalar(emitter, store, tally, at, kind);
     raise_alarm(emitter, store->probe->site, tally, kind, done);
     emit_label(emitter, done);
@@ -151,7 +223,7 @@ static void examine_store(Emitter *emitter, const Totals *totals, const StoreDon
     emitter->taken = before;
 }
 
-// The stores are to one output.
+// All the stores must be to the same output.
 static void test_together(Emitter *emitter, Totals *totals, const StoreDone *stores, size_t count) {
     Peak *total = &totals->peaks[stores->probe->operand];
     PeakLayout layout = peak_layout(total->format);

@@ -11,9 +11,9 @@ typedef struct {
     const Probe *probe;
     size_t test_point;
     Words words;
-    Words shadows;     // of those; none if no sentinel can be among them
-    Words olds;        // what an atomic computed them from; or none
-    const char *guard; // whether it wrote to global memory; NULL if it always does
+    Words sentinel_parts; // of `words`; none if no sentinel can be among them
+    Words olds;           // the values that an atomic found in memory; none for a store
+    const char *guard;    // whether it wrote to global memory; NULL if it always does
     const char *address;
     uint64_t offset;
 } StoreDone;

@@ -96,7 +96,7 @@ void taint_fold(Emitter *emitter, Taint *taint, const Words *words, const char *
     }
 }
 
-// A scalar that has changed may stand for either infinity, unless it is the other one.
+// A changed taint that is exactly +Inf or -Inf sets the bit of that infinity. Any other sets both.
 static void decode_scalar(Emitter *emitter, const char *scalar, const char *clean,
                           FloatFormat format, uint32_t input, const char *loaded) {
     uint32_t inf = (uint32_t)format_first_nonfinite(format);

@@ -1,20 +1,20 @@
 // A taint is the register in which a thread notes whether it has loaded NaN or Inf from one input.
 // `taint = x * tiny + taint` takes one instruction and no branch. No finite x is large enough to
-// change the taint's first value, and any other leaves its own kind there.
+// change the taint's first value, while a NaN or an Inf turns the taint into NaN or Inf too.
 #ifndef FIRSTNAN_INJECT_PTX_WRITE_TAINTS_H
 #define FIRSTNAN_INJECT_PTX_WRITE_TAINTS_H
 
 #include "inject/ptx/write/words.h"
 
-// About 2^73 as f32; two of 2^73 as bf16, and two of 1024 as f16.
-// Whatever changes it sets more bits.
+// A taint's first value. It is about 2^73 as f32, a pair of 2^73 as bf16, and a pair of 1024 as
+// f16. Any change to it sets more bits, so taints can be joined with `or`.
 #define TAINT_CLEAN_DIGITS "64006400"
 #define TAINT_CLEAN "0x" TAINT_CLEAN_DIGITS
 
 typedef enum {
     TAINT_F32, // other formats are converted
     TAINT_PAIR,
-    TAINT_BITS // for formats without arithmetic: it keeps no kind
+    TAINT_BITS // for formats without arithmetic; it does not tell NaN from Inf
 } TaintForm;
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
 Taint taint_declare(Emitter *emitter, uint32_t input, FloatFormat format, bool is_mixed,
                     const char **tiny);
 
-// Gives it its first value, unless it has one.
+// Gives the taint its first value, unless it has one.
 void taint_set(Emitter *emitter, Taint *taint);
 
 void taint_fold(Emitter *emitter, Taint *taint, const Words *words, const char *guard);

@@ -3,7 +3,7 @@
 #define MEETING ADDED "meeting"
 
 // Gives the predicate that says whether the value is above the word.
-static const char *is_news(Emitter *emitter, TallyRaise raise) {
+static const char *is_above_word(Emitter *emitter, TallyRaise raise) {
     unsigned bits = width_bits(raise.width);
     const char *known = emitter_register(emitter, raise.width);
     const char *is_larger = emitter_register(emitter, WIDTH_PREDICATE);
@@ -20,11 +20,11 @@ static void raise_if(Emitter *emitter, const char *guard, TallyRaise raise) {
 
 void tally_raise(Emitter *emitter, TallyRaise raise) {
     RegisterCounts before = emitter->taken;
-    raise_if(emitter, is_news(emitter, raise), raise);
+    raise_if(emitter, is_above_word(emitter, raise), raise);
     emitter->taken = before;
 }
 
-// Only threads that are here together are named, so none waits for another.
+// The mask names only the threads that are here together, so none waits for another.
 static const char *find_present(Emitter *emitter) {
     const char *present = emitter_register(emitter, WIDTH_32);
     emit(emitter, "activemask.b32 %s", present);
@@ -56,7 +56,8 @@ static const char *read_lane(Emitter *emitter, const char *value, Width width, c
     return read;
 }
 
-// Asks the highest lane that is still in the running, until no value is above that lane's.
+// Returns a predicate that holds in one lane with the largest value. Each round takes the highest
+// lane whose value is above the last round's, until there is none.
 static const char *holds_largest(Emitter *emitter, const char *value, Width width) {
     const char *present = find_present(emitter);
     const char *rivals = emitter_register(emitter, WIDTH_32);
@@ -81,14 +82,14 @@ void tally_raise_by_warp(Emitter *emitter, TallyRaise raise) {
     }
     RegisterCounts before = emitter->taken;
     const char *done = emitter_label(emitter);
-    emit(emitter, "@!%s bra %s", is_news(emitter, raise), done);
+    emit(emitter, "@!%s bra %s", is_above_word(emitter, raise), done);
     raise_if(emitter, holds_largest(emitter, raise.value, raise.width), raise);
     emit_label(emitter, done);
     emitter->taken = before;
 }
 
-// A barrier does not wait for threads that have ended. Whoever first takes a word of shared memory
-// after the second one finds the block's largest value there, and leaves zero for the others.
+// A barrier does not wait for threads that have ended. After the second barrier, the first thread
+// to exchange a shared word gets the block's largest value, and leaves zero for the others.
 void tally_raise_by_block(Emitter *emitter, const TallyRaise *raises, size_t count) {
     const char *leads[PROBE_MAX_OUTPUTS];
     emit(emitter, ".shared .align 8 .b8 " MEETING "[%zu]", count * sizeof(uint64_t));

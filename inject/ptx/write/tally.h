@@ -1,5 +1,6 @@
-// Updates the launch's totals in global memory. Atomics on one address take turns, so a thread
-// reads a word before it changes it, and those of a warp that come together send one of them.
+// Writes the code that updates the launch's tally in global memory. Atomics on one address are
+// serialised. So a thread reads a word before it changes it, and threads of a warp that arrive
+// together send one atomic between them.
 #ifndef FIRSTNAN_INJECT_PTX_WRITE_TALLY_H
 #define FIRSTNAN_INJECT_PTX_WRITE_TALLY_H
 
@@ -28,18 +29,20 @@ typedef struct {
     Width width;
 } TallyRaise;
 
-// Each makes the word at least the value, with at most one atomic for each thread, or each warp.
+// These raise the word to at least the value. The first makes at most one atomic for each thread,
+// and the second at most one for each warp.
 void tally_raise(Emitter *emitter, TallyRaise raise);
 void tally_raise_by_warp(Emitter *emitter, TallyRaise raise);
 
-// The same with one for the block, all of whose threads must come here or end. It can be written
-// once in a kernel.
+// This makes at most one atomic for each block. All the block's threads must reach the code or end,
+// and it can be written only once in a kernel.
 void tally_raise_by_block(Emitter *emitter, const TallyRaise *raises, size_t count);
 
-// On 32 bits.
+// The word has 32 bits.
 void tally_set_bits(Emitter *emitter, TallyWord word, const char *bits);
 
-// Adds 32 bits to 64. Threads with equal `key`s must have the same word and amount.
+// Adds a 32-bit amount to a 64-bit word. Threads with equal `key`s must have the same word and
+// amount.
 void tally_add(Emitter *emitter, TallyWord word, const char *amount, const char *key);
 
 #endif

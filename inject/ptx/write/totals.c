@@ -56,7 +56,7 @@ const char *totals_test_taints(Emitter *emitter, const Totals *totals, uint32_t 
     return any;
 }
 
-static void hand_in_taints(Emitter *emitter, const Totals *totals, const char *tally) {
+static void submit_taints(Emitter *emitter, const Totals *totals, const char *tally) {
     const char *loaded = NULL;
     for (unsigned i = 0; i < PROBE_MAX_INPUTS; i++) {
         if (totals->taints[i].name && !loaded) {
@@ -84,7 +84,8 @@ static size_t list_peaks(const Totals *totals, const char *tally, TallyRaise *ra
     return count;
 }
 
-// Which load of four would get its word. Those of 64 bits lie too far apart to share one.
+// Returns which vector load would fetch the peak's word. 64-bit peaks lie too far apart to share
+// one.
 static size_t group_of(const TallyRaise *raise) {
     return raise->word.offset / (PEAKS_PER_LOAD * sizeof(uint32_t));
 }
@@ -106,19 +107,19 @@ static void load_group(Emitter *emitter, const TallyRaise *raise,
          words[3], raise->word.base, group_of(raise) * PEAKS_PER_LOAD * sizeof(uint32_t));
 }
 
-// This first look may come from the multiprocessor's own cache, so that a grid's threads do not all
-// queue for one line. A stale answer is lower, and only leads to a second look.
+// This first read may come from the multiprocessor's own cache, so that a grid's threads do not all
+// queue for one line. A stale answer is too low, and only causes a second read.
 static const char *test_peaks(Emitter *emitter, const TallyRaise *raises, size_t count) {
-    const char *narrow[PROBE_MAX_OUTPUTS] = {0};
+    const char *grouped[PROBE_MAX_OUTPUTS] = {0};
     const char *is_higher = NULL;
     for (const TallyRaise *raise = raises; raise < raises + count; raise++) {
         const char *known;
         if (has_neighbour(raise, raises, count)) {
             size_t output = (raise->word.offset - offsetof(ProbeTally, peaks)) / sizeof(uint32_t);
-            if (!narrow[output]) {
-                load_group(emitter, raise, &narrow[output - output % PEAKS_PER_LOAD]);
+            if (!grouped[output]) {
+                load_group(emitter, raise, &grouped[output - output % PEAKS_PER_LOAD]);
             }
-            known = narrow[output];
+            known = grouped[output];
         } else {
             known = emitter_register(emitter, raise->width);
             emit(emitter, "ld.global.ca.u%u %s, [%s+%zu]", width_bits(raise->width), known,
@@ -130,42 +131,46 @@ static const char *test_peaks(Emitter *emitter, const TallyRaise *raises, size_t
     return is_higher;
 }
 
-// Jumps to `end` when done, and goes on if the launch has no desk.
-static void leave_at_desk(Emitter *emitter, const Totals *totals, Desk desk, const char *end) {
+// The code jumps to `end` when it is done, and falls through if the launch has no block tally.
+static void add_to_block_tally(Emitter *emitter, const Totals *totals, BlockTally block_tally,
+                               const char *end) {
     const char *without = emitter_label(emitter);
-    emit(emitter, "@!%s bra %s", desk.is_there, without);
+    emit(emitter, "@!%s bra %s", block_tally.is_there, without);
     for (uint32_t i = 0; i < PROBE_MAX_OUTPUTS; i++) {
         const Peak *peak = &totals->peaks[i];
         if (peak->name) {
-            desk_leave_peak(emitter, &desk, i, peak->name, peak_layout(peak->format).width);
+            block_tally_add_peak(emitter, &block_tally, i, peak->name,
+                                 peak_layout(peak->format).width);
         }
     }
-    desk_release_peaks(emitter);
+    block_tally_release_peaks(emitter);
     emit(emitter, "bra %s", end);
     emit_label(emitter, without);
 }
 
-void totals_hand_in(Emitter *emitter, const Totals *totals, Gathering gathering, const Desk *desk) {
+void totals_submit(Emitter *emitter, const Totals *totals, Gathering gathering,
+                   const BlockTally *block_tally) {
     bool meets = gathering == GATHER_AT_BARRIER;
     const char *tally = emit_argument(emitter, offsetof(ProbeArgument, tally));
     TallyRaise raises[PROBE_MAX_OUTPUTS];
     size_t count = list_peaks(totals, tally, raises);
     const char *is_higher = test_peaks(emitter, raises, count);
-    const char *has_news = totals_test_taints(emitter, totals, UINT32_MAX, is_higher);
-    if (!has_news) {
+    const char *has_update = totals_test_taints(emitter, totals, UINT32_MAX, is_higher);
+    if (!has_update) {
         return;
     }
     if (meets) {
-        emit(emitter, "@!%s exit", has_news);
+        emit(emitter, "@!%s exit", has_update);
     }
-    const char *end = emit_cold_begin(emitter, meets ? NULL : has_news);
-    hand_in_taints(emitter, totals, tally);
+    const char *end = emit_cold_begin(emitter, meets ? NULL : has_update);
+    submit_taints(emitter, totals, tally);
     if (meets && count) {
         emit(emitter, "@!%s exit", is_higher);
         tally_raise_by_block(emitter, raises, count);
     }
-    if (gathering == GATHER_AT_DESK && count) {
-        leave_at_desk(emitter, totals, desk ? *desk : desk_find(emitter), end);
+    if (gathering == GATHER_IN_BLOCK_TALLY && count) {
+        add_to_block_tally(emitter, totals, block_tally ? *block_tally : block_tally_find(emitter),
+                           end);
     }
     for (size_t i = 0; !meets && i < count; i++) {
         tally_raise_by_warp(emitter, raises[i]);

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     FloatFormat format;
     Width width;
-    unsigned bytes; // of each word that are in use: the low ones. The rest are zero.
+    unsigned bytes; // how many low bytes of each word are in use; the rest are zero
     size_t count;
     Register items[MAX_WORDS];
 } Words;
@@ -33,20 +33,21 @@ Words words_gather(Emitter *emitter, FloatFormat format, const Register *element
 // The type of float instructions on whole words of the format, or NULL if there are none.
 const char *words_float_type(FloatFormat format);
 
-// The word's name, or that of a copy if its declared type does not suit those instructions.
+// Returns the word's name, or that of a copy if its declared type does not suit float instructions.
 const char *words_as_floats(Emitter *emitter, const Words *words, size_t index);
 
-// Of a peak: see kernels/probe.h. Peaks of one format compare as their magnitudes do.
+// The layout of a peak (see kernels/probe.h). Peaks of one format compare as their magnitudes do.
 typedef struct {
     Width width;
     unsigned bits;      // of the word
     unsigned spare;     // bits below the magnitude
-    uint64_t nonfinite; // the lowest peak that is
+    uint64_t nonfinite; // the lowest peak that is not finite
 } PeakLayout;
 
 PeakLayout peak_layout(FloatFormat format);
 
-// The scalar that starts `at` bytes into the words, at the top of a word and with zeros below.
+// Returns a register with the scalar that starts `at` bytes into the words. The scalar is at the
+// top of the register, with zeros below it.
 const char *words_pick_scalar(Emitter *emitter, const Words *words, const char *at);
 
 #endif

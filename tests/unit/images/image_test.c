@@ -26,8 +26,8 @@ static AssemblerOptions options_of(const char *name) {
 
 static Compression compression_in(Sample sample) {
     Fatbin fatbin = {0};
-    Source source = source_at_pointer((uintptr_t)sample.bytes);
-    cr_assert_null(fatbin_read(&source, &fatbin));
+    ImageBytes raw = image_bytes_at_pointer((uintptr_t)sample.bytes);
+    cr_assert_null(fatbin_read(&raw, &fatbin));
     cr_assert_eq(fatbin.count, 2);
     return fatbin.items[fatbin.items[0].is_ptx ? 0 : 1].compression;
 }

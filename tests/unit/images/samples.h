@@ -19,7 +19,7 @@ typedef struct {
 const char *sample_path(const char *name);
 Sample sample_load(const char *name);
 
-// The refusal, or else the text. Frees the image.
+// Returns the refusal if there is one, and otherwise the text. It frees the image.
 const char *answer_of(Image *image, int arch);
 
 #endif

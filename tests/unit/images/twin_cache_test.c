@@ -21,7 +21,7 @@ static TwinOperand random_operand(const Twin *twin, unsigned *seed) {
     operand.format = rand_r(seed) % FORMAT_C32;
     operand.is_atomic = rand_r(seed) % 2;
     operand.integer = (IntegerType){8 << rand_r(seed) % 4, rand_r(seed) % 2};
-    operand.sources = rand_r(seed);
+    operand.made_from = rand_r(seed);
     return operand;
 }
 
@@ -29,7 +29,7 @@ static Twin random_twin(unsigned seed) {
     Twin twin = {.ptx = text_format(".entry kernel%d", rand_r(&seed))};
     twin.has_unseen_loads = rand_r(&seed) % 2;
     twin.may_spin = rand_r(&seed) % 2;
-    twin.takes_desk = rand_r(&seed) % 2;
+    twin.uses_block_tally = rand_r(&seed) % 2;
     twin.is_debug = rand_r(&seed) % 2;
     for (int n = 1 + rand_r(&seed) % PROBE_MAX_VARIABLES; n > 0; n--) {
         *LIST_APPEND(&twin.variables) = text_format("v%d", n);
@@ -55,7 +55,7 @@ static Twin random_twin(unsigned seed) {
 static void describe_operands(Text *text, const TwinOperand *operands, size_t count) {
     for (const TwinOperand *o = operands; count > 0; o++, count--) {
         text_printf(text, "%d %u %u %d %d %d %d %u,", o->base, o->index, o->offset, o->format,
-                    o->is_atomic, o->integer.bits, o->integer.is_unsigned, o->sources);
+                    o->is_atomic, o->integer.bits, o->integer.is_unsigned, o->made_from);
     }
     text_add(text, "\n");
 }
@@ -67,8 +67,8 @@ static const char *or_null(const char *string) {
 static const char *describe(const Twin *twin) {
     Text text = {0};
     text_printf(&text, "%s\n%s\n", or_null(twin->refusal), or_null(twin->ptx));
-    text_printf(&text, "%d %d %d %d\n", twin->has_unseen_loads, twin->may_spin, twin->takes_desk,
-                twin->is_debug);
+    text_printf(&text, "%d %d %d %d\n", twin->has_unseen_loads, twin->may_spin,
+                twin->uses_block_tally, twin->is_debug);
     describe_operands(&text, twin->outputs.items, twin->outputs.count);
     describe_operands(&text, twin->inputs.items, twin->inputs.count);
     describe_operands(&text, twin->integers.items, twin->integers.count);

@@ -13,8 +13,8 @@ static MachineCode assemble(const char *ptx, const char *options, bool with_list
     return code;
 }
 
-// The corpus, and then kernels whose twins keep shadows or witnesses, or look at integers. NULL
-// past the last.
+// Returns the corpus's kernels, and then those whose twins keep sentinel parts or pole checks, or
+// read integers. Returns NULL past the last.
 static const char *kernel_at(size_t index) {
     static const char *const others[] = {
         "added_mask",  "half_added_mask",  "half_scaled_mask", "half_pair_mask", "brain_mask",
@@ -79,7 +79,7 @@ static KernelCode count(const MachineCode *code, Program *program, const char *n
 }
 
 // A detailed twin keeps values alive for so long that ptxas may compute one a second time. That
-// leaves the additions as they were, which one more fusion would not.
+// leaves the number of additions unchanged, whereas one more fusion would change it.
 static void expect_alike(KernelCode before, KernelCode after, const char *name, const char *twin) {
     bool is_repeated = strcmp(twin, "detailed") == 0 && after.fused > before.fused &&
                        after.additions == before.additions;
@@ -91,7 +91,7 @@ static void expect_alike(KernelCode before, KernelCode after, const char *name, 
               before.approximations);
 }
 
-// Frees both.
+// This frees both arguments.
 static void check_alike(Program *program, MachineCode *expected, MachineCode *actual) {
     for (size_t i = 0; kernel_at(i); i++) {
         const char *name = kernel_at(i);
@@ -143,7 +143,7 @@ Test(fusing, no_branch_comes_between_a_product_and_its_sum) {
     cr_assert_gt(strstr(product, "bra "), sum);
 }
 
-// At one exit for both, a thread that leaves early would wait for those at the barrier.
+// If the two exits were joined, a thread that leaves early would wait for those at the barrier.
 Test(ptxas, leaves_each_exit_its_own_check_out) {
     static const char *const builds[][2] = {
         {"default", "-arch=sm_80"}, {"sm_90", "-arch=sm_90"}, {"sm_120", "-arch=sm_120"}};

@@ -36,7 +36,7 @@ typedef struct {
     bool is_atomic;
 } Case;
 
-// The last has no name.
+// The last case has no name.
 extern const Case cases[];
 
 #endif

@@ -100,8 +100,8 @@ static uint32_t find_kinds(PtxSpan span, FloatFormat format) {
            (found.counts.neg_inf ? LOADED_NEG_INF : 0);
 }
 
-// Each bit of `seed` spoils one of the buffers that start with data. Gives what they then hold,
-// as ProbeTally.loaded should.
+// Each bit of `seed` puts non-finite values in one of the buffers that start with data. Returns
+// what ProbeTally.loaded should then be.
 static uint32_t fill_buffers(Trial *trial, unsigned seed) {
     trial->call.seed = seed;
     unsigned spoiled = seed;
@@ -182,8 +182,8 @@ static void check_detail(const Trial *trial, size_t buffer, const TwinOperand *o
               "%s, buffer %zu: told of %g to %g", trial->label, buffer, told.min, told.max);
 }
 
-// A kernel may skip some of an output, which then keeps its zeros, and load an input twice.
-// `read` are from before the run.
+// A kernel may skip some of an output, which then keeps its zeros, and may load an input twice. The
+// ranges in `read` were taken before the run.
 static void check_details(const Trial *trial, const Run *run, const ValueRange *read) {
     const Twin *twin = &trial->subject->twin;
     for (size_t i = 0; i < trial->count; i++) {

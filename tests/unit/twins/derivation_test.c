@@ -8,7 +8,7 @@
 
 enum {
     THREADS = RIG_BLOCKS * RIG_THREADS,
-    ODD_ONE = 37, // it is not masked, and the one before it is
+    ODD_ONE = 37, // this element is not masked, and the one before it is
     NONE = 0,
     POS = HAS_POS_INF,
     NEG = HAS_NEG_INF
@@ -100,7 +100,7 @@ static Launch prepare(Program *program, const Trial *trial) {
     return launch;
 }
 
-static void expect_making(const Launch *launch, const Trial *trial) {
+static void expect_derivation(const Launch *launch, const Trial *trial) {
     Call call = {{launch->out.address, launch->x.address, launch->y.address, launch->mask.address},
                  5};
     memcpy(&call.params[4], &launch->value, sizeof launch->value);
@@ -116,7 +116,7 @@ static void expect_making(const Launch *launch, const Trial *trial) {
         ValueSet written = values_written(&(OutputResult){
             .nan = counts->nan, .pos_inf = counts->pos_inf, .neg_inf = counts->neg_inf});
         Derivation derivation =
-            derivation_judge(launch->subject->twin.outputs.items, run.tally.ways[0], written,
+            derivation_judge(launch->subject->twin.outputs.items, run.tally.traits[0], written,
                              run.tally.loaded, !isfinite(launch->value));
         cr_expect_eq(written, trial->written, "%s: wrote %d", label, written);
         cr_expect_arr_eq(&derivation, &trial->derivation, sizeof derivation,
@@ -130,29 +130,29 @@ static void check_pairs(Program *program) {
     const Trial beside = {"beside_a_mask", -2e38F, 1, 2, NEG, {NONE, NEG, true}};
     Launch launch = prepare(program, &beside);
     set_float(launch.y, ODD_ONE - 1, -INFINITY);
-    expect_making(&launch, &beside);
+    expect_derivation(&launch, &beside);
 
     const Trial sum = {"atomic_sum", 2e38F, 1, 0, POS, {NONE, POS, true}};
     launch = prepare(program, &sum);
     set_float(launch.x, ODD_ONE - 1, sum.x);
-    expect_making(&launch, &sum);
+    expect_derivation(&launch, &sum);
 
     const Trial garbage = {"select_mask", 1, 1, 0, NEG, {NEG}};
     launch = prepare(program, &garbage);
     set_float(launch.x, ODD_ONE - 1, -INFINITY);
-    expect_making(&launch, &garbage);
+    expect_derivation(&launch, &garbage);
 
     const Trial spoiled = {"added_mask", 1, 1, 0, NEG | HAS_NAN, {NEG}};
     launch = prepare(program, &spoiled);
     set_float(launch.x, ODD_ONE - 1, INFINITY);
-    expect_making(&launch, &spoiled);
+    expect_derivation(&launch, &spoiled);
 }
 
 static void check_trials(const char *build) {
     Program *program = rig_build(build);
     for (size_t i = 0; i < sizeof trials / sizeof *trials; i++) {
         Launch launch = prepare(program, &trials[i]);
-        expect_making(&launch, &trials[i]);
+        expect_derivation(&launch, &trials[i]);
     }
     check_pairs(program);
 }
@@ -173,13 +173,13 @@ Test(derivation, built_for_debugging) {
     check_trials("debug");
 }
 
-Test(derivation, only_kernels_that_pick_a_sentinel_get_shadows) {
+Test(derivation, only_kernels_that_pick_a_sentinel_keep_sentinel_parts) {
     const char *const others[] = {"logarithm",     "exponential", "half_root",   "half_fill",
                                   "beside_a_mask", "descend",     "stored_mask", "narrow_all"};
     Program *program = rig_build("sm_90");
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
-        cr_expect_null(strstr(rig_subject(program, others[i])->twin.ptx, "shadow"), "%s",
+        cr_expect_null(strstr(rig_subject(program, others[i])->twin.ptx, "sentinel_part"), "%s",
                        others[i]);
     }
-    cr_expect_not_null(strstr(rig_subject(program, "select_mask")->twin.ptx, "shadow"));
+    cr_expect_not_null(strstr(rig_subject(program, "select_mask")->twin.ptx, "sentinel_part"));
 }

@@ -40,8 +40,9 @@ static uint64_t most_atomics(Snippet snippet, bool lacks_room, double peak) {
     return most;
 }
 
-static void expect_one_for_each_block(Snippet snippet, bool takes_desk) {
-    cr_assert_eq(snippet_subject(snippet)->twin.takes_desk, takes_desk, "%s", snippet.body);
+static void expect_one_for_each_block(Snippet snippet, bool uses_block_tally) {
+    cr_assert_eq(snippet_subject(snippet)->twin.uses_block_tally, uses_block_tally, "%s",
+                 snippet.body);
     cr_assert_leq(most_atomics(snippet, false, LAST_THREAD), RIG_BLOCKS, "%s", snippet.body);
 }
 
@@ -50,7 +51,7 @@ Test(gathering, threads_that_never_wait_meet_at_a_barrier) {
     expect_one_for_each_block((Snippet){LEAVE_IF(0) RAMP LEAVE_IF(4) RAMP}, false);
 }
 
-Test(gathering, threads_that_wait_check_out_at_a_desk) {
+Test(gathering, threads_that_wait_gather_in_a_block_tally) {
     static const char *const bodies[] = {BARRIER RAMP, SHUFFLE RAMP, LEAVE_IF(0) BARRIER RAMP,
                                          BARRIER LEAVE_IF(0) RAMP,
                                          LEAVE_IF(0) RAMP LEAVE_IF(4) BARRIER RAMP};
@@ -77,7 +78,7 @@ Test(gathering, random_mixtures_of_exits_barriers_and_stores) {
     }
 }
 
-Test(gathering, with_no_room_for_a_desk_each_warp_makes_one) {
+Test(gathering, with_no_room_for_a_block_tally_each_warp_makes_one) {
     uint64_t most = most_atomics((Snippet){BARRIER RAMP}, true, LAST_THREAD);
     cr_assert(most > RIG_BLOCKS && most <= (uint64_t)RIG_BLOCKS * (RIG_THREADS / 32 + 1));
 }
@@ -85,7 +86,7 @@ Test(gathering, with_no_room_for_a_desk_each_warp_makes_one) {
 Test(gathering, a_kernel_that_asks_for_the_size_of_its_shared_memory_gets_no_more) {
     Snippet snippet = {"mov.u32 %r1, %dynamic_smem_size;" RAMP};
     const Twin *twin = &snippet_subject(snippet)->twin;
-    cr_assert(!twin->takes_desk && !strstr(twin->ptx, ".shared"));
+    cr_assert(!twin->uses_block_tally && !strstr(twin->ptx, ".shared"));
     most_atomics(snippet, false, LAST_THREAD);
 }
 
@@ -93,5 +94,5 @@ Test(gathering, blocks_that_may_wait_for_each_other_get_no_more_shared_memory) {
     Snippet snippet = {"again: ld.volatile.global.u32 %r1, [%in]; setp.eq.u32 %p0, %r1, 7;"
                        "@%p0 bra again;" BARRIER RAMP};
     const Twin *twin = &snippet_subject(snippet)->twin;
-    cr_assert(twin->may_spin && !twin->takes_desk && !strstr(twin->ptx, ".shared"));
+    cr_assert(twin->may_spin && !twin->uses_block_tally && !strstr(twin->ptx, ".shared"));
 }

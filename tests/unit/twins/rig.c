@@ -10,7 +10,7 @@
 #define SPACING 0x100000
 #define SHARED_BYTES (RIG_THREADS * sizeof(float))
 
-_Static_assert(SHARED_BYTES % PROBE_DESK_ALIGNMENT == 0, "a desk can follow");
+_Static_assert(SHARED_BYTES % BLOCK_TALLY_ALIGNMENT == 0, "a block tally can follow");
 
 static LIST(PtxSpan) spans;
 static LIST(void *) kept;
@@ -95,12 +95,13 @@ PtxSpan rig_variable(Program *program, const char *name) {
     return span;
 }
 
-// It has as much dynamic shared memory as the kernels use, and a desk behind that.
+// The launch has as much dynamic shared memory as the kernels use, and a block tally after that.
 static Run launch(const PtxModule *module, const char *name, const Call *call, const void *params,
-                  bool has_desk) {
+                  bool has_block_tally) {
     PtxLaunch shape = {.grid = {RIG_BLOCKS, 1, 1},
                        .block = {RIG_THREADS, 1, 1},
-                       .dynamic_shared_bytes = SHARED_BYTES + (has_desk ? PROBE_DESK_BYTES : 0),
+                       .dynamic_shared_bytes =
+                           SHARED_BYTES + (has_block_tally ? BLOCK_TALLY_BYTES : 0),
                        .params = params,
                        .plant_nan = call->plant_nan,
                        .seed = call->seed};
@@ -128,7 +129,7 @@ Run rig_run_twin(Subject *subject, const Call *call) {
     PtxSpan alarm = rig_allocate(sizeof(uint64_t));
     PtxSpan details = rig_allocate(twin->detail_count * sizeof(ProbeDetail));
     ProbeArgument argument = {tally.address, alarm.address, RIG_TOKEN, details.address};
-    argument.desk = twin->takes_desk && !call->lacks_room ? SHARED_BYTES : 0;
+    argument.block_tally = twin->uses_block_tally && !call->lacks_room ? SHARED_BYTES : 0;
     for (size_t i = 0; i < twin->variables.count; i++) {
         argument.variables[i] = rig_variable(subject->program, twin->variables.items[i]).address;
     }
@@ -137,8 +138,8 @@ Run rig_run_twin(Subject *subject, const Call *call) {
     memcpy(params + call->count, &argument, sizeof argument);
     const char *name =
         rig_keep(text_format("%s%s", subject->name, call->is_detailed ? TWIN_DETAILED_SUFFIX : ""));
-    Run run =
-        launch(load_once(&subject->module, twin->ptx), name, call, params, argument.desk != 0);
+    Run run = launch(load_once(&subject->module, twin->ptx), name, call, params,
+                     argument.block_tally != 0);
     memcpy(run.details, details.bytes, details.size);
     memcpy(&run.tally, tally.bytes, sizeof run.tally);
     memcpy(&run.alarm, alarm.bytes, sizeof run.alarm);

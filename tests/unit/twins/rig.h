@@ -38,7 +38,7 @@ typedef struct {
     uint64_t seed;
     bool plant_nan;
     bool is_detailed;
-    bool lacks_room; // for a desk
+    bool lacks_room; // for a block tally
 } Call;
 
 typedef struct {
@@ -54,7 +54,7 @@ typedef struct {
 Program *rig_build(const char *name);
 Program *rig_program(const char *text);
 
-// `name` is the kernel's in its source.
+// `name` is the kernel's name in the source code.
 Subject *rig_subject(Program *program, const char *name);
 
 // Zeroed device memory.

@@ -7,7 +7,7 @@
 // Fills RIG_SCALARS scalars, of which about `bad_percent` in 100 are NaN or Inf.
 void scalars_fill(PtxSpan span, FloatFormat format, unsigned bad_percent, unsigned *seed);
 
-// What a probe should say of them, but with site 0 in `first_inverted`.
+// Returns what a probe should say of the scalars, but with site 0 in `first_inverted`.
 ProbeOutput scalars_survey(PtxSpan span, FloatFormat format);
 
 uint64_t scalars_bad_count(const ProbeOutput *output);

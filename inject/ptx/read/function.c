@@ -1,5 +1,6 @@
-// The grammar of a function's body. Each function is named after what it reads.
-#include "inject/ptx/read/routine.h"
+// Parses a function's body. Each read_ function is named after the part of the grammar that it
+// reads.
+#include "inject/ptx/read/function.h"
 
 enum {
     MAX_VECTOR_LENGTH = 8,
@@ -7,12 +8,17 @@ enum {
 };
 
 typedef struct {
+    Place current;
+    Map inlined; // the latest Place of each position, for `inlined_at` to refer to
+} Places;
+
+typedef struct {
     Job *job;
     Scanner scanner;
     Scopes scopes;
     Places places;
     Map *opcodes;
-    Routine *routine;
+    Function *function;
 } Reader;
 
 const Argument *statement_result(const Statement *statement) {
@@ -55,6 +61,47 @@ CallParts statement_call(const Statement *statement) {
     return parts;
 }
 
+Place place_choose(Place inner, Place caller) {
+    return inner.is_users || !caller.file ? inner : caller;
+}
+
+static Place read_position(Scanner *scanner, const Outline *outline, uint64_t *key) {
+    uint64_t file = scanner_number(scanner);
+    uint64_t line = scanner_number(scanner);
+    *key = file << 48 ^ line << 16 ^ scanner_number(scanner);
+    const SourceFile *source = (uint32_t)line ? map_find(&outline->files, NO_NAME, file) : NULL;
+    return source ? (Place){source->path, (uint32_t)line, source->is_users} : (Place){0};
+}
+
+// Reads what follows `.loc`.
+static void read_location(Scanner *scanner, const Outline *outline, Places *places) {
+    uint64_t key;
+    Place place = read_position(scanner, outline, &key);
+    while (scanner_accept(scanner, ",")) {
+        if (scanner_accept(scanner, "inlined_at")) {
+            uint64_t caller_key;
+            Place caller = read_position(scanner, outline, &caller_key);
+            const Place *followed = map_find(&places->inlined, NO_NAME, caller_key);
+            place = place_choose(place, followed ? *followed : caller);
+        } else {
+            scanner_expect(scanner, "function_name");
+            scanner_take(scanner);
+            if (scanner_accept(scanner, "+")) {
+                scanner_number(scanner);
+            }
+        }
+    }
+    void **slot = map_slot(scanner->job, &places->inlined, NO_NAME, key);
+    if (!*slot) {
+        *slot = JOB_NEW(scanner->job, Place, 1);
+    }
+    *(Place *)*slot = place;
+    // Line 0 marks code that the compiler merged. Such code keeps the line before it.
+    if (place.file) {
+        places->current = place;
+    }
+}
+
 static uint64_t read_signed_number(Scanner *scanner) {
     return scanner_accept(scanner, "-") ? -scanner_number(scanner) : scanner_number(scanner);
 }
@@ -75,7 +122,7 @@ static Term read_term(Reader *reader) {
         term.number += read_signed_number(scanner);
     }
     term.text = scanner_since(scanner, start);
-    reader->routine->weight++;
+    reader->function->weight++;
     return term;
 }
 
@@ -130,7 +177,7 @@ static const Opcode *find_opcode(Reader *reader, Slice text) {
 }
 
 static void note_target(Reader *reader, Slice label) {
-    *map_slot(reader->job, &reader->routine->targets, label, 0) = reader->routine;
+    *map_slot(reader->job, &reader->function->targets, label, 0) = reader->function;
 }
 
 static bool is_well_formed_access(const Statement *statement) {
@@ -281,29 +328,29 @@ static void read_params(Reader *reader, Slice list, Symbols *params) {
         }
         scopes_declare(&reader->scopes, &declared);
         *JOB_APPEND(reader->job, params) = scopes_find(&reader->scopes, declared.name);
-        reader->routine->weight++;
+        reader->function->weight++;
     }
 }
 
-Routine *routine_read(Job *job, const Outline *outline, const Item *item, Map *opcodes) {
-    Routine *routine = JOB_NEW(job, Routine, 1);
-    routine->item = item;
+Function *function_read(Job *job, const Outline *outline, const Item *item, Map *opcodes) {
+    Function *function = JOB_NEW(job, Function, 1);
+    function->item = item;
     Reader reader = {.job = job,
                      .scanner = scanner_start(job, item->body),
-                     .scopes = {.job = job, .outline = outline, .symbols = &routine->symbols},
+                     .scopes = {.job = job, .outline = outline, .symbols = &function->symbols},
                      .opcodes = opcodes,
-                     .routine = routine};
-    read_params(&reader, item->results, &routine->results);
-    read_params(&reader, item->params, &routine->params);
+                     .function = function};
+    read_params(&reader, item->results, &function->results);
+    read_params(&reader, item->params, &function->params);
     scanner_expect(&reader.scanner, "{");
     scopes_open(&reader.scopes);
     while (reader.scopes.depth > 1 || !scanner_at(&reader.scanner, "}")) {
         if (scanner_accept(&reader.scanner, ".loc")) {
-            places_read(&reader.scanner, outline, &reader.places);
+            read_location(&reader.scanner, outline, &reader.places);
         } else {
-            *JOB_APPEND(job, &routine->statements) = read_statement(&reader);
-            routine->weight++;
+            *JOB_APPEND(job, &function->statements) = read_statement(&reader);
+            function->weight++;
         }
     }
-    return routine;
+    return function;
 }

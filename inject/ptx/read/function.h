@@ -1,9 +1,19 @@
 // A kernel or a device function, read into statements whose names are resolved.
-#ifndef FIRSTNAN_INJECT_PTX_READ_ROUTINE_H
-#define FIRSTNAN_INJECT_PTX_READ_ROUTINE_H
+#ifndef FIRSTNAN_INJECT_PTX_READ_FUNCTION_H
+#define FIRSTNAN_INJECT_PTX_READ_FUNCTION_H
 
-#include "inject/ptx/read/places.h"
 #include "inject/ptx/read/scopes.h"
+
+// The source line that an instruction is for.
+typedef struct {
+    const char *file; // NULL when unknown
+    uint32_t line;
+    bool is_users;
+} Place;
+
+// Returns `caller` if `inner` is not in the user's code and the caller's place is known. Otherwise
+// it returns `inner`.
+Place place_choose(Place inner, Place caller);
 
 typedef enum {
     TERM_SYMBOL,
@@ -55,11 +65,11 @@ typedef struct {
     Symbols symbols, params, results;
     LIST(Statement) statements; // between its own braces, without `.loc`
     Map targets;                // the labels that something jumps to
-    size_t weight;              // its statements and terms, as a measure of the work it makes
-} Routine;
+    size_t weight;              // the number of its statements and terms, as a measure of work
+} Function;
 
-// `opcodes` keeps those that were parsed before.
-Routine *routine_read(Job *job, const Outline *outline, const Item *item, Map *opcodes);
+// `opcodes` caches parsed opcodes from one call to the next.
+Function *function_read(Job *job, const Outline *outline, const Item *item, Map *opcodes);
 
 static inline bool term_is_register(const Term *term) {
     return term->symbol && term->symbol->area == AREA_REGISTER;
@@ -70,11 +80,12 @@ static inline bool statement_has_role(const Statement *statement, Role role) {
 }
 
 // Whether the statement is a label that some branch names.
-static inline bool routine_jumps_to(const Routine *routine, const Statement *statement) {
-    return statement->kind == STATEMENT_LABEL && map_find(&routine->targets, statement->text, 0);
+static inline bool function_jumps_to(const Function *function, const Statement *statement) {
+    return statement->kind == STATEMENT_LABEL && map_find(&function->targets, statement->text, 0);
 }
 
-// What the instruction may write to: its first operand, unless that is an address. Or NULL.
+// Returns the operand that the instruction may write to, which is its first. Returns NULL if that
+// is an address, or if there is none.
 const Argument *statement_result(const Statement *statement);
 
 // The parts of a load, a store or an atomic. `value` is what is loaded or stored.

@@ -1,6 +1,6 @@
-// Writes one instance of a kernel or device function for a twin.
-#ifndef FIRSTNAN_INJECT_PTX_WRITE_FUNCTION_H
-#define FIRSTNAN_INJECT_PTX_WRITE_FUNCTION_H
+// The entry points of the last stage, which writes the twin's text.
+#ifndef FIRSTNAN_INJECT_PTX_WRITE_WRITER_H
+#define FIRSTNAN_INJECT_PTX_WRITE_WRITER_H
 
 #include "inject/ptx/plan/exits.h"
 
@@ -14,11 +14,14 @@ typedef struct {
     bool is_detailed; // which of the two twins is being written
 } TwinWriter;
 
-// As in an Emitter.
+void twin_module_write(TwinWriter writer);
+
+// Returns the value for an Emitter's `can_vote`.
 bool function_can_vote(Job *job, const Outline *outline);
 
-// An instance that needs the ProbeArgument takes it last. It has a name of its own in each twin,
-// unless it is the plain twin's kernel. Any other keeps its function's name and parameters.
+// An instance that needs the ProbeArgument takes it as its last parameter, and gets a new name in
+// each twin. Only the plain twin's kernel keeps its name. Any other instance keeps its function's
+// name and parameters.
 void function_write_head(const TwinWriter *writer, const Instance *instance);
 void function_write_body(const TwinWriter *writer, const Instance *instance);
 

@@ -1,6 +1,6 @@
-// Memory of unknown extent is copied by the kernel, which answers EFAULT where a load would raise
-// a signal.
-#include "inject/images/source.h"
+// The operating system copies memory of unknown extent, since it answers EFAULT where a plain read
+// would raise a signal.
+#include "inject/images/image_bytes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +21,8 @@ static bool copy_through_pipe(uintptr_t address, char *bytes, size_t size) {
     }
     size_t done = 0;
     while (done < size) {
-        // Not write(), whose wrapper in a sanitized program objects to bytes past an allocation.
+        // write() is avoided, since a sanitizer's wrapper of it objects to bytes past an
+        // allocation.
         long count = syscall(SYS_write, ends[1], address + done, smaller(size - done, PIPE_BUF));
         if (count <= 0 || read(ends[0], bytes + done, (size_t)count) != count) {
             break;
@@ -55,30 +56,31 @@ static bool copy_from_file(int descriptor, uint64_t offset, char *bytes, size_t 
     return true;
 }
 
-Source source_at_pointer(uintptr_t address) {
-    return (Source){.kind = SOURCE_POINTER, .address = address, .size = UINTPTR_MAX - address};
+ImageBytes image_bytes_at_pointer(uintptr_t address) {
+    return (ImageBytes){
+        .kind = BYTES_AT_POINTER, .address = address, .size = UINTPTR_MAX - address};
 }
 
-bool source_read(const Source *source, uint64_t offset, void *bytes, size_t size) {
-    if (offset > source->size || size > source->size - offset) {
+bool image_bytes_read(const ImageBytes *raw, uint64_t offset, void *bytes, size_t size) {
+    if (offset > raw->size || size > raw->size - offset) {
         return false;
     }
     if (size == 0) {
         return true;
     }
-    switch (source->kind) {
-    case SOURCE_BUFFER:
-        memcpy(bytes, (const void *)(source->address + offset), size);
+    switch (raw->kind) {
+    case BYTES_IN_BUFFER:
+        memcpy(bytes, (const void *)(raw->address + offset), size);
         return true;
-    case SOURCE_POINTER:
-        return copy_if_mapped(source->address + offset, bytes, size);
-    case SOURCE_FILE:
-        return copy_from_file(source->descriptor, offset, bytes, size);
+    case BYTES_AT_POINTER:
+        return copy_if_mapped(raw->address + offset, bytes, size);
+    case BYTES_IN_FILE:
+        return copy_from_file(raw->descriptor, offset, bytes, size);
     }
     return false;
 }
 
-size_t source_piece_size(const Source *source, uint64_t offset) {
-    size_t rest_of_page = SOURCE_PIECE_BYTES - (source->address + offset) % SOURCE_PIECE_BYTES;
-    return offset < source->size ? smaller(rest_of_page, source->size - offset) : 0;
+size_t image_bytes_piece_size(const ImageBytes *raw, uint64_t offset) {
+    size_t rest_of_page = IMAGE_PIECE_BYTES - (raw->address + offset) % IMAGE_PIECE_BYTES;
+    return offset < raw->size ? smaller(rest_of_page, raw->size - offset) : 0;
 }
