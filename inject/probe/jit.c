@@ -33,7 +33,8 @@ const char *jit_load(const Recipe *recipe, TwinFunctions *functions) {
         compiler_add_option(&options, CU_JIT_CACHE_MODE, original->load_cache);
     }
     CUmodule module;
-    const char *failure = compiler_load(recipe->mangled, recipe->twin.ptx, &options, &module);
+    const char *failure =
+        compiler_load(recipe->mangled, "the kernel's twin", recipe->twin.ptx, &options, &module);
     CUresult status = failure ? CUDA_SUCCESS : get_functions(module, recipe, functions);
     return status ? interned_format("the driver refused its twin: %s", driver_status_name(status))
                   : failure;

@@ -63,7 +63,8 @@ static const char *load_from_ptx(Context *context, const Image *image) {
     }
     log_info("compiling firstnan's kernels from their PTX for compute_%d", virtual_arch);
     CUmodule module;
-    failure = compiler_load("firstnan's kernels", ptx.text, &(CompilerOptions){0}, &module);
+    failure = compiler_load("firstnan's kernels", "firstnan's kernels", ptx.text,
+                            &(CompilerOptions){0}, &module);
     free(ptx.text);
     if (failure) {
         return failure;

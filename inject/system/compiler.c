@@ -82,21 +82,21 @@ static const char *describe_error(CUresult status, const char *errors) {
                            error);
 }
 
-static const char *describe_failure(const Versioned *ptx, int version, CUresult status,
-                                    const char *errors) {
+static const char *describe_failure(const char *what, const Versioned *ptx, int version,
+                                    CUresult status, const char *errors) {
     const char *error = describe_error(status, errors);
     bool may_need_its_version =
         status == CUDA_ERROR_INVALID_PTX || status == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
     if (version == ptx->version || !may_need_its_version) {
-        return interned_format("the driver's compiler gave %s", error);
+        return interned_format("the driver's compiler gave %s (while compiling %s)", error, what);
     }
     return interned_format("its PTX %d.%d is newer than the driver, and did not compile as %d.%d "
                            "(%s); update the driver, or build with a toolkit no newer than it",
                            VERSION_PARTS(ptx->version), VERSION_PARTS(version), error);
 }
 
-const char *compiler_load(const char *subject, const char *ptx, const CompilerOptions *options,
-                          CUmodule *module) {
+const char *compiler_load(const char *subject, const char *what, const char *ptx,
+                          const CompilerOptions *options, CUmodule *module) {
     char *errors = calloc(1, ERROR_LOG_BYTES + 1);
     if (!errors) {
         return "firstnan ran out of host memory";
@@ -118,7 +118,7 @@ const char *compiler_load(const char *subject, const char *ptx, const CompilerOp
     const char *failure = NULL;
     if (status != CUDA_SUCCESS) {
         log_errors(subject, errors);
-        failure = describe_failure(&versioned, version, status, errors);
+        failure = describe_failure(what, &versioned, version, status, errors);
     }
     free(errors);
     return failure;

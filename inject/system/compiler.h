@@ -20,9 +20,10 @@ typedef struct {
 
 void compiler_add_option(CompilerOptions *options, CUjit_option name, uintptr_t value);
 
-// Loads a module into the current context; `subject` names it in the log. Gives NULL, or why it
-// failed, with the compiler's first error, in a string that lives as long as the process.
-const char *compiler_load(const char *subject, const char *ptx, const CompilerOptions *options,
-                          CUmodule *module);
+// Loads a module into the current context. `subject` names it in the log, and `what` names it to
+// the user. Returns NULL, or why it failed, with the compiler's first error, in a string that lives
+// as long as the process.
+const char *compiler_load(const char *subject, const char *what, const char *ptx,
+                          const CompilerOptions *options, CUmodule *module);
 
 #endif
