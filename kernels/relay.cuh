@@ -16,7 +16,7 @@ __device__ inline void copy_evidence(ScanEvidence &to, const ScanEvidence &from)
     }
 }
 
-// A clean record says nothing in the fields of a bad call.
+// In a clean record, the fields that describe a bad call are meaningless.
 __device__ inline void relay_scan(const RecordTarget &target, const Record &in_slot) {
     unsigned lane = threadIdx.x;
     uint32_t bad = in_slot.bad_calls ? in_slot.bad_outputs : 0;

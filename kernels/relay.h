@@ -1,6 +1,6 @@
 // What the host and the relay kernel exchange. The arguments of a graph's nodes are fixed, so their
-// checks leave each replay's results in the same places. The relay runs behind the graph, and moves
-// them into records of that replay's own.
+// checks leave each replay's results in the same places. The relay runs after the graph, and moves
+// the results into separate records for each replay.
 #ifndef FIRSTNAN_KERNELS_RELAY_H
 #define FIRSTNAN_KERNELS_RELAY_H
 

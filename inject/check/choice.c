@@ -21,10 +21,10 @@ static void prepare(KernelCheck *chosen, const CheckMethod *method, MethodData d
 static void prepare_probed(KernelCheck *chosen) {
     OpKey key;
     kernel_key_init(&key, chosen->launch.kernel, chosen->launch.arguments);
-    probe_add_to_key(&key, &chosen->twin);
+    probe_add_to_key(&key, &chosen->probed);
     if (!recall(chosen, &key)) {
         MethodData data = {0};
-        probe_describe(&chosen->op, &data, &chosen->twin, chosen->launch.kernel);
+        probe_describe(&chosen->op, &data, &chosen->probed, chosen->launch.kernel);
         prepare(chosen, &probe_method, data, &key);
     }
 }
@@ -59,9 +59,9 @@ bool choice_prepare(KernelCheck *chosen) {
         prepare_inferred(chosen, &not_tried);
         return false;
     }
-    if (!probe_accept(&chosen->twin, &chosen->launch, chosen->check.stream.context,
+    if (!probe_accept(&chosen->probed, &chosen->launch, chosen->check.stream.context,
                       chosen->twin_ban)) {
-        prepare_inferred(chosen, &chosen->twin.choice);
+        prepare_inferred(chosen, &chosen->probed.choice);
         return false;
     }
     prepare_probed(chosen);

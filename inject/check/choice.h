@@ -14,8 +14,8 @@ typedef struct {
     const char *twin_ban; // why no twin may be used, or NULL
 
     Check check;
-    Op op;           // unless the check was recalled
-    TwinLaunch twin; // if it is probed
+    Op op;             // unless the check was recalled
+    TwinLaunch probed; // set only if the launch is probed
 } KernelCheck;
 
 // Prepares the check, and returns true if the kernel is to be probed.

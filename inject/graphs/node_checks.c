@@ -30,7 +30,7 @@ static CUfunction handle_of(const CUDA_KERNEL_NODE_PARAMS_v2 *params, const Note
 
 static CUresult put_twin(NodeChecker *checker, NodeOp *op, CUgraphNode node,
                          CUDA_KERNEL_NODE_PARAMS_v2 params) {
-    TwinLaunch *twin = &checker->latest.twin;
+    TwinLaunch *twin = &checker->latest.probed;
     ProbeArgument *probe = &twin->probe;
     probe->tally = op->result.tally = graph_memory_take_device(checker->memory, sizeof(ProbeTally));
     if (!probe->tally || !set_slot(checker, op, sizeof(uint64_t))) {

@@ -58,7 +58,7 @@ static void request(Launch *launch, CUfunction function, unsigned shared_bytes,
 }
 
 static void request_twin(Launch *launch) {
-    TwinLaunch *twin = &launch->chosen.twin;
+    TwinLaunch *twin = &launch->chosen.probed;
     request(launch, twin->function, twin->shared_bytes, (Arguments){.each = twin->arguments});
 }
 
@@ -87,7 +87,7 @@ void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream
     bool is_probed = choice_prepare(chosen);
     open_check(launch);
     if (is_probed && launch->is_open && chosen->check.pending) {
-        probe_aim(&chosen->twin, &chosen->launch, &chosen->check);
+        probe_aim(&chosen->probed, &chosen->launch, &chosen->check);
         request_twin(launch);
     }
 }
@@ -122,7 +122,7 @@ bool observe_launch_refused(Launch *launch) {
     if (*launch->request.function == original->handle) {
         return false;
     }
-    if (probe_try_plain_twin(&chosen->twin, &chosen->check)) {
+    if (probe_try_plain_twin(&chosen->probed, &chosen->check)) {
         request_twin(launch);
         return true;
     }

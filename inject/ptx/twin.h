@@ -14,10 +14,10 @@
 //
 // To support a new store instruction, start in read/opcode.c. Add its name to `roles` as
 // ROLE_STORE, and take it out of refuse_hidden_stores if it is there. The later stages go by the
-// role, so that is enough for an instruction of the form `op [address], value`. If its operands are
-// in another order, change address_position and value_position in read/function.c too.
-// write/accesses.c writes the probe itself, and tests/unit/twins/forms_test.c is the place for a
-// test.
+// role, so an instruction of the form `op [address], value` then gets a probe. If its operands are
+// in another order, change address_position and value_position in read/function.c too. For it to
+// pass sentinels on, add it wherever explain/ and write/ name `st`. write/accesses.c writes the
+// probe itself, and tests/unit/twins/forms_test.c is the place for a test.
 #ifndef FIRSTNAN_INJECT_PTX_TWIN_H
 #define FIRSTNAN_INJECT_PTX_TWIN_H
 

@@ -182,7 +182,7 @@ Content typing_of_load(const Transfer *transfer, FloatFormat *format) {
 }
 
 // Without a type in the signature, 64 bits may be a pointer. The compiler may load only the low
-// half of an integer that is narrowed at once.
+// half of an integer that is truncated at once.
 IntegerType typing_of_integers(const Transfer *transfer, const Signature *signature) {
     Pointer target = memory_target(transfer);
     Evidence evidence = gather(transfer, ~0U);
