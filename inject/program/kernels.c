@@ -77,6 +77,8 @@ static bool is_scalar(const Param *param) {
 static void list_scalars(Kernel *kernel) {
     for (size_t i = 0; !kernel->unknown && i < kernel->params.count; i++) {
         if (is_scalar(&kernel->params.items[i]) && kernel->scalar_count < KERNEL_MAX_SCALARS) {
+            bool is_float = kernel->params.items[i].type.kind == PARAM_FLOAT;
+            kernel->float_scalars |= is_float << kernel->scalar_count;
             kernel->scalars[kernel->scalar_count++] = i;
         }
     }
@@ -239,4 +241,16 @@ size_t scalars_decode(OpArgument *decoded, const Kernel *kernel, const ScalarWor
         decoded[i] = decode_scalar(&kernel->params.items[kernel->scalars[i]], scalars->words[i]);
     }
     return kernel->scalar_count;
+}
+
+size_t scalars_decode_floats(double floats[RESULT_MAX_FACTORS], const Kernel *kernel,
+                             const ScalarWords *scalars) {
+    size_t count = 0;
+    for (unsigned left = kernel->float_scalars; left && count < RESULT_MAX_FACTORS;
+         left &= left - 1) {
+        size_t at = __builtin_ctz(left);
+        FloatFormat format = kernel->params.items[kernel->scalars[at]].type.format;
+        floats[count++] = format_decode(format, scalars->words[at]);
+    }
+    return count;
 }

@@ -27,6 +27,7 @@ typedef struct Kernel {
     Params params;
     size_t scalar_count;
     uint16_t scalars[KERNEL_MAX_SCALARS]; // the first parameters that are one float or integer
+    uint16_t float_scalars;               // a bit for each of those that is a float
 } Kernel;
 
 // A launch's arguments as cuLaunchKernel takes them: a pointer to each, or all packed into one
@@ -99,5 +100,9 @@ void scalars_add(Op *op, const Kernel *kernel, Arguments arguments);
 
 // Decodes the words, and returns their number.
 size_t scalars_decode(OpArgument *decoded, const Kernel *kernel, const ScalarWords *scalars);
+
+// Does the same for the first floats among them.
+size_t scalars_decode_floats(double floats[RESULT_MAX_FACTORS], const Kernel *kernel,
+                             const ScalarWords *scalars);
 
 #endif

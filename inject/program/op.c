@@ -5,6 +5,7 @@ void op_init(Op *op, const char *name) {
     op->name = name;
     op->unchecked = NULL;
     op->fallback = NULL;
+    op->uses = NULL;
     op->divides = false;
     op->only_looks = false;
     op->stack = NULL;

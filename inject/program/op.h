@@ -65,6 +65,7 @@ typedef struct {
     bool only_looks;          // the program asked for a check of its one output, and wrote nothing
     const CallStack *stack;   // where the program called it, or NULL for the current stack
     void *const *return_slot; // of its hook, if that is still running and is known
+    const KernelUses *uses;   // of a probed kernel; they live as long as the process
     Exchange exchange;
     size_t input_count, output_count, candidate_count, argument_count;
     Tensor inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];

@@ -41,6 +41,7 @@ void queued_op_init(QueuedOp *queued, const Op *op, const CheckMethod *method) {
     queued->name = op->name;
     queued->unchecked = op->unchecked;
     queued->fallback = op->fallback;
+    queued->uses = op->uses;
     queued->exchange = op->exchange;
     queued->method = method;
     queued->divides = op->divides;

@@ -19,6 +19,7 @@ typedef struct {
     ScalarWords scalars; // first, since the memo leaves them out
     const struct Kernel *kernel;
     const char *name, *unchecked, *fallback;
+    const KernelUses *uses;
     Exchange exchange;
     bool divides, only_looks, has_unseen_inputs;
 

@@ -15,6 +15,21 @@ static Figures figures_of(const QueuedOp *queued, const Record *record, size_t i
     return (Figures){.absmax = format_decode(format, largest)};
 }
 
+static void read_given(Given *given, const QueuedOp *queued) {
+    given->inputs = queued->inputs;
+    given->input_count = queued->input_count;
+    given->uses = queued->uses;
+    given->factor_count =
+        queued->kernel ? scalars_decode_floats(given->factors, queued->kernel, &queued->scalars)
+                       : 0;
+    for (size_t i = 0; i < queued->argument_count; i++) {
+        const OpArgument *argument = &queued->arguments[i];
+        if (!argument->text && !argument->is_integer && given->factor_count < RESULT_MAX_FACTORS) {
+            given->factors[given->factor_count++] = argument->number;
+        }
+    }
+}
+
 static void read_output(OutputResult *output, const QueuedOp *queued, const Record *record,
                         size_t index, uint32_t contested) {
     *output = (OutputResult){0};
@@ -61,6 +76,7 @@ static bool report_quietly(const QueuedOp *queued, const Record *record) {
     result.id = queued->id;
     result.sequence = queued->sequence;
     result.method = queued->method->id;
+    read_given(&result.given, queued);
     result.output_count = queued->output_count;
     for (size_t i = 0; i < queued->output_count; i++) {
         result.outputs[i].operand = &queued->outputs[i].operand;
@@ -106,6 +122,7 @@ static void report(const QueuedOp *queued, const Record *record, uint32_t contes
                          .only_looks = queued->only_looks,
                          .has_unseen_inputs = queued->has_unseen_inputs,
                          .collectives = queued->collectives};
+    read_given(&result.given, queued);
     OpArgument decoded[OP_MAX_ARGUMENTS];
     if (bad && queued->kernel) {
         result.arguments = decoded;

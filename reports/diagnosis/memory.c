@@ -57,6 +57,7 @@ bool memory_transfer(Memory *memory, Transfer transfer, uint64_t sequence) {
         live_values_doubt(&memory->live, transfer.to, 0, sequence);
         break;
     case TRANSFER_OPAQUE:
+    case TRANSFER_MOVE:
         live_values_doubt(&memory->live, (Extent){0}, transfer.to.begin, sequence);
         break;
     case TRANSFER_RELEASE:

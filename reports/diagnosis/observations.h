@@ -60,6 +60,49 @@ typedef struct {
     Detail detail;
 } InputResult;
 
+enum {
+    RESULT_MAX_OUTPUTS = 16,
+    RESULT_MAX_FACTORS = 8
+};
+
+// What a kernel's code may do with its float inputs on the way to a store. Each member has a bit
+// for each input, and an input may be in several.
+typedef struct {
+    uint16_t moves;    // it is stored as it is, or converted to another float format
+    uint16_t computes; // arithmetic on it is stored, which keeps a NaN
+    uint16_t compares; // a max, a clamp, a select on its value or a conversion may swallow it
+    uint16_t absorbs;  // arithmetic may make a finite result of its Inf, as 1 / x and exp(x) do
+    uint16_t tests;    // a test of it for NaN or finiteness decides what is stored, or whether
+} Uses;
+
+// The inputs whose values reach the store. Those that are only tested reach it by control alone.
+static inline uint16_t uses_as_data(Uses uses) {
+    return uses.moves | uses.computes | uses.compares | uses.absorbs;
+}
+
+// The inputs whose `values` nothing but a select or a branch can keep from the store. If a call
+// loaded such values and stored none, it discarded them. An optimiser that stores the old weights
+// back does so with its gradients.
+static inline uint16_t uses_can_only_discard(Uses uses, ValueSet values) {
+    return (uses.moves | uses.computes) & ~uses.compares & ~(values & HAS_INF ? uses.absorbs : 0);
+}
+
+typedef struct {
+    Uses outputs[RESULT_MAX_OUTPUTS];
+    Uses all; // of every store, including those of integers
+} KernelUses;
+
+// What a call was given. Every result has this, whether or not its inputs were looked at.
+typedef struct {
+    const Operand *inputs; // a result's first InputResults are of these, in the same order
+    size_t input_count;
+    const KernelUses *uses; // only a probe knows them; they live as long as the process
+    // Its first float arguments, or a library call's alpha and beta. Each keeps its place from one
+    // call of an operator to the next.
+    double factors[RESULT_MAX_FACTORS];
+    size_t factor_count;
+} Given;
+
 // How the non-finite values that a call wrote to one output came about. Only a probe can tell.
 typedef struct {
     ValueSet chosen; // all of these were literals or scalar arguments, picked without regard to
@@ -67,6 +110,8 @@ typedef struct {
     ValueSet own;    // some of these were surely made from finite values alone, and not chosen
     bool overflowed; // every Inf that was made here is a finite result too large for its format
     bool is_copy;    // they were loaded and stored again, at most converted
+    bool nan_of_overflow; // every NaN that was made here came of an Inf that overflowed here
+    bool is_log_of_zero;  // the Infs that were made here are logarithms of an exact zero
 } Derivation;
 
 typedef struct {
@@ -101,10 +146,6 @@ typedef struct {
     bool is_integer;
 } OpArgument;
 
-enum {
-    RESULT_MAX_OUTPUTS = 16
-};
-
 // One call of an operator, or several whose results were merged on the device.
 typedef struct {
     size_t operator_index;
@@ -117,6 +158,7 @@ typedef struct {
     uint64_t last_bad_call;
     Moment last_bad_moment, last_moment; // of the last bad call, and of the last call
     double time;
+    Given given; // of the first call
     const InputResult *inputs;
     size_t input_count;
     const OutputResult *outputs;
@@ -132,11 +174,12 @@ typedef struct {
     uint64_t collectives;   // how many the process had queued before it
 } CallResult;
 
-// A CallResult of one complete call that wrote only finite values, with no inputs and no detail.
+// A CallResult of one complete call that wrote only finite values, with no InputResult or detail.
 typedef struct {
     CallId id;
     uint64_t sequence;
     Method method;
+    Given given;
     size_t output_count;
     struct {
         const Operand *operand;
@@ -153,6 +196,7 @@ typedef enum {
     TRANSFER_RELEASE,    // of `to`
     TRANSFER_UNCHECKED,  // a call of `operator_index` went unchecked; `to` is empty if not known
     TRANSFER_OPAQUE,     // a kernel that stores no floats, named by `site`, may have written `to`
+    TRANSFER_MOVE,       // such a kernel may have moved any part of `from` to any part of `to`
     TRANSFER_LOST        // some transfers before this one were dropped
 } TransferKind;
 

@@ -115,6 +115,7 @@ bool writers_transfer(Writers *writers, Transfer transfer, uint64_t sequence) {
         note_copy(writers, transfer, sequence);
         break;
     case TRANSFER_OPAQUE:
+    case TRANSFER_MOVE:
         note_opaque(writers, transfer, sequence);
         break;
     case TRANSFER_CLEAR:
