@@ -11,6 +11,7 @@ e2e_tests = files(
   'failed_calls_test.c',
   'gathering_test.c',
   'gemm_test.c',
+  'generated_test.c',
   'graphs_test.c',
   'interception_test.c',
   'kernel_outputs_test.c',

@@ -29,6 +29,8 @@ programs = {
   'scale': {'source': 'scale.cu'},
   'scan_reference': {'source': 'scan_reference.c', 'link': [inject_core]},
   'scanned': {'source': 'scanned.cu'},
+  # Unoptimised host code keeps each launch at one call site, which its answers count on.
+  'trainers': {'source': 'trainers/trainers.cu', 'flags': ['-Xcompiler=-O0']},
   'two_origins': {'source': 'two_origins.cu'},
 }
 if has_cudnn
