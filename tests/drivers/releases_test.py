@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -78,7 +79,7 @@ def check_driver(build: Path, driver: Path) -> list[str]:
 def check_runtime(build: Path, runtime: Path) -> list[str]:
     """The hooks have the newest headers' names and signatures, and the newest runtime gets them."""
     preload = build / "inject/libfirstnan.so"
-    sources = [p for p in (SOURCE / "inject/hooks").glob("*.c") if "_HOOKS(" in p.read_text()]
+    sources = (SOURCE / "inject/hooks/driver").glob("*.c")
     flags = ["-fsyntax-only", "-D_GNU_SOURCE", f"-I{SOURCE}", f"-isystem{runtime}/include"]
     compiled = run("cc", *flags, *sources)
     faults = [compiled.stderr] if compiled.returncode else []
@@ -108,6 +109,7 @@ def check_runtime(build: Path, runtime: Path) -> list[str]:
 
 def main() -> int:
     build, kind = Path(sys.argv[1]), sys.argv[2]
+    check: Callable[[Path, Path], list[str]]
     if kind == "driver":
         check, release = check_driver, f"driver-{sys.argv[3]}/cuda-compat/libcuda.so.1"
     else:
