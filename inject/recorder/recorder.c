@@ -338,8 +338,7 @@ bool recorder_certain_error(void (*tell)(const Report *report, const Finding *er
     static uint64_t known_news, told_sequence;
     lock_take(&lock);
     const Episodes *episodes = &tracker.episodes;
-    uint64_t news = report->fails_on_notes ? episodes->discoveries + episodes->sightings
-                                           : episodes->certainties;
+    uint64_t news = report->fails_on_notes ? episodes->discoveries : episodes->certainties;
     const Finding *error = NULL;
     if (news != known_news) {
         known_news = news;
@@ -348,7 +347,6 @@ bool recorder_certain_error(void (*tell)(const Report *report, const Finding *er
     }
     if (error) {
         told_sequence = error->sequence;
-        discoveries++; // it may be one of many of its kind, which are saved in batches
         tell(report, error);
     }
     lock_release(&lock);

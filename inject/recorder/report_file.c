@@ -97,12 +97,12 @@ static bool tell_command(const char *excerpt) {
     return taken;
 }
 
-// The caller holds the lock.
-static void save(bool whole) {
+// The caller holds the lock. The command is told of any discovery after the first `known`.
+static void save(bool whole, uint64_t known) {
     Revision revision = {0}, later;
     int error = whole ? write_whole(&revision) : 0;
     bool is_written = whole && !error;
-    if (!is_written || (parts && revision.discoveries != saved_discoveries)) {
+    if (!is_written || (parts && revision.discoveries != known)) {
         char *excerpt = make_excerpt(error, is_written ? &later : &revision);
         is_written = is_written || write_json(excerpt) == 0;
         bool is_told = tell_command(excerpt);
@@ -149,7 +149,8 @@ void report_file_save_discoveries(void) {
     if (has_file() && has_news()) {
         lock_take(&lock);
         if (has_news()) {
-            save(save_budget_allows_extra(&budget, clock_seconds(CLOCK_MONOTONIC)));
+            save(save_budget_allows_extra(&budget, clock_seconds(CLOCK_MONOTONIC)),
+                 saved_discoveries);
         }
         lock_release(&lock);
     }
@@ -160,7 +161,7 @@ void report_file_save_when_due(void) {
     lock_take(&lock);
     if (has_file() && save_budget_is_due(&budget, clock_seconds(CLOCK_MONOTONIC)) &&
         recorder_revision().changes != saved_changes) {
-        save(true);
+        save(true, saved_discoveries);
     }
     lock_release(&lock);
 }
@@ -179,7 +180,7 @@ __attribute__((noinline)) void report_file_save_last(void) {
     Revision revision;
     lock_take(&lock);
     if (has_file()) {
-        save(true);
+        save(true, 0); // the command must have every finding, in case the file is removed
     } else if (has_path) {
         write_whole(&revision);
     }

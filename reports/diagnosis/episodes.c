@@ -48,15 +48,11 @@ static bool may_be_accepted(const Episodes *episodes, const Episode *episode) {
 
 // Each discovery causes all findings to be saved, and a program may write masks at thousands of
 // call sites. To keep the cost linear, later news of masks counts only when its amount has doubled.
-// Without probes a mask looks like an error, so errors of -Inf have a second such count.
+// News of anything that can fail the run always counts.
 static void count_news(Episodes *episodes, const Episode *episode) {
-    bool is_contained = episode_fate(episode, progress_of(episodes, false)) == FATE_CONTAINED;
-    if (!is_contained && episode->finding.value != VALUE_NEG_INF) {
-        episodes->discoveries++;
-        return;
-    }
-    uint64_t count = is_contained || may_be_accepted(episodes, episode) ? ++episodes->harmless_news
-                                                                        : ++episodes->neg_inf_news;
+    bool is_harmless = !episodes->fails_on_notes &&
+                       episode_fate(episode, progress_of(episodes, false)) == FATE_CONTAINED;
+    uint64_t count = is_harmless ? ++episodes->harmless_news : 0;
     episodes->discoveries += count <= PROMPT_NEWS || powerof2(count);
 }
 
@@ -73,10 +69,7 @@ static void announce(Episodes *episodes, Episode *episode) {
     }
     episode->is_news = true;
     count_news(episodes, episode);
-    if (!may_be_accepted(episodes, episode)) {
-        episodes->sightings++;
-        episodes->certainties += (news & ANNOUNCED_CERTAIN) != 0;
-    }
+    episodes->certainties += (news & ANNOUNCED_CERTAIN) && !may_be_accepted(episodes, episode);
 }
 
 static void note_clean_round(Episodes *episodes, Producer *producer, Round round) {

@@ -20,12 +20,11 @@ typedef struct {
     uint64_t step;              // the latest that a result came from
     bool step_has_overflow, step_is_bad;
     uint64_t last_clean_step;
-    bool has_settled_steps;
-    Finding provisional;  // stands in for a result that has not come, if its `call` is not 0
-    uint64_t discoveries; // grows with each change that a reader of the report must not miss
-    uint64_t certainties; // grows with each new kind of certain error that is not accepted
-    uint64_t sightings;   // grows with each new kind of finding that is not accepted
-    uint64_t harmless_news, neg_inf_news; // news of masks, and of errors that may be masks
+    bool has_settled_steps, fails_on_notes;
+    Finding provisional;    // stands in for a result that has not come, if its `call` is not 0
+    uint64_t discoveries;   // grows with each change that a reader of the report must not miss
+    uint64_t certainties;   // grows with each new kind of certain error that is not accepted
+    uint64_t harmless_news; // counts the news of masks
     bool (*may_be_accepted)(const Finding *finding); // by a suppression; optional
 } Episodes;
 

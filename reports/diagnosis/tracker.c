@@ -221,6 +221,7 @@ static bool judge(Tracker *tracker, const CallResult *result, uint64_t clean_at)
     judging.made = judging.chosen = NULL;
     judging.kept = footprints_learn(&tracker->memory.footprints, result);
     tracker->episodes.has_settled_steps = steps_are_settled(&tracker->clock);
+    tracker->episodes.fails_on_notes = tracker->report.fails_on_notes;
     episodes_note_call(&tracker->episodes, &tracker->memory.live, result, judging.step);
 
     bad_reads_find(&judging.reads, &tracker->memory, result);

@@ -5,9 +5,9 @@
 #include "tests/e2e/harness.h"
 
 // The kernel counts the bytes that a shell's finished children wrote, whatever became of the files.
-static double bytes_written(const char *options, int sites) {
-    const char *script = text("-c '%s %s %s %d 2>/dev/null; grep wchar /proc/$$/io'",
-                              build_path("tool/firstnan"), options, program_path("masks"), sites);
+static double bytes_written(int sites) {
+    const char *script = text("-c '%s %s %d 2>/dev/null; grep wchar /proc/$$/io'",
+                              build_path("tool/firstnan"), program_path("masks"), sites);
     Run run = run_alone(&(Job){.program = "/bin/sh", .args = script});
     cr_assert_eq(report_length(&run, "findings"), sites);
     if (!strstr(run.out, "wchar: ")) {
@@ -18,15 +18,26 @@ static double bytes_written(const char *options, int sites) {
 
 // With a save for each mask, it would be 16 times as much.
 Test(masks, four_times_the_call_sites_write_about_four_times_as_much) {
-    const char *options[] = {"", "--fail-on any"};
-    for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
-        double few = bytes_written(options[i], 64), many = bytes_written(options[i], 256);
-        cr_assert(few > 0 && many < 6 * few, "%g bytes against %g", many, few);
-    }
+    double few = bytes_written(64), many = bytes_written(256);
+    cr_assert(few > 0 && many < 6 * few, "%g bytes against %g", many, few);
 }
 
 Test(masks, an_error_after_many_is_saved_at_once_with_all_of_them) {
-    Run run = run_preloaded(&(Job){.program = "masks", .args = "100 kill"});
+    Run run = run_preloaded(&(Job){.program = "masks", .args = "100 nan"});
     expect_first_bad(&run, "normalize", 1);
     cr_assert_eq(report_length(&run, "findings"), 101);
+}
+
+Test(masks, none_that_may_fail_the_run_is_lost_to_a_kill) {
+    Run run =
+        run_preloaded(&(Job){.program = "masks", .args = "50 kill", .env = "FIRSTNAN_FAIL_ON=any"});
+    expect_text(&run, "verdict", "bad");
+    cr_assert_eq(report_length(&run, "findings"), 50);
+}
+
+Test(masks, all_outlast_a_cleaning_of_the_temporary_folder) {
+    const char *script = text("-c '%s sh -c \"%s 50; rm -r \\$FIRSTNAN_PARTS\"'",
+                              build_path("tool/firstnan"), program_path("masks"));
+    Run run = run_alone(&(Job){.program = "/bin/sh", .args = script});
+    cr_assert_eq(report_length(&run, "findings"), 50);
 }

@@ -1,8 +1,9 @@
-// Usage: masks SITES [kill]
+// Usage: masks SITES [nan|kill]
 // Writes a mask of -Inf and reads it, from each of up to 1,024 call sites, and waits each time.
-// With `kill` it then makes a NaN and kills itself.
+// With `kill` it then kills itself, and with `nan` it makes a NaN before that.
 #include <math.h>
 #include <signal.h>
+#include <string.h>
 
 #include "tests/programs/support.h"
 
@@ -40,9 +41,11 @@ int main(int argc, char **argv) {
     scores = device_array<float>(COUNT);
     weights = device_array<float>(COUNT);
     FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(attend())))));
-    if (argc > 2) {
+    if (argc > 2 && strcmp(argv[2], "nan") == 0) {
         normalize<<<1, COUNT>>>(weights);
         CHECK(cudaDeviceSynchronize());
+    }
+    if (argc > 2) {
         raise(SIGKILL);
     }
     return 0;

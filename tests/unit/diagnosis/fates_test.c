@@ -290,12 +290,9 @@ static uint64_t write_neg_inf_at_many_sites(void) {
     return tracker.episodes.discoveries - halfway;
 }
 
-Test(fates, many_errors_of_neg_inf_are_told_in_batches_but_a_nan_at_once) {
-    cr_assert_leq(write_neg_inf_at_many_sites(), 3);
-    uint64_t before = tracker.episodes.discoveries;
-    play((RecordedOp){"divide", .to = LOSS, .makes = HAS_NAN});
-    cr_assert_gt(tracker.episodes.discoveries, before);
-    expect_findings(61, VERDICT_BAD);
+Test(fates, each_of_many_errors_of_neg_inf_is_told_at_once) {
+    cr_assert_geq(write_neg_inf_at_many_sites(), 30);
+    expect_findings(60, VERDICT_BAD);
 }
 
 static bool is_at_a_mask_site(const Finding *finding) {
@@ -304,8 +301,8 @@ static bool is_at_a_mask_site(const Finding *finding) {
 
 Test(fates, accepted_findings_raise_no_alarm_and_delay_no_error) {
     tracker.episodes.may_be_accepted = is_at_a_mask_site;
-    write_neg_inf_at_many_sites();
-    cr_assert(tracker.episodes.certainties == 0 && tracker.episodes.sightings == 0);
+    cr_assert_geq(write_neg_inf_at_many_sites(), 30); // the final report may not accept them
+    cr_assert_eq(tracker.episodes.certainties, 0);
     uint64_t before = tracker.episodes.discoveries;
     play((RecordedOp){"logarithm", .to = LOSS, .makes = HAS_NEG_INF});
     cr_assert(tracker.episodes.discoveries > before && tracker.episodes.certainties == 1);
