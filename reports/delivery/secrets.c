@@ -14,6 +14,7 @@
 
 enum {
     LONGEST_NUMBER = 15,
+    LONGEST_FRACTION = 24, // a double with all its digits
     LONGEST_NAME = 64
 };
 
@@ -56,10 +57,26 @@ static bool names_a_secret(const char *name, size_t length) {
     return is_secret;
 }
 
+// A number with a decimal point may be longer than others, since keys and card numbers have none.
+static bool is_list_of_fractions(const char *word) {
+    for (;; word++) {
+        size_t length = strcspn(word, ",");
+        if (length > LONGEST_FRACTION || !is_made_of(word, length, DIGITS ".+-eE") ||
+            !memchr(word, '.', length)) {
+            return false;
+        }
+        word += length;
+        if (*word == '\0') {
+            return true;
+        }
+    }
+}
+
 // A short list or range counts as a number too, as in 0,1 and 5:9 and 224x224.
 static bool is_number(const char *word) {
     size_t length = strlen(word);
-    return length <= LONGEST_NUMBER && is_made_of(word, length, DIGITS ".,:+-eEx");
+    return (length <= LONGEST_NUMBER && is_made_of(word, length, DIGITS ".,:+-eEx")) ||
+           is_list_of_fractions(word);
 }
 
 static bool is_file(const char *word) {
@@ -72,7 +89,8 @@ static bool is_harmless_value(const char *word) {
            is_file(word);
 }
 
-// After one dash, a letter may be followed by its value, as in -phunter2.
+// After one dash, a letter may be followed by its value, as in -phunter2. So -batch is no flag
+// here, while -np is too short to hold a secret.
 static bool is_flag(const char *word, size_t length) {
     if (word[0] != '-' || length > LONGEST_NAME) {
         return false;
@@ -80,8 +98,8 @@ static bool is_flag(const char *word, size_t length) {
     if (length <= 2 || word[1] == '-') {
         return is_made_of(word, length, LOWER UPPER DIGITS "_.-");
     }
-    return word[1] != 'p' && (is_made_of(word, length, LOWER "_-") ||
-                              (strchr(LOWER UPPER, word[1]) && is_number(word + 2)));
+    return word[1] != 'p' && strchr(LOWER UPPER, word[1]) &&
+           ((length == 3 && strchr(LOWER, word[2])) || is_number(word + 2));
 }
 
 // The name must be in one case and have a value, since Base64 mixes cases and may end in equals
@@ -111,23 +129,52 @@ static char *masked(const char *word, bool is_first) {
     return is_kept ? strdup(word) : text_format("%.*s=" MASK, (int)length, word);
 }
 
-static bool announces_a_secret(const char *word) {
+// What the words so far say of the next one.
+typedef enum {
+    EXPECTS_ANYTHING,
+    EXPECTS_ONE_SECRET, // after a bare word such as `password`, which may be a value itself
+    EXPECTS_SECRETS,    // after a flag such as --api-keys
+    EXPECTS_MORE_SECRETS
+} Expectation;
+
+// A random key may start with dashes too, but it then has capitals.
+static bool is_next_flag(const char *word, Expectation expected) {
+    size_t length = strcspn(word, "=");
+    return is_flag(word, length) && !is_number(word) &&
+           (expected == EXPECTS_MORE_SECRETS || length == 2 || strcspn(word, UPPER) >= length);
+}
+
+static bool is_expected_secret(const char *word, Expectation expected) {
+    return expected != EXPECTS_ANYTHING && !is_next_flag(word, expected) &&
+           !(expected == EXPECTS_MORE_SECRETS &&
+             (is_assignment(word, strcspn(word, "=")) || is_file(word)));
+}
+
+static Expectation expectation_after(const char *word, Expectation expected) {
     size_t length = strcspn(word, "=");
     bool has_value = word[length] == '=' && word[length + 1] != '\0';
-    return !has_value && names_a_secret(word, length) && !is_file(word);
+    bool is_named = names_a_secret(word, length) && !is_file(word);
+    if (is_named && word[0] == '-') {
+        return has_value ? EXPECTS_MORE_SECRETS : EXPECTS_SECRETS;
+    }
+    if (expected >= EXPECTS_SECRETS && is_expected_secret(word, expected)) {
+        return is_named ? EXPECTS_SECRETS : EXPECTS_MORE_SECRETS;
+    }
+    return is_named && !has_value ? EXPECTS_ONE_SECRET : EXPECTS_ANYTHING;
 }
 
 bool secrets_mask(Process *process) {
     Strings *command = &process->command;
-    bool is_announced = false;
+    Expectation expected = EXPECTS_ANYTHING;
     for (size_t i = 0; !process->is_masked && i < command->count; i++) {
         char *word = command->items[i];
-        char *shown = is_announced || !word ? strdup(MASK) : masked(word, i == 0);
+        char *shown =
+            !word || is_expected_secret(word, expected) ? strdup(MASK) : masked(word, i == 0);
         if (!shown) {
             strings_free(command);
             return false;
         }
-        is_announced = i > 0 && word && announces_a_secret(word);
+        expected = i > 0 && word ? expectation_after(word, expected) : EXPECTS_ANYTHING;
         command->items[i] = shown;
         free(word);
     }

@@ -14,8 +14,11 @@ static const char *shown(const char *words) {
 }
 
 Test(secrets, what_is_plainly_harmless_stays) {
-    const char *words = "--lr 3e-4 -n 4 -j8 -np 2 --size=224x224 GPUS=0,1 model.lr=-0.5 -- sh "
-                        "--max-tokens 512 --tokenizer leave --data=./bad.json --amp True";
+    const char *words =
+        "--lr 3e-4 -n 4 -j8 -np 2 --size=224x224 GPUS=0,1 model.lr=-0.5 -- sh "
+        "--max-tokens 512 --tokenizer leave --data=./bad.json --amp True "
+        "--lr=0.0003421876234987 --lr -3.421876234987e-05 --betas 0.900000000001,0.999000000001 "
+        "--use-auth-token --lr 3e-4 --no-cookies -n 4";
     assert_equal(shown(words), words);
 }
 
@@ -23,7 +26,13 @@ Test(secrets, the_rest_is_masked) {
     static const char *const cases[][2] = {
         {"--api-key 1234 --lr 1", "--api-key *** --lr 1"},
         {"--password leave --hfToken=77", "--password *** --hfToken=***"},
-        {"--use-token --secret 5 6", "--use-token *** *** 6"},
+        {"--use-token --secret 5 6", "--use-token --secret *** ***"},
+        {"--api-keys 111111 222222 -n 3 --keys=1 2 leave 5",
+         "--api-keys *** *** -n 3 --keys=*** *** leave 5"},
+        {"--key --aB3x_Q --pin -1234 -token 1 2", "--key *** --pin *** *** *** ***"},
+        {"-amypassword -tmysecret -a_b-c=1", "*** *** ***"},
+        {"--dataset monkeys --lr 3e-4 --out runs/session1 --beta1 0.9",
+         "--dataset *** --lr 3e-4 --out *** --beta1 0.9"},
         {"HF_TOKEN=1234 db.passwd=5 NAME=abc", "HF_TOKEN=*** db.passwd=*** NAME=***"},
         {"-phunter -p1234 -p 1234 -uBob7", "*** *** -p *** ***"},
         {"hf_abc c2VjcmV0= abcd== 4111111111111111", "*** *** *** ***"},
