@@ -20,29 +20,6 @@ typedef struct {
     char **path;
 } Request;
 
-typedef LIST(const char *) Paths;
-
-static void add_path(Paths *paths, const char *path) {
-    *(const char **)allocated(LIST_APPEND(paths)) = path;
-}
-
-// Any word of the command may name a file, alone or after an equals sign.
-static Paths list_inputs(const RunOptions *options, char program[PATH_MAX]) {
-    Paths inputs = {0};
-    add_path(&inputs, "/dev/stdin");
-    if (program_file_find(options->command[0], program)) {
-        add_path(&inputs, program);
-    }
-    for (char **word = options->command; *word; word++) {
-        const char *equals = strchr(*word, '=');
-        add_path(&inputs, *word);
-        add_path(&inputs, equals ? equals + 1 : "");
-    }
-    add_path(&inputs, options->settings.suppressions ? options->settings.suppressions : "");
-    add_path(&inputs, NULL);
-    return inputs;
-}
-
 static bool expand(const Request *request) {
     const char *error = NULL;
     *request->path = request->kind == OUTPUT_TRACE
@@ -98,13 +75,15 @@ static bool choose_paths(RunOutputs *outputs, const RunOptions *options) {
         {"--trace", "ops.jsonl", OUTPUT_TRACE, options->settings.trace, &outputs->trace},
     };
     char program[PATH_MAX];
-    Paths inputs = list_inputs(options, program);
+    // The command's other words are no inputs of firstnan's: one may well name the report to come.
+    const char *inputs[] = {"/dev/stdin",
+                            program_file_find(options->command[0], program) ? program : "",
+                            options->settings.suppressions, NULL};
     bool is_chosen = true;
     for (size_t i = 0; is_chosen && i < sizeof requests / sizeof *requests; i++) {
-        is_chosen = !requests[i].pattern ||
-                    (expand(&requests[i]) && accept_path(requests, i, inputs.items));
+        is_chosen =
+            !requests[i].pattern || (expand(&requests[i]) && accept_path(requests, i, inputs));
     }
-    free(inputs.items);
     return is_chosen;
 }
 

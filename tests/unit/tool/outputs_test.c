@@ -41,16 +41,21 @@ Test(outputs, no_writer_replaces_a_file_of_another_kind) {
 
 Test(outputs, no_writer_replaces_an_input_or_another_output) {
     shell("touch empty; ln bad.json hard; ln -s bad.json soft; ln -s new dangling");
-    const char *inputs[] = {
-        "-o empty --suppressions ./empty true", "-o soft cat bad.json",
-        "-o hard true --from=bad.json",         "-o bad.json cat <hard",
-        "merge clean.json soft -o hard",        "report soft -o ../work/bad.json"};
+    const char *inputs[] = {"-o empty --suppressions ./empty true", "-o bad.json cat <hard",
+                            "merge clean.json soft -o hard", "report soft -o ../work/bad.json"};
     for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++) {
         shell("sed -i 's/\"pid\": 41/\"pid\": 42/' clean.json");
         assert_changes_nothing(text_format("firstnan %s", inputs[i]), "this command's inputs");
     }
     assert_changes_nothing("firstnan --html new --trace ./dangling true", "the HTML goes there");
     assert_changes_nothing("firstnan -o empty echo a >>empty", "own output goes there");
+}
+
+Test(outputs, a_command_that_names_the_report_can_be_run_again) {
+    for (int i = 0; i < 2; i++) {
+        assert_status(shell("firstnan -o r.json sh -c './leave clean' --to r.json --to=r.json"), 0);
+    }
+    assert_changes_nothing("firstnan -o leave cat leave", "is no report");
 }
 
 Test(outputs, a_ranks_report_is_replaced_by_that_rank_alone) {
