@@ -94,7 +94,7 @@ static void write_last_report(void) {
             "the process ended with an NCCL call that was never seen to be queued");
     }
     recorder_finish(exit_code);
-    report_file_save_last();
+    report_file_close();
     trace_flush();
 }
 

@@ -85,7 +85,7 @@ static void stop(void) {
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     recorder_edit(mark_stopped, NULL);
     recorder_finish(STOPPED_STATUS);
-    report_file_save_last();
+    report_file_close();
     trace_flush();
     if (ftrylockfile(stdout) == 0) {
         fflush_unlocked(stdout);

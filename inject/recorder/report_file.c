@@ -186,3 +186,10 @@ __attribute__((noinline)) void report_file_save_last(void) {
     }
     lock_release(&lock);
 }
+
+void report_file_close(void) {
+    report_file_save_last();
+    lock_take(&lock);
+    output_file_release(&output);
+    lock_release(&lock);
+}

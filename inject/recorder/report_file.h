@@ -18,4 +18,7 @@ void report_file_tell_findings(void);
 
 void report_file_save_last(void);
 
+// Saves the finished report, and gives up the claim on its path.
+void report_file_close(void);
+
 #endif

@@ -13,8 +13,15 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text_file.h"
 #include "reports/delivery/launcher.h"
 #include "reports/delivery/output_path.h"
+
+enum {
+    MAX_MEBIBYTES = 1 << 14,
+    TAKEOVERS = 3,
+    WRITE_MICROSECONDS = 500000 // that another run is given to finish a write
+};
 
 // A mapping holds the lock, and not a descriptor: the program might close a descriptor that it does
 // not know, and its children would inherit it. On a file system without locks, this succeeds.
@@ -39,10 +46,14 @@ static void drop_lock(FileLock *lock) {
     *lock = (FileLock){0};
 }
 
-static bool holds_path(const OutputFile *output) {
+static bool is_at(const FileLock *lock, const char *path) {
     struct stat status;
-    return stat(output->path, &status) == 0 && status.st_dev == output->lock.device &&
-           status.st_ino == output->lock.inode;
+    return stat(path, &status) == 0 && status.st_dev == lock->device &&
+           status.st_ino == lock->inode;
+}
+
+static bool holds_path(const OutputFile *output) {
+    return is_at(&output->lock, output->path);
 }
 
 // Returns false with EBUSY if another process holds the file, or has just replaced it.
@@ -61,26 +72,66 @@ static bool lock_path(OutputFile *output, int flags) {
     return is_taken;
 }
 
-// Moves the output to a name that no file has, since an existing file may be another job's only
-// report.
-static bool move_aside(OutputFile *output, const char *reason) {
-    char *named = output->path;
-    for (unsigned number = 2; (output->path = output_path_with_number(named, '-', number));
-         number++) {
-        if (lock_path(output, O_EXCL)) {
-            output->tell("%s %s, so this run's %s goes to %s", named, reason,
-                         output_kind_name(output->kind), output->path);
-            free(named);
+static const char *first_path(const OutputFile *output) {
+    return output->asked_for ? output->asked_for : output->path;
+}
+
+// The output becomes the owner of `path`.
+static void move_to(OutputFile *output, char *path, const char *reason) {
+    output->tell("%s %s, so this run's %s goes to %s", output->path, reason,
+                 output_kind_name(output->kind), path);
+    if (output->asked_for) {
+        free(output->path);
+    } else {
+        output->asked_for = output->path;
+    }
+    output->path = path;
+}
+
+// Claims a name that no file has, since an existing file may be another job's only report.
+static bool claim_beside(OutputFile *spare, const char *path) {
+    for (unsigned number = 2; (spare->path = output_path_beside(path, number)); number++) {
+        if (lock_path(spare, O_EXCL)) {
             return true;
         }
         bool is_taken = errno == EEXIST || errno == EBUSY;
-        free(output->path);
+        free(spare->path);
         if (!is_taken) {
             break;
         }
     }
-    output->path = named;
     return false;
+}
+
+static bool move_aside(OutputFile *output, const char *reason) {
+    OutputFile spare = {0};
+    if (!claim_beside(&spare, first_path(output))) {
+        return false;
+    }
+    move_to(output, spare.path, reason);
+    drop_lock(&output->lock);
+    output->lock = spare.lock;
+    output->is_new = spare.is_new;
+    output->is_written = false;
+    return true;
+}
+
+// Finds the file again if a run with a worse verdict has renamed it.
+static void follow_file(OutputFile *output) {
+    if (!output->tell || !output->lock.inode || holds_path(output)) {
+        return;
+    }
+    char *path;
+    for (unsigned number = 2;
+         (path = output_path_beside(first_path(output), number)) && access(path, F_OK) == 0;
+         number++) {
+        if (is_at(&output->lock, path)) {
+            move_to(output, path, "was taken by a run that is not clean");
+            return;
+        }
+        free(path);
+    }
+    free(path);
 }
 
 bool output_file_is_another_ranks(const char *path) {
@@ -107,6 +158,7 @@ bool output_file_claim(OutputFile *output) {
     if (file_is_stream(output->path)) {
         return true;
     }
+    follow_file(output);
     const char *reason = output_kind_objection(output->kind, output->path);
     if (!reason && (holds_path(output) || lock_path(output, 0))) {
         return true;
@@ -159,8 +211,67 @@ bool output_file_write(OutputFile *output, const char *text) {
     return false;
 }
 
+static bool is_in_use(const char *path) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_locked = file >= 0 && flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (file >= 0) {
+        close(file);
+    }
+    return is_locked;
+}
+
+// A run that is still going may yet end clean. If it ends worse, it takes the path back.
+static bool outweighs_first_path(const OutputFile *output) {
+    Verdict own = output_kind_verdict(output->kind, output->path);
+    if (own == VERDICT_CLEAN || output_kind_objection(output->kind, output->asked_for)) {
+        return false;
+    }
+    Verdict other = output_kind_verdict(output->kind, output->asked_for);
+    return (other != own && other != VERDICT_BAD) || is_in_use(output->asked_for);
+}
+
+// The other run's file is renamed, which keeps its lock, so that run can find it again.
+static bool take_first_path(const OutputFile *output) {
+    char file[PATH_MAX];
+    OutputFile spare = {0};
+    const char *path = output->asked_for, *kind = output_kind_name(output->kind);
+    if (!file_follow_links(path, file) || !claim_beside(&spare, path)) {
+        return false;
+    }
+    bool is_moved = rename(file, spare.path) == 0;
+    bool is_free = is_moved || errno == ENOENT;
+    if (is_moved) {
+        output->tell("the other run's %s has moved from %s to %s", kind, path, spare.path);
+    } else {
+        unlink(spare.path);
+    }
+    drop_lock(&spare.lock);
+    free(spare.path);
+    char *text = is_free ? text_file_read(output->path, MAX_MEBIBYTES, &(ReadError){0}) : NULL;
+    bool is_taken = text && file_replace(path, text);
+    free(text);
+    return is_taken;
+}
+
+// A gate reads the path that was asked for, and must not pass on another job's verdict. A write
+// that the other run had already begun can undo the copy, so that is looked at again.
+static void keep_worst_at_first_path(const OutputFile *output) {
+    for (int i = 0; i < TAKEOVERS && outweighs_first_path(output); i++) {
+        bool is_contested = is_in_use(output->asked_for);
+        bool is_taken = take_first_path(output);
+        output->tell("this run is not clean, %s its %s %s copied to %s", is_taken ? "so" : "but",
+                     output_kind_name(output->kind), is_taken ? "is also" : "could not be",
+                     output->asked_for);
+        if (!is_taken || !is_contested) {
+            return;
+        }
+        usleep(WRITE_MICROSECONDS);
+    }
+}
+
 void output_file_release(OutputFile *output) {
     int error = errno;
+    follow_file(output);
     bool is_unused = output->is_new && !output->is_written && holds_path(output);
     char *file = is_unused ? realpath(output->path, NULL) : NULL; // a link to it stays
     if (file) {
@@ -168,5 +279,10 @@ void output_file_release(OutputFile *output) {
     }
     free(file);
     drop_lock(&output->lock);
+    if (output->asked_for && output->is_written) {
+        keep_worst_at_first_path(output);
+    }
+    free(output->asked_for);
+    output->asked_for = NULL;
     errno = error;
 }

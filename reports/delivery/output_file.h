@@ -28,6 +28,7 @@ typedef struct {
     // If the path is in use or must not be replaced, the output moves to a new name beside it, and
     // this function tells the user. If it is NULL, the claim fails with EBUSY instead.
     void (*tell)(const char *format, ...) PRINTF_LIKE(1, 2);
+    char *asked_for; // the first path, once the output has moved; or NULL
     FileLock lock;
     bool is_new, is_written;
 } OutputFile;
@@ -39,7 +40,9 @@ bool output_file_claim(OutputFile *output);
 // `text` is NULL. An earlier run's output is then emptied, so that nobody takes it for this run's.
 bool output_file_write(OutputFile *output, const char *text);
 
-// Unlocks the file, and removes it if this process made it and never wrote it. Preserves errno.
+// Unlocks the file, and removes it if this process made it and never wrote it. If the output had to
+// move, and is worse than the one at the path that it asked for, it is now copied there, and the
+// other one gets a new name. Preserves errno.
 void output_file_release(OutputFile *output);
 
 // Whether `path` is named after a rank other than this process's, and is that rank's report.

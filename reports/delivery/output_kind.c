@@ -73,22 +73,45 @@ static bool read_sample(int file, off_t size, char *sample) {
     return tail >= 0;
 }
 
+// The result is to be freed, and is NULL if the file cannot be read.
+static char *take_sample(const char *path, off_t size) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    char *sample = file >= 0 ? malloc(2 * SAMPLE_BYTES + 1) : NULL;
+    if (sample && !read_sample(file, size, sample)) {
+        free(sample);
+        sample = NULL;
+    }
+    if (file >= 0) {
+        close(file);
+    }
+    return sample;
+}
+
+Verdict output_kind_verdict(OutputKind kind, const char *path) {
+    const char *lead = kind == OUTPUT_HTML ? "<title>firstnan:" : "\"verdict\":\"";
+    char *sample = take_sample(path, 0);
+    const char *found = sample ? strstr(sample, lead) : NULL;
+    Verdict verdict = VERDICT_CLEAN;
+    while (verdict < VERDICT_INCOMPLETE &&
+           !(found && has_form(found + strlen(lead), verdict_name(verdict)))) {
+        verdict++;
+    }
+    free(sample);
+    return verdict;
+}
+
 const char *output_kind_objection(OutputKind kind, const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
         file_is_stream(path)) {
         return NULL;
     }
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    char *sample = file >= 0 ? malloc(2 * SAMPLE_BYTES + 1) : NULL;
-    bool is_read = sample && read_sample(file, status.st_size, sample);
+    char *sample = take_sample(path, status.st_size);
+    bool is_read = sample != NULL;
     bool is_of_kind = false;
     for (size_t i = 0; is_read && i < MAX_FORMS && kinds[kind].forms[i]; i++) {
         is_of_kind |= has_form(sample, kinds[kind].forms[i]);
     }
     free(sample);
-    if (file >= 0) {
-        close(file);
-    }
     return is_of_kind ? NULL : is_read ? kinds[kind].objection : "cannot be read";
 }

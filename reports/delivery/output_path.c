@@ -135,19 +135,19 @@ static bool pattern_tells_apart(const char *pattern, const char *rank_variable) 
     return false;
 }
 
-// A wrapper script may name the file after its rank, as in out.2.json or rank2.json. In gpt2.json
-// the 2 is not a rank.
-static bool ends_with_rank(const char *path, unsigned rank) {
+// A wrapper script may name the file after its rank, as in out.2.json or rank2.json. Returns where
+// that part starts, or NULL. In gpt2.json the 2 is not a rank.
+static const char *find_rank(const char *path, unsigned rank) {
     static const char *const leads[] = {"/", ".", "rank", "rank-", "rank_"};
     size_t stem = length_without_extension(path);
     for (size_t i = 0; i < sizeof leads / sizeof *leads; i++) {
         char ending[32];
         size_t length = (size_t)snprintf(ending, sizeof ending, "%s%u", leads[i], rank);
         if (stem >= length && strncmp(path + stem - length, ending, length) == 0) {
-            return true;
+            return path + stem - length + (leads[i][1] == '\0');
         }
     }
-    return false;
+    return NULL;
 }
 
 Rank output_path_rank(const char *path) {
@@ -156,7 +156,18 @@ Rank output_path_rank(const char *path) {
         start--;
     }
     unsigned number = (unsigned)strtoul(path + start, NULL, 10);
-    return (Rank){ends_with_rank(path, number), number};
+    return (Rank){find_rank(path, number) != NULL, number};
+}
+
+char *output_path_beside(const char *path, unsigned number) {
+    const char *rank = find_rank(path, output_path_rank(path).number);
+    if (!rank) {
+        return output_path_with_number(path, '-', number);
+    }
+    int lead = (int)(rank - path);
+    return lead > 0 && strchr(".-_", rank[-1])
+               ? text_format("%.*s-%u%s", lead - 1, path, number, rank - 1)
+               : text_format("%.*s%u-%s", lead, path, number, rank);
 }
 
 char *output_path_of_process(const char *pattern, const char **error) {
@@ -164,7 +175,7 @@ char *output_path_of_process(const char *pattern, const char **error) {
     Placement placement = launcher_placement();
     if (!path || !placement_has_peers(placement) || file_is_stream(path) ||
         pattern_tells_apart(pattern, placement.variable) ||
-        ends_with_rank(path, placement.rank.number)) {
+        find_rank(path, placement.rank.number)) {
         return path;
     }
     char *ranked = output_path_with_number(path, '.', placement.rank.number);

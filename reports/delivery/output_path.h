@@ -17,6 +17,10 @@ char *output_path_of_process(const char *pattern, const char **error);
 // it runs out of memory.
 char *output_path_with_number(const char *path, char separator, unsigned number);
 
+// A numbered name for a second output, such as nan-2.json. The number comes before any rank, as in
+// nan-2.0.json, so that the name does not match nan.*.json. It is to be freed, or NULL.
+char *output_path_beside(const char *path, unsigned number);
+
 // The rank that a path is named after, as nan.2.json is.
 Rank output_path_rank(const char *path);
 

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "reports/delivery/launcher.h"
 #include "reports/delivery/output_kind.h"
+#include "reports/delivery/output_path.h"
 #include "reports/json/write.h"
 #include "reports/render/render.h"
 #include "tests/unit/reports/samples.h"
@@ -100,10 +101,13 @@ static const char *verdicts(void) {
         .out;
 }
 
+// `job NAME` starts a run that leaves that report, and goes on until there is a file NAME.off.
+static const char job[] =
+    "job() { firstnan --html p.html sh -c \"./leave $1; touch $1.on; "
+    "until test -e $1.off; do sleep .01; done\" & "
+    "until test -e $1.on && test -s p.html; do sleep .01; done; }; rm -f *.on *.off firstnan* p*";
+
 Test(outputs, jobs_that_overlap_keep_both_reports_whichever_ends_first) {
-    const char *job = "job() { firstnan --html p.html sh -c \"./leave $1; touch $1.on; "
-                      "until test -e $1.off; do sleep .01; done\" & "
-                      "until test -e $1.on; do sleep .01; done; }; rm -f *.on *.off firstnan* p*";
     const char *endings[] = {"touch bad.off; wait $first; touch clean.off",
                              "touch clean.off; wait $!; touch bad.off"};
     for (size_t i = 0; i < 2; i++) {
@@ -116,6 +120,44 @@ Test(outputs, jobs_that_overlap_keep_both_reports_whichever_ends_first) {
     assert_status(shell("firstnan --html p.html ./leave clean"), 0);
     cr_assert_eq(load("firstnan.json").findings.count, 0);
     assert_no_litter();
+}
+
+Test(outputs, the_worst_of_jobs_that_overlap_ends_up_at_the_path) {
+    static const char *const cases[][4] = {{"clean", "bad", "clean", "bad"},
+                                           {"half", "bad", "incomplete", "bad"},
+                                           {"clean", "half", "clean", "incomplete"}};
+    const char *endings[] = {"touch $a.off; wait $first; touch $b.off",
+                             "touch $b.off; wait $!; touch $a.off"};
+    for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; i++) {
+        const char *const *given = cases[i / 2], *better = given[2], *worse = given[3];
+        Outcome outcome = shell("%s; a=%s b=%s; job $a; first=$!; job $b; %s; wait", job, given[0],
+                                given[1], endings[i % 2]);
+        assert_contains(outcome.err, "/firstnan-3.json\n");
+        assert_equal(verdicts(),
+                     text_format("firstnan-2.json:verdict:%s\nfirstnan-3.json:verdict:%s\n"
+                                 "firstnan.json:verdict:%s\np-2.html:%s\np-3.html:%s\np.html:%s\n",
+                                 worse, better, worse, worse, better, worse));
+    }
+    assert_no_litter();
+}
+
+Test(outputs, a_job_that_lost_the_path_takes_it_back_if_it_ends_worse) {
+    shell("%s; job bad; job half; touch half.off; wait $!; touch bad.off; wait", job);
+    cr_assert_eq(load("firstnan.json").findings.count, 1);
+    assert_contains(verdicts(), "p.html:bad\n");
+}
+
+Test(outputs, a_second_runs_name_does_not_pass_for_a_ranks) {
+    static const char *const cases[][2] = {{"/a/firstnan.0.json", "/a/firstnan-2.0.json"},
+                                           {"/a/n.rank7.json", "/a/n-2.rank7.json"},
+                                           {"/a/rank_7.json", "/a/2-rank_7.json"},
+                                           {"/a.1/gpt2.json", "/a.1/gpt2-2.json"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        assert_equal(output_path_beside(cases[i][0], 2), cases[i][1]);
+    }
+    shell("export PMI_RANK=0 PMI_SIZE=2; firstnan sh -c "
+          "'until test -s firstnan.0.json; do sleep .01; done; firstnan ./leave clean'");
+    assert_equal(shell("ls firstnan*").out, "firstnan-2.0.json\nfirstnan.0.json\n");
 }
 
 Test(outputs, a_file_that_the_program_puts_at_the_path_stays) {
