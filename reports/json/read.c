@@ -9,6 +9,7 @@
 #include "reports/json/read_finding.h"
 #include "reports/json/read_shared.h"
 #include "reports/json/syntax.h"
+#include "reports/json/write.h"
 #include "reports/merge/merge.h"
 
 enum {
@@ -188,7 +189,7 @@ static void read_calls(const JsonNode *node, Operator *op) {
     op->bad_calls = node_count(node, "bad_calls");
 }
 
-static void read_operator(const JsonNode *node, Operator *op) {
+static void read_whole_operator(const JsonNode *node, Operator *op) {
     node_require(node, "index", node_count_or(node, "index", node->index) == node->index,
                  "its place in the list; " KEEP_OPERATORS);
     op->name = node_string_or_null(node, "name");
@@ -205,6 +206,36 @@ static void read_operator(const JsonNode *node, Operator *op) {
     op->fallback_reason = node_string_or_null(node, "fallback_reason");
     read_stack(node, &op->stack);
     NODE_READ_LIST(node, "outputs", &op->outputs, read_output);
+}
+
+// The JSON of the operator that `node` is like, with the node's own members in place of its. It
+// borrows those, and is NULL on failure.
+static cJSON *complete_from_like(const JsonNode *node) {
+    const Report *report = node->context;
+    uint64_t like = node_count(node, "like");
+    node_require(node, "like", like < node->index,
+                 "the index of an earlier operator; " KEEP_OPERATORS);
+    if (node_failed(node)) {
+        return NULL;
+    }
+    JsonStream json = {0};
+    write_operator(&json, &report->operators.items[like], like);
+    char *text = json_finish(&json);
+    cJSON *whole = node_allocated(node, text ? cJSON_Parse(text) : NULL);
+    free(text);
+    for (cJSON *member = node->json->child; whole && member; member = member->next) {
+        cJSON_DeleteItemFromObjectCaseSensitive(whole, member->string);
+        node->error->failed |= !cJSON_AddItemReferenceToObject(whole, member->string, member);
+    }
+    return whole;
+}
+
+static void read_operator(const JsonNode *node, Operator *op) {
+    cJSON *whole = node_is_null(node, "like") ? NULL : complete_from_like(node);
+    JsonNode completed = *node;
+    completed.json = whole ? whole : node->json;
+    read_whole_operator(&completed, op);
+    cJSON_Delete(whole);
 }
 
 static void read_operators(JsonDocument *document, const JsonNode *root, Report *report) {

@@ -75,7 +75,8 @@ static void begin_container(JsonStream *json, const char *key, JsonLayout layout
                             const char *bracket) {
     add_member(json, key, bracket);
     json->depth++;
-    if (layout == JSON_ONE_LINE || json->one_line_depth > 0) {
+    if (layout == JSON_ONE_LINE || json->one_line_depth > 0 ||
+        (json->lines_depth > 0 && json->depth > json->lines_depth)) {
         json->one_line_depth++;
     }
     json->after_member = false;
@@ -188,6 +189,11 @@ void json_string(JsonStream *json, const char *key, const char *value) {
     }
     begin_member(json, key);
     add_quoted(&json->text, value);
+}
+
+void json_copy_member(JsonStream *json, const char *member, size_t length) {
+    begin_member(json, NULL);
+    text_add_bytes(&json->text, member, length);
 }
 
 char *json_finish(JsonStream *json) {

@@ -19,6 +19,7 @@ typedef struct {
     Text text;
     unsigned depth;
     unsigned one_line_depth; // how many of the open containers share the current line
+    unsigned lines_depth;    // if not 0, containers deeper than this are all on one line
     bool after_member;
 } JsonStream;
 
@@ -44,6 +45,9 @@ void json_double_or_null(JsonStream *json, const char *key, bool is_known, doubl
 
 // NULL becomes null, and each byte that is not valid UTF-8 becomes U+FFFD.
 void json_string(JsonStream *json, const char *key, const char *value);
+
+// Adds `length` bytes that another stream has written for one member, with its key.
+void json_copy_member(JsonStream *json, const char *member, size_t length);
 
 // The text, to be freed, or NULL if memory ran out.
 char *json_finish(JsonStream *json);

@@ -4,11 +4,19 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/digest.h"
+#include "base/digest_table.h"
 #include "base/file.h"
 #include "reports/json/write_finding.h"
 #include "reports/json/write_shared.h"
 #include "reports/model/float_format.h"
+#include "reports/model/identity.h"
+
+enum {
+    WHOLE_REPEATS = 16
+};
 
 static void write_warning(JsonStream *json, const Report *report, const Warning *warning) {
     const Operator *op = &report->operators.items[warning->operator_index];
@@ -218,7 +226,7 @@ static void write_output(JsonStream *json, const Output *output) {
     json_end_object(json);
 }
 
-static void write_operator(JsonStream *json, const Operator *op, size_t index) {
+void write_operator(JsonStream *json, const Operator *op, size_t index) {
     json_begin_object(json, NULL, JSON_LINES);
     json_count(json, "index", index);
     json_string(json, "name", op->name);
@@ -245,12 +253,96 @@ static void write_operator(JsonStream *json, const Operator *op, size_t index) {
     json_end_object(json);
 }
 
+// Its JSON with one line for each member. It is to be freed, and is NULL when memory runs out.
+static char *member_lines(const Report *report, size_t index) {
+    JsonStream json = {.lines_depth = 1};
+    write_operator(&json, &report->operators.items[index], index);
+    return json_finish(&json);
+}
+
+// Moves `*line` to the next member, and gives its length, or 0 after the last.
+static size_t next_member(const char **line) {
+    *line = strchr(*line, '\n') + 1;
+    *line += strspn(*line, " ");
+    size_t length = strcspn(*line, "\n");
+    return **line == '"' ? length - ((*line)[length - 1] == ',') : 0;
+}
+
+static bool identifies(const char *member) {
+    static const char *const keys[] = {"\"name\"", "\"pid\"",
+                                       "\"rank\""}; // the index differs anyway
+    bool is_found = false;
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+        is_found |= strncmp(member, keys[i], strlen(keys[i])) == 0;
+    }
+    return is_found;
+}
+
+// It compares the members as they are written, so that no difference can be overlooked.
+static void write_like(JsonStream *json, const Report *report, size_t index, size_t like) {
+    char *lines = member_lines(report, index), *like_lines = member_lines(report, like);
+    const char *own = lines, *other = like_lines;
+    json->text.failed |= !own || !other;
+    json_begin_object(json, NULL, JSON_ONE_LINE);
+    json_count(json, "like", like);
+    for (size_t length; own && other && (length = next_member(&own)) > 0;) {
+        if (next_member(&other) != length || memcmp(own, other, length) != 0 || identifies(own)) {
+            json_copy_member(json, own, length);
+        }
+    }
+    json_end_object(json);
+    free(lines);
+    free(like_lines);
+}
+
+static uint64_t digest_operator(const Operator *op) {
+    uint64_t digest = digest_text(digest_text(DIGEST_START, op->name), op->scope);
+    for (size_t i = 0; i < op->stack.count; i++) {
+        digest =
+            digest_number(digest_frame(digest, &op->stack.items[i]), op->stack.items[i].offset);
+    }
+    return digest_number(digest, op->graph_node);
+}
+
+// The operators of one process all differ, so a report that has no other is spared the search.
+static bool has_many_processes(const Report *report) {
+    const Operator *ops = report->operators.items;
+    for (size_t i = 1; i < report->operators.count; i++) {
+        if (ops[i].pid != ops->pid || ops[i].rank.number != ops->rank.number) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Once an operator stands in the list WHOLE_REPEATS times, as in a large job, further ones have
+// only `like`, which is the index of the first, and the keys that identify them or differ.
 static void write_operators(JsonStream *json, const Report *report) {
+    const Operator *ops = report->operators.items;
+    size_t count = report->operators.count;
+    DigestTable firsts = {0};
+    size_t *repeats = NULL; // by the index of the first
+    if (has_many_processes(report)) {
+        for (size_t i = 0; i < count; i++) {
+            digest_table_add(&firsts, digest_operator(&ops[i]), (double)i);
+        }
+        digest_table_sort(&firsts);
+        repeats = firsts.failed ? NULL : calloc(count, sizeof *repeats);
+        json->text.failed |= !repeats;
+    }
     json_begin_array(json, "operators", JSON_LINES);
-    for (size_t i = 0; i < report->operators.count; i++) {
-        write_operator(json, &report->operators.items[i], i);
+    for (size_t i = 0; i < count; i++) {
+        size_t first =
+            repeats ? (size_t)digest_table_find(&firsts, digest_operator(&ops[i]))->value : i;
+        if (repeats && ++repeats[first] > WHOLE_REPEATS) {
+            write_like(json, report, i, first);
+        } else {
+            write_operator(json, &ops[i], i);
+        }
     }
     json_end_array(json);
+    free(repeats);
+    digest_table_free(&firsts);
 }
 
 char *report_to_json(const Report *report) {

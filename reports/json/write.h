@@ -18,6 +18,9 @@ char *report_to_json(const Report *report);
 // Replaces `path` by that text, as `file_replace` does. False, with errno set, on failure.
 bool report_save(const Report *report, const char *path);
 
+// Writes one item of `operators`, with all its keys.
+void write_operator(JsonStream *json, const Operator *op, size_t index);
+
 // Adds a member for each figure to the object that is open. The trace shares these with the report.
 void write_figures(JsonStream *json, Figures figures);
 

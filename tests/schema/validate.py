@@ -30,7 +30,11 @@ def strict(schema: Any) -> Any:
         return schema
     result = {key: strict(value) for key, value in schema.items()}
     if "properties" in schema:
-        result.update(required=list(schema["properties"]), additionalProperties=False)
+        # An object that has the key of its `if` is a short form, and may lack the others.
+        short = schema.get("if", {}).get("required", [])
+        whole = result["else"] if short else result
+        whole["required"] = [key for key in schema["properties"] if key not in short]
+        result["additionalProperties"] = False
     return result
 
 

@@ -396,3 +396,66 @@ Test(json, a_file_that_holds_no_text_is_refused) {
         assert_contains(error.message, cases[i][1]);
     }
 }
+
+// Every rank has the same operators. With `varies`, each takes some parts from a random one.
+static Report job_of(unsigned ranks, unsigned seed, bool varies) {
+    Report job = report_empty();
+    for (unsigned rank = 0; rank < ranks; rank++) {
+        seed_random(seed);
+        Report part = random_report(3);
+        seed_random(1000 * seed + rank);
+        for (size_t i = 0; i < part.operators.count; i++) {
+            Operator *op = LIST_APPEND(&job.operators), same = part.operators.items[i];
+            Operator other = random_report(3).operators.items[0];
+            *op = varies && random_below(2) ? other : same;
+            op->name = same.name;
+            op->stack = same.stack;
+            op->scope = same.scope;
+            op->graph_node = i;
+            op->label = varies && random_below(2) ? other.label : same.label;
+            op->outputs = varies && random_below(2) ? other.outputs : same.outputs;
+            op->rank = (Rank){true, rank};
+        }
+    }
+    return job;
+}
+
+static const char *whole_operator(const Report *report, size_t index) {
+    JsonStream json = {0};
+    write_operator(&json, &report->operators.items[index], index);
+    return json_finish(&json);
+}
+
+Test(json, operators_that_many_ranks_share_come_back_whole) {
+    for (unsigned seed = 1; seed <= 30; seed++) {
+        Report job = job_of(seed + 10, seed, true), read;
+        const char *text = report_to_json(&job);
+        cr_assert_eq(strstr(text, "{\"like\": ") != NULL, seed + 10 > 16);
+        cr_assert(file_replace("job.json", text));
+        keep_for_schema("job.json");
+        ReadError error;
+        cr_assert(report_from_json(text, &read, &error), "%s", error.message);
+        cr_assert_eq(read.operators.count, job.operators.count);
+        for (size_t i = 0; i < job.operators.count; i++) {
+            assert_equal(whole_operator(&read, i), whole_operator(&job, i));
+        }
+    }
+}
+
+Test(json, an_operator_like_another_takes_one_short_line) {
+    Report job = report_empty();
+    for (unsigned rank = 0; rank < 18; rank++) {
+        size_t index = add_use(&job, "mask", "attend", 12);
+        job.operators.items[index].rank = (Rank){true, rank};
+        job.operators.items[index].pid = 41;
+        job.operators.items[index].bad_calls = rank == 17;
+    }
+    char *text = report_to_json(&job);
+    assert_contains(
+        text, "    },\n"
+              "    {\"like\": 0, \"index\": 16, \"name\": \"mask\", \"pid\": 41, \"rank\": 16},\n"
+              "    {\"like\": 0, \"index\": 17, \"name\": \"mask\", \"pid\": 41, \"rank\": 17, "
+              "\"bad_calls\": 1}\n");
+    memcpy(strstr(text, "\"like\": 0"), "\"like\":16", strlen("\"like\":16"));
+    assert_contains(complaint_about(text), "operators[16].like should be the index of an earlier");
+}
