@@ -2,6 +2,7 @@
 # or prints.
 reports_core_sources = base_sources + settings_sources + files(
   'delivery/launcher.c',
+  'delivery/loads.c',
   'delivery/notice.c',
   'delivery/output_file.c',
   'delivery/output_kind.c',

@@ -1,5 +1,6 @@
 // On the socket, a notice is the name, a line feed and the JSON, up to the end of the stream. The
-// notice of an escape has an empty name, and then the obstacle, a line feed and the program's path.
+// notice of an escape has an empty name, and then a line each for the obstacle, the process and the
+// program's path.
 #include "reports/delivery/notice.h"
 
 #include <errno.h>
@@ -107,8 +108,9 @@ bool notice_send(const char *folder, const char *name, const char *json) {
     return send_pieces(folder, (const char *[]){name, "\n", json, NULL});
 }
 
-void notice_send_escape(const char *folder, const char *program, const char *obstacle) {
-    send_pieces(folder, (const char *[]){"\n", obstacle, "\n", program, NULL});
+void notice_send_escape(const char *folder, const char *process, const char *program,
+                        const char *obstacle) {
+    send_pieces(folder, (const char *[]){"\n", obstacle, "\n", process, "\n", program, NULL});
 }
 
 void notice_listen(const char *folder, int listeners[NOTICE_LISTENERS]) {
@@ -130,11 +132,12 @@ bool notice_receive(int connection, Notice *notice) {
         memmove(whole, whole + 1, strlen(whole));
     }
     char *end_of_name = whole ? strchr(whole, '\n') : NULL;
-    if (!end_of_name) {
+    char *last_break = end_of_name && is_escape ? strchr(end_of_name + 1, '\n') : end_of_name;
+    if (!last_break) {
         free(whole);
         return false;
     }
-    *end_of_name = '\0';
-    *notice = (Notice){whole, end_of_name + 1, is_escape};
+    *end_of_name = *last_break = '\0';
+    *notice = (Notice){whole, last_break + 1, is_escape, is_escape ? end_of_name + 1 : NULL};
     return true;
 }

@@ -8,9 +8,10 @@
 #include <stdbool.h>
 
 typedef struct {
-    char *name;       // of the process's own file in the folder; freeing it frees `json` too
-    const char *json; // it may be empty, or cut short if the sender was killed
-    bool is_escape;   // then `name` is the obstacle, and `json` the program's path
+    char *name;          // of the process's own file in the folder; freeing it frees `json` too
+    const char *json;    // it may be empty, or cut short if the sender was killed
+    bool is_escape;      // then `name` is the obstacle, and `json` the program's path
+    const char *process; // the text of an escape's ProcessKey
 } Notice;
 
 enum {
@@ -22,7 +23,8 @@ enum {
 bool notice_send(const char *folder, const char *name, const char *json);
 
 // Reports an escape: a program that will not load the library. It allocates nothing.
-void notice_send_escape(const char *folder, const char *program, const char *obstacle);
+void notice_send_escape(const char *folder, const char *process, const char *program,
+                        const char *obstacle);
 
 // Opens the sockets on which the command accepts senders. One that cannot be opened is -1. Any user
 // can connect to them.

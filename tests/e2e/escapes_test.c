@@ -73,6 +73,22 @@ Test(escapes, a_static_program_is_named_however_it_is_started) {
     expect_contains(run.err, "ignored: ");
 }
 
+Test(escapes, a_static_launcher_is_no_escape_once_its_process_loads_the_library) {
+    Run run = run_script("$firstnan $static $program work");
+    expect_clean(&run);
+    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
+        run = run_after_healthy("", text("$starter %s $static /bin/true", ways[i]));
+        expect_clean(&run);
+    }
+    run = run_after_healthy("", "echo exec $static >b; $static /bin/sh b; true");
+    expect_status(&run, STATUS_INCOMPLETE);
+}
+
+Test(escapes, an_exec_with_a_wild_pointer_fails_as_it_does_alone) {
+    Run run = run_after_healthy("", "$starter faults x y");
+    expect_clean(&run);
+}
+
 Test(escapes, a_setuid_program_and_a_script_for_a_static_one_are_named) {
     Run run = run_after_healthy("", "echo \\#!$static >script; chmod +x script; ./script; true");
     expect_contains(report_text(&run, "problems.0"), "./script was not checked");

@@ -34,10 +34,9 @@ static bool is_whole(const Notice *notice) {
 }
 
 static Notice *find_earlier(Notices *notices, const Notice *notice) {
-    for (size_t i = 0; i < notices->count; i++) {
+    for (size_t i = 0; !notice->is_escape && i < notices->count; i++) {
         Notice *known = &notices->items[i];
-        if (strcmp(known->name, notice->name) == 0 &&
-            (!notice->is_escape || strcmp(known->json, notice->json) == 0)) {
+        if (strcmp(known->name, notice->name) == 0) {
             return known;
         }
     }

@@ -17,7 +17,7 @@ typedef struct {
     pthread_t thread;
     OutputFile *output;
     char *base;      // the JSON of the report without any process's part
-    Notices notices; // each process's latest, and each escape once
+    Notices notices; // each process's latest, and each escape
 } Interim;
 
 // Starts listening. From here on, a process that sends a notice waits until `interim_serve` takes

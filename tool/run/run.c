@@ -18,6 +18,7 @@
 #include "base/file.h"
 #include "base/program_file.h"
 #include "reports/delivery/launcher.h"
+#include "reports/delivery/loads.h"
 #include "reports/delivery/output_path.h"
 #include "reports/delivery/secrets.h"
 #include "reports/json/write.h"
@@ -45,6 +46,7 @@ typedef struct {
     Child child;
     Interim interim;
     const char *obstacle; // why the command itself will not load the library, or NULL
+    ProcessKey process;
     Descendants outliving;
     int fatal_signal; // the one that ended the command, or 0
 } Run;
@@ -114,14 +116,15 @@ static bool settle_ranks(const Run *run, Report *report) {
            (ranks_conclude(report) && shared_notes_fold(report));
 }
 
+// A launcher that went on to exec a program that loaded the library has hidden nothing.
 static void add_escapes(const Run *run, Report *report) {
     const Strings *ignored = &run->options.ignored_processes;
-    if (run->obstacle) {
+    if (run->obstacle && !loads_include(run->parts, run->process.text)) {
         escapes_add_program(report, ignored, run->options.command[0], run->obstacle);
     }
     for (size_t i = 0; i < run->interim.notices.count; i++) {
         const Notice *notice = &run->interim.notices.items[i];
-        if (notice->is_escape) {
+        if (notice->is_escape && !loads_include(run->parts, notice->process)) {
             escapes_add_program(report, ignored, notice->json, notice->name);
         }
     }
@@ -137,8 +140,9 @@ static Report final_report(Run *run, int wait_status) {
         report.process.exit_code = WEXITSTATUS(wait_status);
     }
     parts_collect(run->parts, &run->interim.notices, &report);
+    bool is_noted = note_signal(&report);
     add_escapes(run, &report);
-    if (!note_signal(&report) || !settle_ranks(run, &report)) {
+    if (!is_noted || !settle_ranks(run, &report)) {
         exit_out_of_memory();
     }
     if (placement_has_peers(run->placement) && !file_is_stream(run->outputs.json.path)) {
@@ -222,6 +226,7 @@ static bool prepare(Run *run) {
 // After a signal, firstnan does not wait for other processes. The signal may have been sent to the
 // whole job, and then a SIGKILL follows soon.
 static int await_command(Run *run, const Descendants *inherited) {
+    run->process = process_key(run->child.pid);
     start_interim(run);
     int wait_status = child_wait(&run->child);
     if (!WIFSIGNALED(wait_status)) {
@@ -235,6 +240,9 @@ static int run_command(Run *run) {
     char program[PATH_MAX];
     if (program_file_find(run->options.command[0], program)) {
         run->obstacle = program_file_obstacle(program);
+    }
+    if (run->obstacle) {
+        loads_watch(run->parts);
     }
     interim_open(&run->interim, run->parts);
     Descendants inherited = descendants_adopt();

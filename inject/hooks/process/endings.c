@@ -48,6 +48,13 @@ EXPORTED void _Exit(int status) {
     _exit(status);
 }
 
+static void examine(const char *path) {
+    const char *obstacle = inheritance_examine(path);
+    if (obstacle) {
+        inheritance_tell(getpid(), path, obstacle);
+    }
+}
+
 static void before_exec(void) {
     find_next();
     session_exec_begins();
@@ -60,22 +67,23 @@ static int after_exec(int result) {
 
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[]) {
     char *room[inheritance_room(envp)];
-    inheritance_examine(path);
+    examine(path);
     before_exec();
     return after_exec(next.execve(path, argv, inheritance_complete(envp, room)));
 }
 
 EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[]) {
     char *room[inheritance_room(envp)];
-    inheritance_examine_on_path(file);
+    char path[PATH_MAX];
+    examine(inheritance_find(file, path));
     before_exec();
     return after_exec(next.execvpe(file, argv, inheritance_complete(envp, room)));
 }
 
 // `path` is relative to `descriptor`, or is empty to mean that file itself.
 static void examine_at(int descriptor, const char *path) {
-    if (descriptor == AT_FDCWD || path[0] == '/') {
-        inheritance_examine(path);
+    if (descriptor == AT_FDCWD || !inheritance_can_read(path) || path[0] == '/') {
+        examine(path);
         return;
     }
     char link[32];
@@ -84,7 +92,7 @@ static void examine_at(int descriptor, const char *path) {
     ssize_t length = readlink(link, whole, sizeof whole);
     if (length > 0 && length + strlen(path) + 2 <= sizeof whole) {
         stpcpy(stpcpy(whole + length, *path ? "/" : ""), path);
-        inheritance_examine(whole);
+        examine(whole);
     }
 }
 

@@ -3,11 +3,14 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/program_file.h"
+#include "reports/delivery/loads.h"
 #include "reports/delivery/notice.h"
 #include "reports/explain/phrases.h"
 #include "settings/settings.h"
@@ -68,6 +71,9 @@ __attribute__((constructor)) static void remember(void) {
         settings[setting] = entry ? strdup(entry) : NULL;
     }
     parts = settings[SETTING_PARTS] ? strchr(settings[SETTING_PARTS], '=') + 1 : NULL;
+    if (parts) {
+        loads_record(parts);
+    }
 }
 
 // An environment that names a folder for parts came from some `firstnan run`, perhaps a nested one,
@@ -77,9 +83,17 @@ static bool lacks_settings(char *const environment[]) {
                  : !preloads_library(environment, library);
 }
 
+bool inheritance_can_read(const void *argument) {
+    int saved_errno = errno;
+    bool is_faulty = syscall(SYS_faccessat, AT_FDCWD, argument, F_OK) != 0 && errno == EFAULT;
+    errno = saved_errno;
+    return !is_faulty;
+}
+
 static bool is_lacking(char *const environment[]) {
     remember();
-    return library && (!preloads_library(environment, library) || lacks_settings(environment));
+    return library && (!environment || inheritance_can_read(environment)) &&
+           (!preloads_library(environment, library) || lacks_settings(environment));
 }
 
 static size_t count_entries(char *const environment[]) {
@@ -165,10 +179,17 @@ char *inheritance_wrap(const char *command) {
     return text_finish(&text);
 }
 
-void inheritance_examine(const char *path) {
+const char *inheritance_find(const char *name, char path[PATH_MAX]) {
+    int saved_errno = errno;
+    bool is_found = inheritance_can_read(name) && program_file_find(name, path);
+    errno = saved_errno;
+    return is_found ? path : "";
+}
+
+const char *inheritance_examine(const char *path) {
     remember();
-    if (!parts) {
-        return;
+    if (!parts || !inheritance_can_read(path)) {
+        return NULL;
     }
     int saved_errno = errno;
     const char *obstacle = program_file_obstacle(path);
@@ -176,17 +197,19 @@ void inheritance_examine(const char *path) {
         obstacle = "cannot read firstnan's library";
     }
     if (obstacle) {
-        notice_send_escape(parts, path, obstacle);
+        loads_watch(parts);
     }
     errno = saved_errno;
+    return obstacle;
 }
 
-void inheritance_examine_on_path(const char *name) {
+void inheritance_tell(pid_t pid, const char *path, const char *obstacle) {
     int saved_errno = errno;
-    char path[PATH_MAX];
-    if (program_file_find(name, path)) {
-        inheritance_examine(path);
+    ProcessKey process = process_key(pid);
+    if (pid == getpid()) {
+        loads_forget(parts, &process);
     }
+    notice_send_escape(parts, process.text, path, obstacle);
     errno = saved_errno;
 }
 

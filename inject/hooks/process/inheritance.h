@@ -8,7 +8,10 @@
 #ifndef FIRSTNAN_INJECT_HOOKS_PROCESS_INHERITANCE_H
 #define FIRSTNAN_INJECT_HOOKS_PROCESS_INHERITANCE_H
 
+#include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 // The room that `inheritance_complete` needs, in pointers. It is at least 1.
 size_t inheritance_room(char *const environment[]);
@@ -20,9 +23,17 @@ char *const *inheritance_complete(char *const environment[], char **room);
 // caller frees it. Returns NULL if nothing is lacking, or if memory runs out.
 char *inheritance_wrap(const char *command);
 
-// These tell `firstnan run` if the program at `path`, or `name` on the PATH, will not load the
-// library. They leave errno unchanged.
-void inheritance_examine(const char *path);
-void inheritance_examine_on_path(const char *name);
+// Returns false if the kernel will refuse this pointer with EFAULT, so a hook must not follow it.
+bool inheritance_can_read(const void *argument);
+
+// Returns the file that `name` stands for on the PATH, or "". This function and the next two leave
+// errno unchanged.
+const char *inheritance_find(const char *name, char path[PATH_MAX]);
+
+// Returns why the program that is about to be started will not load the library, or NULL.
+const char *inheritance_examine(const char *path);
+
+// Tells `firstnan run` of that obstacle, and which process has it.
+void inheritance_tell(pid_t pid, const char *path, const char *obstacle);
 
 #endif

@@ -25,23 +25,34 @@ __attribute__((constructor)) static void find_next(void) {
     }
 }
 
+static int spawn(bool is_on_path, pid_t *pid, const char *program,
+                 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
+                 char *const argv[], char *const envp[]) {
+    char *room[inheritance_room(envp)];
+    char found[PATH_MAX];
+    pid_t own;
+    pid = pid ? pid : &own;
+    find_next();
+    const char *path = is_on_path ? inheritance_find(program, found) : program;
+    const char *obstacle = inheritance_examine(path);
+    int error = (is_on_path ? next.spawn_on_path : next.spawn)(
+        pid, program, actions, attributes, argv, inheritance_complete(envp, room));
+    if (error == 0 && obstacle) {
+        inheritance_tell(*pid, path, obstacle);
+    }
+    return error;
+}
+
 EXPORTED int posix_spawn(pid_t *pid, const char *path,
                          const posix_spawn_file_actions_t *file_actions,
                          const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) {
-    char *room[inheritance_room(envp)];
-    find_next();
-    inheritance_examine(path);
-    return next.spawn(pid, path, file_actions, attrp, argv, inheritance_complete(envp, room));
+    return spawn(false, pid, path, file_actions, attrp, argv, envp);
 }
 
 EXPORTED int posix_spawnp(pid_t *pid, const char *file,
                           const posix_spawn_file_actions_t *file_actions,
                           const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) {
-    char *room[inheritance_room(envp)];
-    find_next();
-    inheritance_examine_on_path(file);
-    return next.spawn_on_path(pid, file, file_actions, attrp, argv,
-                              inheritance_complete(envp, room));
+    return spawn(true, pid, file, file_actions, attrp, argv, envp);
 }
 
 EXPORTED int system(const char *command) {

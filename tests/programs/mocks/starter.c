@@ -1,5 +1,7 @@
 // `starter WAY PROGRAM ARG` runs that in one of the C library's ways, with an environment that has
-// lost LD_PRELOAD and firstnan's settings.
+// lost LD_PRELOAD and firstnan's settings. `starter /PROGRAM [ARG]` only execs that, as a launcher
+// does. The way `faults` checks that calls with wild pointers fail.
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -59,13 +61,33 @@ static void run_as_child(void) {
     exit(waitpid(pid, &status, 0) < 0 || status != 0);
 }
 
+static int refuses_wild_pointers(void) {
+    void *volatile pointers[] = {NULL, (void *)8};
+    int is_refused = execve("/bin/false", command, pointers[1]) < 0 && errno == EFAULT;
+    for (int i = 0; i < 2; i++) {
+        pid_t pid;
+        is_refused &= execve(pointers[i], command, given) < 0 && errno == EFAULT;
+        is_refused &= posix_spawn(&pid, pointers[1], NULL, NULL, command, given) == EFAULT;
+#if __GLIBC_PREREQ(2, 34)
+        is_refused &= execveat(0, pointers[i], command, given, 0) < 0 && errno == EFAULT;
+#endif
+    }
+    return is_refused;
+}
+
 int main(int argc, char **argv) {
+    if (argc > 1 && argv[1][0] == '/') {
+        execv(argv[1], argv + 1);
+    }
     if (argc != 4) {
         return 2;
     }
     way = argv[1];
     command = argv + 2;
     replace_environment();
+    if (is("faults")) {
+        return !refuses_wild_pointers();
+    }
     if (is("execv")) {
         execv(command[0], command);
     } else if (is("execvpe")) {
