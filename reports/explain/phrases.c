@@ -111,3 +111,19 @@ void phrase_shell_word(Text *text, const char *word) {
     }
     text_add(text, "'");
 }
+
+void phrase_ignore_options(Text *text, const Report *report) {
+    const Escape *escapes = report->escapes.items;
+    const char *lead = "--ignore-process ";
+    for (size_t i = 0; i < report->escapes.count; i++) {
+        bool is_needless = escapes[i].is_ignored;
+        for (size_t j = 0; !is_needless && j < i; j++) {
+            is_needless = !escapes[j].is_ignored && strcmp(escapes[j].name, escapes[i].name) == 0;
+        }
+        if (!is_needless) {
+            text_add(text, lead);
+            phrase_shell_word(text, escapes[i].name);
+            lead = " --ignore-process ";
+        }
+    }
+}

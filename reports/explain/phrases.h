@@ -44,6 +44,9 @@ const char *list_separator(size_t index, size_t count);
 // "cuMemAlloc at setup (net.cu:12)", as far as that is known.
 void phrase_site(Text *text, const CallSite *site);
 
+// "--ignore-process a --ignore-process b", for the escapes that are not ignored yet.
+void phrase_ignore_options(Text *text, const Report *report);
+
 // As one word for a POSIX shell, in quotes only if it needs them.
 void phrase_shell_word(Text *text, const char *word);
 

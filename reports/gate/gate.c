@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/terminal.h"
+#include "reports/explain/phrases.h"
 #include "reports/gate/changes.h"
 #include "reports/suppress/unused.h"
 
@@ -78,6 +79,22 @@ static void remark_on_process(Remarks *remarks, const Report *report) {
     }
 }
 
+static void remark_on_escapes(Remarks *remarks, const Report *report) {
+    for (size_t i = 0; i < report->escapes.count; i++) {
+        if (report->escapes.items[i].is_ignored) {
+            remark(remarks, TOPIC_NOTE, "ignored: %s", report->escapes.items[i].seen);
+        }
+    }
+    Text options = {0};
+    phrase_ignore_options(&options, report);
+    remarks->failed |= options.failed;
+    if (options.bytes) {
+        remark(remarks, TOPIC_NOTE, "if no such process needs checking, run with %s",
+               options.bytes);
+    }
+    free(options.bytes);
+}
+
 static const char *conclusion(Verdict verdict, bool is_compared, bool was_to_be_compared) {
     if (verdict == VERDICT_INCOMPLETE) {
         return is_compared == was_to_be_compared ? "failed: the run is incomplete"
@@ -98,6 +115,7 @@ char *gate_judge(const Report *report, const GateRules *rules, Verdict *verdict)
     }
     double usual_minimum = rules->baseline ? 0 : 100;
     remark_on_process(&remarks, report);
+    remark_on_escapes(&remarks, report);
     remark_on_coverage(&remarks, report,
                        rules->has_min_coverage ? rules->min_coverage : usual_minimum);
     remark_on_suppressions(&remarks, report);

@@ -125,6 +125,13 @@ static void read_device(const JsonNode *node, Device *device) {
     device->driver_version = node_int_or(node, "driver_version", 0);
 }
 
+static void read_escape(const JsonNode *node, Escape *escape) {
+    JsonNode name = node_member(node, "name"), seen = node_member(node, "seen");
+    read_string(&name, &escape->name);
+    read_string(&seen, &escape->seen);
+    escape->is_ignored = node_bool(node, "ignored");
+}
+
 static void read_policy(const JsonNode *root, Report *report) {
     JsonNode coverage = node_member(root, "coverage");
     report->min_coverage = node_double(&coverage, "min_percent");
@@ -302,6 +309,9 @@ static void read_report(JsonDocument *document, const JsonNode *root, Report *re
     read_policy(root, report);
     read_audit(root, &report->audit);
     NODE_READ_LIST(root, "problems", &report->problems, read_string);
+    if (!node_is_null(root, "unchecked_processes")) {
+        NODE_READ_LIST(root, "unchecked_processes", &report->escapes, read_escape);
+    }
     NODE_READ_LIST(root, "api_errors", &report->api_errors, read_api_error);
     read_process(root, &report->process);
     read_steps(root, &report->steps);

@@ -167,6 +167,19 @@ static void write_ranks(JsonStream *json, const Ranks *ranks) {
     json_end_object(json);
 }
 
+static void write_escapes(JsonStream *json, const Report *report) {
+    json_begin_array(json, "unchecked_processes", JSON_LINES);
+    for (size_t i = 0; i < report->escapes.count; i++) {
+        const Escape *escape = &report->escapes.items[i];
+        json_begin_object(json, NULL, JSON_ONE_LINE);
+        json_string(json, "name", escape->name);
+        json_string(json, "seen", escape->seen);
+        json_bool(json, "ignored", escape->is_ignored);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_devices(JsonStream *json, const Report *report) {
     json_begin_array(json, "devices", JSON_LINES);
     for (size_t i = 0; i < report->devices.count; i++) {
@@ -358,6 +371,7 @@ char *report_to_json(const Report *report) {
     write_coverage(&json, report);
     write_audit(&json, &report->audit);
     write_strings(&json, "problems", JSON_LINES, &report->problems);
+    write_escapes(&json, report);
     write_api_errors(&json, report);
     write_process(&json, &report->process);
     write_steps(&json, &report->steps);

@@ -234,6 +234,11 @@ static bool copy_problems(Report *whole, const Report *part) {
             return false;
         }
     }
+    for (size_t i = 0; i < part->escapes.count; i++) {
+        if (!report_add_escape(whole, &part->escapes.items[i])) {
+            return false;
+        }
+    }
     return part->process.finished || add_unfinished(whole, &part->process);
 }
 

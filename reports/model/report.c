@@ -55,6 +55,11 @@ void report_free(Report *report) {
     for (size_t i = 0; i < report->api_errors.count; i++) {
         api_error_free(&report->api_errors.items[i]);
     }
+    for (size_t i = 0; i < report->escapes.count; i++) {
+        free(report->escapes.items[i].name);
+        free(report->escapes.items[i].seen);
+    }
+    free(report->escapes.items);
     free(report->devices.items);
     free(report->operators.items);
     free(report->findings.items);
@@ -114,6 +119,32 @@ void report_renumber_operators(Report *report, Renumbering *renumber, void *data
             renumber_call(&error->in_flight.items[j], renumber, data);
         }
     }
+}
+
+bool report_add_escape(Report *report, const Escape *escape) {
+    for (size_t i = 0; i < report->escapes.count; i++) {
+        const Escape *known = &report->escapes.items[i];
+        if (known->is_ignored == escape->is_ignored && strcmp(known->seen, escape->seen) == 0) {
+            return true;
+        }
+    }
+    Escape copy = {strdup(escape->name), strdup(escape->seen), escape->is_ignored};
+    Escape *place = copy.name && copy.seen ? LIST_APPEND(&report->escapes) : NULL;
+    if (!place) {
+        free(copy.name);
+        free(copy.seen);
+        return false;
+    }
+    *place = copy;
+    return escape->is_ignored || report_add_problem(report, escape->seen);
+}
+
+size_t report_count_escapes(const Report *report) {
+    size_t count = 0;
+    for (size_t i = 0; i < report->escapes.count; i++) {
+        count += !report->escapes.items[i].is_ignored;
+    }
+    return count;
 }
 
 Coverage report_coverage(const Report *report) {

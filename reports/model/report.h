@@ -135,6 +135,13 @@ typedef struct {
     LIST(MissedKernel) missed; // those that no hook saw
 } Audit;
 
+// A process of the command that firstnan could not follow.
+typedef struct {
+    char *name; // as --ignore-process takes it
+    char *seen; // a sentence, which is among the problems too unless the process is ignored
+    bool is_ignored;
+} Escape;
+
 typedef struct {
     double min_coverage; // in percent
     bool fails_on_notes; // --fail-on any
@@ -146,6 +153,7 @@ typedef struct {
     LIST(Finding) findings; // earliest first
     LIST(Warning) warnings; // most urgent first
     LIST(ApiError) api_errors;
+    LIST(Escape) escapes;
     Audit audit;
     Strings unused_suppressions; // the entries that matched nothing
     Strings problems;            // why checks were lost; any of them keeps the verdict from `clean`
@@ -166,6 +174,12 @@ void api_error_free(ApiError *error);
 
 // Adds a copy of `text` unless it is already there. Returns false when memory runs out.
 bool report_add_problem(Report *report, const char *text);
+
+// Does the same for an escape, which also becomes a problem unless it is ignored.
+bool report_add_escape(Report *report, const Escape *escape);
+
+// Counts the escapes that are not ignored.
+size_t report_count_escapes(const Report *report);
 
 // Visits every place where the report refers to an operator by index, for code that moves them.
 void report_renumber_operators(Report *report, Renumbering *renumber, void *data);

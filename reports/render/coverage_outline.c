@@ -13,12 +13,31 @@ double percent_rounded_down(Coverage coverage) {
     return hundredths / 100 <= percent ? hundredths / 100 : (hundredths - 1) / 100;
 }
 
-// Whether the run would be incomplete whatever --min-coverage was.
+// Whether the run would be incomplete whatever --min-coverage and --ignore-process were.
 static bool lost_checks(const Report *report) {
     Report lenient = *report;
     lenient.min_coverage = 0;
-    lenient.findings.count = 0;
-    return report_verdict(&lenient) == VERDICT_INCOMPLETE;
+    lenient.findings.count = lenient.problems.count = 0;
+    return report->problems.count > report_count_escapes(report) ||
+           report_verdict(&lenient) == VERDICT_INCOMPLETE;
+}
+
+static void outline_how_to_accept(Outline *outline) {
+    const Report *report = outline->report;
+    Coverage coverage = report_coverage(report);
+    Text text = {0};
+    if (lost_checks(report)) {
+        text_add(&text,
+                 "keep the program's exit status whatever the verdict, with --error-exitcode 0");
+    } else {
+        bool has_escapes = report_count_escapes(report) > 0;
+        text_add(&text, has_escapes ? "if no such process needs checking, pass " : "pass");
+        phrase_ignore_options(&text, report);
+        if (coverage_percent(coverage) < report->min_coverage) {
+            text_printf(&text, " --min-coverage %g", percent_rounded_down(coverage));
+        }
+    }
+    outline_take(outline, fact("to accept", PRIORITY_HIGH), &text);
 }
 
 void outline_incomplete(Outline *outline) {
@@ -32,17 +51,13 @@ void outline_incomplete(Outline *outline) {
         outline_add(outline, role, "incomplete: the run did not reach its last report");
     } else if (lost_checks(report)) {
         outline_add(outline, role, "incomplete: %s, but checks were lost", seen);
+    } else if (report_count_escapes(report) > 0) {
+        outline_add(outline, role, "incomplete: %s, but not every process could be followed", seen);
     } else {
         outline_add(outline, role, "incomplete: %s, but coverage is below %.15g%%", seen,
                     report->min_coverage);
     }
-    if (lost_checks(report)) {
-        outline_add(outline, fact("to accept", PRIORITY_HIGH),
-                    "keep the program's exit status whatever the verdict, with --error-exitcode 0");
-    } else {
-        outline_add(outline, fact("to accept", PRIORITY_HIGH), "pass --min-coverage %g",
-                    percent_rounded_down(coverage));
-    }
+    outline_how_to_accept(outline);
 }
 
 static void add_extent_of_run(Text *text, const Outline *outline) {
@@ -144,10 +159,23 @@ static void outline_audit(Outline *outline, const Audit *audit) {
     outline_add_rest(outline, fact("missed", PRIORITY_LOW), audit->missed.count);
 }
 
+static void outline_ignored(Outline *outline) {
+    const Report *report = outline->report;
+    size_t count = report->escapes.count - report_count_escapes(report);
+    for (size_t i = 0, shown = 0; shown < outline_shown(outline, count); i++) {
+        if (report->escapes.items[i].is_ignored) {
+            outline_add(outline, fact("ignored", item_priority(PRIORITY_MEDIUM, shown++)), "%s",
+                        report->escapes.items[i].seen);
+        }
+    }
+    outline_add_rest(outline, fact("ignored", PRIORITY_LOW), count);
+}
+
 void outline_coverage(Outline *outline) {
     outline_share(outline);
     outline_strings(outline, (Role){"problem", PRIORITY_HIGH, STYLE_WARNING},
                     &outline->report->problems);
+    outline_ignored(outline);
     outline_unchecked(outline);
     outline_audit(outline, &outline->report->audit);
 }

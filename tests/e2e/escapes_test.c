@@ -65,12 +65,24 @@ Test(escapes, a_static_program_is_named_however_it_is_started) {
         expect_contains(report_text(&run, "problems.0"),
                         "starter-static was not checked, since it is statically linked");
     }
-    Run run = run_script("$firstnan $static execv $program work");
-    expect_contains(run.err, "pass --ignore-process starter-static");
+    Run run = run_after_healthy("", "$static; $static; true");
+    expect_contains(run.err, "pass --ignore-process starter-static\n");
+    cr_assert(!strstr(run.err, "were lost") && !strstr(run.err, "--error-exitcode"), "%s", run.err);
     run = run_after_healthy("--ignore-process \"*-static\"",
                             "$static; ldd /bin/sh; ldconfig -V; true");
     expect_clean(&run);
-    expect_contains(run.err, "ignored: ");
+    expect_contains(run.err, "ignored    /");
+}
+
+Test(escapes, an_ignored_process_stays_on_record) {
+    Run run =
+        run_script("$firstnan --ignore-process \"*-static\" sh -c \"$static; $program work\"; "
+                   "$firstnan merge firstnan.json -o job.json; $firstnan report job.json; "
+                   "$firstnan gate job.json");
+    expect_clean(&run);
+    expect_text(&run, "unchecked_processes.0.name", "starter-static");
+    expect_contains(run.out, text("ignored    %s was not checked", mock("starter-static")));
+    expect_contains(run.out, text("note: ignored: %s was not checked", mock("starter-static")));
 }
 
 Test(escapes, a_static_launcher_is_no_escape_once_its_process_loads_the_library) {
@@ -105,6 +117,7 @@ Test(escapes, a_process_that_outlives_the_command_is_named_unless_it_soon_ends) 
     Run run = run_after_healthy("", daemon);
     expect_status(&run, STATUS_INCOMPLETE);
     expect_contains(report_text(&run, "problems.0"), "(sleep) was still running");
+    expect_contains(run.err, "pass --ignore-process sleep\n");
     run = run_after_healthy("--ignore-process sleep --ignore-process setsid", daemon);
     expect_clean(&run);
     run = run_after_healthy("", "sleep 0.1 &");

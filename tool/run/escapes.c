@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reports/explain/phrases.h"
 #include "tool/cli/messages.h"
 
 // The wait is for helpers such as Python's resource tracker, which end only after their parent has.
@@ -25,17 +24,8 @@ static bool is_ignored(const Strings *ignored, const char *name) {
 
 // It frees `what`.
 static void add_escape(Report *report, const Strings *ignored, const char *name, char *what) {
-    if (is_ignored(ignored, name)) {
-        print_message("ignored: %s", what);
-    } else {
-        Text text = {0};
-        text_printf(&text, "%s; if it needs no checking, pass --ignore-process ", what);
-        phrase_shell_word(&text, name);
-        char *problem = allocated(text_finish(&text));
-        if (!report_add_problem(report, problem)) {
-            exit_out_of_memory();
-        }
-        free(problem);
+    if (!report_add_escape(report, &(Escape){(char *)name, what, is_ignored(ignored, name)})) {
+        exit_out_of_memory();
     }
     free(what);
 }

@@ -1,5 +1,5 @@
 // An escape is a process of the command that firstnan could not check. Each is a problem in the
-// report, unless --ignore-process names it, and then it is only mentioned.
+// report, unless --ignore-process names it, and then it is only recorded.
 #ifndef FIRSTNAN_TOOL_RUN_ESCAPES_H
 #define FIRSTNAN_TOOL_RUN_ESCAPES_H
 

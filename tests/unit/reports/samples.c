@@ -317,6 +317,8 @@ Report random_report(size_t size) {
     }
     for (size_t left = random_below(2) * random_below(size + 1); left > 0; left--) {
         *LIST_APPEND(&report.problems) = random_text();
+        *LIST_APPEND(&report.escapes) =
+            (Escape){strdup("ssh"), strdup(report.problems.items[0]), left > 1};
     }
     return report;
 }
