@@ -279,7 +279,7 @@ Test(summary, cuts_an_endless_fact_and_an_endless_word) {
 
 // A row may be too wide only if it is a heading, or has no space at which it could be wrapped. The
 // screen may be exceeded only by headings that are never left out.
-static bool fits_one_screen(const char *summary) {
+static bool fits_one_screen(const char *summary, size_t width) {
     size_t rows = 0;
     bool has_facts = false;
     for (const char *line = summary; *line; line = strchr(line, '\n') + 1) {
@@ -296,11 +296,13 @@ static bool fits_one_screen(const char *summary) {
             at += length;
         }
         bool is_fact = strncmp(line, "firstnan: ", 10) != 0;
-        if (is_fact && columns > options.columns && has_space && !is_pasted) {
+        if (is_fact && columns > width && has_space && !is_pasted) {
             return false;
         }
         has_facts |= is_fact;
-        rows += (columns + options.columns - 1) / options.columns;
+        for (size_t shown = 0; shown < columns; shown += width) {
+            rows++;
+        }
     }
     return rows <= 23 || !has_facts; // the library may print one more
 }
@@ -311,7 +313,8 @@ Test(summary, of_any_report_fits_one_screen_and_keeps_its_ends) {
         Report report = random_report(round % 20 == 0 ? 30 : 6);
         options.columns = round % 2 ? USUAL_COLUMNS : 40 + random_below(120);
         char *summary = summary_of(&report);
-        cr_assert(fits_one_screen(summary), "%u columns:\n%s", options.columns, summary);
+        cr_assert(fits_one_screen(summary, options.columns), "%u columns:\n%s", options.columns,
+                  summary);
         const char *verdict = verdict_name(report_verdict(&report));
         cr_assert_eq(strstr(summary, verdict), summary + strlen("firstnan: "), "%s", summary);
         assert_contains(summary, "\nfirstnan: checked ");
