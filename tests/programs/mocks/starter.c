@@ -61,11 +61,12 @@ static void run_as_child(void) {
     exit(waitpid(pid, &status, 0) < 0 || status != 0);
 }
 
-static int refuses_wild_pointers(void) {
+__attribute__((no_sanitize("undefined"))) static int refuses_wild_pointers(void) {
     void *volatile pointers[] = {NULL, (void *)8};
     int is_refused = execve("/bin/false", command, pointers[1]) < 0 && errno == EFAULT;
     for (int i = 0; i < 2; i++) {
         pid_t pid;
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): that is the test
         is_refused &= execve(pointers[i], command, given) < 0 && errno == EFAULT;
         is_refused &= posix_spawn(&pid, pointers[1], NULL, NULL, command, given) == EFAULT;
 #if __GLIBC_PREREQ(2, 34)

@@ -456,6 +456,8 @@ Test(json, an_operator_like_another_takes_one_short_line) {
               "    {\"like\": 0, \"index\": 16, \"name\": \"mask\", \"pid\": 41, \"rank\": 16},\n"
               "    {\"like\": 0, \"index\": 17, \"name\": \"mask\", \"pid\": 41, \"rank\": 17, "
               "\"bad_calls\": 1}\n");
-    memcpy(strstr(text, "\"like\": 0"), "\"like\":16", strlen("\"like\":16"));
+    char *number = strstr(text, "\"like\": 0") + strlen("\"like\":");
+    number[0] = '1';
+    number[1] = '6';
     assert_contains(complaint_about(text), "operators[16].like should be the index of an earlier");
 }
