@@ -12,6 +12,7 @@ inject_core_sources = [
     'check/check.c',
     'check/choice.c',
     'check/memo.c',
+  'check/moves.c',
     'check/skipped.c',
     'controls/alerts.c',
     'controls/selection.c',

@@ -24,7 +24,9 @@ enum {
     TRAIT_ALTERED = 1 << 12,  // arithmetic led to it
     TRAIT_OVERFLOW = 1 << 15, // some of that arithmetic can overflow
     TRAIT_POLE = 1 << 18,     // it may come from a division by zero, log(0) or the like
-    TRAIT_FRESH = 1 << 21     // it was not added to a value that was already non-finite
+    TRAIT_FRESH = 1 << 21,    // it was not added to a value that was already non-finite
+    TRAIT_CHOSEN = 1 << 24,   // it is surely a sentinel
+    TRAIT_RELOADED = 1 << 27  // in place of TRAIT_UNCHOSEN: it is made from what the kernel stored
 };
 
 // What was loaded from one input. A NaN sets both, and so cannot be told from the two together.

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "inject/check/moves.h"
 #include "inject/controls/selection.h"
 #include "inject/program/transfers.h"
+#include "inject/scan/scan.h"
 #include "inject/system/driver.h"
 
 enum {
@@ -140,6 +142,11 @@ static void replace_node(Builder *builder, size_t index) {
     }
 }
 
+static void add_move(Transfer transfer, void *context) {
+    Builder *builder = context;
+    NEED(builder, replay_add_transfer(builder->replay, transfer));
+}
+
 static void add_kernel(Builder *builder, size_t index) {
     const ModelNode *node = &builder->model->nodes[index];
     Place *place = &builder->places[index];
@@ -159,8 +166,13 @@ static void add_kernel(Builder *builder, size_t index) {
         return;
     }
     keep_node(builder, index);
+    // A kernel of another context was not described, and still has the method it started with.
+    bool may_move = !builder->status && op->op.method != &scan_method && op->op.output_count == 0;
     if (!queued_op_may_write_floats(&op->op)) {
         replay_remove_op(builder->replay);
+    }
+    if (may_move) {
+        moves_list(&builder->checker->latest, add_move, builder);
     }
 }
 

@@ -36,9 +36,13 @@ static void write_operands(Text *out, const TwinOperand *operands, size_t count)
         write_number(out, operands[i].offset);
         write_number(out, operands[i].format);
         write_number(out, operands[i].is_atomic);
+        write_number(out, operands[i].is_scalar);
         write_number(out, operands[i].integer.bits);
         write_number(out, operands[i].integer.is_unsigned);
         write_number(out, operands[i].made_from);
+        write_number(out, operands[i].reloads);
+        write_number(out, operands[i].may_be_invalid);
+        write_number(out, operands[i].has_only_log_poles);
     }
 }
 
@@ -56,6 +60,9 @@ static void write_twin(Text *out, const Twin *twin) {
     write_operands(out, twin->outputs.items, twin->outputs.count);
     write_operands(out, twin->inputs.items, twin->inputs.count);
     write_operands(out, twin->integers.items, twin->integers.count);
+    write_operands(out, twin->sources.items, twin->sources.count);
+    write_operands(out, twin->targets.items, twin->targets.count);
+    text_add_bytes(out, (const char *)&twin->uses, sizeof twin->uses);
     write_number(out, twin->detail_count);
     write_number(out, twin->sites.count);
     for (size_t i = 0; i < twin->sites.count; i++) {
@@ -119,9 +126,13 @@ static TwinOperand read_operand(Reader *in, const Twin *twin) {
     operand.offset = read_number(in);
     operand.format = read_below(in, FORMAT_COUNT);
     operand.is_atomic = read_below(in, 2);
+    operand.is_scalar = read_below(in, 2);
     unsigned bits = operand.integer.bits = read_below(in, 64 + 1);
     operand.integer.is_unsigned = read_below(in, 2);
     operand.made_from = read_number(in);
+    operand.reloads = read_number(in);
+    operand.may_be_invalid = read_below(in, 2);
+    operand.has_only_log_poles = read_below(in, 2);
     require(in, format_parts(operand.format) == 1 && bits % 8 == 0 && !(bits & (bits - 1)));
     return operand;
 }
@@ -160,6 +171,12 @@ static bool read_twin(Reader *in, Twin *twin) {
     READ_LIST(in, &twin->outputs, PROBE_MAX_OUTPUTS, read_operand(in, twin))
     READ_LIST(in, &twin->inputs, PROBE_MAX_INPUTS, read_operand(in, twin))
     READ_LIST(in, &twin->integers, PROBE_MAX_INPUTS - twin->inputs.count, read_operand(in, twin))
+    READ_LIST(in, &twin->sources, TWIN_MAX_PLACES, read_operand(in, twin))
+    READ_LIST(in, &twin->targets, TWIN_MAX_PLACES, read_operand(in, twin))
+    const char *uses = read_bytes(in, sizeof twin->uses);
+    if (uses) {
+        memcpy(&twin->uses, uses, sizeof twin->uses);
+    }
     twin->detail_count = read_below(in, PROBE_MAX_DETAILS + 1);
     READ_LIST(in, &twin->sites, 1U << PROBE_SITE_BITS, read_site(in, twin))
     return require(in, in->left == 0 && !(twin->refusal && twin->ptx));

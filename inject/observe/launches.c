@@ -6,36 +6,14 @@
 // hook's parameters. observe_launch_end calls check_end. Read check/choice.c next.
 #include "inject/observe/observe.h"
 
-#include <string.h>
-
+#include "inject/check/moves.h"
 #include "inject/graphs/notes.h"
 #include "inject/queue/exchanges.h"
 #include "inject/session.h"
 
-static bool may_write_through(const Kernel *kernel, const Param *param) {
-    return kernel->unknown || param->type.writable || param->type.kind == PARAM_VALUE;
-}
-
-// Kernels that store no floats are not counted as ops, but they may still move floats as integers,
-// so the tracker is told where they may write. A struct or an integer argument may hold pointers
-// too.
-static void note_opaque_writes(const Kernel *kernel, Arguments arguments) {
-    size_t site = 0;
-    for (size_t i = 0; i < kernel->params.count; i++) {
-        const Param *param = &kernel->params.items[i];
-        const char *bytes =
-            may_write_through(kernel, param) ? kernel_argument(kernel, arguments, i) : NULL;
-        for (size_t at = 0; bytes && at + sizeof(uint64_t) <= param->size; at += sizeof(uint64_t)) {
-            uint64_t address;
-            memcpy(&address, bytes + at, sizeof address);
-            Allocation allocation;
-            if (allocations_find(address, &allocation)) {
-                site = site ? site : recorder_add_site(kernel->name, &(CallStack){0});
-                pending_add_transfer((Transfer){
-                    .kind = TRANSFER_OPAQUE, .to = {address, allocation.extent.end}, .site = site});
-            }
-        }
-    }
+static void queue_transfer(Transfer transfer, void *unused) {
+    (void)unused;
+    pending_add_transfer(transfer);
 }
 
 static void open_check(Launch *launch) {
@@ -45,7 +23,7 @@ static void open_check(Launch *launch) {
         session_watch_exit();
         check_begin(&chosen->check);
     } else {
-        note_opaque_writes(chosen->launch.kernel, chosen->launch.arguments);
+        moves_list(chosen, queue_transfer, NULL);
     }
 }
 
@@ -143,6 +121,9 @@ void observe_launch_end(Launch *launch, bool ran) {
         end_graph_launch(launch, ran);
     } else if (!check->stream.capturing) {
         check_end(check, ran);
+        if (ran && check->prepared.op.output_count == 0) {
+            moves_list(&launch->chosen, queue_transfer, NULL);
+        }
     } else if (ran && !exchanges_own_kernel(kernels_find(launch->chosen.launch.handle)->name)) {
         notes_add_captured_node(check->stream.handle, launch->chosen.launch.handle);
         observe_kernel_in_graph(launch->chosen.launch.handle);

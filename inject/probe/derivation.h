@@ -16,4 +16,7 @@ ValueSet derivation_loaded_values(uint32_t loaded, size_t input);
 Derivation derivation_judge(const TwinOperand *output, uint32_t traits, ValueSet written,
                             uint32_t loaded, bool has_nonfinite_argument);
 
+// Whether atomics left non-finite values in the output only where they had found such values.
+bool derivation_found_target_bad(const TwinOperand *output, uint32_t traits);
+
 #endif

@@ -46,6 +46,7 @@ static void set_tensor(Tensor *tensor, const char *name, const TwinOperand *oper
     *tensor =
         tensor_vector(name, operand->format, address, ((end ? end : INT64_MAX) - address) / bytes);
     tensor->integer = operand->integer;
+    tensor->is_scalar = operand->is_scalar;
 }
 
 // Lists the parameters that a store with an unknown base may go through. A bad value's address
@@ -125,6 +126,7 @@ void probe_describe(Op *op, MethodData *data, const TwinLaunch *probed, const Ke
     const Twin *twin = &recipe->twin;
     *(ProbeData *)data = (ProbeData){.twin = twin};
     op_init(op, kernel->name);
+    op->uses = &twin->uses;
     log_once(kernel->name, twin->ptx ? "is probed" : "stores no floats", "");
     op->input_count = twin->inputs.count + twin->integers.count;
     op->output_count = twin->outputs.count;

@@ -7,6 +7,7 @@
 #include "inject/program/allocations.h"
 #include "inject/program/kernels.h"
 #include "inject/program/value_ranges.h"
+#include "inject/queue/results.h"
 
 static const Twin *twin_of(const QueuedOp *op) {
     return probe_data(op)->twin;
@@ -79,6 +80,24 @@ void probe_read_output(const QueuedOp *op, const Record *record, size_t index,
     }
 }
 
+// An atomic reads its target, which is listed as an input if it was bad before the call.
+static size_t read_bad_targets(const QueuedOp *op, const Record *record, InputResult *inputs) {
+    size_t count = 0;
+    for (size_t i = 0; i < op->output_count; i++) {
+        const BadValues *bad = &record->bad[i];
+        if (output_is_bad(record, i) &&
+            derivation_found_target_bad(&twin_of(op)->outputs.items[i], bad->probe.traits)) {
+            ValueSet infinities =
+                (bad->counts.pos_inf ? HAS_POS_INF : 0) | (bad->counts.neg_inf ? HAS_NEG_INF : 0);
+            inputs[count++] = (InputResult){.operand = op->outputs[i].operand,
+                                            .state = INPUT_BAD,
+                                            .values = bad->counts.nan ? HAS_ANY : infinities,
+                                            .bad_address = bad->begin};
+        }
+    }
+    return count;
+}
+
 size_t probe_read_inputs(const QueuedOp *op, const Record *record,
                          InputResult inputs[RESULT_MAX_INPUTS]) {
     const ProbeData *data = probe_data(op);
@@ -92,7 +111,7 @@ size_t probe_read_inputs(const QueuedOp *op, const Record *record,
                                   .values = values,
                                   .detail = read_detail(op, record, op->output_count + i, operand)};
     }
-    return op->input_count;
+    return op->input_count + read_bad_targets(op, record, inputs + op->input_count);
 }
 
 bool probe_read_alarm(QueuedOp *op, uint64_t alarm, Record *record) {

@@ -1,9 +1,12 @@
 inject_ptx_sources = files(
   'explain/lineage.c',
+  'explain/moves.c',
   'explain/poles.c',
+  'explain/reloads.c',
   'explain/sentinel_parts.c',
   'explain/sentinels.c',
   'explain/stores.c',
+  'explain/uses.c',
   'flow/analysis.c',
   'flow/calls.c',
   'flow/control.c',

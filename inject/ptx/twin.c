@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "inject/ptx/explain/moves.h"
 #include "inject/ptx/explain/stores.h"
 #include "inject/ptx/plan/loops.h"
 #include "inject/ptx/plan/test_points.h"
@@ -113,6 +114,8 @@ static void build(Job *job, void *context) {
         stores_explain(&analysis, &plan, request->twin);
         probes_pass_argument_down(&plan);
         write_twin(job, request, &plan, in_loop);
+    } else {
+        moves_find(&analysis, &plan, request->twin);
     }
 }
 
@@ -138,6 +141,8 @@ void twin_free(Twin *twin) {
     free(twin->outputs.items);
     free(twin->inputs.items);
     free(twin->integers.items);
+    free(twin->sources.items);
+    free(twin->targets.items);
     for (size_t i = 0; i < twin->sites.count; i++) {
         free(twin->sites.items[i].file);
     }

@@ -6,7 +6,8 @@
 //   read/     parses the text into functions and statements.
 //   flow/     follows the data, to learn where pointers lead and which formats values have.
 //   plan/     chooses the accesses that get a probe, and where their tests go.
-//   explain/  works out what a probe can say about how a NaN or Inf came to be stored.
+//   explain/  works out what a probe can say about how a NaN or Inf came to be stored, and
+//             what the kernel does with the values that it loads.
 //   write/    writes the kernel out again, with the probes.
 //
 // A stage that meets something it cannot handle calls job_refuse (job.h). The kernel then has no
@@ -22,6 +23,7 @@
 #define FIRSTNAN_INJECT_PTX_TWIN_H
 
 #include "inject/program/signature.h"
+#include "reports/diagnosis/kernel_uses.h"
 #include "reports/model/report.h"
 
 // The pointer that an address is computed from.
@@ -35,13 +37,25 @@ typedef enum {
 typedef struct {
     BaseKind base;
     uint32_t index, offset;
-    FloatFormat format;  // never complex, since the two parts are probed separately
-    bool is_atomic;      // atomics update this output, and so also read it
-    IntegerType integer; // set in place of `format` if the operand holds integers
-    uint32_t made_from;  // of an output: a bit for each input, and TWIN_FROM_UNSEEN
+    FloatFormat format;      // never complex, since the two parts are probed separately
+    bool is_atomic;          // atomics update this output, and so also read it
+    bool is_scalar;          // every access is to one element, at a fixed distance from the base
+    IntegerType integer;     // set in place of `format` if the operand holds integers
+    uint32_t made_from;      // of an output: a bit for each input, and TWIN_FROM_UNSEEN
+    uint32_t reloads;        // of an output: a bit for each input that only reads it back
+    bool may_be_invalid;     // of an output: a NaN may come of a root, a logarithm or a literal
+    bool has_only_log_poles; // of an output: an Inf from a pole can only be a logarithm's
 } TwinOperand;
 
+static inline bool twin_is_same_buffer(const TwinOperand *a, const TwinOperand *b) {
+    return a->base == b->base && a->index == b->index && a->offset == b->offset;
+}
+
+// Pointers, of which only the base is known. That is BASE_PARAM, or BASE_UNKNOWN for any argument.
+typedef LIST(TwinOperand) TwinPlaces;
+
 enum {
+    TWIN_MAX_PLACES = 15,
     TWIN_FROM_UNSEEN = 1 << 16 // floats that no input stands for
 };
 
@@ -62,6 +76,10 @@ typedef struct {
     char *ptx;     // its first entry has the original's name. NULL if the kernel stores no floats.
     LIST(TwinOperand) outputs, inputs; // in the order of ProbeTally's outputs and bits
     LIST(TwinOperand) integers;        // inputs that only the detailed twin looks at
+    KernelUses uses;
+    // Where a kernel that stores no floats loads and stores. A target's `made_from` has a bit for
+    // each source whose data may be moved there.
+    TwinPlaces sources, targets;
     LIST(TwinSite) sites;
     Strings variables; // the names whose addresses ProbeArgument must carry, in order
     // How many operands get a ProbeDetail, counting the outputs, then the inputs, then the

@@ -9,6 +9,7 @@ static void set_operand(Operand *operand, const Tensor *tensor, bool is_read) {
     *operand = (Operand){.name = tensor->name,
                          .dtype = tensor->format,
                          .is_read = is_read,
+                         .is_scalar = tensor->is_scalar,
                          .extent = tensor_extent(tensor),
                          .integer = tensor->integer};
 }

@@ -3,6 +3,7 @@
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_OBSERVATIONS_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_OBSERVATIONS_H
 
+#include "reports/diagnosis/kernel_uses.h"
 #include "reports/model/report.h"
 
 // Device addresses from `begin` up to, but not including, `end`.
@@ -42,7 +43,8 @@ typedef struct {
     const char *name;
     Extent extent; // it may be larger than what the op used, or empty when the host cannot know
     FloatFormat dtype;
-    bool is_read; // an output that the op may also read, unseen
+    bool is_read;   // an output that the op may also read, unseen
+    bool is_scalar; // a probed kernel touches just one element of it
     IntegerType integer;
 } Operand;
 
@@ -61,24 +63,8 @@ typedef struct {
 } InputResult;
 
 enum {
-    RESULT_MAX_OUTPUTS = 16,
     RESULT_MAX_FACTORS = 8
 };
-
-// What a kernel's code may do with its float inputs on the way to a store. Each member has a bit
-// for each input, and an input may be in several.
-typedef struct {
-    uint16_t moves;    // it is stored as it is, or converted to another float format
-    uint16_t computes; // arithmetic on it is stored, which keeps a NaN
-    uint16_t compares; // a max, a clamp, a select on its value or a conversion may swallow it
-    uint16_t absorbs;  // arithmetic may make a finite result of its Inf, as 1 / x and exp(x) do
-    uint16_t tests;    // a test of it for NaN or finiteness decides what is stored, or whether
-} Uses;
-
-// The inputs whose values reach the store. Those that are only tested reach it by control alone.
-static inline uint16_t uses_as_data(Uses uses) {
-    return uses.moves | uses.computes | uses.compares | uses.absorbs;
-}
 
 // The inputs whose `values` nothing but a select or a branch can keep from the store. If a call
 // loaded such values and stored none, it discarded them. An optimiser that stores the old weights
@@ -86,11 +72,6 @@ static inline uint16_t uses_as_data(Uses uses) {
 static inline uint16_t uses_can_only_discard(Uses uses, ValueSet values) {
     return (uses.moves | uses.computes) & ~uses.compares & ~(values & HAS_INF ? uses.absorbs : 0);
 }
-
-typedef struct {
-    Uses outputs[RESULT_MAX_OUTPUTS];
-    Uses all; // of every store, including those of integers
-} KernelUses;
 
 // What a call was given. Every result has this, whether or not its inputs were looked at.
 typedef struct {
@@ -110,8 +91,10 @@ typedef struct {
     ValueSet own;    // some of these were surely made from finite values alone, and not chosen
     bool overflowed; // every Inf that was made here is a finite result too large for its format
     bool is_copy;    // they were loaded and stored again, at most converted
-    bool nan_of_overflow; // every NaN that was made here came of an Inf that overflowed here
-    bool is_log_of_zero;  // the Infs that were made here are logarithms of an exact zero
+    bool nan_of_overflow;  // every NaN that was made here came of an Inf that overflowed here
+    bool is_log_of_zero;   // the Infs that were made here are logarithms of an exact zero
+    bool has_pole;         // a division by zero or the like may have led to some of them
+    ValueSet maybe_chosen; // some of these may have been chosen, whatever the others were
 } Derivation;
 
 typedef struct {

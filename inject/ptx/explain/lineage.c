@@ -242,10 +242,6 @@ static Lineage lineage_added_by(const ProbePlan *plan, const Action *action) {
     }
 }
 
-static bool is_same_buffer(const TwinOperand *a, const TwinOperand *b) {
-    return a->base == b->base && a->index == b->index && a->offset == b->offset;
-}
-
 // Returns the bits of the kernel's data: the floats that stored values are made from, or overwrite.
 static uint32_t find_data(const Lineages *lineages, const ProbePlan *plan, const Twin *twin) {
     uint32_t made_from = 0;
@@ -258,17 +254,20 @@ static uint32_t find_data(const Lineages *lineages, const ProbePlan *plan, const
     }
     for (size_t i = 0; i < twin->inputs.count; i++) {
         for (size_t j = 0; j < twin->outputs.count; j++) {
-            made_from |= (uint32_t)is_same_buffer(&twin->inputs.items[i], &twin->outputs.items[j])
-                         << i;
+            made_from |=
+                (uint32_t)twin_is_same_buffer(&twin->inputs.items[i], &twin->outputs.items[j]) << i;
         }
     }
     return made_from;
 }
 
-void lineage_trace(Analysis *analysis, const ProbePlan *plan, const Twin *twin,
-                   Lineages *lineages) {
+void lineage_start(Analysis *analysis, Lineages *lineages) {
     *lineages = (Lineages){.analysis = analysis, .controls = control_find(analysis, CHOICE)};
     definitions_find(analysis, &lineages->definitions);
+}
+
+void lineage_trace(const Lineages *lineages, const ProbePlan *plan, const Twin *twin) {
+    Analysis *analysis = lineages->analysis;
     const Action *actions = lineages->definitions.actions.items;
     size_t count = lineages->definitions.actions.count;
     for (size_t i = 0; i < count; i++) {

@@ -32,13 +32,17 @@ enum {
     LINEAGE_DATA_DEPENDENT = 1 << 5, // it depends on a test of the data
     LINEAGE_EQUALITY = 1 << 6,       // it depends on whether two floats are equal
     LINEAGE_POLE = 1 << 7,           // see poles.h
-    LINEAGE_DERIVED = (1 << 8) - 1,
+    LINEAGE_LOGARITHM = 1 << 8,      // such a pole is a logarithm's
+    LINEAGE_DIVISION = 1 << 9,       // such a pole is a division's
+    LINEAGE_ROOT = 1 << 10,          // a root or a logarithm, which is NaN for a negative number
+    LINEAGE_NONFINITE = 1 << 11,     // a literal NaN or Inf went into it
+    LINEAGE_DERIVED = (1 << 12) - 1,
 
     // A result inherits these only if it is a copy, or where sentinels.c passes them on.
-    LINEAGE_NEG_INF_LITERAL = 1 << 8,
-    LINEAGE_POS_INF_LITERAL = 1 << 9,
-    LINEAGE_SENTINEL = 1 << 10,
-    LINEAGE_PICKED = 1 << 11 // a sentinel that is a literal, or was one of two alternatives
+    LINEAGE_NEG_INF_LITERAL = 1 << 12,
+    LINEAGE_POS_INF_LITERAL = 1 << 13,
+    LINEAGE_SENTINEL = 1 << 14,
+    LINEAGE_PICKED = 1 << 15 // a sentinel that is a literal, or was one of two alternatives
 };
 
 typedef struct {
@@ -47,7 +51,9 @@ typedef struct {
     FlowNode **controls;
 } Lineages;
 
-void lineage_trace(Analysis *analysis, const ProbePlan *plan, const Twin *twin, Lineages *lineages);
+// Finds the definitions and the controls.
+void lineage_start(Analysis *analysis, Lineages *lineages);
+void lineage_trace(const Lineages *lineages, const ProbePlan *plan, const Twin *twin);
 
 // Returns an empty lineage unless the term is a register.
 Lineage lineage_of(const Lineages *lineages, const Instance *instance, const Term *term);

@@ -87,6 +87,40 @@ static const Term *divisor_of(const Statement *statement) {
     return last->kind == TERM_NUMBER && last->number ? NULL : last;
 }
 
+// Of the math library's functions, only the logarithms select -Inf.
+static uint32_t flags_of_selected(uint32_t infinities) {
+    return LINEAGE_POLE |
+           (infinities & LINEAGE_NEG_INF_LITERAL ? LINEAGE_LOGARITHM : LINEAGE_DIVISION);
+}
+
+// The logarithm of a double takes an approximate reciprocal, of a number that is never zero. An
+// argument that divides is a count or a temperature, and is not taken to be zero either.
+static uint32_t pole_flags(const Lineages *lineages, const Action *action) {
+    const Opcode *opcode = action->statement->opcode;
+    const Term *divisor = divisor_of(action->statement);
+    if (!divisor) {
+        return selects_inf(lineages, action) ? flags_of_selected(infinities_taken(lineages, action))
+                                             : 0;
+    }
+    if (opcode_is(opcode, "lg2")) {
+        return LINEAGE_POLE | LINEAGE_LOGARITHM;
+    }
+    bool may_be_zero = (lineage_of(lineages, action->instance, divisor).flags & LINEAGE_VARIABLE) &&
+                       !slice_is(opcode->text, "rcp.approx.ftz.f64");
+    return LINEAGE_POLE | (may_be_zero ? LINEAGE_DIVISION : 0);
+}
+
+static bool takes_nonfinite_literal(const Statement *statement) {
+    bool found = false;
+    for (size_t i = 1; i < statement->operands.count; i++) {
+        const Term *term = statement->operands.items[i].terms.items;
+        unsigned bytes = opcode_operand_type(statement->opcode, i).bytes;
+        found |= term && term->kind == TERM_NUMBER && !opcode_is(statement->opcode, "and setp") &&
+                 kinds_of_literal(term->number, bytes) == KIND_NONFINITE_LITERAL;
+    }
+    return found;
+}
+
 void poles_find(const Lineages *lineages) {
     const Action *actions = lineages->definitions.actions.items;
     for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
@@ -94,14 +128,17 @@ void poles_find(const Lineages *lineages) {
                                (Lineage){0, infinities_taken(lineages, &actions[i])});
     }
     for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
-        if (divisor_of(actions[i].statement) || selects_inf(lineages, &actions[i])) {
-            lineage_add_to_results(lineages, &actions[i], (Lineage){0, LINEAGE_POLE});
-        }
+        uint32_t flags =
+            pole_flags(lineages, &actions[i]) |
+            (opcode_is(actions[i].statement->opcode, "sqrt rsqrt lg2") ? LINEAGE_ROOT : 0) |
+            (takes_nonfinite_literal(actions[i].statement) ? LINEAGE_NONFINITE : 0);
+        lineage_add_to_results(lineages, &actions[i], (Lineage){0, flags});
     }
     Analysis *analysis = lineages->analysis;
     for (size_t i = 0; i < analysis->tree->symbol_count; i++) {
         if (keeps_inf(lineages, lineages->definitions.registers[i])) {
-            flow_spread_lineage(&analysis->graph, &analysis->nodes[i], (Lineage){0, LINEAGE_POLE});
+            uint32_t flags = flags_of_selected(analysis->nodes[i].lineage.flags);
+            flow_spread_lineage(&analysis->graph, &analysis->nodes[i], (Lineage){0, flags});
         }
     }
 }

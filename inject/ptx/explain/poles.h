@@ -22,7 +22,7 @@ typedef struct {
     PoleCheck items[MAX_POLE_CHECKS];
 } PoleChecks;
 
-// Sets LINEAGE_POLE.
+// Sets LINEAGE_POLE, and the flags that follow it up to LINEAGE_NONFINITE.
 void poles_find(const Lineages *lineages);
 
 // Returns false if some pole that leads to the store cannot be checked.

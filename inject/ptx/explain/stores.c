@@ -1,8 +1,12 @@
 #include "inject/ptx/explain/stores.h"
 
+#include "inject/ptx/explain/reloads.h"
+#include "inject/ptx/explain/uses.h"
 #include "kernels/probe.h"
 
 _Static_assert(TWIN_FROM_UNSEEN == 1 << PROBE_MAX_INPUTS, "it follows the inputs' bits");
+
+_Static_assert((int)PROBE_MAX_OUTPUTS == PROBE_MAX_INPUTS, "one table serves both");
 
 static Lineage lineage_of_value(const Action *store) {
     Lineage all = {0};
@@ -31,14 +35,14 @@ static uint32_t find_inputs_of_callees(const Lineages *lineages, const ProbePlan
 }
 
 // Sentinel parts do not follow a value through a shuffle or shared memory. But code that only moves
-// values cannot make an Inf, so such a value is either a sentinel or was loaded.
+// values cannot make a NaN or Inf, so such a value is either a sentinel or was loaded.
 static bool is_chosen_or_passed(const Lineages *lineages, const Action *store, Lineage value) {
-    return (value.flags & (LINEAGE_SENTINEL | LINEAGE_MAY_OVERFLOW | LINEAGE_POLE)) ==
-               LINEAGE_SENTINEL &&
+    return (value.flags & (LINEAGE_SENTINEL | LINEAGE_MAY_OVERFLOW | LINEAGE_POLE |
+                           LINEAGE_ROOT)) == LINEAGE_SENTINEL &&
            !(lineage_of_choice(lineages, store) & LINEAGE_DATA_DEPENDENT);
 }
 
-static void explain(const Lineages *lineages, uint32_t inputs_of_callees,
+static void explain(const Lineages *lineages, uint32_t inputs_of_callees, const TwinOperand *output,
                     Explanation *explanation) {
     const Action *store = explanation->store;
     Lineage value = lineage_of_value(store);
@@ -46,9 +50,10 @@ static void explain(const Lineages *lineages, uint32_t inputs_of_callees,
                                 (value.flags & LINEAGE_NARROWED) &&
                                 !(value.flags & LINEAGE_POS_INF_LITERAL);
     bool may_be_chosen = is_chosen_or_passed(lineages, store, value);
-    explanation->chosen_traits = is_narrowed_argument ? TRAIT_NARROWED : 0;
+    uint32_t unchosen = value.made_from & output->reloads ? TRAIT_RELOADED : TRAIT_UNCHOSEN;
+    explanation->chosen_traits = is_narrowed_argument ? TRAIT_NARROWED : TRAIT_CHOSEN;
     explanation->other_traits =
-        TRAIT_FRESH | (may_be_chosen ? TRAIT_CHOSEN_OR_PASSED : TRAIT_UNCHOSEN) |
+        TRAIT_FRESH | (may_be_chosen ? TRAIT_CHOSEN_OR_PASSED : unchosen) |
         (value.flags & LINEAGE_ALTERED ? TRAIT_ALTERED : 0) |
         (value.flags & LINEAGE_MAY_OVERFLOW ? TRAIT_OVERFLOW : 0) |
         (poles_find_checks(lineages, store, &explanation->pole_checks) ? 0 : TRAIT_POLE);
@@ -58,15 +63,83 @@ static void explain(const Lineages *lineages, uint32_t inputs_of_callees,
                               !(value.made_from & (FROM_UNSEEN | inputs_of_callees));
 }
 
+static void join_uses(Uses *into, Uses other) {
+    *into = (Uses){into->moves | other.moves, into->computes | other.computes,
+                   into->compares | other.compares, into->absorbs | other.absorbs,
+                   into->tests | other.tests};
+}
+
+static void find_uses(const Lineages *lineages, const ProbePlan *plan, KernelUses *uses) {
+    Analysis *analysis = lineages->analysis;
+    int8_t *sources = JOB_NEW(analysis->job, int8_t, analysis->tree->statement_count);
+    for (size_t at = 0; at < analysis->tree->statement_count; at++) {
+        const Probe *probe = plan->probes[at];
+        sources[at] = (int8_t)(probe && !probe->is_store ? (int)probe->operand : USES_NO_SOURCE);
+    }
+    UseTrace trace = {.analysis = analysis,
+                      .definitions = &lineages->definitions,
+                      .controls = lineages->controls};
+    uses_trace(&trace, sources);
+    for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
+        const Action *action = &lineages->definitions.actions.items[i];
+        const Transfer *transfer = action->transfer;
+        if (transfer && transfer->is_store && (memory_target(transfer).reach & REACH_GLOBAL)) {
+            const Probe *probe = plan->probes[action->position];
+            Uses own = uses_of_store(&trace, action);
+            join_uses(&uses->all, own);
+            join_uses(probe ? &uses->outputs[probe->operand] : &uses->all, own);
+        }
+    }
+}
+
+// Whether the access is to one scalar at a kernel's argument or a variable, or just past that.
+static bool is_to_fixed_scalar(const Lineages *lineages, const Action *action) {
+    const Definitions *definitions = &lineages->definitions;
+    Original base = definitions_original(definitions, action->instance,
+                                         statement_address(action->statement)->terms.items);
+    const Definition *only = definitions_of(definitions, base.instance, base.term);
+    return action->transfer->count == 1 &&
+           (!only || (!only->earlier && lineage_loads_argument(lineages, only->action)));
+}
+
+static void find_scalars(const Lineages *lineages, const ProbePlan *plan, Twin *twin) {
+    const Transfer *firsts[2][PROBE_MAX_INPUTS] = {0};
+    for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
+        const Action *action = &lineages->definitions.actions.items[i];
+        const Probe *probe = plan->probes[action->position];
+        if (probe) {
+            TwinOperand *operands = probe->is_store ? twin->outputs.items : twin->inputs.items;
+            TwinOperand *operand = &operands[probe->operand];
+            const Transfer **first = &firsts[probe->is_store][probe->operand];
+            operand->is_scalar =
+                is_to_fixed_scalar(lineages, action) &&
+                (!*first || (operand->is_scalar && (*first)->offset == action->transfer->offset));
+            *first = *first ? *first : action->transfer;
+        }
+    }
+}
+
+static void describe_output(TwinOperand *output, Lineage values) {
+    output->made_from = values.made_from & (FROM_INPUTS | FROM_UNSEEN);
+    output->may_be_invalid = values.flags & (LINEAGE_ROOT | LINEAGE_NONFINITE);
+    output->has_only_log_poles =
+        (values.flags & (LINEAGE_LOGARITHM | LINEAGE_DIVISION)) == LINEAGE_LOGARITHM;
+}
+
 void stores_explain(Analysis *analysis, ProbePlan *plan, Twin *twin) {
     Job *job = analysis->job;
     Lineages *lineages = JOB_NEW(job, Lineages, 1);
     SentinelParts *parts = JOB_NEW(job, SentinelParts, 1);
-    lineage_trace(analysis, plan, twin, lineages);
+    lineage_start(analysis, lineages);
+    find_uses(lineages, plan, &twin->uses);
+    find_scalars(lineages, plan, twin);
+    reloads_find(job, plan, twin);
+    lineage_trace(lineages, plan, twin);
     sentinel_parts_plan(lineages, plan, twin, parts);
     poles_find(lineages);
     plan->sentinel_parts = parts;
     uint32_t inputs_of_callees = find_inputs_of_callees(lineages, plan);
+    Lineage stored[PROBE_MAX_OUTPUTS] = {0};
     for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
         const Action *action = &lineages->definitions.actions.items[i];
         Probe *probe = plan->probes[action->position];
@@ -74,10 +147,14 @@ void stores_explain(Analysis *analysis, ProbePlan *plan, Twin *twin) {
         if (probe && probe->is_store) {
             Explanation *explanation = JOB_NEW(job, Explanation, 1);
             explanation->store = action;
-            explain(lineages, inputs_of_callees, explanation);
+            explain(lineages, inputs_of_callees, &twin->outputs.items[probe->operand], explanation);
             probe->explanation = explanation;
-            TwinOperand *output = &twin->outputs.items[probe->operand];
-            output->made_from |= lineage_of_value(action).made_from & (FROM_INPUTS | FROM_UNSEEN);
+            Lineage value = lineage_of_value(action);
+            stored[probe->operand].made_from |= value.made_from;
+            stored[probe->operand].flags |= value.flags;
         }
+    }
+    for (size_t i = 0; i < twin->outputs.count; i++) {
+        describe_output(&twin->outputs.items[i], stored[i]);
     }
 }

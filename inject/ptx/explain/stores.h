@@ -13,8 +13,8 @@ struct Explanation {
     uint32_t inputs;
 };
 
-// Gives each probed store its explanation, the plan its sentinel parts, and each output its
-// `made_from`.
+// Gives each probed store its explanation, the plan its sentinel parts, and the twin its uses and
+// the rest of what it says of each output.
 void stores_explain(Analysis *analysis, ProbePlan *plan, Twin *twin);
 
 #endif

@@ -1,7 +1,8 @@
 #include "inject/ptx/flow/definitions.h"
 
 enum {
-    MAX_OBJECT_BYTES = 1 << 20
+    MAX_OBJECT_BYTES = 1 << 20,
+    MAX_COPIES = 16
 };
 
 const Argument *action_results(const Action *action) {
@@ -117,4 +118,23 @@ const Action *definitions_sole_store(const Definitions *definitions, const Trans
         store = cell->action;
     }
     return store;
+}
+
+Original definitions_original(const Definitions *definitions, const Instance *instance,
+                              const Term *term) {
+    for (int copies = 0; copies < MAX_COPIES; copies++) {
+        const Definition *only = definitions_of(definitions, instance, term);
+        const Action *copy = only && !only->earlier ? only->action : NULL;
+        if (copy && copy->statement->opcode->role == ROLE_LOAD) {
+            copy = definitions_sole_store(definitions, copy->transfer);
+        }
+        const Argument *operands = copy ? copy->statement->operands.items : NULL;
+        if (!copy || !opcode_is(copy->statement->opcode, "mov st cvta") ||
+            operands[0].terms.count != 1 || operands[1].terms.count != 1) {
+            break;
+        }
+        instance = copy->instance;
+        term = operands[1].terms.items;
+    }
+    return (Original){instance, term};
 }

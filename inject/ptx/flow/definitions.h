@@ -52,4 +52,14 @@ bool definitions_place(const Definitions *definitions, const Transfer *transfer,
 // Returns the only store that writes all that a load reads, or NULL.
 const Action *definitions_sole_store(const Definitions *definitions, const Transfer *load);
 
+typedef struct {
+    const Instance *instance;
+    const Term *term;
+} Original;
+
+// Finds the term that this one is a plain copy of, through registers and private memory. That may
+// be the term itself.
+Original definitions_original(const Definitions *definitions, const Instance *instance,
+                              const Term *term);
+
 #endif

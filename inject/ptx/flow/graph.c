@@ -1,5 +1,7 @@
 #include "inject/ptx/flow/graph.h"
 
+#include <string.h>
+
 struct FlowEdge {
     FlowNode *from, *to;
     FlowEdge *next_outgoing, *next_incoming;
@@ -155,4 +157,36 @@ void flow_add_dependence(FlowGraph *graph, FlowNode *from, FlowNode *to, Lineage
     *dependence = (FlowDependence){to, mask, from->dependents};
     from->dependents = dependence;
     flow_spread_lineage(graph, to, carry_lineage(from, dependence));
+}
+
+bool marks_join(Marks *into, Marks other) {
+    Marks before = *into;
+    *into = (Marks){before.moved | other.moved,         before.computed | other.computed,
+                    before.tested | other.tested,       before.compared | other.compared,
+                    before.shrunk | other.shrunk,       before.kept | other.kept,
+                    before.swallowed | other.swallowed, before.absorbed | other.absorbed};
+    return memcmp(&before, into, sizeof before) != 0;
+}
+
+static bool add_marks(FlowGraph *graph, FlowNode *node, Marks marks) {
+    bool has_grown = marks_join(&node->marks, marks);
+    if (has_grown) {
+        enqueue(graph, node);
+    }
+    return has_grown;
+}
+
+bool flow_spread_marks(FlowGraph *graph, FlowNode *node, Marks marks) {
+    bool has_grown = add_marks(graph, node, marks);
+    while ((node = dequeue(graph))) {
+        for (const FlowEdge *edge = node->outgoing; edge; edge = edge->next_outgoing) {
+            if (edge->kind != EDGE_OFFSET && !edge->to->takes_no_marks) {
+                add_marks(graph, edge->to, node->marks);
+            }
+        }
+        for (const FlowDependence *each = node->dependents; each; each = each->next) {
+            add_marks(graph, each->to, node->marks);
+        }
+    }
+    return has_grown;
 }

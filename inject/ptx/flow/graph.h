@@ -21,6 +21,25 @@ typedef struct {
     uint32_t made_from, flags;
 } Lineage;
 
+// What may have become of the loaded values that a value depends on. Each member has a bit for each
+// of them. See explain/uses.c.
+typedef struct {
+    uint64_t moved, computed; // it may be here itself, or as the result of arithmetic
+    uint64_t tested;          // for NaN or finiteness
+    uint64_t compared;        // something on the way can swallow its NaN
+    uint64_t shrunk;          // arithmetic on the way can make its Inf finite
+    uint64_t kept;            // its NaN arrives here, unless a select or a branch drops it
+    uint64_t swallowed,
+        absorbed; // as `compared` and `shrunk`, with no other path to make up for it
+} Marks;
+
+// Returns whether `into` grew.
+bool marks_join(Marks *into, Marks other);
+
+static inline bool marks_has_any(Marks marks) {
+    return marks.moved | marks.computed | marks.tested | marks.compared;
+}
+
 typedef struct FlowDependence FlowDependence;
 typedef struct FlowEdge FlowEdge;
 typedef struct FlowNode FlowNode;
@@ -38,11 +57,13 @@ struct FlowNode {
     Facts facts;
     Kinds uses;
     Lineage lineage;
+    Marks marks;
     FlowEdge *outgoing, *incoming;
     FlowDependence *dependents;
     FlowWatcher *watchers;
     FlowNode *next_queued;
     bool is_queued;
+    bool takes_no_marks; // along its edges
 };
 
 typedef struct {
@@ -61,5 +82,8 @@ void flow_spread_use(FlowGraph *graph, FlowNode *node, Kinds use);
 // Lineage flows along the edges, and along dependences, which let only `mask` through.
 void flow_add_dependence(FlowGraph *graph, FlowNode *from, FlowNode *to, Lineage mask);
 void flow_spread_lineage(FlowGraph *graph, FlowNode *node, Lineage lineage);
+
+// Marks flow along the edges and the dependences too. Returns whether the node's marks grew.
+bool flow_spread_marks(FlowGraph *graph, FlowNode *node, Marks marks);
 
 #endif

@@ -9,6 +9,7 @@ typedef struct {
     const Signature *signature;
     ProbePlan *plan;
     Twin *twin;
+    bool has_untyped_store;
 } Planner;
 
 static TwinOperand operand_of(const MemoryAccess *access, FloatFormat format) {
@@ -88,7 +89,10 @@ static Probe *add_float_probe(Planner *planner, const MemoryAccess *access, Floa
 
 static void plan_store(Planner *planner, const MemoryAccess *access) {
     FloatFormat format;
-    bool has_floats = typing_of_store(planner->job, access, &format) == CONTENT_FLOATS;
+    Content content = typing_of_store(planner->job, access, &format);
+    bool has_floats = content == CONTENT_FLOATS;
+    planner->has_untyped_store |= planner->plan->is_untyped[analysis_position(access)] =
+        content == CONTENT_UNKNOWN;
     unsigned integers = typing_integer_elements(access->transfer);
     for (size_t i = 0; i < access->transfer->count; i++) {
         flow_spread_use(&planner->analysis->graph, access->transfer->elements[i],
@@ -221,10 +225,14 @@ void probes_plan(Job *job, Analysis *analysis, const Signature *signature, Probe
                         .twin = twin,
                         .probes = JOB_NEW(job, Probe *, tree->statement_count),
                         .detailed_probes = JOB_NEW(job, Probe *, tree->statement_count),
+                        .is_untyped = JOB_NEW(job, bool, tree->statement_count),
                         .needs_argument = JOB_NEW(job, bool, tree->instances.count)};
-    Planner planner = {job, analysis, signature, plan, twin};
+    Planner planner = {job, analysis, signature, plan, twin, false};
     twin->has_unseen_loads = analysis->has_hidden_loads;
     plan_accesses(&planner, true, plan_store);
+    if (planner.has_untyped_store && twin->outputs.count) {
+        job_refuse(job, TYPING_UNKNOWN);
+    }
     plan_accesses(&planner, false, plan_load);
     plan_accesses(&planner, false, plan_integer_load);
     list_variables(&planner);

@@ -26,6 +26,7 @@ typedef struct {
     Probe **detailed_probes; // the same, plus the probes of integers
     const SentinelParts *sentinel_parts;
     bool *needs_argument; // for each instance: it or a callee uses the ProbeArgument
+    bool *is_untyped;     // for the statements: it stores data of an unknown type
     bool last_input_is_mixed;
 } ProbePlan;
 

@@ -157,7 +157,10 @@ Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *forma
     if (evidence.pointee == KIND_INTEGER) {
         job_refuse(job, TWIN_HIDDEN_FLOATS);
     }
-    job_refuse(job, "it stores data whose type is unknown");
+    if (evidence.value & (KIND_FORMATS | KIND_NONFINITE_LITERAL)) {
+        job_refuse(job, TYPING_UNKNOWN);
+    }
+    return CONTENT_UNKNOWN;
 }
 
 Content typing_of_load(const Transfer *transfer, FloatFormat *format) {

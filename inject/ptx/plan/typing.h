@@ -14,7 +14,9 @@ typedef enum {
 // may.
 unsigned typing_integer_elements(const Transfer *transfer);
 
-// Never returns CONTENT_UNKNOWN, but refuses the job instead.
+#define TYPING_UNKNOWN "it stores data whose type is unknown"
+
+// Returns CONTENT_UNKNOWN only for data that may just be moved, and refuses the job for any other.
 Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *format);
 
 // Call this only after the uses of the loaded values have spread, including those by stores.

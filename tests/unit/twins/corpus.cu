@@ -1,6 +1,7 @@
 // The corpus, and kernels for particular tests.
 #include "tests/unit/twins/corpus.cuh"
 #include "tests/unit/twins/derivation.cuh"
+#include "tests/unit/twins/uses.cuh"
 
 #ifndef __clang__ // whose version 14 cannot parse this header
 #include <mma.h>
@@ -16,8 +17,12 @@ __global__ void bytes_of_floats(float *out, const float *in, int n) {
     copy_as<float, char>(out, in, n);
 }
 
-__global__ void untyped_copy(void *out, const void *in) {
-    static_cast<int *>(out)[thread_index()] = static_cast<const int *>(in)[thread_index()];
+__global__ void untyped_copy(void *const *outs, const void *in) {
+    static_cast<int *>(*outs)[thread_index()] = static_cast<const int *>(in)[thread_index()];
+}
+
+__global__ void untyped_fill(uint4 *out, uint4 value) {
+    out[thread_index()] = value;
 }
 
 __global__ void indirect_call(float *out, float (*function)(float)) {

@@ -60,6 +60,15 @@ KERNEL(through_shared, float, out[i] = from_neighbour(x[i]) * value)
 KERNEL(gather, float, out[i] = x[i ^ mask[i]])
 KERNEL(cast, __half, out[i] = __float2half(x[i]))
 
+// An overflow that turns to NaN, and values that a kernel reads back
+KERNEL(difference, float, out[i] = __fmul_rn(x[i], value) - __fmul_rn(y[i], value))
+KERNEL(root_or_mask, float, out[i] = mask[i] ? -INFINITY : sqrtf(x[i]))
+KERNEL(double_logarithm, double, out[i] = log(static_cast<double>(x[i])))
+KERNEL(log_over, float, out[i] = logf(x[i]) / y[i])
+KERNEL(reloads_overflow, float, out[i] = expf(x[i]); __syncthreads(); out[i] *= y[i])
+KERNEL(reloads_mask, float, out[i] = mask[i] ? -INFINITY : 0; __syncthreads(); out[i] += x[i])
+KERNEL(masks_in_place, float, out[i] = mask[i] ? -INFINITY : out[i] * value)
+
 #undef KERNEL
 // NOLINTEND(bugprone-macro-parentheses, misc-unused-parameters)
 

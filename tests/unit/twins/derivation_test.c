@@ -19,7 +19,7 @@ typedef struct {
     const char *kernel;
     float x, y, value;
     ValueSet written;
-    Derivation derivation; // chosen, own, overflowed, is_copy
+    Derivation derivation; // chosen, own, overflowed, is_copy, nan_of_overflow, is_log_of_zero
 } Trial;
 
 static const Trial trials[] = {
@@ -55,12 +55,12 @@ static const Trial trials[] = {
     {"half_fill", 1, 1, INFINITY, POS, {POS}},
     {"half_fill", 1, 1, 65536, POS, {NONE, POS, true}},
 
-    {"logarithm", 0, 1, 0, NEG, {NONE, NEG}},
+    {"logarithm", 0, 1, 0, NEG, {NONE, NEG, .is_log_of_zero = true}},
     {"logarithm", -1, 1, 0, HAS_NAN, {NONE, HAS_NAN}},
-    {"fast_logarithm", 0, 1, 0, NEG, {NONE, NEG}},
+    {"fast_logarithm", 0, 1, 0, NEG, {NONE, NEG, .is_log_of_zero = true}},
     {"masked_logarithm", 1, 1, 0, NEG, {NEG}},
-    {"masked_logarithm", 0, 1, 0, NEG, {NONE, NEG}},
-    {"guarded_by_value", 0, 1, 0, NEG, {NONE, NEG}},
+    {"masked_logarithm", 0, 1, 0, NEG, {NONE, NEG, .is_log_of_zero = true}},
+    {"guarded_by_value", 0, 1, 0, NEG, {NONE, NEG, .is_log_of_zero = true}},
     {"quotient", 1, 0, 1, POS, {NONE, POS}},
     {"quotient", 1e30F, 3, 1e30F, POS, {NONE, POS, true}},
     {"half_quotient", 1, 0, 1, POS, {NONE, POS}},
@@ -76,6 +76,15 @@ static const Trial trials[] = {
     {"gather", NAN, 1, 0, HAS_NAN, {.is_copy = true}},
     {"cast", -INFINITY, 1, 0, NEG, {NONE, NONE, true, true}},
     {"cast", 1e5F, 1, 0, POS, {NONE, POS, true}},
+
+    {"difference", 1e30F, 1e30F, 1e30F, HAS_NAN, {NONE, HAS_NAN, .nan_of_overflow = true}},
+    {"difference", INFINITY, INFINITY, 1, HAS_NAN, {NONE}},
+    {"quotient", 0, 0, 1, HAS_NAN, {NONE, HAS_NAN}},
+    {"root_or_mask", -1, 1, 0, NEG | HAS_NAN, {NEG, HAS_NAN}},
+    {"double_logarithm", 0, 1, 0, NEG, {NONE, NEG, .is_log_of_zero = true}},
+    {"log_over", 2, 0, 0, POS, {NONE, POS}},
+    {"reloads_overflow", 100, 1, 0, POS, {NONE, POS, true}},
+    {"reloads_mask", 1, 1, 0, NEG, {NEG}},
 };
 
 typedef struct {
@@ -119,9 +128,13 @@ static void expect_derivation(const Launch *launch, const Trial *trial) {
             derivation_judge(launch->subject->twin.outputs.items, run.tally.traits[0], written,
                              run.tally.loaded, !isfinite(launch->value));
         cr_expect_eq(written, trial->written, "%s: wrote %d", label, written);
-        cr_expect_arr_eq(&derivation, &trial->derivation, sizeof derivation,
-                         "%s: chosen %d, own %d, overflowed %d, copy %d", label, derivation.chosen,
-                         derivation.own, derivation.overflowed, derivation.is_copy);
+        cr_expect_arr_eq(&derivation, &trial->derivation, offsetof(Derivation, has_pole),
+                         "%s: chosen %d, own %d, overflowed %d, copy %d, NaN %d, log %d", label,
+                         derivation.chosen, derivation.own, derivation.overflowed,
+                         derivation.is_copy, derivation.nan_of_overflow, derivation.is_log_of_zero);
+        cr_expect_eq(derivation.chosen & ~derivation.maybe_chosen, 0, "%s", label);
+        cr_expect(derivation.has_pole ? !derivation.overflowed : !derivation.is_log_of_zero, "%s",
+                  label);
     }
 }
 
@@ -171,6 +184,28 @@ Test(derivation, for_sm_120) {
 
 Test(derivation, built_for_debugging) {
     check_trials("debug");
+}
+
+Test(derivation, an_input_is_a_reload_only_if_every_load_of_it_follows_a_store) {
+    const char *const builds[] = {"default", "debug"};
+    for (size_t i = 0; i < sizeof builds / sizeof *builds; i++) {
+        Program *program = rig_build(builds[i]);
+        cr_expect(rig_subject(program, "reloads_mask")->twin.outputs.items->reloads);
+        cr_expect_not(rig_subject(program, "masks_in_place")->twin.outputs.items->reloads);
+    }
+}
+
+Test(derivation, an_atomic_tells_whether_its_target_was_bad_before) {
+    Program *program = rig_build("default");
+    for (int was_bad = 0; was_bad <= 1; was_bad++) {
+        Launch launch = prepare(program, &(Trial){"atomic_sum", was_bad ? 1 : NAN});
+        set_float(launch.out, ODD_ONE / 2, was_bad ? NAN : 0);
+        Run run = rig_run_twin(launch.subject, &(Call){{launch.out.address, launch.x.address}, 5});
+        cr_assert_gt(run.tally.outputs->counts.nan, 0);
+        cr_expect_eq(
+            derivation_found_target_bad(launch.subject->twin.outputs.items, run.tally.traits[0]),
+            was_bad);
+    }
 }
 
 Test(derivation, only_kernels_that_pick_a_sentinel_keep_sentinel_parts) {

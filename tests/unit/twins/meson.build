@@ -5,6 +5,7 @@ endif
 corpus_builds = {
   'default': ['-lineinfo', '-arch=compute_75'],
   'sm_90': ['-lineinfo', '-arch=compute_90'],
+  'fast': ['--use_fast_math', '-arch=compute_80'],
   'debug': ['-G', '-arch=compute_80'],
 }
 if cuda_version.version_compare('>= 12.8')
@@ -17,7 +18,7 @@ foreach name, flags : corpus_builds
     'corpus-' + name,
     input: 'corpus.cu',
     output: name + '.ptx',
-    depend_files: ['corpus.cuh', 'derivation.cuh'],
+    depend_files: ['corpus.cuh', 'derivation.cuh', 'uses.cuh'],
     command: [nvcc, nvcc_flags, flags, '-ptx', '@INPUT@', '-o', '@OUTPUT@'],
     build_by_default: true,
   )
@@ -39,6 +40,7 @@ test(
       'rig.c',
       'scalars.c',
       'snippet.c',
+      'uses_test.c',
     ),
     c_args: [
       '-DBUILD_FOLDER="@0@"'.format(meson.current_build_dir()),

@@ -21,6 +21,7 @@ Test(refusal, of_compiled_kernels) {
         expect_refusal(rig_subject(program, "tensor_store"), "stores from tensor cores");
         expect_refusal(rig_subject(program, "bytes_of_floats"), "bytes through a float pointer");
         expect_refusal(rig_subject(program, "untyped_copy"), "data whose type is unknown");
+        expect_refusal(rig_subject(program, "untyped_fill"), "data whose type is unknown");
         expect_refusal(rig_subject(program, "indirect_call"), "through a function pointer");
         expect_refusal(rig_subject(program, "absent"), "not in its module's PTX");
     }

@@ -1,0 +1,97 @@
+#include "inject/ptx/explain/moves.h"
+
+#include "inject/ptx/explain/uses.h"
+#include "inject/ptx/plan/typing.h"
+
+enum {
+    // This source stands for arguments, textures and pointers that the host cannot know.
+    HIDDEN = USES_MAX_SOURCES - 1
+};
+
+_Static_assert((int)TWIN_MAX_PLACES <= HIDDEN, "each source has a number of its own");
+
+typedef struct {
+    Job *job;
+    Twin *twin;
+    const Definitions *definitions;
+    bool may_load_pointers;
+} Finder;
+
+static bool is_global(const Action *action) {
+    return action->transfer && (memory_target(action->transfer).reach & REACH_GLOBAL);
+}
+
+// An unknown base is one of the arguments' pointers, unless it can have come from memory.
+static bool is_known_to_host(const Finder *finder, const Action *action) {
+    BaseKind kind = memory_target(action->transfer).base.kind;
+    return kind == BASE_PARAM || (kind == BASE_UNKNOWN && !finder->may_load_pointers);
+}
+
+// Returns the index of the access's pointer. The last place stands for all that do not fit.
+static int add_place(const Finder *finder, TwinPlaces *places, const Action *action) {
+    Base base = memory_target(action->transfer).base;
+    TwinOperand place = {.base = BASE_UNKNOWN};
+    if (base.kind == BASE_PARAM) {
+        place = (TwinOperand){.base = BASE_PARAM, .index = base.index, .offset = base.offset};
+    }
+    size_t at = 0;
+    while (at < places->count && !twin_is_same_buffer(&places->items[at], &place)) {
+        at++;
+    }
+    if (at == TWIN_MAX_PLACES) {
+        places->items[--at].base = BASE_UNKNOWN;
+    } else if (at == places->count) {
+        job_need(finder->job, LIST_APPEND(places));
+        places->items[at] = place;
+    }
+    return (int)at;
+}
+
+static int find_source(const Finder *finder, const Action *action) {
+    Role role = action->statement->opcode->role;
+    if (role == ROLE_LOAD && is_global(action)) {
+        return is_known_to_host(finder, action) ? add_place(finder, &finder->twin->sources, action)
+                                                : HIDDEN;
+    }
+    bool is_argument = role == ROLE_LOAD && action->statement->opcode->area == AREA_PARAM &&
+                       !action->instance->caller &&
+                       !definitions_sole_store(finder->definitions, action->transfer);
+    return is_argument || role == ROLE_ATOMIC ? HIDDEN : USES_NO_SOURCE;
+}
+
+static void add_store(const Finder *finder, const UseTrace *trace, const Action *store,
+                      bool is_untyped) {
+    Uses uses = uses_of_store(trace, store);
+    if (is_untyped && (!uses.moves || uses.computes || uses.moves >> HIDDEN ||
+                       trace->analysis->has_hidden_loads || !is_known_to_host(finder, store))) {
+        job_refuse(finder->job, TYPING_UNKNOWN);
+    }
+    TwinPlaces *targets = &finder->twin->targets;
+    int at = add_place(finder, targets, store);
+    targets->items[at].made_from |= uses.moves & ~(1U << HIDDEN);
+}
+
+void moves_find(Analysis *analysis, const ProbePlan *plan, Twin *twin) {
+    Definitions definitions;
+    definitions_find(analysis, &definitions);
+    const Action *actions = definitions.actions.items;
+    Finder finder = {analysis->job, twin, &definitions, false};
+    for (size_t i = 0; i < definitions.actions.count; i++) {
+        const Transfer *transfer = actions[i].transfer;
+        finder.may_load_pointers |= is_global(&actions[i]) && !transfer->is_store &&
+                                    transfer->type.bytes == sizeof(uint64_t);
+    }
+    int8_t *sources = JOB_NEW(analysis->job, int8_t, analysis->tree->statement_count);
+    for (size_t i = 0; i < definitions.actions.count; i++) {
+        sources[actions[i].position] = (int8_t)find_source(&finder, &actions[i]);
+    }
+    UseTrace trace = {.analysis = analysis,
+                      .definitions = &definitions,
+                      .controls = control_find(analysis, (Lineage){0})};
+    uses_trace(&trace, sources);
+    for (size_t i = 0; i < definitions.actions.count; i++) {
+        if (is_global(&actions[i]) && actions[i].transfer->is_store) {
+            add_store(&finder, &trace, &actions[i], plan->is_untyped[actions[i].position]);
+        }
+    }
+}
