@@ -117,7 +117,8 @@ void play(RecordedOp op) {
     held[op.to] = written;
     if (recording_goes_quietly && !is_bad && !held[op.from] && !held[op.and_from] &&
         tracker_is_quiet(&tracker, id.operator_index)) {
-        QuietResult quiet = {id, result.sequence, method, 1, {{&output.operand, output.figures}}};
+        QuietResult quiet = {
+            id, result.sequence, method, result.given, 1, {{&output.operand, output.figures}}};
         tracker_kept_all &= tracker_add_quiet(&tracker, &quiet);
         recorded_quiet_calls++;
     } else {
