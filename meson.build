@@ -35,7 +35,7 @@ if nvcc.found()
   nvcc_plan = run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true).stderr()
   cuda_bin = nvcc_plan.split('#$ _HERE_=')[1].split('\n')[0]
   cuda_include = '/usr/include' # where a distribution's toolkit is, when nvcc names no folder
-  cuda_lib = '/usr/lib/x86_64-linux-gnu'
+  cuda_lib = '/usr/lib' / host_machine.cpu() + '-linux-gnu'
   if nvcc_plan.contains('#$ INCLUDES="-I')
     cuda_include = nvcc_plan.split('#$ INCLUDES="-I')[1].split('"')[0]
     cuda_lib = nvcc_plan.split('#$ LIBRARIES=')[1].split('\n')[0].split('"-L')[-1].split('"')[0]

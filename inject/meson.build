@@ -131,7 +131,7 @@ preload_link_args = [
 # way to clear a struct of a few hundred bytes is slower than the C library's. A preload's
 # thread-local variables lie at a fixed place, and need no call to find.
 whole_program_args = []
-if cc.get_id() == 'gcc' and cc.has_link_argument('-flto=auto')
+if cc.get_id() == 'gcc' and cc.has_multi_link_arguments('-flto=auto', '-mstringop-strategy=libcall')
   whole_program_args = ['-flto=auto', '-mstringop-strategy=libcall', '-ftls-model=initial-exec']
 endif
 trampoline_sources = files('../arch/x86_64/trampolines.c')

@@ -22,15 +22,15 @@ install_headers('../include/firstnan.h')
 
 # The file finds its prefix from where it lies, so that an installation can be moved.
 pkgconfig_dir = datadir / 'pkgconfig'
-way_to_prefix = '${pcfiledir}'
+relative_prefix = '${pcfiledir}'
 foreach _ : pkgconfig_dir.split('/')
-  way_to_prefix += '/..'
+  relative_prefix += '/..'
 endforeach
 configure_file(
   input: 'firstnan.pc.in',
   output: 'firstnan.pc',
   configuration: {
-    'prefix': pkgconfig_dir.startswith('/') ? get_option('prefix') : way_to_prefix,
+    'prefix': pkgconfig_dir.startswith('/') ? get_option('prefix') : relative_prefix,
     'includedir': '${prefix}' / get_option('includedir'),
     'library_dir': '${prefix}' / library_dir,
     'version': meson.project_version(),

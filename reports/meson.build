@@ -2,8 +2,6 @@
 # or prints.
 reports_core_sources = base_sources + settings_sources + files(
   'delivery/launcher.c',
-  'delivery/loads.c',
-  'delivery/notice.c',
   'delivery/output_file.c',
   'delivery/output_kind.c',
   'delivery/output_path.c',
@@ -40,6 +38,8 @@ reports_core_sources = base_sources + settings_sources + files(
   'model/identity.c',
   'model/report.c',
   'model/stack.c',
+  'notices/loads.c',
+  'notices/notice.c',
   'suppress/downstream.c',
   'suppress/pasted_names.c',
   'suppress/suppressions.c',

@@ -10,6 +10,7 @@
 #endif
 
 #define ARCH_NAME "x86-64"
+#define ARCH_DESCRIPTION "64-bit x86"
 #define ARCH_OLDEST_GLIBC "GLIBC_2.2.5" // the symbol version that every glibc has
 
 enum {

@@ -63,8 +63,9 @@ static inline int any_call_forward(const AnyCall *call, void *target) {
                                 reals[0], reals[1], call->taken);
 }
 
-// The hooks define this. Every stub leads to it, with its own `data` and index.
-int firstnan_receive_call(void *data, int stub, const Registers *registers, const uint64_t *stack);
+// The hooks define this. Every stub leads to it, with its own `data`, and its index as `wrapper`.
+int firstnan_receive_call(void *data, int wrapper, const Registers *registers,
+                          const uint64_t *stack);
 
 // clang-format off
 

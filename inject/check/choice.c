@@ -68,6 +68,33 @@ bool choice_prepare(KernelCheck *chosen) {
     return true;
 }
 
+Launchable choice_original(const KernelCheck *chosen) {
+    const KernelLaunch *launch = &chosen->launch;
+    return (Launchable){launch->handle, launch->shape.shared_bytes, launch->arguments};
+}
+
+static Launchable twin_of(KernelCheck *chosen) {
+    TwinLaunch *twin = &chosen->probed;
+    return (Launchable){twin->function, twin->shared_bytes, {.each = twin->arguments}};
+}
+
+// A call that got no record, because it is excluded or none was free, runs as it is.
+Launchable choice_begin(KernelCheck *chosen) {
+    Check *check = &chosen->check;
+    check_begin(check);
+    if (check->prepared.op.method != &probe_method || !check->pending) {
+        return choice_original(chosen);
+    }
+    probe_aim(&chosen->probed, &chosen->launch, check);
+    return twin_of(chosen);
+}
+
+bool choice_try_plain_twin(KernelCheck *chosen, Launchable *plain) {
+    bool is_left = probe_try_plain_twin(&chosen->probed, &chosen->check);
+    *plain = twin_of(chosen);
+    return is_left;
+}
+
 void choice_prepare_without_twin(KernelCheck *chosen) {
     prepare_inferred(chosen, &(TwinChoice){.refusal = TWIN_DOES_NOT_FIT, .is_in_doubt = true});
 }

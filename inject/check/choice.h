@@ -21,6 +21,22 @@ typedef struct {
 // Prepares the check, and returns true if the kernel is to be probed.
 bool choice_prepare(KernelCheck *chosen);
 
+// What the driver is asked to launch: the program's kernel, or a twin in its place.
+typedef struct {
+    CUfunction function;
+    unsigned shared_bytes;
+    Arguments arguments;
+} Launchable;
+
+Launchable choice_original(const KernelCheck *chosen);
+
+// Begins the prepared check of a launch in a stream. The caller makes the launch that this returns,
+// and then calls check_end.
+Launchable choice_begin(KernelCheck *chosen);
+
+// After the driver has refused a twin. Returns false unless the plain twin is left to try.
+bool choice_try_plain_twin(KernelCheck *chosen, Launchable *plain);
+
 // Prepares the check again with the inferred method, after the driver has refused to launch the
 // twin.
 void choice_prepare_without_twin(KernelCheck *chosen);

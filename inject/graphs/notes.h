@@ -10,7 +10,7 @@ typedef struct {
     CallStack stack;
     CUfunction kernel; // as the program gave it, so perhaps a CUkernel; NULL for other nodes
     CUcontext context;
-    uint64_t call; // the ID of the captured call that made it, or 0
+    uint64_t call; // the ID of the captured library call that added this node, or 0
 } Note;
 
 // A library call or a firstnan_check that was captured. Its anchors are the last nodes of its

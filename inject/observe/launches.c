@@ -2,8 +2,8 @@
 // with whatever that has put in its parameters, and then calls observe_launch_end.
 //
 // For a kernel, observe_launch_begin identifies the stream, has check/choice.h pick a method and
-// describe the op, and calls check_begin. If the kernel is probed, it then puts the twin in the
-// hook's parameters. observe_launch_end calls check_end. Read check/choice.c next.
+// begin the check, and puts the kernel that is to run in the hook's parameters. observe_launch_end
+// calls check_end. Read check/choice.c next.
 #include "inject/observe/observe.h"
 
 #include <string.h>
@@ -38,28 +38,22 @@ static void note_opaque_writes(const Kernel *kernel, Arguments arguments) {
     }
 }
 
+static void request(Launch *launch, Launchable what) {
+    *launch->request.function = what.function;
+    *launch->request.shared_bytes = what.shared_bytes;
+    *launch->request.each = what.arguments.each;
+    *launch->request.extra = what.arguments.extra;
+}
+
 static void open_check(Launch *launch) {
     KernelCheck *chosen = &launch->chosen;
     launch->is_open = queued_op_may_write_floats(&chosen->check.prepared.op);
     if (launch->is_open) {
         session_watch_exit();
-        check_begin(&chosen->check);
+        request(launch, choice_begin(chosen));
     } else {
         note_opaque_writes(chosen->launch.kernel, chosen->launch.arguments);
     }
-}
-
-static void request(Launch *launch, CUfunction function, unsigned shared_bytes,
-                    Arguments arguments) {
-    *launch->request.function = function;
-    *launch->request.shared_bytes = shared_bytes;
-    *launch->request.each = arguments.each;
-    *launch->request.extra = arguments.extra;
-}
-
-static void request_twin(Launch *launch) {
-    TwinLaunch *twin = &launch->chosen.probed;
-    request(launch, twin->function, twin->shared_bytes, (Arguments){.each = twin->arguments});
 }
 
 void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream) {
@@ -84,22 +78,18 @@ void observe_launch_begin(Launch *launch, LaunchRequest request, CUstream stream
     if (exchanges_own_kernel(chosen->launch.kernel->name)) {
         return;
     }
-    bool is_probed = choice_prepare(chosen);
+    choice_prepare(chosen);
     open_check(launch);
-    if (is_probed && launch->is_open && chosen->check.pending) {
-        probe_aim(&chosen->probed, &chosen->launch, &chosen->check);
-        request_twin(launch);
-    }
 }
 
-void observe_graph_launch_begin(Launch *launch, CUgraphExec *graph, CUstream handle) {
-    observe_mark(handle); // the graph may hold copies to the host, events and host functions
+void observe_graph_launch_begin(Launch *launch, CUgraphExec *graph, CUstream stream) {
+    observe_mark(stream); // the graph may hold copies to the host, events and host functions
     session_watch_exit();
-    Stream *stream = &launch->chosen.check.stream;
-    *stream = stream_identify(handle);
-    launch->is_open = !stream->capturing;
+    Stream *known = &launch->chosen.check.stream;
+    *known = stream_identify(stream);
+    launch->is_open = !known->capturing;
     launch->graph = graph;
-    launch->executable = launch->is_open ? executables_begin_launch(graph, stream) : NULL;
+    launch->executable = launch->is_open ? executables_begin_launch(graph, known) : NULL;
 }
 
 static void end_graph_launch(Launch *launch, bool ran) {
@@ -112,22 +102,22 @@ static void end_graph_launch(Launch *launch, bool ran) {
 
 bool observe_launch_refused(Launch *launch) {
     KernelCheck *chosen = &launch->chosen;
-    const KernelLaunch *original = &chosen->launch;
     if (!launch->is_open || chosen->check.stream.capturing) {
         return false;
     }
     if (launch->graph) {
         return launch->executable && executables_launch_refused(launch->executable, launch->graph);
     }
-    if (*launch->request.function == original->handle) {
+    if (*launch->request.function == chosen->launch.handle) {
         return false;
     }
-    if (probe_try_plain_twin(&chosen->probed, &chosen->check)) {
-        request_twin(launch);
+    Launchable plain;
+    if (choice_try_plain_twin(chosen, &plain)) {
+        request(launch, plain);
         return true;
     }
     check_end(&chosen->check, false);
-    request(launch, original->handle, original->shape.shared_bytes, original->arguments);
+    request(launch, choice_original(chosen));
     choice_prepare_without_twin(chosen);
     open_check(launch);
     return true;

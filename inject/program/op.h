@@ -64,7 +64,7 @@ typedef struct {
     bool divides;             // it may solve a system, and that may be singular
     bool only_looks;          // the program asked for a check of its one output, and wrote nothing
     const CallStack *stack;   // where the program called it, or NULL for the current stack
-    void *const *return_slot; // of its hook, if that is still running and is known
+    void *const *return_slot; // where its running hook's return address lies, or NULL
     Exchange exchange;
     size_t input_count, output_count, candidate_count, argument_count;
     Tensor inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];

@@ -10,7 +10,7 @@
 struct Assembly {
     Job job; // holds all its memory, and the refusal if it was not understood
     Slice text;
-    Outline outline;
+    ModuleOutline outline;
 };
 
 typedef struct {
@@ -42,7 +42,7 @@ Assembly *assembly_read(const char *text, size_t size) {
     }
     if (!job_run(&assembly->job, read_assembly, assembly)) {
         job_free(&assembly->job);
-        assembly->outline = (Outline){0};
+        assembly->outline = (ModuleOutline){0};
     }
     if (assembly->job.out_of_memory) {
         free(assembly);
@@ -80,7 +80,7 @@ static void write_twin(Job *job, TwinRequest *request, const ProbePlan *plan, co
     if (may_round_otherwise(job, plan, plan->detailed_probes, in_loop)) {
         request->twin->detail_count = 0;
     }
-    const Outline *outline = &request->assembly->outline;
+    const ModuleOutline *outline = &request->assembly->outline;
     Gathering gathering = exits_choose_gathering(plan, function_can_vote(job, outline));
     request->twin->uses_block_tally = gathering == GATHER_IN_BLOCK_TALLY;
     twin_module_write(
@@ -91,7 +91,7 @@ static void write_twin(Job *job, TwinRequest *request, const ProbePlan *plan, co
 
 static void build(Job *job, void *context) {
     TwinRequest *request = context;
-    const Outline *outline = &request->assembly->outline;
+    const ModuleOutline *outline = &request->assembly->outline;
     if (*request->assembly->job.refusal) {
         job_refuse(job, "%s", request->assembly->job.refusal);
     }

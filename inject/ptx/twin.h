@@ -80,7 +80,7 @@ static inline const TwinOperand *twin_input(const Twin *twin, size_t index) {
 }
 
 enum {
-    ASSEMBLY_MAX_BYTES = 1 << 30
+    ASSEMBLY_MAX_BYTES = 1 << 30 // guards this reader alone; images/ gives it far less
 };
 
 // A module's text, read once for all its kernels.

@@ -13,7 +13,9 @@
 // This file is the interface of a checking method. There are three methods, each in its own folder:
 // scan/ for library calls, probe/ for kernels that can be recompiled, and inferred/ for other
 // kernels. check/ calls `plan`, `before` and `after` around the op, and the queue calls the other
-// functions. Nothing else needs to know how a method works.
+// functions. Only check/choice.c, which chooses a kernel's method, and graphs/, which must place a
+// scan or a twin in a graph, deal with a method directly. Other code asks what a method knows,
+// through reports/model/method.h.
 #ifndef FIRSTNAN_INJECT_QUEUE_METHOD_H
 #define FIRSTNAN_INJECT_QUEUE_METHOD_H
 

@@ -17,9 +17,9 @@
 #include "inject/system/lock.h"
 #include "inject/system/log.h"
 #include "reports/delivery/launcher.h"
-#include "reports/delivery/notice.h"
 #include "reports/delivery/output_file.h"
 #include "reports/delivery/output_path.h"
+#include "reports/notices/notice.h"
 
 static Lock lock = {.rank = LOCK_REPORT_FILE};
 // Under the command it is a file in the private folder, which needs no claim.

@@ -7,7 +7,7 @@
 
 enum {
     CALL_STACK_DEPTH = 48,
-    CALL_STACK_OWN_FRAMES = 16 // at most, between a hook's entry and the unwinder
+    CALL_STACK_OWN_FRAMES = 16 // the most frames of firstnan's own below the unwinder
 };
 
 typedef struct {

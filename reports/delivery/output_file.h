@@ -4,8 +4,7 @@
 // output_path.h turns the user's pattern into a path, with the rank that launcher.h reads from the
 // environment. output_kind.h decides whether the file at that path may be replaced. This file then
 // claims the path with a lock, so that no other firstnan replaces it meanwhile, and writes it.
-// secrets.h masks the command line before it enters a report, and notice.h lets a process send its
-// findings to `firstnan run` while it is still running.
+// secrets.h masks the command line before it enters a report.
 #ifndef FIRSTNAN_REPORTS_DELIVERY_OUTPUT_FILE_H
 #define FIRSTNAN_REPORTS_DELIVERY_OUTPUT_FILE_H
 

@@ -162,7 +162,7 @@ typedef struct {
     bool dense; // no gaps in either, so bytes keep their offsets and all of `to` is replaced
     TransferKind kind;
     bool host_writes; // an allocation of managed or pinned memory
-    size_t site;      // from tracker_add_site
+    size_t site;      // from recorder_add_site
     size_t operator_index;
 } Transfer;
 

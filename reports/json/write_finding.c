@@ -40,7 +40,7 @@ static void write_bad_output(JsonStream *json, const BadOutput *output) {
     json_end_object(json);
 }
 
-// The members of an op's call, or of a copy or fill, which is no operator's.
+// Writes the keys that name an op's call or, for a copy or a fill, its call site.
 static void write_op_or_site(JsonStream *json, const Report *report, OpCall op,
                              const CallSite *site) {
     if (op.call > 0) {

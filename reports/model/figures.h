@@ -1,8 +1,10 @@
 // An output's figures: what is measured of its finite values, in one call or in many. The struct
-// travels whole from the device's record to the JSON and the trace.
+// travels whole from where a record is read to the JSON and the trace.
 //
-// To add a figure, give it a field here, measure it in inject/queue/results.c, and add its key to
-// json/write.c, json/read.c and the schema. The code in between needs no change.
+// To add a figure, give it a field here, and teach figures_combine to merge it. On the device, it
+// needs a place in kernels/record.h, and the scan, the twin and the flush must measure it. Read it
+// in inject/queue/results.c, and add its key to json/write.c, json/read.c and the schema. The
+// tracker and the history carry it without a change.
 #ifndef FIRSTNAN_REPORTS_MODEL_FIGURES_H
 #define FIRSTNAN_REPORTS_MODEL_FIGURES_H
 

@@ -16,7 +16,7 @@ void phrase_frame(Text *text, const Outline *outline, const Frame *frame) {
 }
 
 // `role` is that of the marked line.
-static void add_excerpt(Outline *outline, Role role, const Excerpt *excerpt) {
+static void add_excerpt(Outline *outline, Role role, const SourceLines *excerpt) {
     for (unsigned i = 0; i < excerpt->count; i++) {
         unsigned number = excerpt->first_line + i;
         bool is_marked = number == excerpt->marked_line;
@@ -35,7 +35,7 @@ void outline_stack(Outline *outline, Role role, const Stack *stack) {
         phrase_frame(&text, outline, frame);
         outline_take(outline, i == 0 ? role : fact(role.label, PRIORITY_EXTRA), &text);
         if (i == 0) {
-            Excerpt excerpt = excerpt_read(frame->file, frame->line, 0);
+            SourceLines excerpt = source_lines_read(frame->file, frame->line, 0);
             add_excerpt(outline, aside, &excerpt);
         }
     }
@@ -51,8 +51,8 @@ void outline_store(Outline *outline, const Finding *finding) {
     }
     outline_add(outline, fact("stored at", PRIORITY_HIGH), "%s:%u",
                 outline_path(outline, source->file), source->line);
-    Excerpt excerpt =
-        excerpt_read(source->file, source->line, outline->is_brief ? 1 : EXCERPT_MAX_CONTEXT);
+    SourceLines excerpt =
+        source_lines_read(source->file, source->line, outline->is_brief ? 1 : SOURCE_MAX_CONTEXT);
     add_excerpt(outline, fact("stored at", PRIORITY_MEDIUM), &excerpt);
     if (excerpt.count > 0 && finding->time > 0 && excerpt.modified > finding->time) {
         outline_add(outline, fact("stored at", PRIORITY_MEDIUM),

@@ -35,7 +35,7 @@ static FILE *open_source(const char *path, struct stat *status) {
 
 static void copy_line(char *to, const char *from) {
     size_t length = 0;
-    for (; *from && *from != '\n' && length + TAB_COLUMNS < EXCERPT_LINE_BYTES; from++) {
+    for (; *from && *from != '\n' && length + TAB_COLUMNS < SOURCE_LINE_BYTES; from++) {
         if (*from == '\t') {
             do {
                 to[length++] = ' ';
@@ -50,39 +50,39 @@ static void copy_line(char *to, const char *from) {
     to[length] = '\0';
 }
 
-static void remove_indentation(Excerpt *excerpt) {
-    size_t common = EXCERPT_LINE_BYTES;
-    for (unsigned i = 0; i < excerpt->count; i++) {
-        size_t own = strspn(excerpt->lines[i], " ");
-        common = excerpt->lines[i][0] && own < common ? own : common;
+static void remove_indentation(SourceLines *lines) {
+    size_t common = SOURCE_LINE_BYTES;
+    for (unsigned i = 0; i < lines->count; i++) {
+        size_t own = strspn(lines->lines[i], " ");
+        common = lines->lines[i][0] && own < common ? own : common;
     }
-    for (unsigned i = 0; i < excerpt->count; i++) {
-        char *line = excerpt->lines[i];
+    for (unsigned i = 0; i < lines->count; i++) {
+        char *line = lines->lines[i];
         if (line[0]) {
             memmove(line, line + common, strlen(line + common) + 1);
         }
     }
 }
 
-Excerpt excerpt_read(const char *path, unsigned line, unsigned context) {
-    Excerpt excerpt = {.first_line = line > context ? line - context : 1, .marked_line = line};
+SourceLines source_lines_read(const char *path, unsigned line, unsigned context) {
+    SourceLines lines = {.first_line = line > context ? line - context : 1, .marked_line = line};
     struct stat status;
     FILE *file = path && line > 0 ? open_source(path, &status) : NULL;
     if (!file) {
-        return excerpt;
+        return lines;
     }
     char *text = NULL;
     size_t capacity = 0;
     size_t number = 0;
     while (number < (size_t)line + context && getline(&text, &capacity, file) >= 0) {
-        if (++number >= excerpt.first_line) {
-            copy_line(excerpt.lines[excerpt.count++], text);
+        if (++number >= lines.first_line) {
+            copy_line(lines.lines[lines.count++], text);
         }
     }
     free(text);
     fclose(file);
-    excerpt.count = number >= line ? excerpt.count : 0;
-    excerpt.modified = (double)status.st_mtime;
-    remove_indentation(&excerpt);
-    return excerpt;
+    lines.count = number >= line ? lines.count : 0;
+    lines.modified = (double)status.st_mtime;
+    remove_indentation(&lines);
+    return lines;
 }

@@ -1,4 +1,4 @@
-// What checking adds once a run has warmed up, by the simulator's counters, and that narrowed
+// What checking adds once a run has warmed up, by the simulator's counters, and that trimmed
 // regions lose nothing by it.
 #include "tests/e2e/harness.h"
 
@@ -56,7 +56,7 @@ Test(check_cost, of_inferred_kernels_is_two_launches_each) {
 }
 
 // That counts the full scans, and the weights, which the kernel might have written.
-Test(check_cost, arena_is_narrowed) {
+Test(check_cost, arena_is_trimmed) {
     Pair alone = run_pair(run_alone, "arena_model", NULL, PERIOD);
     Pair checked = run_pair(run_checked, "arena_model", "--method scan", PERIOD);
     expect_clean(&checked.long_run);
@@ -65,7 +65,7 @@ Test(check_cost, arena_is_narrowed) {
     cr_assert(ratio >= 2 && ratio <= 4, "scans read %g times what was written", ratio);
 }
 
-Test(check_cost, nan_in_a_narrowed_region_is_traced_to_its_call) {
+Test(check_cost, nan_in_a_trimmed_region_is_traced_to_its_call) {
     require_simulator();
     static const struct {
         const char *kernel;

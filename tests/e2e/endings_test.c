@@ -99,12 +99,12 @@ Test(endings, killed_at_200_moments_it_keeps_what_the_program_waited_on) {
     unsigned seed = 5;
     bool seen[7] = {false};
     for (int round = 0; round < 200; round++) {
-        int way = round % 8 == 0 ? 1 : round % 2 * 2;
+        int victim = round % 8 == 0 ? 1 : round % 2 * 2;
         int step = rand_r(&seed) % 14, delay = rand_r(&seed) % 800;
         Job job = {.program = "endings",
                    .args = "until_killed",
-                   .env = text("TMPDIR=. KILL='%d %d %d'", step, delay, way == 0)};
-        Run run = way == 2 ? run_preloaded(&job) : run_checked(&job);
+                   .env = text("TMPDIR=. KILL='%d %d %d'", step, delay, victim == 0)};
+        Run run = victim == 2 ? run_preloaded(&job) : run_checked(&job);
         int waited_on = (int)strlen(run.out);
         cr_assert_eq(run.signal, SIGKILL, "%s", run_describe(&run));
         cr_assert_str_neq(report_text(&run, "verdict"), "clean", "%s", run_describe(&run));

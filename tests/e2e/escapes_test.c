@@ -24,18 +24,18 @@ static Run run_after_healthy(const char *options, const char *script) {
         text("cat >job <<\"END\"\n$program work\n%s\nEND\n$firstnan %s sh job", script, options));
 }
 
-static const char *const ways[] = {"execv",        "execvpe", "execle", "execlp",
-                                   "fexecve",      "handler", "vfork",  "posix_spawn",
-                                   "posix_spawnp", "system",  "popen",
+static const char *const starting_calls[] = {"execv",        "execvpe", "execle", "execlp",
+                                             "fexecve",      "handler", "vfork",  "posix_spawn",
+                                             "posix_spawnp", "system",  "popen",
 #if __GLIBC_PREREQ(2, 34)
-                                   "execveat"
+                                             "execveat"
 #endif
 };
 
 Test(escapes, the_preload_and_the_settings_cross_every_exec_and_spawn) {
-    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
-        Run run =
-            run_after_healthy("--method scan", text("BAD=1 $starter %s $program work", ways[i]));
+    for (size_t i = 0; i < sizeof starting_calls / sizeof *starting_calls; i++) {
+        Run run = run_after_healthy("--method scan",
+                                    text("BAD=1 $starter %s $program work", starting_calls[i]));
         expect_status(&run, STATUS_BAD);
         expect_number(&run, "coverage.checked", 2);
         expect_text(&run, "operators.1.method", "inferred");
@@ -59,8 +59,8 @@ Test(escapes, a_nested_firstnan_keeps_its_own_processes) {
 }
 
 Test(escapes, a_static_program_is_named_however_it_is_started) {
-    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
-        Run run = run_after_healthy("", text("$starter %s $static x; true", ways[i]));
+    for (size_t i = 0; i < sizeof starting_calls / sizeof *starting_calls; i++) {
+        Run run = run_after_healthy("", text("$starter %s $static x; true", starting_calls[i]));
         expect_status(&run, STATUS_INCOMPLETE);
         expect_contains(report_text(&run, "problems.0"),
                         "starter-static was not checked, since it is statically linked");
@@ -88,8 +88,8 @@ Test(escapes, an_ignored_process_stays_on_record) {
 Test(escapes, a_static_launcher_is_no_escape_once_its_process_loads_the_library) {
     Run run = run_script("$firstnan $static $program work");
     expect_clean(&run);
-    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
-        run = run_after_healthy("", text("$starter %s $static /bin/true", ways[i]));
+    for (size_t i = 0; i < sizeof starting_calls / sizeof *starting_calls; i++) {
+        run = run_after_healthy("", text("$starter %s $static /bin/true", starting_calls[i]));
         expect_clean(&run);
     }
     run = run_after_healthy("", "echo exec $static >b; $static /bin/sh b; true");

@@ -28,15 +28,15 @@ Test(plugins, that_come_and_go_keep_their_own_operators) {
 
 // Alone in its process, the plug-in brings the runtime too, and so that is deep-bound as well.
 Test(plugins, are_checked_however_they_are_bound) {
-    static const char *const ways[] = {"BINDING=deep", "BINDING=deep,lazy",
-                                       "BINDING=deep STEP_EARLY=1", "FIND_NEXT=1",
-                                       "BINDING=deep FIND_NEXT=1"};
-    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
-        Run run =
-            run_checked(&(Job){.program = "plugin_host", .args = plugin("first"), .env = ways[i]});
+    static const char *const bindings[] = {"BINDING=deep", "BINDING=deep,lazy",
+                                           "BINDING=deep STEP_EARLY=1", "FIND_NEXT=1",
+                                           "BINDING=deep FIND_NEXT=1"};
+    for (size_t i = 0; i < sizeof bindings / sizeof *bindings; i++) {
+        Run run = run_checked(
+            &(Job){.program = "plugin_host", .args = plugin("first"), .env = bindings[i]});
         expect_first_bad(&run, "invert", 1);
         expect_text(&run, "first_bad.path.0.op", "cublasSgemm");
-        expect_number(&run, "coverage.checked", strstr(ways[i], "EARLY") ? 4 : 2);
+        expect_number(&run, "coverage.checked", strstr(bindings[i], "EARLY") ? 4 : 2);
         cr_assert_not(has_text(run.err, "without passing"), "%s", run_describe(&run));
     }
 }
@@ -130,13 +130,13 @@ Test(plugins, may_call_from_a_constructor_while_another_thread_does) {
 }
 
 Test(plugins, reach_what_they_would_alone_however_they_are_opened) {
-    static const char *const ways[] = {"-",  "z", "g",  "gz", "d", "dz",
-                                       "dg", "c", "cz", "cd", "l", "gl"};
+    static const char *const bindings[] = {"-",  "z", "g",  "gz", "d", "dz",
+                                           "dg", "c", "cz", "cd", "l", "gl"};
     srand48(11);
     for (int round = 0; round < 40; round++) {
         const char *arguments = "";
         for (int i = 0; i < 6; i++) {
-            const char *how = ways[lrand48() % (sizeof ways / sizeof *ways)];
+            const char *how = bindings[lrand48() % (sizeof bindings / sizeof *bindings)];
             arguments = text("%s%s", arguments, opening(how, (int)(1 + lrand48() % PLUGINS)));
         }
         expect_same_as_alone(arguments);

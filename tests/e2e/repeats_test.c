@@ -25,7 +25,7 @@ Test(repeats, a_factor_is_read_anew) {
     expect_text(&run, "first_bad.inputs.2.name", "C");
 }
 
-Test(repeats, another_size_is_not_narrowed_like_the_last) {
+Test(repeats, another_size_is_not_trimmed_like_the_last) {
     Run run = run_scenario("size_changes", "--method scan");
     expect_first_bad(&run, "divide_at", LAST_CALL);
     expect_number(&run, "first_bad.output.first_index", 2000);

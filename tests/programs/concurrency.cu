@@ -46,12 +46,12 @@ static void ordered_by_an_event() {
     write_and_read(true);
 }
 
-enum Way {
+enum StreamKind {
     LEGACY_STREAM,
     PER_THREAD_STREAM,
     OWN_STREAM,
     OWN_GRAPH,
-    WAYS
+    STREAM_KINDS
 };
 
 struct Worker {
@@ -87,18 +87,18 @@ static void sixteen_threads() {
     std::vector<std::thread> threads;
     std::vector<float> sums(THREADS);
     auto work = [&](int index) {
-        CHECK(cudaSetDevice(index / WAYS % devices));
-        int way = index % WAYS;
+        CHECK(cudaSetDevice(index / STREAM_KINDS % devices));
+        int kind = index % STREAM_KINDS;
         Worker worker;
-        cudaStream_t stream = way >= OWN_STREAM      ? new_stream()
-                              : way == LEGACY_STREAM ? cudaStreamLegacy
-                                                     : cudaStreamPerThread;
+        cudaStream_t stream = kind >= OWN_STREAM      ? new_stream()
+                              : kind == LEGACY_STREAM ? cudaStreamLegacy
+                                                      : cudaStreamPerThread;
         for (started++; started < THREADS;) {
             std::this_thread::yield();
         }
         for (int round = 1; round <= ROUNDS; round++) {
             float next = index + 1 == setting("BAD_THREAD") && round == ROUNDS ? 0 : 2, *scratch;
-            way == OWN_GRAPH ? worker.replay(stream, next) : worker.queue(stream, next);
+            kind == OWN_GRAPH ? worker.replay(stream, next) : worker.queue(stream, next);
             CHECK(cudaMallocAsync(&scratch, sizeof(float), stream));
             CHECK(cudaMemcpyAsync(scratch, worker.sum, sizeof(float), cudaMemcpyDefault, stream));
             if (round % 5 == 0) {

@@ -92,10 +92,10 @@ static void exec_again(void) {
     abort();
 }
 
-static int exec_shell(int way) {
+static int exec_shell(int form) {
     static char *const argv[] = {"sh", "-c", "echo $0 $WORD", NULL};
     static char *const environment[] = {"WORD=given", NULL};
-    switch (way) {
+    switch (form) {
     case 0:
         return execv("/bin/sh", argv);
     case 1:
@@ -115,9 +115,9 @@ static int exec_shell(int way) {
 static void exec_each_way(void) {
     setenv("WORD", "inherited", true);
     work();
-    for (volatile int way = 0; way < 6; way++) {
+    for (volatile int form = 0; form < 6; form++) {
         if (vfork() == 0) {
-            _exit(exec_shell(way));
+            _exit(exec_shell(form));
         }
         wait(NULL);
     }

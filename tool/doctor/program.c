@@ -119,7 +119,8 @@ static bool sanitizer_refuses(Elf *elf) {
 static void examine_elf(Examination *examination, Elf *elf, int file) {
     ElfObstacle obstacle = program_file_elf_obstacle(file);
     if (obstacle == ELF_FOR_OTHER_MACHINE) {
-        add_obstacle(examination, "it is not a 64-bit x86 program", "build it for x86-64");
+        add_obstacle(examination, "it is not a " ARCH_DESCRIPTION " program",
+                     "build it for " ARCH_NAME);
     } else if (obstacle == ELF_STATIC) {
         add_obstacle(examination, "it is statically linked, so no loader reads LD_PRELOAD",
                      "link it without -static; nvcc's static CUDA runtime is no obstacle");

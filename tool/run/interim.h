@@ -5,9 +5,9 @@
 
 #include <pthread.h>
 
-#include "reports/delivery/notice.h"
 #include "reports/delivery/output_file.h"
 #include "reports/model/report.h"
+#include "reports/notices/notice.h"
 
 typedef LIST(Notice) Notices;
 

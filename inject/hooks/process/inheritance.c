@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "base/program_file.h"
-#include "reports/delivery/loads.h"
-#include "reports/delivery/notice.h"
 #include "reports/explain/phrases.h"
+#include "reports/notices/loads.h"
+#include "reports/notices/notice.h"
 #include "settings/settings.h"
 
 static const char PRELOAD[] = "LD_PRELOAD";

@@ -17,13 +17,13 @@ Lineage lineage_of(const Lineages *lineages, const Instance *instance, const Ter
 }
 
 // Returns NULL unless the instruction is a plain store.
-static const Transfer *store_of(const Action *action) {
+static const MemoryFlow *store_of(const Action *action) {
     return action->statement->opcode->role == ROLE_STORE ? action->transfer : NULL;
 }
 
 static size_t result_count(const Action *action) {
     const Argument *results = action_results(action);
-    const Transfer *store = store_of(action);
+    const MemoryFlow *store = store_of(action);
     if (store) {
         return store->count;
     }
@@ -33,7 +33,7 @@ static size_t result_count(const Action *action) {
 // A store's results are its elements. Only literals count, since any other element shares its node
 // with a register.
 static FlowNode *result_node(const Lineages *lineages, const Action *action, size_t index) {
-    const Transfer *store = store_of(action);
+    const MemoryFlow *store = store_of(action);
     if (store) {
         bool is_literal = !statement_value(action->statement)->terms.items[index].symbol;
         return is_literal ? store->elements[index] : NULL;
@@ -131,7 +131,7 @@ static void connect_operands(const Lineages *lineages, const Action *action) {
 
 // Values pass through memory and calls along the edges that the graph already has.
 static void connect(const Lineages *lineages, const Action *action) {
-    const Transfer *transfer = action->transfer;
+    const MemoryFlow *transfer = action->transfer;
     FlowNode *control = lineages->controls[action->position];
     depend_on(lineages, action, control, CHOICE);
     lineage_pass_to_results(lineages, action, &action->statement->guard, CHOICE);
@@ -160,7 +160,7 @@ static Lineage lineage_added_by_load(const ProbePlan *plan, const Action *action
     return own;
 }
 
-static void seed_arguments(const Lineages *lineages, const Transfer *transfer) {
+static void seed_arguments(const Lineages *lineages, const MemoryFlow *transfer) {
     Pointer target = memory_target(transfer);
     for (size_t i = 0; i < transfer->count; i++) {
         size_t word = (target.offset + transfer->offset + i * transfer->type.bytes) / sizeof(float);

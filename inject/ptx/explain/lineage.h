@@ -24,7 +24,7 @@ enum {
 
 // The bits of Lineage.flags.
 enum {
-    LINEAGE_VARIABLE = 1 << 0, // it may be more than a literal or an argument, moved or converted
+    LINEAGE_VARIABLE = 1 << 0, // it may be other than a copied or converted literal or argument
     LINEAGE_ALTERED = 1 << 1,  // by arithmetic on floats
     LINEAGE_NARROWED = 1 << 2,
     LINEAGE_MAY_OVERFLOW = 1 << 3,

@@ -37,7 +37,8 @@ static uint32_t aligned(uint32_t bytes) {
     return (bytes + LOCAL_ALIGNMENT - 1) / LOCAL_ALIGNMENT * LOCAL_ALIGNMENT;
 }
 
-bool sentinel_parts_place(const SentinelParts *parts, const Transfer *transfer, uint32_t *offset) {
+bool sentinel_parts_place(const SentinelParts *parts, const MemoryFlow *transfer,
+                          uint32_t *offset) {
     const Definitions *definitions = &parts->sentinels.lineages->definitions;
     PrivatePlace place;
     if (!definitions_place(definitions, transfer, &place) || !parts->object_ends[place.object]) {
@@ -99,7 +100,7 @@ static void need_register(PartPlanner *planner, const Action *action, size_t ope
     }
 }
 
-static void need_object(PartPlanner *planner, const Transfer *load) {
+static void need_object(PartPlanner *planner, const MemoryFlow *load) {
     SentinelParts *parts = planner->parts;
     PrivatePlace place;
     if (!definitions_place(planner->definitions, load, &place) ||

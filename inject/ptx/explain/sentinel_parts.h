@@ -37,6 +37,6 @@ bool sentinel_parts_has(const SentinelParts *parts, const Instance *instance, co
 
 // Finds the offset in local memory of the sentinel part of what a load or store moves. Returns
 // false if it has none.
-bool sentinel_parts_place(const SentinelParts *parts, const Transfer *transfer, uint32_t *offset);
+bool sentinel_parts_place(const SentinelParts *parts, const MemoryFlow *transfer, uint32_t *offset);
 
 #endif

@@ -133,7 +133,7 @@ static void seed_literal(const Sentinels *sentinels, const Action *action, size_
     }
 }
 
-static void seed_arguments(const Sentinels *sentinels, const Transfer *transfer) {
+static void seed_arguments(const Sentinels *sentinels, const MemoryFlow *transfer) {
     for (size_t i = 0; i < transfer->count; i++) {
         if (lineage_is_used_as_float(transfer->elements[i])) {
             flow_spread_lineage(&sentinels->lineages->analysis->graph, transfer->elements[i],

@@ -8,7 +8,7 @@
 typedef struct {
     const Instance *instance;
     const Statement *statement;
-    Transfer *transfer; // for an atomic, its store
+    MemoryFlow *transfer; // for an atomic, its store
 } MemoryAccess;
 
 // A .global or .const variable of the module.
@@ -31,7 +31,7 @@ typedef struct {
     FlowNode *nodes; // for the tree's symbols
 
     LIST(MemoryAccess) accesses; // by instance, then by statement
-    LIST(Transfer *) transfers;
+    LIST(MemoryFlow *) transfers;
     LIST(NodeUse) uses;
     bool has_hidden_loads;
 

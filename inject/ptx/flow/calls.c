@@ -2,7 +2,7 @@
 
 typedef struct {
     Job *job;
-    const Outline *outline;
+    const ModuleOutline *outline;
     CallTree *tree;
     Map functions, externals, opcodes;
     size_t weight, text;
@@ -90,7 +90,7 @@ static Instance *follow_call(Expander *expander, const Instance *caller, const S
     return callee;
 }
 
-void calls_expand(Job *job, const Outline *outline, const Item *kernel, CallTree *tree) {
+void calls_expand(Job *job, const ModuleOutline *outline, const Item *kernel, CallTree *tree) {
     Expander expander = {.job = job, .outline = outline, .tree = tree};
     add_instance(&expander, kernel);
     for (size_t i = 0; i < tree->instances.count; i++) {

@@ -29,6 +29,6 @@ typedef struct {
     size_t symbol_count, statement_count;
 } CallTree;
 
-void calls_expand(Job *job, const Outline *outline, const Item *kernel, CallTree *tree);
+void calls_expand(Job *job, const ModuleOutline *outline, const Item *kernel, CallTree *tree);
 
 #endif

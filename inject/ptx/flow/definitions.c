@@ -18,11 +18,11 @@ static const Definition *prepend(Job *job, const Action *action, const Definitio
     return definition;
 }
 
-static uint32_t transfer_bytes(const Transfer *transfer) {
+static uint32_t transfer_bytes(const MemoryFlow *transfer) {
     return (uint32_t)transfer->count * transfer->type.bytes;
 }
 
-static bool find_place(const Transfer *transfer, PrivatePlace *place) {
+static bool find_place(const MemoryFlow *transfer, PrivatePlace *place) {
     Pointer target = memory_target(transfer);
     *place = (PrivatePlace){target.object, target.offset + transfer->offset};
     return target.reach == REACH_PRIVATE && target.object != OBJECT_ANY &&
@@ -93,7 +93,7 @@ const Definition *definitions_of(const Definitions *definitions, const Instance 
                : NULL;
 }
 
-bool definitions_place(const Definitions *definitions, const Transfer *transfer,
+bool definitions_place(const Definitions *definitions, const MemoryFlow *transfer,
                        PrivatePlace *place) {
     if (!find_place(transfer, place) || definitions->objects[OBJECT_ANY].has_unknown_store) {
         return false;
@@ -102,7 +102,7 @@ bool definitions_place(const Definitions *definitions, const Transfer *transfer,
     return !object->has_unknown_store && place->offset + transfer_bytes(transfer) <= object->bytes;
 }
 
-const Action *definitions_sole_store(const Definitions *definitions, const Transfer *load) {
+const Action *definitions_sole_store(const Definitions *definitions, const MemoryFlow *load) {
     PrivatePlace place;
     const Action *store = NULL;
     if (!definitions_place(definitions, load, &place)) {

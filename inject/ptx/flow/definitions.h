@@ -8,8 +8,8 @@
 typedef struct {
     const Instance *instance;
     const Statement *statement;
-    size_t position;          // among the tree's statements
-    const Transfer *transfer; // if it accesses memory
+    size_t position;            // among the tree's statements
+    const MemoryFlow *transfer; // if it accesses memory
 } Action;
 
 typedef struct Definition {
@@ -46,10 +46,10 @@ typedef struct {
 
 // Returns false unless the transfer surely goes to one place, and the offset of every store to that
 // object is known.
-bool definitions_place(const Definitions *definitions, const Transfer *transfer,
+bool definitions_place(const Definitions *definitions, const MemoryFlow *transfer,
                        PrivatePlace *place);
 
 // Returns the only store that writes all that a load reads, or NULL.
-const Action *definitions_sole_store(const Definitions *definitions, const Transfer *load);
+const Action *definitions_sole_store(const Definitions *definitions, const MemoryFlow *load);
 
 #endif

@@ -89,12 +89,12 @@ uint32_t memory_reach(Area area) {
     return reaches[area];
 }
 
-Pointer memory_target(const Transfer *transfer) {
+Pointer memory_target(const MemoryFlow *transfer) {
     return pointer_within(&transfer->watcher.seen, memory_reach(transfer->area));
 }
 
 static void update(FlowWatcher *watcher) {
-    Transfer *transfer = (Transfer *)watcher;
+    MemoryFlow *transfer = (MemoryFlow *)watcher;
     Pointer target = memory_target(transfer);
     unsigned bytes = transfer->type.bytes;
     for (uint32_t i = 0; i < transfer->count; i++) {
@@ -108,7 +108,7 @@ static void update(FlowWatcher *watcher) {
     }
 }
 
-void memory_follow(MemoryModel *model, Transfer *transfer) {
+void memory_follow(MemoryModel *model, MemoryFlow *transfer) {
     transfer->model = model;
     transfer->watcher.notify = update;
     flow_watch(model->graph, transfer->address, &transfer->watcher);
@@ -117,7 +117,7 @@ void memory_follow(MemoryModel *model, Transfer *transfer) {
 // The optimiser writes `st.shared` wherever it is sure of the state space. If it has left a store
 // generic, the address may also be a global pointer that the analysis lost, such as one kept in an
 // integer.
-void memory_assume_unknown(Transfer *transfer, bool is_debug) {
+void memory_assume_unknown(MemoryFlow *transfer, bool is_debug) {
     uint32_t reach = memory_target(transfer).reach;
     bool is_suspect = !is_debug && transfer->is_store && transfer->area == AREA_GENERIC &&
                       (reach & REACH_SHARED) && !(reach & REACH_GLOBAL);

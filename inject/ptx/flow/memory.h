@@ -41,7 +41,7 @@ typedef struct {
     uint32_t offset;
     size_t count;
     FlowNode **elements;
-} Transfer;
+} MemoryFlow;
 
 void memory_start(MemoryModel *model, FlowGraph *graph);
 
@@ -53,15 +53,15 @@ Pointer memory_add_object(MemoryModel *model, uint32_t reach);
 void memory_store(MemoryModel *model, const Pointer *pointer, FlowNode *value, unsigned bytes);
 
 // Keeps the transfer's effects up to date from now on.
-void memory_follow(MemoryModel *model, Transfer *transfer);
+void memory_follow(MemoryModel *model, MemoryFlow *transfer);
 
 // Call this when all facts have spread. If the transfer's address is still unknown, it is assumed
 // to lead anywhere in its state space.
-void memory_assume_unknown(Transfer *transfer, bool is_debug);
+void memory_assume_unknown(MemoryFlow *transfer, bool is_debug);
 
 uint32_t memory_reach(Area area);
 
 // Where the transfer may go.
-Pointer memory_target(const Transfer *transfer);
+Pointer memory_target(const MemoryFlow *transfer);
 
 #endif

@@ -205,19 +205,19 @@ static void apply_convert(const Step *step) {
     }
 }
 
-static Transfer *add_transfer(const Step *step, const Argument *value, bool is_store) {
+static MemoryFlow *add_transfer(const Step *step, const Argument *value, bool is_store) {
     Analysis *analysis = step->analysis;
     const Term *address = statement_address(step->statement)->terms.items;
-    Transfer *transfer = JOB_NEW(analysis->job, Transfer, 1);
-    *transfer = (Transfer){.is_store = is_store,
-                           .area = step->opcode->area,
-                           .type = step->opcode->types[0],
-                           .address = address->symbol
-                                          ? analysis_node(analysis, step->instance, address->symbol)
-                                          : new_node(step, (Facts){0}),
-                           .offset = (uint32_t)address->number,
-                           .count = value->terms.count,
-                           .elements = JOB_NEW(analysis->job, FlowNode *, value->terms.count)};
+    MemoryFlow *transfer = JOB_NEW(analysis->job, MemoryFlow, 1);
+    *transfer = (MemoryFlow){
+        .is_store = is_store,
+        .area = step->opcode->area,
+        .type = step->opcode->types[0],
+        .address = address->symbol ? analysis_node(analysis, step->instance, address->symbol)
+                                   : new_node(step, (Facts){0}),
+        .offset = (uint32_t)address->number,
+        .count = value->terms.count,
+        .elements = JOB_NEW(analysis->job, FlowNode *, value->terms.count)};
     for (size_t i = 0; i < transfer->count; i++) {
         const Term *term = &value->terms.items[i];
         transfer->elements[i] =
@@ -231,7 +231,7 @@ static Transfer *add_transfer(const Step *step, const Argument *value, bool is_s
 static void apply_access(const Step *step) {
     const Opcode *opcode = step->opcode;
     const Argument *value = statement_value(step->statement);
-    Transfer *transfer = add_transfer(step, value, opcode->role != ROLE_LOAD);
+    MemoryFlow *transfer = add_transfer(step, value, opcode->role != ROLE_LOAD);
     *JOB_APPEND(step->analysis->job, &step->analysis->accesses) =
         (MemoryAccess){step->instance, step->statement, transfer};
     if (opcode_has(opcode, "add inc dec")) {

@@ -16,8 +16,8 @@ typedef enum {
 // How a block's threads combine their peaks, so that the block needs only one global atomic for
 // each.
 typedef enum {
-    GATHER_NOWHERE,       // they do not, and each warp raises it
-    GATHER_AT_BARRIER,    // they wait for each other as they end
+    GATHER_NOWHERE,       // each warp updates the launch's peak by itself
+    GATHER_AT_BARRIER,    // the block's threads meet at a barrier before they exit
     GATHER_IN_BLOCK_TALLY // see write/block_tally.h
 } Gathering;
 

@@ -11,7 +11,7 @@ typedef struct {
 } Evidence;
 
 // `elements` has a bit for each element of the vector that is to be considered.
-static Evidence gather(const Transfer *transfer, unsigned elements) {
+static Evidence gather(const MemoryFlow *transfer, unsigned elements) {
     // A double may be moved as two words, but nothing is put together from smaller pieces.
     bool in_word_pairs = transfer->type.bytes == 4 && transfer->count % 2 == 0;
     Evidence evidence = {.pointee = memory_target(transfer).pointee,
@@ -71,7 +71,7 @@ static bool is_small_float(const Evidence *evidence) {
     return evidence->signature && evidence->bytes <= 2;
 }
 
-unsigned typing_integer_elements(const Transfer *transfer) {
+unsigned typing_integer_elements(const MemoryFlow *transfer) {
     unsigned integers = 0;
     for (size_t i = 0; i < transfer->count; i++) {
         Evidence evidence = gather(transfer, 1U << i);
@@ -160,7 +160,7 @@ Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *forma
     job_refuse(job, "it stores data whose type is unknown");
 }
 
-Content typing_of_load(const Transfer *transfer, FloatFormat *format) {
+Content typing_of_load(const MemoryFlow *transfer, FloatFormat *format) {
     Evidence evidence = gather(transfer, ~typing_integer_elements(transfer));
     Kinds formats = formats_by_arithmetic(&evidence);
     if (evidence.pointee == KIND_INTEGER && !evidence.instruction &&
@@ -183,7 +183,7 @@ Content typing_of_load(const Transfer *transfer, FloatFormat *format) {
 
 // Without a type in the signature, 64 bits may be a pointer. The compiler may load only the low
 // half of an integer that is truncated at once.
-IntegerType typing_of_integers(const Transfer *transfer, const Signature *signature) {
+IntegerType typing_of_integers(const MemoryFlow *transfer, const Signature *signature) {
     Pointer target = memory_target(transfer);
     Evidence evidence = gather(transfer, ~0U);
     unsigned bits = 8U * transfer->type.bytes;

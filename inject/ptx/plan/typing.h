@@ -12,16 +12,16 @@ typedef enum {
 
 // Returns a bit for each integer in a vector that also holds something else, as a struct's fields
 // may.
-unsigned typing_integer_elements(const Transfer *transfer);
+unsigned typing_integer_elements(const MemoryFlow *transfer);
 
 // Never returns CONTENT_UNKNOWN, but refuses the job instead.
 Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *format);
 
 // Call this only after the uses of the loaded values have spread, including those by stores.
-Content typing_of_load(const Transfer *transfer, FloatFormat *format);
+Content typing_of_load(const MemoryFlow *transfer, FloatFormat *format);
 
 // Returns the type of the integers that a load reads through a parameter. Its `bits` are 0 if the
 // load reads anything else.
-IntegerType typing_of_integers(const Transfer *transfer, const Signature *signature);
+IntegerType typing_of_integers(const MemoryFlow *transfer, const Signature *signature);
 
 #endif

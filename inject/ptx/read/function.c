@@ -65,7 +65,7 @@ Place place_choose(Place inner, Place caller) {
     return inner.is_users || !caller.file ? inner : caller;
 }
 
-static Place read_position(Scanner *scanner, const Outline *outline, uint64_t *key) {
+static Place read_position(Scanner *scanner, const ModuleOutline *outline, uint64_t *key) {
     uint64_t file = scanner_number(scanner);
     uint64_t line = scanner_number(scanner);
     *key = file << 48 ^ line << 16 ^ scanner_number(scanner);
@@ -74,7 +74,7 @@ static Place read_position(Scanner *scanner, const Outline *outline, uint64_t *k
 }
 
 // Reads what follows `.loc`.
-static void read_location(Scanner *scanner, const Outline *outline, Places *places) {
+static void read_location(Scanner *scanner, const ModuleOutline *outline, Places *places) {
     uint64_t key;
     Place place = read_position(scanner, outline, &key);
     while (scanner_accept(scanner, ",")) {
@@ -332,7 +332,7 @@ static void read_params(Reader *reader, Slice list, Symbols *params) {
     }
 }
 
-Function *function_read(Job *job, const Outline *outline, const Item *item, Map *opcodes) {
+Function *function_read(Job *job, const ModuleOutline *outline, const Item *item, Map *opcodes) {
     Function *function = JOB_NEW(job, Function, 1);
     function->item = item;
     Reader reader = {.job = job,

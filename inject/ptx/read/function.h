@@ -69,7 +69,7 @@ typedef struct {
 } Function;
 
 // `opcodes` caches parsed opcodes from one call to the next.
-Function *function_read(Job *job, const Outline *outline, const Item *item, Map *opcodes);
+Function *function_read(Job *job, const ModuleOutline *outline, const Item *item, Map *opcodes);
 
 static inline bool term_is_register(const Term *term) {
     return term->symbol && term->symbol->area == AREA_REGISTER;

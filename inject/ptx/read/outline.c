@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-static void read_target(Scanner *scanner, Outline *outline) {
+static void read_target(Scanner *scanner, ModuleOutline *outline) {
     do {
         Slice target = scanner_expect_kind(scanner, LEXEME_NAME);
         if (slice_is(target, "debug")) {
@@ -18,7 +18,7 @@ static void read_target(Scanner *scanner, Outline *outline) {
     } while (scanner_accept(scanner, ","));
 }
 
-static void read_header(Scanner *scanner, Outline *outline) {
+static void read_header(Scanner *scanner, ModuleOutline *outline) {
     scanner_expect(scanner, ".version");
     outline->version = scanner_expect_kind(scanner, LEXEME_NUMBER);
     scanner_expect(scanner, ".target");
@@ -63,7 +63,7 @@ static bool is_system_header(const char *path) {
     return false;
 }
 
-static void read_file(Scanner *scanner, Outline *outline) {
+static void read_file(Scanner *scanner, ModuleOutline *outline) {
     uint64_t number = scanner_number(scanner);
     char *path = read_path(scanner);
     if (scanner->kind == LEXEME_STRING) { // the first string was only the folder
@@ -78,7 +78,7 @@ static void read_file(Scanner *scanner, Outline *outline) {
     *map_slot(scanner->job, &outline->files, NO_NAME, number) = file;
 }
 
-static void add_item(Job *job, Outline *outline, const Item *item) {
+static void add_item(Job *job, ModuleOutline *outline, const Item *item) {
     void **slot = map_slot(job, &outline->items, item->name, 0);
     const Item *earlier = *slot;
     if (earlier && earlier->body.length) {
@@ -134,7 +134,7 @@ static void read_function(Scanner *scanner, const char *start, Item *item) {
     }
 }
 
-static void read_item(Scanner *scanner, Outline *outline) {
+static void read_item(Scanner *scanner, ModuleOutline *outline) {
     const char *start = scanner->text.start;
     Item item = {.kind = ITEM_VARIABLE};
     if (slice_among(scanner->text, ".visible .extern .weak .common")) {
@@ -160,7 +160,7 @@ static void read_item(Scanner *scanner, Outline *outline) {
     scanner_expect(scanner, ";");
 }
 
-void outline_read(Job *job, Slice text, Outline *outline) {
+void outline_read(Job *job, Slice text, ModuleOutline *outline) {
     Scanner scanner = scanner_start(job, text);
     read_header(&scanner, outline);
     while (scanner.kind != LEXEME_END) {

@@ -40,9 +40,9 @@ typedef struct {
     Map items; // by name
     Map files; // a SourceFile by its number
     LIST(const char *) kernels;
-} Outline;
+} ModuleOutline;
 
 // The outline points into `text`.
-void outline_read(Job *job, Slice text, Outline *outline);
+void outline_read(Job *job, Slice text, ModuleOutline *outline);
 
 #endif

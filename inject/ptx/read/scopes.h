@@ -19,7 +19,7 @@ typedef struct ScopeBinding ScopeBinding;
 
 typedef struct {
     Job *job;
-    const Outline *outline;
+    const ModuleOutline *outline;
     Symbols *symbols;
     Map names;
     ScopeBinding *newest;

@@ -253,7 +253,7 @@ static void write_end(Body *body) {
     text_add(body->emitter.text, "}\n\n");
 }
 
-bool function_can_vote(Job *job, const Outline *outline) {
+bool function_can_vote(Job *job, const ModuleOutline *outline) {
     const char *version = job_format(job, "%.*s", SLICE(outline->version));
     return outline->architecture >= 70 && strverscmp(version, "6.2") >= 0;
 }

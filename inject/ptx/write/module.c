@@ -5,7 +5,7 @@
 #include "inject/ptx/write/block_tally.h"
 
 static void write_header(const TwinWriter *writer) {
-    const Outline *outline = writer->outline;
+    const ModuleOutline *outline = writer->outline;
     text_printf(writer->module, ".version %.*s\n.target ", SLICE(outline->version));
     for (size_t i = 0; i < outline->targets.count; i++) {
         text_printf(writer->module, "%s%.*s", i ? ", " : "", SLICE(outline->targets.items[i]));

@@ -139,7 +139,7 @@ static void write_computed(const PartWriter *writer) {
 }
 
 static void write_transfer(const PartWriter *writer, uint32_t offset) {
-    const Transfer *transfer = writer->action->transfer;
+    const MemoryFlow *transfer = writer->action->transfer;
     const Argument *value = statement_value(writer->action->statement);
     unsigned bytes = transfer->type.bytes;
     for (size_t i = 0; i < transfer->count; i++, offset += bytes) {

@@ -6,7 +6,7 @@
 
 typedef struct {
     Job *job;
-    const Outline *outline;
+    const ModuleOutline *outline;
     const ProbePlan *plan;
     Text *module;
     Text *scratch;
@@ -17,7 +17,7 @@ typedef struct {
 void twin_module_write(TwinWriter writer);
 
 // Returns the value for an Emitter's `can_vote`.
-bool function_can_vote(Job *job, const Outline *outline);
+bool function_can_vote(Job *job, const ModuleOutline *outline);
 
 // An instance that needs the ProbeArgument takes it as its last parameter, and gets a new name in
 // each twin. Only the plain twin's kernel keeps its name. Any other instance keeps its function's

@@ -35,7 +35,7 @@ static int shares; // This many blocks share the rows of a sum over the batch.
 static Norm norms[2 * MOST_LAYERS + 1];
 static Layer layers[MOST_LAYERS];
 static bf16 *weights, *gradients, *logits, *d_residual;
-static bf16 *narrow, *by_head, *wide, *activated, *scores; // Every layer reuses these.
+static bf16 *branch, *by_head, *wide, *activated, *scores; // Every layer reuses these.
 static float *masters, *means, *variances, *losses, *partials;
 static Totals *device_totals, totals;
 static int *device_batch, *host_batch;
@@ -91,7 +91,7 @@ static void for_each_array(Visit visit) {
     visit(variances, parameters);
     visit(logits, (size_t)rows * logit_columns);
     visit(d_residual, activations);
-    visit(narrow, activations);
+    visit(branch, activations);
     visit(by_head, activations);
     visit(wide, 4 * activations);
     visit(activated, 4 * activations);
@@ -171,11 +171,11 @@ static void linear_backward(bf16 *d_in, const bf16 *d_out, const bf16 *in, int k
         {gradient(kind, layer), transposed(d), {in, rows, size.columns, false}, 1, nullptr, true});
 }
 
-// Every norm but the first takes the sum of the previous norm's input and the branch in `narrow`.
+// Every norm but the first takes the sum of the previous norm's input and the branch in `branch`.
 static void normalise(int index) {
     Norm norm = norms[index];
     launch(layer_norm, rows / WARPS, norm.out, norm.means, norm.inverse_deviations, norm.in,
-           index ? norms[index - 1].in : norm.in, index ? narrow : nullptr, weight(NORM, index),
+           index ? norms[index - 1].in : norm.in, index ? branch : nullptr, weight(NORM, index),
            width);
     if (index) {
         wrote(norm.in, activations);
@@ -185,10 +185,10 @@ static void normalise(int index) {
     wrote(norm.inverse_deviations, rows);
 }
 
-// The gradient of the norm's output is in `narrow`.
+// The gradient of the norm's output is in `branch`.
 static void normalise_backward(int index) {
     Norm norm = norms[index];
-    launch(layer_norm_backward, shares, d_residual, partials, narrow, norm.in, norm.means,
+    launch(layer_norm_backward, shares, d_residual, partials, branch, norm.in, norm.means,
            norm.inverse_deviations, weight(NORM, index), rows, width);
     wrote(d_residual, activations);
     add_partials_to(gradient(NORM, index), 2 * width);
@@ -240,12 +240,12 @@ static void layer_forward(int index) {
     launch_softmax(causal_softmax, layer.attention, scores);
     multiply_heads(by_head, squares_of(layer.attention), heads_of(layer.qkv, VALUES));
     reorder<1, false>(layer.attended, by_head);
-    linear(narrow, layer.attended, MIX_WEIGHT, index);
+    linear(branch, layer.attended, MIX_WEIGHT, index);
     normalise(first_norm + 1);
 
     linear(layer.raised, norms[first_norm + 1].out, UP_WEIGHT, index);
     launch_gelu(gelu, activated, layer.raised);
-    linear(narrow, activated, DOWN_WEIGHT, index);
+    linear(branch, activated, DOWN_WEIGHT, index);
     normalise(first_norm + 2);
 }
 
@@ -255,12 +255,12 @@ static void layer_backward(int index) {
     launch_gelu(gelu, activated, layer.raised); // It is computed again to save memory.
     linear_backward(wide, d_residual, activated, DOWN_WEIGHT, index);
     launch_gelu(gelu_backward, wide, layer.raised);
-    linear_backward(narrow, wide, norms[first_norm + 1].out, UP_WEIGHT, index);
+    linear_backward(branch, wide, norms[first_norm + 1].out, UP_WEIGHT, index);
     normalise_backward(first_norm + 1);
 
     bf16 *d_qkv = activated;
-    linear_backward(narrow, d_residual, layer.attended, MIX_WEIGHT, index);
-    reorder<1, true>(by_head, narrow);
+    linear_backward(branch, d_residual, layer.attended, MIX_WEIGHT, index);
+    reorder<1, true>(by_head, branch);
     multiply_heads(scores, heads_of(by_head), transposed(heads_of(layer.qkv, VALUES)));
     multiply_heads(d_qkv + VALUES * activations, transposed(squares_of(layer.attention)),
                    heads_of(by_head));
@@ -269,7 +269,7 @@ static void layer_backward(int index) {
     multiply_heads(d_qkv + KEYS * activations, transposed(squares_of(scores)),
                    heads_of(layer.qkv, QUERIES));
     reorder<3, false>(wide, d_qkv);
-    linear_backward(narrow, wide, norms[first_norm].out, QKV_WEIGHT, index);
+    linear_backward(branch, wide, norms[first_norm].out, QKV_WEIGHT, index);
     normalise_backward(first_norm);
 }
 
@@ -312,7 +312,7 @@ static void backward(Batch batch) {
     CHECK(cudaMemsetAsync(gradients, 0, parameters * sizeof(bf16), stream));
     CHECK(cudaMemsetAsync(d_residual, 0, activations * sizeof(bf16), stream));
     int last_norm = 2 * shape.layers, positions = shape.context * width;
-    linear_backward(narrow, logits, norms[last_norm].out, TOKEN_TABLE, 0);
+    linear_backward(branch, logits, norms[last_norm].out, TOKEN_TABLE, 0);
     normalise_backward(last_norm);
     for (int i = shape.layers - 1; i >= 0; i--) {
         layer_backward(i);

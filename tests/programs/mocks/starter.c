@@ -1,6 +1,6 @@
-// `starter WAY PROGRAM ARG` runs that in one of the C library's ways, with an environment that has
-// lost LD_PRELOAD and firstnan's settings. `starter /PROGRAM [ARG]` only execs that, as a launcher
-// does. The way `faults` checks that calls with wild pointers fail.
+// `starter CALL PROGRAM ARG` runs that by one of the C library's calls, with an environment that
+// has lost LD_PRELOAD and firstnan's settings. `starter /PROGRAM [ARG]` only execs that, as a
+// launcher does. The call `faults` checks that calls with wild pointers fail.
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -11,12 +11,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char *way;
+static const char *call;
 static char **command;
 static char **given;
 
 static int is(const char *name) {
-    return strcmp(way, name) == 0;
+    return strcmp(call, name) == 0;
 }
 
 static void exec_in_handler(int number) {
@@ -83,7 +83,7 @@ int main(int argc, char **argv) {
     if (argc != 4) {
         return 2;
     }
-    way = argv[1];
+    call = argv[1];
     command = argv + 2;
     replace_environment();
     if (is("faults")) {

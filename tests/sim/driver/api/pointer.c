@@ -15,7 +15,7 @@ static Attribute wide(uint64_t value) {
     return (Attribute){value, sizeof(uint64_t)};
 }
 
-static Attribute narrow(int value) {
+static Attribute of_int(int value) {
     return (Attribute){(uint64_t)value, sizeof(int)};
 }
 
@@ -27,7 +27,7 @@ static Attribute attribute_of(const Region *region, CUpointer_attribute attribut
     case CU_POINTER_ATTRIBUTE_CONTEXT:
         return wide((uintptr_t)region->context);
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-        return narrow(region_is_on_host(region) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+        return of_int(region_is_on_host(region) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
         return wide(address);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
@@ -36,11 +36,11 @@ static Attribute attribute_of(const Region *region, CUpointer_attribute attribut
     case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID:
         return wide(region->id);
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
-        return narrow(managed);
+        return of_int(managed);
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
-        return narrow(0);
+        return of_int(0);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
-        return narrow(region->device);
+        return of_int(region->device);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
         return wide(reservation ? reservation->address : region->address);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
@@ -50,9 +50,9 @@ static Attribute attribute_of(const Region *region, CUpointer_attribute attribut
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
         return wide(region->size);
     case CU_POINTER_ATTRIBUTE_MAPPED:
-        return narrow(true);
+        return of_int(true);
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-        return narrow((int)access_of(region->access, context_current() ? context_current()->device
+        return of_int((int)access_of(region->access, context_current() ? context_current()->device
                                                                        : region->device));
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
         return wide(region->kind == REGION_POOLED ? (uintptr_t)region->source : 0);

@@ -174,17 +174,17 @@ void sync_after_exit(Warp *warp) {
 
 void sync_report_deadlock(const Launch *launch, const Block *block) {
     // A warp that has not reached the barrier is the one that holds the others up.
-    const Warp *culprit = block->warps;
+    const Warp *faulty = block->warps;
     for (const Warp *warp = block->warps; warp < block->warps + launch->warp_count; warp++) {
-        if (!culprit->alive || (warp->alive && culprit->has_arrived && !warp->has_arrived)) {
-            culprit = warp;
+        if (!faulty->alive || (warp->alive && faulty->has_arrived && !warp->has_arrived)) {
+            faulty = warp;
         }
     }
-    const Strand *stuck = culprit->strands;
-    for (unsigned i = 0; i < culprit->strand_count; i++) {
-        stuck = culprit->strands[i].state == STRAND_AT_WARP_SYNC ? &culprit->strands[i] : stuck;
+    const Strand *stuck = faulty->strands;
+    for (unsigned i = 0; i < faulty->strand_count; i++) {
+        stuck = faulty->strands[i].state == STRAND_AT_WARP_SYNC ? &faulty->strands[i] : stuck;
     }
-    machine_fault(culprit, stuck->op, lanes_first(stuck->lanes), PTX_DEADLOCK, "deadlock: %s",
+    machine_fault(faulty, stuck->op, lanes_first(stuck->lanes), PTX_DEADLOCK, "deadlock: %s",
                   stuck->state == STRAND_AT_BARRIER ? "a barrier is never completed"
                                                     : "lanes of a member mask never arrive");
 }

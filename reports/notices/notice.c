@@ -1,7 +1,7 @@
 // On the socket, a notice is the name, a line feed and the JSON, up to the end of the stream. The
 // notice of an escape has an empty name, and then a line each for the obstacle, the process and the
 // program's path.
-#include "reports/delivery/notice.h"
+#include "reports/notices/notice.h"
 
 #include <errno.h>
 #include <fcntl.h>

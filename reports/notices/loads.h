@@ -1,8 +1,8 @@
 // Shows that a process has loaded the library after all, as when a static launcher execs a dynamic
 // program. Once such a launcher has been seen, each process that loads the library leaves an empty
 // file in the command's private folder. None of these functions allocates.
-#ifndef FIRSTNAN_REPORTS_DELIVERY_LOADS_H
-#define FIRSTNAN_REPORTS_DELIVERY_LOADS_H
+#ifndef FIRSTNAN_REPORTS_NOTICES_LOADS_H
+#define FIRSTNAN_REPORTS_NOTICES_LOADS_H
 
 #include <stdbool.h>
 #include <sys/types.h>

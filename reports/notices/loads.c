@@ -1,4 +1,4 @@
-#include "reports/delivery/loads.h"
+#include "reports/notices/loads.h"
 
 #include <errno.h>
 #include <fcntl.h>

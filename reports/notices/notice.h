@@ -2,8 +2,8 @@
 // socket in the command's private folder. That needs no disk space, and the sender learns when it
 // has arrived. A second socket, with an abstract address, still works if the folder has been
 // deleted. The first is needed by a process in another network namespace.
-#ifndef FIRSTNAN_REPORTS_DELIVERY_NOTICE_H
-#define FIRSTNAN_REPORTS_DELIVERY_NOTICE_H
+#ifndef FIRSTNAN_REPORTS_NOTICES_NOTICE_H
+#define FIRSTNAN_REPORTS_NOTICES_NOTICE_H
 
 #include <stdbool.h>
 
