@@ -9,6 +9,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "arch/x86_64/abi.h"
 #include "base/program_file.h"
 #include "tool/cli/messages.h"
 #include "tool/cli/status.h"
