@@ -189,7 +189,7 @@ typedef struct {
     bool dense; // no gaps in either, so bytes keep their offsets and all of `to` is replaced
     TransferKind kind;
     bool host_writes; // an allocation of managed or pinned memory
-    size_t site;      // from tracker_add_site
+    size_t site;      // from recorder_add_site
     size_t operator_index;
 } Transfer;
 
