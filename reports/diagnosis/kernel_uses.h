@@ -26,6 +26,9 @@ static inline uint16_t uses_as_data(Uses uses) {
 
 typedef struct {
     Uses outputs[RESULT_MAX_OUTPUTS];
+    // For each output, the inputs whose values it is made from, if only through a max. An input
+    // that just steers a select or a branch is not among them.
+    uint16_t feeds[RESULT_MAX_OUTPUTS];
     Uses all; // of every store, including those of integers
 } KernelUses;
 

@@ -17,6 +17,7 @@ e2e_tests = files(
   'kernel_outputs_test.c',
   'lifetimes_test.c',
   'masks_test.c',
+  'movers_test.c',
   'newer_calls_test.c',
   'plugins_test.c',
   'probes_test.c',

@@ -19,6 +19,7 @@ programs = {
   'lookups': {'source': 'lookups.c'},
   'module_file': {'source': 'module_file.c'},
   'masks': {'source': 'masks.cu'},
+  'movers': {'source': 'movers.cu'},
   'newer_calls': {'source': 'newer_calls.c', 'link': ['-ldl']},
   'newer_calls_profiled': {'source': 'newer_calls.c', 'link': ['-ldl', '-Xcompiler=-pg', '-Xlinker=--export-dynamic']},
   'plugin_host': {'source': 'plugin_host.c', 'link': ['-ldl']},

@@ -77,7 +77,7 @@ void moves_find(Analysis *analysis, const ProbePlan *plan, Twin *twin) {
     const Action *actions = definitions.actions.items;
     Finder finder = {analysis->job, twin, &definitions, false};
     for (size_t i = 0; i < definitions.actions.count; i++) {
-        const Transfer *transfer = actions[i].transfer;
+        const MemoryFlow *transfer = actions[i].transfer;
         finder.may_load_pointers |= is_global(&actions[i]) && !transfer->is_store &&
                                     transfer->type.bytes == sizeof(uint64_t);
     }

@@ -82,7 +82,7 @@ static void find_uses(const Lineages *lineages, const ProbePlan *plan, KernelUse
     uses_trace(&trace, sources);
     for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
         const Action *action = &lineages->definitions.actions.items[i];
-        const Transfer *transfer = action->transfer;
+        const MemoryFlow *transfer = action->transfer;
         if (transfer && transfer->is_store && (memory_target(transfer).reach & REACH_GLOBAL)) {
             const Probe *probe = plan->probes[action->position];
             Uses own = uses_of_store(&trace, action);
@@ -103,14 +103,14 @@ static bool is_to_fixed_scalar(const Lineages *lineages, const Action *action) {
 }
 
 static void find_scalars(const Lineages *lineages, const ProbePlan *plan, Twin *twin) {
-    const Transfer *firsts[2][PROBE_MAX_INPUTS] = {0};
+    const MemoryFlow *firsts[2][PROBE_MAX_INPUTS] = {0};
     for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
         const Action *action = &lineages->definitions.actions.items[i];
         const Probe *probe = plan->probes[action->position];
         if (probe) {
             TwinOperand *operands = probe->is_store ? twin->outputs.items : twin->inputs.items;
             TwinOperand *operand = &operands[probe->operand];
-            const Transfer **first = &firsts[probe->is_store][probe->operand];
+            const MemoryFlow **first = &firsts[probe->is_store][probe->operand];
             operand->is_scalar =
                 is_to_fixed_scalar(lineages, action) &&
                 (!*first || (operand->is_scalar && (*first)->offset == action->transfer->offset));
@@ -156,5 +156,6 @@ void stores_explain(Analysis *analysis, ProbePlan *plan, Twin *twin) {
     }
     for (size_t i = 0; i < twin->outputs.count; i++) {
         describe_output(&twin->outputs.items[i], stored[i]);
+        twin->uses.feeds[i] = stored[i].made_from & FROM_INPUTS;
     }
 }

@@ -247,7 +247,7 @@ static Marks find_lost(const UseTrace *trace, const Action *action) {
 // A value passes through local and shared memory, and into calls, along the graph's own edges.
 static bool mark_results(const UseTrace *trace, const Action *action, Marks marks) {
     Analysis *analysis = trace->analysis;
-    const Transfer *transfer = action->transfer;
+    const MemoryFlow *transfer = action->transfer;
     const Argument *results = action_results(action);
     bool has_grown = false;
     if (transfer && transfer->is_store) {

@@ -157,7 +157,7 @@ Content typing_of_store(Job *job, const MemoryAccess *access, FloatFormat *forma
     if (evidence.pointee == KIND_INTEGER) {
         job_refuse(job, TWIN_HIDDEN_FLOATS);
     }
-    if (evidence.value & (KIND_FORMATS | KIND_NONFINITE_LITERAL)) {
+    if (evidence.value & (KIND_FORMATS | KIND_FLOAT_BITS | KIND_NONFINITE_LITERAL)) {
         job_refuse(job, TYPING_UNKNOWN);
     }
     return CONTENT_UNKNOWN;

@@ -22,6 +22,10 @@ static TwinOperand random_operand(const Twin *twin, unsigned *seed) {
     operand.is_atomic = rand_r(seed) % 2;
     operand.integer = (IntegerType){8 << rand_r(seed) % 4, rand_r(seed) % 2};
     operand.made_from = rand_r(seed);
+    operand.reloads = rand_r(seed);
+    operand.is_scalar = rand_r(seed) % 2;
+    operand.may_be_invalid = rand_r(seed) % 2;
+    operand.has_only_log_poles = rand_r(seed) % 2;
     return operand;
 }
 
@@ -43,6 +47,13 @@ static Twin random_twin(unsigned seed) {
     for (size_t n = below(PROBE_MAX_INPUTS + 1 - twin.inputs.count, &seed); n > 0; n--) {
         *LIST_APPEND(&twin.integers) = random_operand(&twin, &seed);
     }
+    for (size_t n = below(TWIN_MAX_PLACES + 1, &seed); n > 0; n--) {
+        *LIST_APPEND(&twin.sources) = random_operand(&twin, &seed);
+        *LIST_APPEND(&twin.targets) = random_operand(&twin, &seed);
+    }
+    for (size_t i = 0; i < sizeof twin.uses; i++) {
+        ((unsigned char *)&twin.uses)[i] = rand_r(&seed);
+    }
     twin.detail_count = below(PROBE_MAX_DETAILS + 1, &seed);
     for (uint32_t n = 1 + rand_r(&seed) % 8; n > 0; n--) {
         *LIST_APPEND(&twin.sites) = (TwinSite){.output = below(twin.outputs.count, &seed),
@@ -56,6 +67,8 @@ static void describe_operands(Text *text, const TwinOperand *operands, size_t co
     for (const TwinOperand *o = operands; count > 0; o++, count--) {
         text_printf(text, "%d %u %u %d %d %d %d %u,", o->base, o->index, o->offset, o->format,
                     o->is_atomic, o->integer.bits, o->integer.is_unsigned, o->made_from);
+        text_printf(text, "%u %d %d %d,", o->reloads, o->is_scalar, o->may_be_invalid,
+                    o->has_only_log_poles);
     }
     text_add(text, "\n");
 }
@@ -72,6 +85,11 @@ static const char *describe(const Twin *twin) {
     describe_operands(&text, twin->outputs.items, twin->outputs.count);
     describe_operands(&text, twin->inputs.items, twin->inputs.count);
     describe_operands(&text, twin->integers.items, twin->integers.count);
+    describe_operands(&text, twin->sources.items, twin->sources.count);
+    describe_operands(&text, twin->targets.items, twin->targets.count);
+    for (size_t i = 0; i < sizeof twin->uses; i++) {
+        text_printf(&text, "%02x", ((const unsigned char *)&twin->uses)[i]);
+    }
     text_printf(&text, "%u\n", twin->detail_count);
     for (size_t i = 0; i < twin->sites.count; i++) {
         TwinSite site = twin->sites.items[i];

@@ -91,7 +91,9 @@ static void check_optimiser(Program *program) {
     const Twin *twin = &rig_subject(program, "use_optimiser")->twin;
     unsigned gradient = 1U << input_of(twin, 1), moment = 1U << input_of(twin, 2);
     unsigned scale = 1U << input_of(twin, 4), found = 1U << input_of(twin, 5);
-    Uses uses = twin->uses.outputs[find_param(twin->outputs.items, twin->outputs.count, 2)];
+    size_t output = find_param(twin->outputs.items, twin->outputs.count, 2);
+    Uses uses = twin->uses.outputs[output];
+    cr_expect_eq(twin->uses.feeds[output], gradient | moment | scale);
     cr_expect_eq(uses.moves, moment);
     cr_expect_eq(uses.computes, gradient | moment | scale);
     cr_expect_eq(uses.compares, found);
