@@ -42,6 +42,7 @@ static void write_operands(Text *out, const TwinOperand *operands, size_t count)
         write_number(out, operands[i].made_from);
         write_number(out, operands[i].reloads);
         write_number(out, operands[i].may_be_invalid);
+        write_number(out, operands[i].adds_lowest);
         write_number(out, operands[i].has_only_log_poles);
     }
 }
@@ -132,6 +133,7 @@ static TwinOperand read_operand(Reader *in, const Twin *twin) {
     operand.made_from = read_number(in);
     operand.reloads = read_number(in);
     operand.may_be_invalid = read_below(in, 2);
+    operand.adds_lowest = read_below(in, 2);
     operand.has_only_log_poles = read_below(in, 2);
     require(in, format_parts(operand.format) == 1 && bits % 8 == 0 && !(bits & (bits - 1)));
     return operand;

@@ -26,10 +26,10 @@ static ValueSet find_brought(uint32_t made_from, uint32_t loaded) {
     return brought;
 }
 
-// The values that came from stores which do not read the output back.
-static ValueSet find_first(uint32_t traits) {
-    return values_by(traits, TRAIT_UNCHOSEN) | values_by(traits, TRAIT_CHOSEN_OR_PASSED) |
-           values_by(traits, TRAIT_NARROWED) | values_by(traits, TRAIT_CHOSEN);
+// The values that some store may have chosen.
+static ValueSet find_sentinels(uint32_t traits) {
+    return values_by(traits, TRAIT_CHOSEN) | values_by(traits, TRAIT_CHOSEN_OR_PASSED) |
+           values_by(traits, TRAIT_NARROWED);
 }
 
 // What a kernel reloads of its own bad values is not brought in. An infinity that it makes from one
@@ -41,7 +41,7 @@ Derivation derivation_judge(const TwinOperand *output, uint32_t traits, ValueSet
     if (traits == TRAITS_UNKNOWN) {
         return (Derivation){0};
     }
-    ValueSet first = find_first(traits);
+    ValueSet first = find_sentinels(traits) | values_by(traits, TRAIT_UNCHOSEN); // not reloaded
     ValueSet brought = find_brought(output->made_from & ~(first ? output->reloads : 0), loaded);
     ValueSet carried = brought ? 0 : first & HAS_INF & ~values_by(traits, TRAIT_OWN);
     ValueSet too_large =
@@ -50,8 +50,12 @@ Derivation derivation_judge(const TwinOperand *output, uint32_t traits, ValueSet
                       (values_by(traits, TRAIT_RELOADED) & ~carried) |
                       (brought ? values_by(traits, TRAIT_CHOSEN_OR_PASSED) : 0);
     ValueSet own = too_large | (others & values_by(traits, brought ? TRAIT_OWN : TRAIT_FRESH));
-    ValueSet infinities = others & HAS_INF;
     ValueSet poles = values_by(traits, TRAIT_POLE);
+    ValueSet masks =
+        output->adds_lowest && !(brought & HAS_NEG_INF) ? own & HAS_NEG_INF & ~poles : 0;
+    others &= ~masks;
+    own &= ~masks;
+    ValueSet infinities = others & HAS_INF;
     return (Derivation){
         .chosen = written & ~others,
         .own = has_nonfinite_argument ? 0 : own,
@@ -62,10 +66,7 @@ Derivation derivation_judge(const TwinOperand *output, uint32_t traits, ValueSet
                            (own & HAS_NAN & values_by(traits, TRAIT_OVERFLOW) & ~poles),
         .is_log_of_zero = output->has_only_log_poles && (poles & infinities),
         .has_pole = poles != 0,
-        .maybe_chosen =
-            (values_by(traits, TRAIT_CHOSEN) | values_by(traits, TRAIT_CHOSEN_OR_PASSED) |
-             values_by(traits, TRAIT_NARROWED)) &
-            ~too_large};
+        .maybe_chosen = masks | (find_sentinels(traits) & ~too_large)};
 }
 
 bool derivation_found_target_bad(const TwinOperand *output, uint32_t traits) {

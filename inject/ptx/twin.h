@@ -44,6 +44,7 @@ typedef struct {
     uint32_t made_from;      // of an output: a bit for each input, and TWIN_FROM_UNSEEN
     uint32_t reloads;        // of an output: a bit for each input that only reads it back
     bool may_be_invalid;     // of an output: a NaN may come of a root, a logarithm or a literal
+    bool adds_lowest;        // of an output: a mask of the lowest float is added to it
     bool has_only_log_poles; // of an output: an Inf from a pole can only be a logarithm's
 } TwinOperand;
 

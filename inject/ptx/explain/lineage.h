@@ -36,13 +36,15 @@ enum {
     LINEAGE_DIVISION = 1 << 9,       // such a pole is a division's
     LINEAGE_ROOT = 1 << 10,          // a root or a logarithm, which is NaN for a negative number
     LINEAGE_NONFINITE = 1 << 11,     // a literal NaN or Inf went into it
-    LINEAGE_DERIVED = (1 << 12) - 1,
+    LINEAGE_MASKED = 1 << 12,        // a literal near the lowest float was added to it
+    LINEAGE_DERIVED = (1 << 13) - 1,
 
     // A result inherits these only if it is a copy, or where sentinels.c passes them on.
-    LINEAGE_NEG_INF_LITERAL = 1 << 12,
-    LINEAGE_POS_INF_LITERAL = 1 << 13,
-    LINEAGE_SENTINEL = 1 << 14,
-    LINEAGE_PICKED = 1 << 15 // a sentinel that is a literal, or was one of two alternatives
+    LINEAGE_LOWEST_LITERAL = 1 << 13,
+    LINEAGE_NEG_INF_LITERAL = 1 << 14,
+    LINEAGE_POS_INF_LITERAL = 1 << 15,
+    LINEAGE_SENTINEL = 1 << 16,
+    LINEAGE_PICKED = 1 << 17 // a sentinel that is a literal, or was one of two alternatives
 };
 
 typedef struct {

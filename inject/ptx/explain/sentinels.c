@@ -1,5 +1,6 @@
 #include "inject/ptx/explain/sentinels.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "reports/model/float_format.h"
@@ -178,6 +179,35 @@ static bool is_alternative(const Sentinels *sentinels, const Action *action) {
            reads_one_of_several;
 }
 
+static bool holds_lowest(const Sentinels *sentinels, const Action *action, size_t operand) {
+    const Term *term = action->statement->operands.items[operand].terms.items;
+    if (term->kind != TERM_NUMBER) {
+        return sentinels_is_fixed(sentinels, action->instance, term) &&
+               (lineage_of(sentinels->lineages, action->instance, term).flags &
+                LINEAGE_LOWEST_LITERAL);
+    }
+    double value = format_decode(FORMAT_F32, term->number);
+    return term_bytes(action, operand) == sizeof(float) && isfinite(value) && value < -FLT_MAX / 2;
+}
+
+// Two masks of the lowest float overflow where they are added. Such a literal gets no sentinel
+// part, since many kernels start a maximum from it, and would be slowed for nothing.
+static void find_lowest_masks(const Sentinels *sentinels, const char *stems, uint32_t flag) {
+    const Definitions *definitions = &sentinels->lineages->definitions;
+    for (size_t i = 0; i < definitions->actions.count; i++) {
+        const Action *action = &definitions->actions.items[i];
+        const Statement *statement = action->statement;
+        if (!opcode_is(statement->opcode, stems) || is_data_dependent(sentinels, action)) {
+            continue;
+        }
+        for (size_t j = 1; j < statement->operands.count; j++) {
+            if (holds_lowest(sentinels, action, j)) {
+                lineage_add_to_results(sentinels->lineages, action, (Lineage){0, flag});
+            }
+        }
+    }
+}
+
 static double find_limit(const Twin *twin) {
     double limit = INFINITY;
     for (size_t i = 0; i < twin->outputs.count; i++) {
@@ -191,6 +221,8 @@ static double find_limit(const Twin *twin) {
 
 void sentinels_find(const Lineages *lineages, const Twin *twin, Sentinels *sentinels) {
     *sentinels = (Sentinels){lineages, find_limit(twin)};
+    find_lowest_masks(sentinels, "mov selp", LINEAGE_LOWEST_LITERAL);
+    find_lowest_masks(sentinels, "add fma", LINEAGE_MASKED);
     const Action *actions = lineages->definitions.actions.items;
     for (size_t i = 0; i < lineages->definitions.actions.count; i++) {
         seed_and_connect(sentinels, &actions[i]);

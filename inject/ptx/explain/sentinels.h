@@ -11,7 +11,7 @@ typedef struct {
     double limit; // the largest value of the smallest output format; infinity from f32 up
 } Sentinels;
 
-// Sets LINEAGE_SENTINEL and LINEAGE_PICKED.
+// Sets LINEAGE_SENTINEL, LINEAGE_PICKED and LINEAGE_MASKED.
 void sentinels_find(const Lineages *lineages, const Twin *twin, Sentinels *sentinels);
 
 // Whether the instruction may pass a sentinel on from this term of this operand.

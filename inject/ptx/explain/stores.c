@@ -86,8 +86,12 @@ static void find_uses(const Lineages *lineages, const ProbePlan *plan, KernelUse
         if (transfer && transfer->is_store && (memory_target(transfer).reach & REACH_GLOBAL)) {
             const Probe *probe = plan->probes[action->position];
             Uses own = uses_of_store(&trace, action);
+            if (probe) {
+                join_uses(&uses->outputs[probe->operand], own);
+            } else { // a NaN that is stored as an integer is lost from sight, and not discarded
+                own.compares |= own.moves | own.computes;
+            }
             join_uses(&uses->all, own);
-            join_uses(probe ? &uses->outputs[probe->operand] : &uses->all, own);
         }
     }
 }
@@ -122,6 +126,7 @@ static void find_scalars(const Lineages *lineages, const ProbePlan *plan, Twin *
 static void describe_output(TwinOperand *output, Lineage values) {
     output->made_from = values.made_from & (FROM_INPUTS | FROM_UNSEEN);
     output->may_be_invalid = values.flags & (LINEAGE_ROOT | LINEAGE_NONFINITE);
+    output->adds_lowest = values.flags & LINEAGE_MASKED;
     output->has_only_log_poles =
         (values.flags & (LINEAGE_LOGARITHM | LINEAGE_DIVISION)) == LINEAGE_LOGARITHM;
 }

@@ -25,6 +25,7 @@ static TwinOperand random_operand(const Twin *twin, unsigned *seed) {
     operand.reloads = rand_r(seed);
     operand.is_scalar = rand_r(seed) % 2;
     operand.may_be_invalid = rand_r(seed) % 2;
+    operand.adds_lowest = rand_r(seed) % 2;
     operand.has_only_log_poles = rand_r(seed) % 2;
     return operand;
 }
@@ -67,8 +68,8 @@ static void describe_operands(Text *text, const TwinOperand *operands, size_t co
     for (const TwinOperand *o = operands; count > 0; o++, count--) {
         text_printf(text, "%d %u %u %d %d %d %d %u,", o->base, o->index, o->offset, o->format,
                     o->is_atomic, o->integer.bits, o->integer.is_unsigned, o->made_from);
-        text_printf(text, "%u %d %d %d,", o->reloads, o->is_scalar, o->may_be_invalid,
-                    o->has_only_log_poles);
+        text_printf(text, "%u %d %d %d %d,", o->reloads, o->adds_lowest, o->is_scalar,
+                    o->may_be_invalid, o->has_only_log_poles);
     }
     text_add(text, "\n");
 }

@@ -3,6 +3,8 @@
 #ifndef FIRSTNAN_TESTS_UNIT_TWINS_DERIVATION_CUH
 #define FIRSTNAN_TESTS_UNIT_TWINS_DERIVATION_CUH
 
+#include <float.h>
+
 #include "tests/unit/twins/corpus.cuh"
 
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-unused-parameters)
@@ -62,6 +64,8 @@ KERNEL(cast, __half, out[i] = __float2half(x[i]))
 
 // An overflow that turns to NaN, and values that a kernel reads back
 KERNEL(difference, float, out[i] = __fmul_rn(x[i], value) - __fmul_rn(y[i], value))
+KERNEL(lowest_masks, float, out[i] = x[i] + (mask[i] ? -FLT_MAX : 0) + (i > 9 ? -FLT_MAX : 0))
+KERNEL(lowest_maximum, float, out[i] = fmaxf(i > 9 ? -FLT_MAX : 0, x[i]) + y[i])
 KERNEL(root_or_mask, float, out[i] = mask[i] ? -INFINITY : sqrtf(x[i]))
 KERNEL(double_logarithm, double, out[i] = log(static_cast<double>(x[i])))
 KERNEL(log_over, float, out[i] = logf(x[i]) / y[i])

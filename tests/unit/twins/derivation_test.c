@@ -80,6 +80,8 @@ static const Trial trials[] = {
     {"difference", 1e30F, 1e30F, 1e30F, HAS_NAN, {NONE, HAS_NAN, .nan_of_overflow = true}},
     {"difference", INFINITY, INFINITY, 1, HAS_NAN, {NONE}},
     {"quotient", 0, 0, 1, HAS_NAN, {NONE, HAS_NAN}},
+    {"lowest_masks", 1, 1, 0, NEG, {NEG}},
+    {"lowest_maximum", -2e38F, -2e38F, 0, NEG, {NONE, NEG, true}},
     {"root_or_mask", -1, 1, 0, NEG | HAS_NAN, {NEG, HAS_NAN}},
     {"double_logarithm", 0, 1, 0, NEG, {NONE, NEG, .is_log_of_zero = true}},
     {"log_over", 2, 0, 0, POS, {NONE, POS}},

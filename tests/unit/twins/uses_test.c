@@ -31,6 +31,7 @@ static const struct {
     {"use_rounded", COMPARED},
     {"use_as_index", COMPARED},
     {"use_counted", COMPARED},
+    {"use_as_bits", COMPARED},
     {"use_gated", COMPARED},
     {"use_selected_max", COMPARED},
     {"use_shared_max", COMPARED},
