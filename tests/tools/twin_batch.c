@@ -37,7 +37,7 @@ static void mark_fold(Text *text, const char *line, bool *is_in_fold) {
 static void add(Job *job, void *context) {
     const Addition *addition = context;
     Text *text = &addition->batch->text;
-    Outline outline = {0};
+    ModuleOutline outline = {0};
     outline_read(job, addition->twin, &outline);
     Scanner scanner = scanner_start(job, addition->twin);
     scanner_skip_past(&scanner, ".address_size");
