@@ -11,6 +11,7 @@
 enum {
     // Later loads share their source's mark, so nothing is concluded from two of them meeting.
     OWN_MARKS = 64 - USES_MAX_SOURCES,
+    KEPT_OPERANDS = 6,
     MAX_ROUNDS = 64 // this keeps the work linear
 };
 
@@ -18,6 +19,7 @@ static const uint64_t OWN = (UINT64_C(1) << OWN_MARKS) - 1;
 
 // What an instruction does with a NaN or an Inf in one operand.
 typedef enum {
+    HANDLING_NOT_YET_KNOWN,
     HANDLING_MOVE,
     HANDLING_COMPUTE,
     HANDLING_ABSORB, // it keeps a NaN, but perhaps not an Inf
@@ -115,7 +117,7 @@ static Handling handling_by_arithmetic(const Opcode *opcode, size_t operand) {
     return absorbs ? HANDLING_ABSORB : HANDLING_COMPUTE;
 }
 
-static Handling handling_of(const UseTrace *trace, const Action *action, size_t operand) {
+static Handling find_handling(const UseTrace *trace, const Action *action, size_t operand) {
     const Opcode *opcode = action->statement->opcode;
     if (action->statement->operands.items[operand].shape == SHAPE_ADDRESS) {
         return HANDLING_CHOOSE;
@@ -138,6 +140,14 @@ static Handling handling_of(const UseTrace *trace, const Action *action, size_t 
                    ? HANDLING_MOVE
                    : handling_by_arithmetic(opcode, operand);
     }
+}
+
+// Reading an opcode is slow, and every round asks again. Operands past the last kept one are alike.
+static Handling handling_of(const UseTrace *trace, const Action *action, size_t operand) {
+    size_t kept = operand < KEPT_OPERANDS ? operand : KEPT_OPERANDS - 1;
+    uint8_t *known = &trace->handlings[action->position * KEPT_OPERANDS + kept];
+    *known = *known ? *known : find_handling(trace, action, operand);
+    return *known;
 }
 
 static uint64_t carried(Marks marks) {
@@ -308,7 +318,8 @@ static void mark_loads(UseTrace *trace, const int8_t *sources, bool is_kept) {
         const Argument *results = source == USES_NO_SOURCE ? NULL : action_results(action);
         for (size_t j = 0; results && j < results->terms.count; j++) {
             FlowNode *node = node_of(trace, action, &results->terms.items[j]);
-            uint64_t mark = UINT64_C(1) << (count < OWN_MARKS ? count++ : OWN_MARKS + source + 0U);
+            uint64_t mark = UINT64_C(1)
+                            << (count < OWN_MARKS ? count++ : OWN_MARKS + (unsigned)source);
             trace->loads[source] |= mark;
             if (node) {
                 flow_spread_marks(&trace->analysis->graph, node,
@@ -319,6 +330,9 @@ static void mark_loads(UseTrace *trace, const int8_t *sources, bool is_kept) {
 }
 
 void uses_trace(UseTrace *trace, const int8_t *sources) {
+    Analysis *analysis = trace->analysis;
+    trace->handlings =
+        JOB_NEW(analysis->job, uint8_t, analysis->tree->statement_count * KEPT_OPERANDS);
     find_computed_registers(trace);
     mark_loads(trace, sources, false);
     trace->is_settled = run_pass(trace, find_reach);

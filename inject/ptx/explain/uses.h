@@ -14,6 +14,7 @@ typedef struct {
     Analysis *analysis;
     const Definitions *definitions;
     FlowNode *const *controls;
+    uint8_t *handlings;               // what each statement does with each of its operands
     uint64_t loads[USES_MAX_SOURCES]; // the marks of each source's loads
     bool is_settled;                  // if not, every value is taken to have every use
 } UseTrace;
