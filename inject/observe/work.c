@@ -2,6 +2,8 @@
 // waits are here too.
 #include "inject/observe/observe.h"
 
+#include <string.h>
+
 #include "inject/check/skipped.h"
 #include "inject/controls/alerts.h"
 #include "inject/dump/dump.h"
@@ -97,6 +99,9 @@ void observe_transfer(const char *call, Transfer transfer, CUstream stream) {
     if (is_capturing(stream)) {
         notes_add_captured_node(stream, NULL);
         return;
+    }
+    if (transfer.kind == TRANSFER_UPLOAD && transfer.from.end - transfer.from.begin == sizeof(float)) {
+        memcpy(&transfer.number, (const void *)transfer.from.begin, sizeof(float));
     }
     transfer.site = transfer_needs_site(&transfer) ? observe_site(call) : 0;
     pending_add_transfer(transfer);

@@ -203,7 +203,7 @@ bool recorder_steps_are_settled(void) {
 
 bool recorder_follows_values(void) {
     lock_take(&lock);
-    bool follows = tracker.memory.live.count > 0;
+    bool follows = tracker.memory.live.values.count > 0;
     lock_release(&lock);
     return follows;
 }

@@ -5,6 +5,8 @@ static void add_read(BadReads *reads, BadRead read) {
         BadRead *known = &reads->items[i];
         if (known->episode == read.episode) {
             known->values |= read.values;
+            known->inputs |= read.inputs;
+            known->is_bare |= read.is_bare;
             known->is_held &= read.is_held;
             known->is_own |= read.is_own;
             return;
@@ -16,26 +18,33 @@ static void add_read(BadReads *reads, BadRead read) {
 }
 
 typedef struct {
-    const LiveValues *live;
+    LiveValues *live;
     uint64_t sequence;
     ValueSet values;
     uint64_t count;
+    uint32_t inputs;
+    bool is_used; // and not just tested
 } Search;
 
 static bool matches(const Search *search, const LiveValue *value, Extent extent) {
     return live_value_is_in(value, extent, search->sequence) && (value->values & search->values);
 }
 
-static void add_match(BadReads *reads, const Search *search, const LiveValue *value) {
+static void add_match(BadReads *reads, const Search *search, LiveValue *value) {
     add_read(reads, (BadRead){.episode = value->episode,
                               .values = value->values & search->values,
-                              .count = search->count});
+                              .inputs = search->inputs,
+                              .count = search->count,
+                              .is_bare = value->is_bare});
+    if (search->is_used) {
+        live_value_note_read(value);
+    }
 }
 
 static bool add_sure_values(BadReads *reads, const Search *search, Extent extent) {
     bool found = false;
-    for (size_t i = 0; i < search->live->count; i++) {
-        const LiveValue *value = &search->live->values[i];
+    for (size_t i = 0; i < search->live->values.count; i++) {
+        LiveValue *value = &search->live->values.items[i];
         if (!value->is_doubtful && matches(search, value, extent)) {
             add_match(reads, search, value);
             found = true;
@@ -46,8 +55,8 @@ static bool add_sure_values(BadReads *reads, const Search *search, Extent extent
 
 static void add_with_its_tensor(BadReads *reads, const Search *search, const LiveValue *found,
                                 Extent extent) {
-    for (size_t i = 0; i < search->live->count; i++) {
-        const LiveValue *value = &search->live->values[i];
+    for (size_t i = 0; i < search->live->values.count; i++) {
+        LiveValue *value = &search->live->values.items[i];
         if (value == found || (value->tensor == found->tensor && !value->is_doubtful &&
                                matches(search, value, extent))) {
             add_match(reads, search, value);
@@ -57,11 +66,11 @@ static void add_with_its_tensor(BadReads *reads, const Search *search, const Liv
 
 // Finds the match that is nearest to the extent's start, and among equals the latest. An extent
 // that begins at 0 has no known start.
-static const LiveValue *find_nearest(const Search *search, Extent extent) {
-    const LiveValue *nearest = NULL;
+static LiveValue *find_nearest(const Search *search, Extent extent) {
+    LiveValue *nearest = NULL;
     uint64_t least = UINT64_MAX;
-    for (size_t i = 0; i < search->live->count; i++) {
-        const LiveValue *value = &search->live->values[i];
+    for (size_t i = 0; i < search->live->values.count; i++) {
+        LiveValue *value = &search->live->values.items[i];
         uint64_t distance = value->tensor > extent.begin ? value->tensor - extent.begin : 0;
         distance = extent.begin ? distance : value->is_doubtful;
         if (distance <= least && matches(search, value, extent)) {
@@ -74,23 +83,25 @@ static const LiveValue *find_nearest(const Search *search, Extent extent) {
 
 // A gather can reach further than it has before, as far as the end of its allocation. But an upload
 // at the address that it points to is the likelier explanation.
-static const LiveValue *find_beyond(const Memory *memory, const Search *search,
+static LiveValue *find_beyond(Memory *memory, const Search *search,
                                     const Operand *input) {
-    const LiveValue *value = find_nearest(search, input->extent);
+    LiveValue *value = find_nearest(search, input->extent);
     Extent start = {input->extent.begin, input->extent.begin + 1};
     if (value && value->tensor > start.begin) {
         const Write *write = writers_find(&memory->writers, start, search->sequence);
-        return write && write->is_upload ? NULL : value;
+        return write && write->kind == WRITE_UPLOAD ? NULL : value;
     }
     return value;
 }
 
 // Returns false if the input held NaN or Inf that no live value accounts for.
-static bool search_input(BadReads *reads, const Memory *memory, const CallResult *result,
+static bool search_input(BadReads *reads, Memory *memory, const CallResult *result,
                          size_t index) {
     const InputResult *input = &result->inputs[index];
+    const KernelUses *uses = result->given.uses;
+    uint32_t inputs = input_bit(result, index);
     Search search = {&memory->live, result->sequence, input->values ? input->values : HAS_ANY,
-                     input->detail.range.nonfinite};
+                     input->detail.range.nonfinite, inputs, !uses || (uses_as_data(uses->all) & inputs)};
     Footprint footprint = footprint_of_input(&memory->footprints, result, index);
     if (input->state == INPUT_UNKNOWN) {
         add_sure_values(reads, &search, input->operand.extent);
@@ -100,7 +111,7 @@ static bool search_input(BadReads *reads, const Memory *memory, const CallResult
         return true;
     }
     Extent address = {input->bad_address, input->bad_address + 1};
-    const LiveValue *value = find_nearest(&search, input->bad_address ? address : footprint.extent);
+    LiveValue *value = find_nearest(&search, input->bad_address ? address : footprint.extent);
     if (!value && !input->bad_address && !footprint.is_exact) {
         value = find_beyond(memory, &search, &input->operand);
     }
@@ -112,12 +123,12 @@ static bool search_input(BadReads *reads, const Memory *memory, const CallResult
 
 // A scan cannot tell whether a kernel read the values in its output, overwrote them with more of
 // the same, or left them alone.
-static void search_inferred_output(BadReads *reads, const LiveValues *live,
+static void search_inferred_output(BadReads *reads, LiveValues *live,
                                    const CallResult *result, const OutputResult *output) {
-    for (size_t i = 0; i < live->count; i++) {
-        const LiveValue *value = &live->values[i];
+    for (size_t i = 0; i < live->values.count; i++) {
+        LiveValue *value = &live->values.items[i];
         bool is_own = value->writer == result->operator_index;
-        if (value->is_doubtful || (is_own && output->replaced) ||
+        if (value->is_doubtful || !value->values || (is_own && output->replaced) ||
             !live_value_is_in(value, output->operand.extent, result->sequence)) {
             continue;
         }
@@ -126,6 +137,7 @@ static void search_inferred_output(BadReads *reads, const LiveValues *live,
         } else {
             add_read(reads, (BadRead){.episode = value->episode,
                                       .values = value->values,
+                                      .inputs = UINT32_MAX,
                                       .is_held = !output->replaced,
                                       .is_own = is_own});
         }
@@ -141,7 +153,26 @@ static bool is_inferred_output(const CallResult *result, const Operand *input) {
     return false;
 }
 
-void bad_reads_find(BadReads *reads, const Memory *memory, const CallResult *result) {
+// Finds the finite values that were computed from an overflow which no update has yet followed.
+static void search_finite_results(BadReads *reads, Memory *memory, const CallResult *result) {
+    for (size_t i = 0; i < memory->live.values.count; i++) {
+        const LiveValue *value = &memory->live.values.items[i];
+        if (value->values || (value->is_doubtful && !value->is_moved) || value->episode->is_followed) {
+            continue;
+        }
+        for (size_t j = 0; j < result->input_count; j++) {
+            Footprint footprint = footprint_of_input(&memory->footprints, result, j);
+            const Operand *input = &result->inputs[j].operand;
+            Extent extent = memory_claimed_extent(result->method, input, footprint);
+            if (live_value_is_in(value, extent, result->sequence) &&
+                (!value->is_moved || value->tensor == input->extent.begin)) {
+                add_read(reads, (BadRead){.episode = value->episode, .inputs = input_bit(result, j)});
+            }
+        }
+    }
+}
+
+void bad_reads_find(BadReads *reads, Memory *memory, const CallResult *result) {
     reads->count = reads->unexplained_inputs = 0;
     reads->repeated = NULL;
     for (size_t i = 0; i < result->input_count; i++) {
@@ -152,8 +183,11 @@ void bad_reads_find(BadReads *reads, const Memory *memory, const CallResult *res
                                          << i % 32;
         }
     }
-    Search search = {&memory->live, result->sequence, HAS_ANY, 0};
-    for (size_t i = 0; memory->live.count > 0 && i < result->output_count; i++) {
+    if (!method_guesses_extents(result->method)) {
+        search_finite_results(reads, memory, result);
+    }
+    Search search = {&memory->live, result->sequence, HAS_ANY, 0, UINT32_MAX, true};
+    for (size_t i = 0; memory->live.values.count > 0 && i < result->output_count; i++) {
         const OutputResult *output = &result->outputs[i];
         if (method_sees_only_changes(result->method)) {
             search_inferred_output(reads, &memory->live, result, output);

@@ -52,21 +52,32 @@ static ValueSet explained_by(ValueSet loaded, ValueSet made) {
     return loaded & HAS_INF ? made : made & HAS_NAN;
 }
 
+// A probe sees whether an op made an infinity of its own. Other checks cannot, so for them a
+// sentinel explains only infinities of its own sign.
+static ValueSet explained_by_sentinel(const CallResult *result, ValueSet loaded, uint64_t count) {
+    return method_sees_stores(result->method) ? HAS_INF : mask_fits(result, count) ? loaded & HAS_INF : 0;
+}
+
 // An op that makes NaN from a -Inf is an origin too, unless that -Inf is an overflow. Otherwise a
 // suppression of the -Inf would hide the NaN.
 ValueSet values_explained(const BadRead *read, const CallResult *result) {
     const Episode *episode = read->episode;
-    ValueSet made = values_made(result);
-    if (episode->is_mask) {
-        return mask_fits(result, read->count) ? made & HAS_NEG_INF : 0;
+    ValueSet made = read->values ? values_made(result) : 0;
+    if (episode_is_sentinel(episode)) {
+        return made & explained_by_sentinel(result, read->values, read->count);
     }
     bool may_be_meant = read->values == HAS_NEG_INF && episode->finding.value == VALUE_NEG_INF &&
                         episode->finding.cause != CAUSE_RECEIVED && !episode_is_overflow(episode);
     return may_be_meant ? made & HAS_INF : explained_by(read->values, made);
 }
 
+static void blame_on_choice(Blame *blame) {
+    blame->origin.cause = CAUSE_DELIBERATE;
+    blame->origin.intent = blame->origin.value == VALUE_NAN ? INTENT_CHOSEN_NAN : INTENT_SENTINEL;
+}
+
 Blame blame_for_chosen_values(const CallResult *result) {
-    Blame blame = {.origin.cause = CAUSE_DELIBERATE};
+    Blame blame = {0};
     for (size_t i = 0; i < result->output_count; i++) {
         ValueSet chosen = values_chosen(&result->outputs[i]);
         if (chosen && (!blame.output || worst_value(chosen) < blame.origin.value)) {
@@ -74,7 +85,7 @@ Blame blame_for_chosen_values(const CallResult *result) {
             blame.origin.value = worst_value(chosen);
         }
     }
-    blame.origin.is_mask = blame.origin.value == VALUE_NEG_INF;
+    blame_on_choice(&blame);
     return blame;
 }
 
@@ -87,6 +98,33 @@ static Extent bad_part_of(const Memory *memory, const CallResult *result, size_t
                               &input->operand);
 }
 
+// A probe does not say which element was bad. If it measured this very call, and the last element
+// that it loaded was never written, no upload is known to cover the bad one.
+static Provenance trace_load(const Memory *memory, const CallResult *result, Extent extent) {
+    Provenance whole = writers_trace(&memory->writers, extent, result->sequence);
+    const Extent ends[] = {{extent.begin, extent.begin + 1}, {extent.end - 1, extent.end}};
+    for (size_t i = 0; whole.cause == CAUSE_UPLOADED && result->call == 1 && i < 2; i++) {
+        Provenance end = writers_trace(&memory->writers, ends[i], result->sequence);
+        if (end.cause == CAUSE_UNINITIALIZED &&
+            !writers_find(&memory->writers, ends[i], result->sequence)) {
+            return end;
+        }
+    }
+    return whole;
+}
+
+static Intent intent_of_upload(ValueSet loaded, BadValue value) {
+    if (value == VALUE_NAN && (loaded & HAS_NAN)) {
+        return INTENT_CHOSEN_NAN;
+    }
+    if (value == VALUE_NAN) {
+        return INTENT_NONE;
+    }
+    return loaded == HAS_NEG_INF || (value == VALUE_NEG_INF && (loaded & HAS_NEG_INF))
+               ? INTENT_SENTINEL
+               : INTENT_IF_ABSORBED;
+}
+
 // Returns true, and fills in the blame, if the op loaded values from `extent` that no checked op
 // stored and that explain the blamed one.
 static bool blame_on_load(Blame *blame, const Memory *memory, const CallResult *result,
@@ -95,9 +133,10 @@ static bool blame_on_load(Blame *blame, const Memory *memory, const CallResult *
     if (!explained_by(loaded, 1 << value)) {
         return false;
     }
-    Provenance provenance = writers_trace(&memory->writers, extent, result->sequence);
-    bool is_mask = provenance.cause == CAUSE_UPLOADED && (loaded & HAS_NEG_INF);
-    if (is_mask && loaded == HAS_NEG_INF && (value != VALUE_NEG_INF || !mask_fits(result, count))) {
+    Provenance provenance = trace_load(memory, result, extent);
+    bool is_upload = provenance.cause == CAUSE_UPLOADED;
+    if (is_upload && loaded == HAS_NEG_INF &&
+        !(explained_by_sentinel(result, loaded, count) >> value & 1)) {
         return false;
     }
     if (provenance.cause == CAUSE_UNINITIALIZED && memory->live.has_dropped) {
@@ -107,7 +146,7 @@ static bool blame_on_load(Blame *blame, const Memory *memory, const CallResult *
     blame->provenance = provenance;
     blame->loaded_from = extent;
     blame->origin.cause = provenance.cause;
-    blame->origin.is_mask = is_mask && value == VALUE_NEG_INF;
+    blame->origin.intent = is_upload ? intent_of_upload(loaded, value) : INTENT_NONE;
     blame->origin.is_copy = blame->output->derivation.is_copy;
     return true;
 }
@@ -160,7 +199,7 @@ static bool blame_on_old_output(Blame *blame, const Memory *memory, const CallRe
     }
     Extent first = {output->bad_extent.begin, output->bad_extent.begin + 1};
     const Write *write = writers_find(&memory->writers, first, result->sequence);
-    return (!write || write->is_upload) &&
+    return (!write || write->kind == WRITE_UPLOAD) &&
            blame_on_load(blame, memory, result, first, values_written(output), 0);
 }
 
@@ -191,14 +230,33 @@ static bool blame_on_inputs(Blame *blame, const Memory *memory, const CallResult
     return blame_on_old_output(blame, memory, result);
 }
 
+static bool has_input_near_limit(const CallResult *result) {
+    for (size_t i = 0; i < result->input_count; i++) {
+        const InputResult *input = &result->inputs[i];
+        const ValueRange *range = &input->detail.range;
+        if (range->call && !input->operand.integer.bits &&
+            figures_near_limit((Figures){fmax(range->max, -range->min)}, input->operand.dtype)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// An overflow can turn to NaN inside one op, as in Inf - Inf.
 static void blame_on_arithmetic(Blame *blame, const CallResult *result, bool read_inf) {
     Origin *origin = &blame->origin;
+    const Derivation *derivation = &blame->output->derivation;
+    bool is_nan = origin->value == VALUE_NAN;
     origin->cause = result->is_collective ? CAUSE_RECEIVED : CAUSE_COMPUTED;
-    if (result->is_collective || origin->value == VALUE_NAN) {
+    if (result->is_collective) {
         return;
     }
     if (method_sees_stores(result->method)) {
-        origin->is_overflow = blame->output->derivation.overflowed;
+        origin->is_overflow = is_nan ? derivation->nan_of_overflow : derivation->overflowed;
+        origin->intent = !is_nan && derivation->is_log_of_zero ? INTENT_IF_ABSORBED : INTENT_NONE;
+    } else if (is_nan) {
+        origin->is_overflow = method_knows_extents(result->method) && !read_inf &&
+                              !result->divides && has_input_near_limit(result);
     } else if (method_knows_extents(result->method)) {
         origin->is_overflow = !read_inf;
     } else {
@@ -213,6 +271,38 @@ static bool has_read_inf(const BadReads *reads) {
         }
     }
     return reads->unexplained_inputs != 0;
+}
+
+static OpCall sentinel_among(const BadReads *reads) {
+    for (size_t i = 0; i < reads->count; i++) {
+        if (episode_is_sentinel(reads->items[i].episode)) {
+            return episode_sentinel_origin(reads->items[i].episode);
+        }
+    }
+    return (OpCall){0};
+}
+
+// A probe cannot tell NaN from both infinities together, which are much the rarer.
+Blame blame_for_swallowed_upload(const Memory *memory, const CallResult *result,
+                                 const BadReads *reads, uint32_t *inputs) {
+    const KernelUses *uses = result->given.uses;
+    for (size_t i = 0; uses && i < result->given.input_count && i < result->input_count; i++) {
+        if (!((reads->unexplained_inputs & uses->all.compares & ~uses->all.tests) >> i & 1) ||
+            !(result->inputs[i].values & HAS_NAN)) {
+            continue;
+        }
+        Blame blame = {.output = result->outputs, .origin.value = VALUE_NAN};
+        for (size_t j = 0; j < result->output_count; j++) {
+            blame.output = uses->outputs[j].compares >> i & 1 ? &result->outputs[j] : blame.output;
+        }
+        if (result->output_count > 0 &&
+            blame_on_load(&blame, memory, result, bad_part_of(memory, result, i), HAS_NAN, 0) &&
+            blame.origin.cause == CAUSE_UPLOADED) {
+            *inputs = 1U << i;
+            return blame;
+        }
+    }
+    return (Blame){0};
 }
 
 Blame blame_for_made_values(const Memory *memory, const CallResult *result, const BadReads *reads,
@@ -237,6 +327,7 @@ Blame blame_for_made_values(const Memory *memory, const CallResult *result, cons
     if (is_surely_own ||
         !blame_on_inputs(&blame, memory, result, reads->unexplained_inputs, clean_at)) {
         blame_on_arithmetic(&blame, result, has_read_inf(reads));
+        blame.origin.sentinel = is_surely_own ? (OpCall){0} : sentinel_among(reads);
     }
     return blame;
 }

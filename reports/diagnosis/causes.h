@@ -33,4 +33,9 @@ Blame blame_for_chosen_values(const CallResult *result);
 Blame blame_for_made_values(const Memory *memory, const CallResult *result, const BadReads *reads,
                             uint64_t clean_at);
 
+// Finds an uploaded NaN that the op was the first to read, and that a max or the like swallowed.
+// Sets the bit of its input in `inputs`.
+Blame blame_for_swallowed_upload(const Memory *memory, const CallResult *result,
+                                 const BadReads *reads, uint32_t *inputs);
+
 #endif

@@ -2,8 +2,19 @@
 
 #include <sys/param.h>
 
-uint64_t episode_round(const Episode *episode, Round when) {
-    return episode->finding.step ? when.step : when.call;
+enum {
+    SUCCESSOR_DEPTH = 8 // successors can form a ring
+};
+
+bool episode_is_sentinel(const Episode *episode) {
+    return episode->intent == INTENT_SENTINEL ||
+           (episode->intent == INTENT_IF_ABSORBED && episode->producer->was_absorbed);
+}
+
+OpCall episode_sentinel_origin(const Episode *episode) {
+    const Finding *finding = &episode->finding;
+    return finding->sentinel.call ? finding->sentinel
+                                  : (OpCall){finding->operator_index, finding->call, finding->step};
 }
 
 bool episode_is_overflow(const Episode *episode) {
@@ -13,95 +24,128 @@ bool episode_is_overflow(const Episode *episode) {
 
 // A received value may be an overflow: only the rank that sent it can tell.
 bool episode_may_recover(const Episode *episode) {
-    return (episode_is_overflow(episode) || episode->finding.cause == CAUSE_RECEIVED) &&
-           !episode->finding.persists && !episode->recurs;
+    return episode->finding.is_overflow || episode->may_be_overflow ||
+           episode->finding.cause == CAUSE_RECEIVED;
+}
+
+// Whether one of its paths has ended in something other than a select.
+static bool has_escaped(const Episode *episode) {
+    return episode->was_erased || episode->was_hidden || episode->host_read || episode->came_round;
+}
+
+static bool is_discarded(const Episode *episode) {
+    for (unsigned depth = 0; depth < SUCCESSOR_DEPTH; depth++, episode = episode->successor) {
+        if (has_escaped(episode) || episode->was_applied || episode->unread > 0) {
+            return false;
+        }
+        if (!episode->successor) {
+            return episode->was_discarded;
+        }
+    }
+    return false;
+}
+
+// The host knows of the NaN that it uploaded.
+static bool is_only_moved(const Episode *episode) {
+    return !episode->was_used && !episode->was_erased &&
+           !(episode->host_read && episode->finding.cause == CAUSE_DELIBERATE);
 }
 
 static bool is_contained(const Episode *episode) {
-    switch (episode->finding.cause) {
-    case CAUSE_DELIBERATE:
-    case CAUSE_UPLOADED:
-        return episode->is_mask || !episode->was_used;
-    case CAUSE_RECEIVED:
-        return episode->finding.value == VALUE_NEG_INF && !episode->was_worsened;
-    default:
-        return false;
+    if (episode_is_sentinel(episode) || episode->is_received_mask) {
+        return !episode->host_read_bare;
     }
+    bool is_given = episode->intent == INTENT_CHOSEN_NAN ||
+                    (episode->intent != INTENT_NONE && episode->finding.cause == CAUSE_UPLOADED);
+    return (is_given && is_only_moved(episode) && !episode->host_read_bare) ||
+           is_discarded(episode);
 }
 
-bool episode_is_sure_error(const Episode *episode) {
-    bool awaits_magnitudes =
-        episode->may_be_overflow && !episode->finding.persists && !episode->recurs;
-    return !is_contained(episode) && !episode_may_recover(episode) && !awaits_magnitudes;
-}
-
-// No later round closes the run's last one. It counts as whole if the origin's operator ran in it.
-static bool last_round_ran_clean(const Episode *episode, Progress progress, uint64_t now) {
-    const Producer *producer = episode->producer;
-    return progress.is_finished && episode_round(episode, producer->latest) == now &&
-           episode_round(episode, episode->written) < now &&
-           episode_round(episode, producer->latest_origin) < now &&
-           !(episode->finding.step && progress.step_has_overflow);
-}
-
-static bool has_recovered(const Episode *episode, Progress progress) {
-    const Finding *finding = &episode->finding;
-    uint64_t now = episode_round(episode, (Round){progress.step, episode->producer->latest.call});
-    if (episode->clean_round || last_round_ran_clean(episode, progress, now)) {
-        return true;
-    }
-    // While the program runs, the round after it may be only half done.
-    uint64_t began = episode_round(episode, (Round){finding->last_step, finding->last_call});
-    return episode->producer->has_recovered && began + !progress.is_finished >= now;
-}
-
-Fate episode_fate(const Episode *episode, Progress progress) {
-    if (is_contained(episode)) {
-        return FATE_CONTAINED;
-    }
-    if (episode->finding.persists) {
-        return FATE_SPREAD;
-    }
-    if (episode->recurs) {
-        return FATE_RECURRING;
-    }
-    if (episode_may_recover(episode) && has_recovered(episode, progress)) {
+Fate episode_fate(const Episode *episode) {
+    Scaling scaling = episode->finding.scaling;
+    if (scaling == SCALING_SKIPPED && !episode->recurs && episode->finding.scale > 0) {
         return FATE_RECOVERED;
     }
-    if (episode->was_passed_on) {
+    if (is_contained(episode)) {
+        bool is_in_doubt = episode->intent == INTENT_CHOSEN_NAN && episode->was_hidden;
+        return is_in_doubt ? FATE_UNDECIDED : FATE_CONTAINED;
+    }
+    if (episode->recurs && !episode->was_applied) {
+        return FATE_RECURRING;
+    }
+    if (scaling == SCALING_SKIPPED) {
+        return FATE_RECOVERED;
+    }
+    if (scaling == SCALING_FALLING || scaling == SCALING_HIDDEN) {
+        return FATE_UNDECIDED;
+    }
+    if (episode->was_passed_on || episode->host_read) {
         return FATE_SPREAD;
     }
-    return episode->was_erased ? FATE_ERASED : FATE_UNREAD;
+    bool was_read = episode->was_erased || episode->was_hidden || episode->was_tested ||
+                    episode->was_discarded;
+    return was_read ? FATE_ERASED : FATE_UNREAD;
 }
 
-// Streams finish in any order, so a reader may turn up in the very round that seemed clean.
-void episode_note_read(Episode *episode, uint64_t step, bool has_settled_steps) {
+// A scale may yet be seen to fall, and an update may yet follow.
+static bool may_yet_recover(const Episode *episode) {
+    if (!episode_may_recover(episode) || episode->recurs || episode->came_round) {
+        return false;
+    }
+    return episode->finding.scaling != SCALING_UNSCALED ||
+           (episode->may_be_scaled && !episode->is_followed);
+}
+
+bool episode_is_certain(const Episode *episode) {
+    if (fate_is_harmless(episode_fate(episode)) || may_yet_recover(episode)) {
+        return false;
+    }
+    if (episode->intent == INTENT_IF_ABSORBED) {
+        return episode->host_read_bare || (episode->successor && episode_did_damage(episode));
+    }
+    return has_escaped(episode) || (episode->is_gone && !episode->successor) ||
+           (episode->successor && has_escaped(episode->successor));
+}
+
+// A scaled overflow that has stopped coming is not why the run has no updates.
+bool episode_did_damage(const Episode *episode) {
     const Producer *producer = episode->producer;
-    Round now = {step, producer->latest.call}, origin = producer->latest_origin;
-    uint64_t round = episode_round(episode, now);
-    bool outlasts_origin =
-        round >= episode_round(episode, origin) + 2 ||
-        (!origin.step && has_settled_steps && step >= 2 && origin.call == now.call);
-    episode->finding.persists |=
-        !episode->is_mask &&
-        (outlasts_origin || (episode->clean_round && round > episode->clean_round));
+    if (episode->finding.scaling == SCALING_NO_UPDATE && !episode->recurs &&
+        producer->written_at < producer->called_at) {
+        return false;
+    }
+    for (unsigned depth = 0; episode && depth < SUCCESSOR_DEPTH; depth++) {
+        if (episode->host_read || episode->finding.persists || episode->was_applied ||
+            episode->cost_an_update || episode->recurs) {
+            return true;
+        }
+        episode = episode->successor;
+    }
+    return false;
 }
 
-void episode_note_effect(Episode *episode, const PathStep *reader, bool is_copy) {
-    if (reader->effect == EFFECT_ERASED) {
-        episode->was_erased = true;
-        return;
+Finding episode_judge(const Episode *episode) {
+    Finding judged = episode->finding;
+    judged.fate = episode_fate(episode);
+    judged.is_overflow = episode_is_overflow(episode);
+    judged.is_certain = episode_is_certain(episode);
+    judged.did_damage = !fate_is_harmless(judged.fate) && episode_did_damage(episode);
+    judged.persists &= !fate_is_harmless(judged.fate);
+    judged.scaling = judged.fate == FATE_CONTAINED ? SCALING_NONE : judged.scaling;
+    return judged;
+}
+
+bool episode_add_keeper(Episode *episode, Keeper keeper) {
+    for (size_t i = 0; i < episode->keepers.count; i++) {
+        Keeper *known = &episode->keepers.items[i];
+        if (known->node == keeper.node) {
+            known->kept = MAX(known->kept, keeper.kept);
+            return true;
+        }
     }
-    episode->was_passed_on = true;
-    if (reader->effect == EFFECT_HOST_READ) {
-        episode->was_used |= episode->finding.cause == CAUSE_UPLOADED;
-        return;
+    Keeper *added = LIST_APPEND(&episode->keepers);
+    if (added) {
+        *added = keeper;
     }
-    episode->was_used |= !is_copy;
-    episode->was_worsened |= reader->value != VALUE_NEG_INF;
-    episode->written =
-        (Round){MAX(episode->written.step, reader->step), episode->producer->latest.call};
-    if (episode->clean_round == episode_round(episode, episode->written)) {
-        episode->clean_round = 0;
-    }
+    return added != NULL;
 }

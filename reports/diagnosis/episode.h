@@ -1,81 +1,119 @@
-// An episode follows the NaN or Inf of one call from its origin on. The rules here decide its fate.
-//
-// They count in rounds. A round is a step or, for an origin outside any step, the time from one of
-// its operator's calls to the next.
+// An episode follows the NaN or Inf of one call from its origin on, and gathers what is seen to
+// happen to them. The rules here turn that into a fate. An origin is an error unless it is a
+// sentinel, or is discarded, or is an overflow that loss scaling handles (loss_scaling.h).
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_EPISODE_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_EPISODE_H
 
 #include "reports/diagnosis/live_values.h"
+#include "reports/diagnosis/writers.h"
 
 enum {
-    RECURRENCE_ROUNDS = 24, // lets a loss scale warm up from 2^32
-    RECURRENCE_WINDOW = 128,
     PATH_LIMIT = 8,
     PATH_ROOM_FOR_DAMAGE = 2
 };
 
-// A point in time by both clocks: the step or 0, and a call of the origin's operator.
-typedef struct {
-    uint64_t step, call;
-} Round;
+// What the program is seen to mean by a value.
+typedef enum {
+    INTENT_NONE,
+    INTENT_SENTINEL,    // a chosen infinity
+    INTENT_IF_ABSORBED, // the log of 0 or an uploaded +Inf: a sentinel if a reader absorbs one
+    INTENT_CHOSEN_NAN
+} Intent;
 
 // An operator that has been an origin, with its episodes.
 typedef struct {
-    Episode *episodes;   // newest first
-    Round latest;        // its latest call
-    Round latest_origin; // its latest call that was an origin, or may have been
-    uint64_t origin_rounds[RECURRENCE_ROUNDS]; // a ring
-    uint64_t origin_round_count;
-    bool has_recovered;
-    bool has_new_episode;
+    Episode *episodes; // newest first
+    bool was_absorbed; // one of its values of INTENT_IF_ABSORBED was
     bool has_neared_limit; // one of its outputs has come close to overflowing
     unsigned detailed_calls_left;
-    uint8_t announced[VALUE_COUNT][CAUSE_COUNT]; // a bit for each fate, and the ANNOUNCED_ bits
+    uint64_t origin_call;                         // its latest call that was an origin
+    uint16_t announced[VALUE_COUNT][CAUSE_COUNT]; // a bit for each fate, and the ANNOUNCED_ bits
+
+    // Sequences of the latest of these events, for loss_scaling.c.
+    uint64_t called_at;
+    uint64_t written_at; // it was an origin, or an op passed on its overflow before any update
+    uint64_t skipped_at; // an update loaded its values, and stored the old weights back
+    uint64_t resumed_at; // its first call after that
+    uint64_t reviewed_at, counted_at;
+    unsigned stuck_rounds; // since the last update, and the last fall of the scale
 } Producer;
 
+// What an op that works in place did with an episode's values.
+typedef enum {
+    KEPT_UNSEEN,   // it has no probes, may have read them, and stored finite values
+    KEPT_COMPUTED, // it stored finite values that were computed from them
+    KEPT_STORED    // it stored NaN or Inf
+} Kept;
+
+typedef struct {
+    NodeId node;
+    Kept kept;
+} Keeper;
+
 struct Episode {
-    Finding finding; // complete except for the fate
+    Finding finding; // complete except for what episode_judge adds
     Producer *producer;
     Episode *older;
     uint64_t serial;
-    Round written;        // when an op last wrote its value
-    uint64_t clean_round; // the first later round with no overflow, or 0
-    bool is_mask;         // a deliberate or uploaded -Inf
+    uint64_t latest_at; // the sequence of its latest origin, since calls may share an episode
+    bool is_many_calls; // in one record, which hides whether updates came between them
+    NodeId node;
+    Intent intent;
+    bool is_bare;         // it began as an output that held nothing finite
     bool may_be_overflow; // it is an overflow if its operator has neared a limit
+    bool is_received_mask; // a -Inf from another rank, which has stayed -Inf
+
+    // What its readers did.
     bool was_passed_on;
-    bool was_used;     // passed on by more than a copy
-    bool was_worsened; // passed on as NaN or +Inf
+    bool was_used; // passed on by more than a copy
+    bool was_tested, was_discarded;
     bool was_erased;
-    bool recurs;
+    bool was_hidden; // a kernel without probes read it, and wrote only finite values
+    bool host_read, host_read_bare;
+    uint64_t unread; // outputs and copies that hold it, which nothing has read
+    bool is_gone;    // none of them is surely still there
+    LIST(Keeper) keepers;
+    Episode *successor;  // the episode to which the outputs that it went into are attributed
+    unsigned references; // as a successor
+
+    // What loss_scaling.c has found.
+    Scaling scaling;   // leaving aside what its keepers did
+    bool has_updates;  // the run has updates that use what its operator writes
+    bool was_applied;  // an update computed with it
+    bool came_round;   // and then it reached an op that no scale does
+    bool is_followed;  // by an update
+    bool may_be_scaled; // a factor reaches it that is, or could become, a scale
+    bool cost_an_update, recurs;
+
+    bool shows_keeper;      // its path holds the op that keeps it
     bool is_news;           // it was the first of its kind
     bool has_origin_ranges; // its inputs' ranges are from a call that was an origin
 };
 
-// How far the run has come.
-typedef struct {
-    uint64_t step;
-    bool step_has_overflow;
-    bool is_finished;
-} Progress;
+// Whether it is an infinity that the program means, as things stand.
+bool episode_is_sentinel(const Episode *episode);
 
-// Gives `when` as a step if the episode has steps, and else as a call.
-uint64_t episode_round(const Episode *episode, Round when);
+// The call that chose the sentinel which the episode follows.
+OpCall episode_sentinel_origin(const Episode *episode);
 
 bool episode_is_overflow(const Episode *episode);
 
-// Whether a clean round would make it harmless, as things stand.
+// Whether it is of a kind that loss scaling can excuse.
 bool episode_may_recover(const Episode *episode);
 
-// Whether it is an error whatever comes next.
-bool episode_is_sure_error(const Episode *episode);
-
 // The fate if nothing more happens.
-Fate episode_fate(const Episode *episode, Progress progress);
+Fate episode_fate(const Episode *episode);
 
-// Notes that an op or the host has read the value in that step.
-void episode_note_read(Episode *episode, uint64_t step, bool has_settled_steps);
+// Whether it is an error whatever comes next.
+bool episode_is_certain(const Episode *episode);
 
-// Notes what the reader did with the value. `is_copy` says that it only moved it.
-void episode_note_effect(Episode *episode, const PathStep *reader, bool is_copy);
+// Whether it reached the host or lasting state, or kept updates from happening.
+bool episode_did_damage(const Episode *episode);
+
+// Its finding as things stand, which borrows all that it points to.
+Finding episode_judge(const Episode *episode);
+
+// Notes that an op in place did that with its values. Returns false when memory runs out.
+bool episode_add_keeper(Episode *episode, Keeper keeper);
 
 #endif

@@ -4,42 +4,32 @@
 #include <sys/param.h>
 
 #include "reports/diagnosis/folding.h"
+#include "reports/diagnosis/loss_scaling.h"
 
 enum {
-    EPISODES_PER_STEP = 4, // of one operator; later calls join the last
-    DETAILED_CALLS = 64,   // calls after a finding that are looked at closely
-    PROMPT_NEWS = 32,      // pieces of news about masks that count at once
-    ANNOUNCED_PERSISTING = 1 << FATE_COUNT,
+    RECENT_EPISODES = 4,  // of one operator stay apart, since a doubtful value may turn up again
+    MOST_EPISODES = 64,   // of one operator; later calls join the latest that is like them
+    DETAILED_CALLS = 64,  // calls after a finding that are looked at closely
+    PROMPT_NEWS = 32,     // pieces of news about masks that count at once
+    STRAIGHT_BAD_CALLS = 8, // in one shared record may hide that no update came between them
+    ANNOUNCED_DAMAGE = 1 << FATE_COUNT,
     ANNOUNCED_CERTAIN = 2 << FATE_COUNT
 };
 
-Producer *episodes_producer(const Episodes *episodes, size_t operator_index, unsigned kind) {
-    size_t index = PRODUCER_KINDS * operator_index + kind;
-    return index < episodes->producers.count ? episodes->producers.items[index] : NULL;
-}
-
-static Producer *find_or_add_producer(Episodes *episodes, size_t operator_index, Cause cause) {
-    bool is_given = cause == CAUSE_DELIBERATE || cause == CAUSE_UPLOADED;
-    size_t index = PRODUCER_KINDS * operator_index + (is_given ? PRODUCER_GIVEN : PRODUCER_MADE);
-    while (episodes->producers.count <= index) {
+static Producer *find_or_add_producer(Episodes *episodes, size_t operator_index) {
+    while (episodes->producers.count <= operator_index) {
         if (!LIST_APPEND(&episodes->producers)) {
             return NULL;
         }
     }
-    Producer **place = &episodes->producers.items[index];
+    Producer **place = &episodes->producers.items[operator_index];
     return *place ? *place : (*place = calloc(1, sizeof(Producer)));
 }
 
-static Progress progress_of(const Episodes *episodes, bool is_finished) {
-    return (Progress){episodes->step, episodes->step_has_overflow, is_finished};
-}
-
-// An overflow's persistence and recurrence are counted in steps, so they are certain only once the
-// steps are.
-static bool is_certain(const Episodes *episodes, const Episode *episode) {
-    bool rests_on_steps = episode->finding.is_overflow || episode->may_be_overflow ||
-                          episode->finding.cause == CAUSE_RECEIVED;
-    return episode_is_sure_error(episode) && (episodes->has_settled_steps || !rests_on_steps);
+// An op that only carries a sentinel on has an episode in case the host reads its output.
+static bool is_finding(const Episode *episode) {
+    return episode->intent != INTENT_SENTINEL || !episode->finding.sentinel.call ||
+           episode->host_read_bare;
 }
 
 static bool may_be_accepted(const Episodes *episodes, const Episode *episode) {
@@ -51,170 +41,144 @@ static bool may_be_accepted(const Episodes *episodes, const Episode *episode) {
 // News of anything that can fail the run always counts.
 static void count_news(Episodes *episodes, const Episode *episode) {
     bool is_harmless = !episodes->fails_on_notes &&
-                       episode_fate(episode, progress_of(episodes, false)) == FATE_CONTAINED;
+                       episode_fate(episode) == FATE_CONTAINED;
     uint64_t count = is_harmless ? ++episodes->harmless_news : 0;
     episodes->discoveries += count <= PROMPT_NEWS || powerof2(count);
 }
 
 static void announce(Episodes *episodes, Episode *episode) {
     const Finding *finding = &episode->finding;
-    uint8_t *announced = &episode->producer->announced[finding->value][finding->cause];
-    unsigned state = 1U << episode_fate(episode, progress_of(episodes, false)) |
-                     (finding->persists ? ANNOUNCED_PERSISTING : 0) |
-                     (is_certain(episodes, episode) ? ANNOUNCED_CERTAIN : 0);
+    uint16_t *announced = &episode->producer->announced[finding->value][finding->cause];
+    Fate fate = episode_fate(episode);
+    unsigned state = 1U << fate;
+    if (!fate_is_harmless(fate)) {
+        state |= (episode_did_damage(episode) ? ANNOUNCED_DAMAGE : 0) |
+                 (episode_is_certain(episode) ? ANNOUNCED_CERTAIN : 0);
+    }
     unsigned news = state & ~*announced;
-    *announced |= state;
-    if (news == 0) {
+    if (news == 0 || !is_finding(episode)) {
         return;
     }
+    *announced |= state;
     episode->is_news = true;
     count_news(episodes, episode);
     episodes->certainties += (news & ANNOUNCED_CERTAIN) && !may_be_accepted(episodes, episode);
 }
 
-static void note_clean_round(Episodes *episodes, Producer *producer, Round round) {
-    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
-        uint64_t clean = episode_round(episode, round);
-        if (!episode->clean_round && episode_round(episode, episode->written) < clean) {
-            episode->clean_round = clean;
-        }
-        if (episode->clean_round && episode_may_recover(episode)) {
-            producer->has_recovered = true;
-            announce(episodes, episode);
-        }
-    }
-}
-
-static void end_step(Episodes *episodes, uint64_t next) {
-    for (size_t i = 0; !episodes->step_has_overflow && i < episodes->producers.count; i++) {
-        if (episodes->producers.items[i]) {
-            note_clean_round(episodes, episodes->producers.items[i], (Round){episodes->step, 0});
-        }
-    }
-    episodes->last_clean_step = episodes->step_is_bad ? episodes->last_clean_step : episodes->step;
-    episodes->step = next;
-    episodes->step_has_overflow = episodes->step_is_bad = false;
-}
-
-static void mark_recurring(Episodes *episodes, Producer *producer, uint64_t since) {
-    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
-        const Finding *finding = &episode->finding;
-        if (!episode->recurs && !finding->step == !producer->latest_origin.step &&
-            episode_round(episode, (Round){finding->step, finding->call}) >= since) {
-            episode->recurs = true;
-            announce(episodes, episode);
-        }
-    }
-}
-
-static void count_origin_round(Episodes *episodes, Producer *producer, Round when) {
-    uint64_t round = when.step ? when.step : when.call;
-    uint64_t *count = &producer->origin_round_count, *ring = producer->origin_rounds;
-    if (!when.step != !producer->latest_origin.step) {
-        *count = 0; // the rounds changed from calls to steps, or back
-    }
-    if (*count == 0 || round > ring[(*count - 1) % RECURRENCE_ROUNDS]) {
-        ring[(*count)++ % RECURRENCE_ROUNDS] = round;
-        producer->latest_origin = when;
-    }
-    uint64_t oldest = ring[*count % RECURRENCE_ROUNDS];
-    if (*count >= RECURRENCE_ROUNDS && round < oldest + RECURRENCE_WINDOW) {
-        mark_recurring(episodes, producer, oldest);
-    }
-}
-
-// Of calls that were merged on the device, the bad ones are taken to be evenly spaced.
-static void count_origin_rounds(Episodes *episodes, Producer *producer, Round first, Round last,
-                                uint64_t bad_calls) {
-    uint64_t gaps = MIN(bad_calls, RECURRENCE_WINDOW) - 1;
-    count_origin_round(episodes, producer, first);
-    for (uint64_t i = 1; i <= gaps; i++) {
-        count_origin_round(episodes, producer,
-                           (Round){first.step + (last.step - first.step) * i / gaps,
-                                   first.call + (last.call - first.call) * i / gaps});
-    }
-}
-
-static bool is_settled(const Episodes *episodes, const LiveValues *live, const Episode *episode) {
-    const Finding *finding = &episode->finding;
-    uint64_t now = episode_round(episode, episode->producer->latest);
-    uint64_t began = episode_round(episode, (Round){finding->last_step, finding->last_call});
-    bool is_out_of_window = now >= began + RECURRENCE_WINDOW || now < began;
-    return (episodes->has_settled_steps || !finding->step) && now != began &&
-           (episode->recurs || is_out_of_window) && !live_values_hold(live, episode);
-}
-
 static void free_episode(Episode *episode) {
     finding_free(&episode->finding);
+    free(episode->keepers.items);
     free(episode);
 }
 
-static Episode *find_older_alike(const Episodes *episodes, const LiveValues *live,
-                                 const Episode *episode) {
-    Progress progress = progress_of(episodes, false);
-    Fate fate = episode_fate(episode, progress);
+static bool have_same_keepers(const Episode *a, const Episode *b) {
+    bool are_same = a->keepers.count == b->keepers.count;
+    for (size_t i = 0; are_same && i < a->keepers.count; i++) {
+        are_same = a->keepers.items[i].node == b->keepers.items[i].node &&
+                   a->keepers.items[i].kept == b->keepers.items[i].kept;
+    }
+    return are_same;
+}
+
+// Whether both have the same fate, and will keep the same whatever happens to either.
+static bool are_alike(const Episode *a, const Episode *b) {
+    return a->finding.value == b->finding.value && a->finding.cause == b->finding.cause &&
+           a->finding.is_overflow == b->finding.is_overflow && a->intent == b->intent &&
+           a->node == b->node && a->is_followed == b->is_followed && a->scaling == b->scaling &&
+           is_finding(a) == is_finding(b) && episode_fate(a) == episode_fate(b) &&
+           episode_did_damage(a) == episode_did_damage(b) &&
+           (a->is_followed || have_same_keepers(a, b));
+}
+
+static Episode *find_older_alike(const Episode *episode) {
     Episode *older = episode->older;
-    while (older && !(older->finding.value == episode->finding.value &&
-                      older->finding.cause == episode->finding.cause &&
-                      episode_fate(older, progress) == fate && is_settled(episodes, live, older))) {
+    while (older && !(older->is_gone && are_alike(older, episode))) {
         older = older->older;
     }
     return older;
 }
 
-static void merge_settled(Episodes *episodes, LiveValues *live, Producer *producer) {
-    for (Episode **link = &producer->episodes, *episode; (episode = *link);) {
-        Episode *older =
-            is_settled(episodes, live, episode) ? find_older_alike(episodes, live, episode) : NULL;
+static void merge_gone(LiveValues *live, Producer *producer) {
+    size_t place = 0;
+    for (Episode **link = &producer->episodes, *episode; (episode = *link); place++) {
+        bool may_merge = place >= RECENT_EPISODES && episode->is_gone && !episode->references;
+        Episode *older = may_merge ? find_older_alike(episode) : NULL;
         if (!older) {
             link = &episode->older;
             continue;
         }
         fold_repeat(&older->finding, &episode->finding);
+        older->latest_at = MAX(older->latest_at, episode->latest_at);
         live_values_hand_over(live, ANY_WRITER, episode, older);
+        if (episode->successor) {
+            episode->successor->references--;
+        }
         *link = episode->older;
         free_episode(episode);
     }
 }
 
+// Returns false if the values of all had gone before. A mask that every call shares never goes.
+static bool find_gone(const LiveValues *live, Producer *producer) {
+    bool had_values = false;
+    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
+        bool is_shared = episode->intent == INTENT_SENTINEL && !episode->is_bare;
+        had_values |= !episode->is_gone && !is_shared;
+        episode->is_gone = !is_shared;
+    }
+    for (size_t i = 0; had_values && i < live->values.count; i++) {
+        const LiveValue *value = &live->values.items[i];
+        if (value->episode->producer == producer && (!value->is_doubtful || value->is_moved) &&
+            (value->values || !value->episode->is_followed)) {
+            value->episode->is_gone = false;
+        }
+    }
+    return had_values;
+}
+
 void episodes_note_step(Episodes *episodes, uint64_t step) {
     if (step > episodes->step) {
-        end_step(episodes, step);
+        episodes->last_clean_step =
+            episodes->step_is_bad ? episodes->last_clean_step : episodes->step;
+        episodes->step = step;
+        episodes->step_is_bad = false;
     }
 }
 
-void episodes_note_call(Episodes *episodes, LiveValues *live, const CallResult *result,
-                        uint64_t step) {
-    episodes_note_step(episodes, step);
-    for (unsigned kind = 0; kind < PRODUCER_KINDS; kind++) {
-        Producer *producer = episodes_producer(episodes, result->operator_index, kind);
-        if (!producer) {
-            continue;
-        }
-        if (!producer->latest.step && producer->latest.call > producer->latest_origin.call) {
-            note_clean_round(episodes, producer, (Round){0, producer->latest.call});
-        }
-        producer->latest = (Round){step, MAX(producer->latest.call, result->call)};
-        if (producer->has_new_episode) {
-            merge_settled(episodes, live, producer);
-            producer->has_new_episode = false;
-        }
+void episodes_review(Episodes *episodes, Producer *producer, const Memory *memory, Flow *flow) {
+    loss_scaling_review(producer, flow, &memory->writers);
+    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
+        announce(episodes, episode);
     }
 }
 
-static Episode *find_episode_to_join(const Producer *producer, Origin origin, uint64_t step) {
+void episodes_note_call(Episodes *episodes, Producer *producer, Memory *memory, Flow *flow,
+                        uint64_t sequence) {
+    producer->called_at = MAX(producer->called_at, sequence);
+    bool had_values = find_gone(&memory->live, producer);
+    episodes_review(episodes, producer, memory, flow);
+    if (producer->resumed_at <= producer->skipped_at) {
+        producer->resumed_at = sequence;
+    }
+    if (had_values) {
+        merge_gone(&memory->live, producer);
+    }
+}
+
+// All of an operator's masks share an episode, since none of them can come to harm.
+static Episode *find_episode_to_join(const Producer *producer, Origin origin) {
     Episode *newest = NULL;
     size_t count = 0;
-    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
+    for (Episode *episode = producer->episodes; episode; episode = episode->older, count++) {
         const Finding *finding = &episode->finding;
-        if (finding->value == origin.value && finding->cause == origin.cause &&
-            episode->is_mask == origin.is_mask && finding->is_overflow == origin.is_overflow &&
-            (origin.is_mask || (step && finding->step == step))) {
-            newest = newest ? newest : episode;
-            count++;
+        if (!newest && finding->value == origin.value && finding->cause == origin.cause &&
+            episode->intent == origin.intent && episode->is_bare == origin.is_bare &&
+            finding->is_overflow == origin.is_overflow && !episode->is_followed) {
+            newest = episode;
         }
     }
-    return origin.is_mask || count >= EPISODES_PER_STEP ? newest : NULL;
+    bool is_mask = newest && episode_is_sentinel(newest) && !origin.is_bare;
+    return is_mask || count >= MOST_EPISODES ? newest : NULL;
 }
 
 static Episode *add_episode(const Episodes *episodes, Producer *producer, Origin origin,
@@ -232,64 +196,61 @@ static Episode *add_episode(const Episodes *episodes, Producer *producer, Origin
                                      .time = result->time,
                                      .value = origin.value,
                                      .cause = origin.cause,
-                                     .is_overflow = origin.is_overflow},
+                                     .is_overflow = origin.is_overflow,
+                                     .sentinel = origin.sentinel},
                          .producer = producer,
                          .older = producer->episodes,
                          .serial = result->moment.serial,
-                         .is_mask = origin.is_mask,
-                         .may_be_overflow = origin.may_be_overflow};
-    if (!producer->announced[origin.value][origin.cause] && !origin.is_mask &&
+                         .node = origin.node,
+                         .intent = origin.intent,
+                         .is_bare = origin.is_bare,
+                         .may_be_overflow = origin.may_be_overflow,
+                         .is_received_mask =
+                             origin.cause == CAUSE_RECEIVED && origin.value == VALUE_NEG_INF};
+    if (!producer->announced[origin.value][origin.cause] && origin.intent != INTENT_SENTINEL &&
         origin.cause != CAUSE_DELIBERATE) {
         producer->detailed_calls_left = DETAILED_CALLS;
     }
-    producer->has_new_episode = true;
     return producer->episodes = episode;
 }
 
-static void mark_step_bad(Episodes *episodes, const Episode *episode, bool is_origin) {
-    episodes->step_is_bad |= episode_fate(episode, progress_of(episodes, false)) != FATE_CONTAINED;
-    episodes->step_has_overflow |= is_origin && episode_is_overflow(episode);
+static void mark_step_bad(Episodes *episodes, const Episode *episode) {
+    episodes->step_is_bad |= episode_fate(episode) != FATE_CONTAINED;
 }
 
 Episode *episodes_note_origin(Episodes *episodes, Origin origin, const CallResult *result,
                               uint64_t step, uint64_t last_step) {
-    Producer *producer = find_or_add_producer(episodes, result->operator_index, origin.cause);
+    Producer *producer = find_or_add_producer(episodes, result->operator_index);
     if (!producer) {
         return NULL;
     }
-    producer->latest = (Round){step, MAX(producer->latest.call, result->call)};
-    Episode *episode = find_episode_to_join(producer, origin, step);
-    if (!episode) {
-        episode = add_episode(episodes, producer, origin, result, step);
-    }
-    if (!episode) {
+    Episode *episode = find_episode_to_join(producer, origin);
+    if (!episode && !(episode = add_episode(episodes, producer, origin, result, step))) {
         return NULL;
     }
+    producer->called_at = MAX(producer->called_at, result->sequence);
+    producer->origin_call = result->call;
+    episode->latest_at = MAX(episode->latest_at, result->sequence);
+    episode->is_gone = false;
     episode->was_used |= origin.cause == CAUSE_UPLOADED && !origin.is_copy;
+    episode->is_many_calls |=
+        result->bad_calls == result->calls && result->calls >= STRAIGHT_BAD_CALLS;
     uint64_t count = MAX(result->bad_calls, 1);
-    episode->written =
-        (Round){step ? MAX(step, last_step) : 0, MAX(result->call, result->last_bad_call)};
-    if (!origin.is_mask) {
-        count_origin_rounds(episodes, producer, (Round){step, result->call}, episode->written,
-                            count);
-    }
+    last_step = step ? MAX(step, last_step) : 0;
     fold_repeat(&episode->finding,
                 &(Finding){.step = step,
-                           .last_call = episode->written.call,
-                           .last_step = episode->written.step,
+                           .last_call = MAX(result->call, result->last_bad_call),
+                           .last_step = last_step,
                            .count = count,
-                           .step_count = step ? MIN(count, episode->written.step - step + 1) : 0});
-    mark_step_bad(episodes, episode, true);
-    announce(episodes, episode);
+                           .step_count = step ? MIN(count, last_step - step + 1) : 0});
+    episodes_note_possible_repeat(episodes, episode, result->sequence);
     return episode;
 }
 
-void episodes_note_possible_repeat(Episodes *episodes, Episode *episode) {
-    if (!episode->is_mask) {
-        episode->written = episode->producer->latest;
-        episode->clean_round = 0;
-        count_origin_round(episodes, episode->producer, episode->written);
-        mark_step_bad(episodes, episode, true);
+void episodes_note_possible_repeat(Episodes *episodes, Episode *episode, uint64_t sequence) {
+    if (episode_fate(episode) != FATE_CONTAINED) {
+        episode->producer->written_at = MAX(episode->producer->written_at, sequence);
+        episodes->step_is_bad = true;
     }
 }
 
@@ -303,8 +264,8 @@ static bool is_on_path(const Finding *finding, const PathStep *reader) {
     return false;
 }
 
-// A path keeps its last places for the readers that show damage: a read by the host, or the read
-// that shows that the value persists.
+// A path keeps its last places for the readers that show damage: a read by the host, or the op
+// that keeps the value.
 static bool extend_path(Episodes *episodes, Episode *episode, const PathStep *reader,
                         bool is_damage) {
     Finding *finding = &episode->finding;
@@ -323,28 +284,27 @@ static bool extend_path(Episodes *episodes, Episode *episode, const PathStep *re
     return call_site_copy(&added->site, &reader->site);
 }
 
-bool episodes_note_reader(Episodes *episodes, Episode *episode, uint64_t step,
-                          const PathStep *reader, bool is_copy) {
-    bool persisted = episode->finding.persists, kept = true;
-    episode_note_read(episode, step, episodes->has_settled_steps);
-    if (reader) {
-        episode_note_effect(episode, reader, is_copy);
-        bool is_damage =
-            reader->effect == EFFECT_HOST_READ || episode->finding.persists != persisted;
-        kept = extend_path(episodes, episode, reader, is_damage);
-    }
-    if (reader && reader->effect == EFFECT_PASSED_ON) {
-        mark_step_bad(episodes, episode, false);
+static bool is_keeper(const Episode *episode, const PathStep *reader) {
+    return (episode->finding.persists || episode->was_applied) && episode->keepers.count > 0 &&
+           reader->effect != EFFECT_HOST_READ && !episode->shows_keeper;
+}
+
+bool episodes_note_reader(Episodes *episodes, Episode *episode, const PathStep *reader) {
+    bool is_first_keeper = is_keeper(episode, reader);
+    episode->shows_keeper |= is_first_keeper;
+    bool kept = extend_path(episodes, episode, reader,
+                            is_first_keeper || reader->effect == EFFECT_HOST_READ);
+    if (reader->effect == EFFECT_PASSED_ON) {
+        mark_step_bad(episodes, episode);
     }
     announce(episodes, episode);
     return kept;
 }
 
-// What was judged in steps that have turned out to be layers is judged again.
-static void renumber_episode(Episode *episode, uint64_t step) {
-    Finding *finding = &episode->finding;
-    finding->step = finding->last_step = finding->step_count = episode->written.step = step;
+static void renumber_finding(Finding *finding, uint64_t step) {
+    finding->step = finding->last_step = finding->step_count = step;
     finding->last_clean_step = 0;
+    finding->sentinel.step = MIN(finding->sentinel.step, step);
     for (size_t i = 0; i < finding->path.count; i++) {
         finding->path.items[i].step = step;
     }
@@ -352,46 +312,50 @@ static void renumber_episode(Episode *episode, uint64_t step) {
         uint64_t *written = &finding->inputs.items[i].writer.op.step;
         *written = MIN(*written, step);
     }
-    if (step) {
-        episode->clean_round = 0;
-        episode->recurs = finding->persists = episode->producer->has_recovered = false;
-    }
 }
 
 void episodes_renumber(Episodes *episodes, uint64_t first_serial, bool has_begun) {
     episodes->step = has_begun;
     episodes->last_clean_step = 0;
-    episodes->step_has_overflow = episodes->step_is_bad = false;
+    episodes->step_is_bad = false;
     for (size_t i = 0; i < episodes->producers.count; i++) {
-        Producer *producer = episodes->producers.items[i];
-        if (!producer || !producer->episodes) {
-            continue;
-        }
-        uint64_t step = producer->episodes->serial >= first_serial;
-        producer->latest.step = producer->latest_origin.step = step;
-        producer->origin_rounds[0] = producer->origin_round_count = step;
-        episodes->step |= step;
-        for (Episode *episode = producer->episodes; episode; episode = episode->older) {
-            renumber_episode(episode, episode->serial >= first_serial);
+        const Producer *producer = episodes->producers.items[i];
+        for (Episode *episode = producer ? producer->episodes : NULL; episode;
+             episode = episode->older) {
+            renumber_finding(&episode->finding, episode->serial >= first_serial);
             if (episode->finding.step) {
-                mark_step_bad(episodes, episode, true);
+                episodes->step = 1;
+                mark_step_bad(episodes, episode);
             }
         }
     }
 }
 
-bool episodes_conclude(const Episodes *episodes, Report *report) {
-    Progress progress = progress_of(episodes, report->process.finished);
+// The tensors that an episode's keepers work on may have been begun afresh since.
+static void verify_keepers(const Producer *producer, const Memory *memory, Flow *flow) {
+    for (const Episode *episode = producer->episodes; episode; episode = episode->older) {
+        bool matters = episode->was_applied || episode->finding.persists;
+        for (size_t i = 0; matters && i < episode->keepers.count; i++) {
+            flow_count_resets(flow, &memory->writers, episode->keepers.items[i].node,
+                              producer->called_at);
+        }
+    }
+}
+
+bool episodes_conclude(Episodes *episodes, const Memory *memory, Flow *flow, Report *report) {
     Folding folding = {0};
     for (size_t i = 0; i < episodes->producers.count; i++) {
-        const Producer *producer = episodes->producers.items[i];
-        for (const Episode *episode = producer ? producer->episodes : NULL; episode;
-             episode = episode->older) {
-            Finding judged = episode->finding;
-            judged.fate = episode_fate(episode, progress);
-            judged.is_overflow = episode_is_overflow(episode);
-            judged.is_certain = is_certain(episodes, episode);
-            folding_add(&folding, &judged);
+        Producer *producer = episodes->producers.items[i];
+        if (!producer) {
+            continue;
+        }
+        verify_keepers(producer, memory, flow);
+        loss_scaling_foresee(producer, flow, &memory->writers);
+        for (const Episode *episode = producer->episodes; episode; episode = episode->older) {
+            Finding judged = episode_judge(episode);
+            if (is_finding(episode)) {
+                folding_add(&folding, &judged);
+            }
         }
     }
     if (episodes->provisional.call) {

@@ -10,6 +10,8 @@ void fold_repeat(Finding *first, const Finding *repeat) {
     first->last_call = MAX(first->last_call, repeat->last_call);
     first->last_step = MAX(first->last_step, repeat->last_step);
     first->persists |= repeat->persists;
+    first->did_damage |= repeat->did_damage;
+    first->spared_weights &= repeat->spared_weights || !repeat->call;
     first->is_certain |= repeat->is_certain;
 }
 
@@ -19,9 +21,10 @@ void folding_add(Folding *folding, const Finding *finding) {
         if (known->operator_index != finding->operator_index) {
             break;
         }
+        bool is_earlier = finding->sequence < known->sequence;
+        const Finding *first = is_earlier ? finding : known, *later = is_earlier ? known : finding;
         if (known->value == finding->value && known->cause == finding->cause &&
-            known->fate == finding->fate) {
-            bool is_earlier = finding->sequence < known->sequence;
+            known->fate == finding->fate && first->did_damage >= later->did_damage) {
             Finding repeat = is_earlier ? *known : *finding;
             *known = is_earlier ? *finding : *known;
             fold_repeat(known, &repeat);

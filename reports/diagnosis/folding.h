@@ -1,4 +1,5 @@
-// Repeats fold into one finding when operator, value, cause and fate agree.
+// Repeats fold into one finding when operator, value, cause and fate agree. The first that did
+// damage begins a finding of its own.
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_FOLDING_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_FOLDING_H
 

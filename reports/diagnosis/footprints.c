@@ -76,9 +76,22 @@ Footprint footprint_of_input(const Footprints *footprints, const CallResult *res
     if (method_sees_stores(result->method) && is_measured(&input->detail)) {
         return measured(result, &input->detail);
     }
-    const OperatorFootprints *known = known_for(footprints, result->operator_index);
-    return expected(result->method, &input->operand,
+    return footprint_of_unmeasured_input(footprints, result->method, result->operator_index, index,
+                                         &input->operand);
+}
+
+Footprint footprint_of_unmeasured_input(const Footprints *footprints, Method method,
+                                        size_t operator_index, size_t index,
+                                        const Operand *operand) {
+    const OperatorFootprints *known = known_for(footprints, operator_index);
+    return expected(method, operand,
                     index < known->inputs.count ? &known->inputs.items[index] : NULL);
+}
+
+bool footprint_is_one_element(Footprint footprint, const Operand *operand) {
+    Extent extent = footprint.extent.begin < footprint.extent.end ? footprint.extent : operand->extent;
+    return operand->is_scalar || (extent.begin == operand->extent.begin &&
+           extent.end - extent.begin == format_element_bytes(operand->dtype));
 }
 
 Footprint footprint_of_output(const Footprints *footprints, const CallResult *result,

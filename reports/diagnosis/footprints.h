@@ -24,10 +24,16 @@ bool footprints_learn(Footprints *footprints, const CallResult *result);
 Footprint footprint_of_input(const Footprints *footprints, const CallResult *result, size_t index);
 Footprint footprint_of_output(const Footprints *footprints, const CallResult *result, size_t index);
 
-// The footprint of an output for which the call gave no Detail.
+// The footprints of operands for which the call gave no Detail.
+Footprint footprint_of_unmeasured_input(const Footprints *footprints, Method method,
+                                        size_t operator_index, size_t index,
+                                        const Operand *operand);
 Footprint footprint_of_unmeasured_output(const Footprints *footprints, Method method,
                                          size_t operator_index, size_t index,
                                          const Operand *operand);
+
+// Whether the operand is known to be a single element.
+bool footprint_is_one_element(Footprint footprint, const Operand *operand);
 
 // The footprint's extent, or failing that the operand's first byte.
 static inline Extent footprint_or_start(Footprint footprint, const Operand *operand) {

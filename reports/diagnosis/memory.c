@@ -37,27 +37,24 @@ static void forget_replaced(Memory *memory, const CallResult *result, const Outp
     live_values_forget(&memory->live, output->bad_extent, result->sequence);
 }
 
-void memory_overwrite(Memory *memory, const CallResult *result) {
+void memory_overwrite(Memory *memory, const CallResult *result, Extent *claimed) {
     for (size_t i = 0; i < result->output_count; i++) {
         const OutputResult *output = &result->outputs[i];
         Footprint footprint = footprint_of_output(&memory->footprints, result, i);
-        if (memory->live.count > 0) {
+        if (memory->live.values.count > 0) {
             forget_replaced(memory, result, output, footprint);
         }
-        Write write = {.extent = memory_claimed_extent(result->method, &output->operand, footprint),
-                       .sequence = result->sequence,
-                       .call = {result->operator_index, result->call, result->moment}};
-        writers_note(&memory->writers, &write);
+        claimed[i] = memory_claimed_extent(result->method, &output->operand, footprint);
     }
 }
 
 bool memory_transfer(Memory *memory, Transfer transfer, uint64_t sequence) {
+    bool kept = true;
     switch (transfer.kind) {
     case TRANSFER_UNCHECKED:
         live_values_doubt(&memory->live, transfer.to, 0, sequence);
         break;
     case TRANSFER_OPAQUE:
-    case TRANSFER_MOVE:
         live_values_doubt(&memory->live, (Extent){0}, transfer.to.begin, sequence);
         break;
     case TRANSFER_RELEASE:
@@ -67,9 +64,9 @@ bool memory_transfer(Memory *memory, Transfer transfer, uint64_t sequence) {
         live_values_forget(&memory->live, transfer.to, sequence);
         break;
     default:
-        live_values_transfer(&memory->live, transfer, sequence);
+        kept = live_values_transfer(&memory->live, transfer, sequence);
     }
-    return writers_transfer(&memory->writers, transfer, sequence);
+    return writers_transfer(&memory->writers, transfer, sequence) && kept;
 }
 
 bool memory_name(Memory *memory, Extent extent, const char *name) {
@@ -91,6 +88,7 @@ void memory_free(Memory *memory) {
         call_site_free(&memory->sites.items[i]);
     }
     free(memory->sites.items);
+    free(memory->live.values.items);
     extent_tree_free(&memory->names);
     footprints_free(&memory->footprints);
     writers_free(&memory->writers);

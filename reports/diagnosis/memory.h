@@ -22,8 +22,8 @@ static inline Extent memory_claimed_extent(Method method, const Operand *output,
     return footprint_or_start(method_guesses_extents(method) ? (Footprint){0} : footprint, output);
 }
 
-// Notes who wrote the op's outputs, and forgets the values that those replaced.
-void memory_overwrite(Memory *memory, const CallResult *result);
+// Forgets the values that the op's outputs replaced, and gives each output's claimed extent.
+void memory_overwrite(Memory *memory, const CallResult *result, Extent *claimed);
 
 // These return false when memory runs out.
 bool memory_transfer(Memory *memory, Transfer transfer, uint64_t sequence);

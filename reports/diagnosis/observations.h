@@ -157,6 +157,11 @@ typedef struct {
     uint64_t collectives;   // how many the process had queued before it
 } CallResult;
 
+typedef struct {
+    const Operand *operand;
+    Figures figures;
+} OutputFigures;
+
 // A CallResult of one complete call that wrote only finite values, with no InputResult or detail.
 typedef struct {
     CallId id;
@@ -164,10 +169,7 @@ typedef struct {
     Method method;
     Given given;
     size_t output_count;
-    struct {
-        const Operand *operand;
-        Figures figures;
-    } outputs[RESULT_MAX_OUTPUTS];
+    OutputFigures outputs[RESULT_MAX_OUTPUTS];
 } QuietResult;
 
 typedef enum {
@@ -191,6 +193,19 @@ typedef struct {
     bool host_writes; // an allocation of managed or pinned memory
     size_t site;      // from recorder_add_site
     size_t operator_index;
+    float number; // what an upload of four bytes holds, which may be a loss scale
 } Transfer;
+
+// Where the part of `extent` that a transfer reads may end up.
+static inline Extent transfer_image(Transfer transfer, Extent extent) {
+    Extent to = transfer.to;
+    if (transfer.dense && extent.begin > transfer.from.begin) {
+        to.begin += extent.begin - transfer.from.begin;
+    }
+    if (transfer.dense && extent.end < transfer.from.end) {
+        to.end -= transfer.from.end - extent.end;
+    }
+    return to;
+}
 
 #endif

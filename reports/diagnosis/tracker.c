@@ -6,7 +6,10 @@
 
 #include "reports/diagnosis/evidence.h"
 #include "reports/diagnosis/growth.h"
+#include "reports/diagnosis/loss_scaling.h"
+#include "reports/diagnosis/readers.h"
 #include "reports/diagnosis/statistics.h"
+#include "reports/model/float_format.h"
 
 static void renumber(Tracker *tracker) {
     Report *report = &tracker->report;
@@ -46,15 +49,27 @@ void tracker_mark_step(Tracker *tracker, StepBasis basis) {
 }
 
 bool tracker_wants_detail(Tracker *tracker, CallId id) {
-    for (unsigned kind = 0; kind < PRODUCER_KINDS; kind++) {
-        Producer *producer = episodes_producer(&tracker->episodes, id.operator_index, kind);
-        if (producer && producer->detailed_calls_left > 0) {
-            producer->detailed_calls_left--;
-            return true;
-        }
+    Producer *producer = episodes_producer(&tracker->episodes, id.operator_index);
+    if (producer && producer->detailed_calls_left > 0) {
+        producer->detailed_calls_left--;
+        return true;
     }
-    return id.call == 1 || (id.operator_index < tracker->earlier_calls.count &&
-                            tracker->earlier_calls.items[id.operator_index].mask.address);
+    if (id.call == 1 || id.operator_index >= tracker->earlier_calls.count) {
+        return id.call == 1;
+    }
+    NarrowedMask mask = tracker->earlier_calls.items[id.operator_index].mask;
+    return mask.address && (producer || !mask.is_in_range);
+}
+
+// The higher this is, the less likely the episode is to be excused.
+static int gravity(const Episode *episode) {
+    if (episode_is_sentinel(episode)) {
+        return 0;
+    }
+    if (episode->finding.scaling > SCALING_UNSCALED && !episode->was_applied) {
+        return episode->is_followed ? 1 : 2;
+    }
+    return fate_is_harmless(episode_fate(episode)) ? 2 : 3;
 }
 
 // Chooses the episode that an output is attributed to, when values of both went into it.
@@ -62,106 +77,124 @@ static Episode *graver(Episode *a, Episode *b) {
     if (!a || !b) {
         return a ? a : b;
     }
-    int a_rank = episode_is_sure_error(a) ? 2 : !a->is_mask;
-    int b_rank = episode_is_sure_error(b) ? 2 : !b->is_mask;
-    if (a_rank != b_rank) {
-        return a_rank > b_rank ? a : b;
+    if (gravity(a) != gravity(b)) {
+        return gravity(a) > gravity(b) ? a : b;
     }
     return a->finding.sequence <= b->finding.sequence ? a : b;
-}
-
-static bool only_copies(const CallResult *result) {
-    for (size_t i = 0; i < result->output_count; i++) {
-        if (values_written(&result->outputs[i]) && !result->outputs[i].derivation.is_copy) {
-            return false;
-        }
-    }
-    return true;
 }
 
 // The state of one result while the tracker judges it.
 typedef struct {
     Tracker *tracker;
+    Reader reader;
     const CallResult *result;
-    uint64_t step, clean_at;
+    uint64_t clean_at;
     BadReads reads;
     Episode *made, *chosen; // the episodes that its outputs are attributed to
     bool kept;
 } Judging;
 
-// An inferred kernel may overwrite its earlier bad values with more of the same, unseen. If it has
-// read a newer episode's value, those in its output pass to that episode.
-static bool renews_own_values(Judging *judging) {
-    Episode *newer = NULL;
-    for (size_t i = 0; i < judging->reads.count; i++) {
-        const BadRead *read = &judging->reads.items[i];
-        newer = read->is_held || read->episode->is_mask ? newer : read->episode;
-    }
-    bool renews = false;
-    for (size_t i = 0; newer && i < judging->reads.count; i++) {
-        BadRead *read = &judging->reads.items[i];
-        if (read->is_own) {
-            live_values_hand_over(&judging->tracker->memory.live, judging->result->operator_index,
-                                  read->episode, newer);
-            read->episode = newer;
-            renews = true;
-        }
-    }
-    return renews;
-}
-
-static void note_reads(Judging *judging) {
+// Whether the call left nothing finite in the output. Zeros have no magnitude, so the bad values
+// must also fill it.
+static bool is_bare(const Judging *judging, const OutputResult *output) {
     const CallResult *result = judging->result;
-    ValueSet made = values_made(result);
-    bool renews = renews_own_values(judging);
-    for (size_t i = 0; i < judging->reads.count; i++) {
-        const BadRead *read = &judging->reads.items[i];
-        ValueSet explained = values_explained(read, result);
-        bool is_new_origin = !read->episode->is_mask && read->values == HAS_NEG_INF && made;
-        ValueSet passed = explained ? explained : (is_new_origin ? made : 0);
-        passed = passed || !(read->is_own || renews) ? passed : read->values;
-        PathStep reader = {.operator_index = result->operator_index,
-                           .call = result->call,
-                           .step = judging->step,
-                           .effect = passed ? EFFECT_PASSED_ON : EFFECT_ERASED,
-                           .value = passed ? worst_value(passed) : VALUE_NAN};
-        bool is_unclear = !passed && (read->is_held || (read->episode->is_mask && made));
-        judging->kept &=
-            episodes_note_reader(&judging->tracker->episodes, read->episode, judging->step,
-                                 is_unclear ? NULL : &reader, made && only_copies(result));
-        judging->made = explained ? graver(judging->made, read->episode) : judging->made;
+    Footprint footprint =
+        footprint_of_output(&judging->tracker->memory.footprints, result, output - result->outputs);
+    Extent bad = output->bad_extent;
+    if (bad.begin >= bad.end || bad.begin != output->operand.extent.begin) {
+        return false;
     }
+    uint64_t count = output->nan + output->pos_inf + output->neg_inf + output->older_neg_inf;
+    return footprint_is_one_element(footprint, &output->operand) ||
+           (output->figures.absmax == 0 && bad.end >= footprint.extent.end &&
+            count * format_element_bytes(output->operand.dtype) >= bad.end - bad.begin);
 }
 
-static Episode *note_origin(Judging *judging, const Blame *blame) {
+static Episode *note_origin(Judging *judging, Blame *blame) {
     Tracker *tracker = judging->tracker;
+    const CallResult *result = judging->result;
+    Origin *origin = &blame->origin;
+    origin->node =
+        flow_node_of(&tracker->flow, result->operator_index, blame->output - result->outputs);
+    origin->is_bare = origin->intent != INTENT_NONE && is_bare(judging, blame->output);
     Episode *episode =
-        episodes_note_origin(&tracker->episodes, blame->origin, judging->result, judging->step,
-                             steps_of(&tracker->clock, judging->result->last_bad_moment));
+        episodes_note_origin(&tracker->episodes, *origin, result, judging->reader.step,
+                             steps_of(&tracker->clock, result->last_bad_moment));
     if (episode && !episode->finding.output.name) {
-        CallContext context = {&tracker->report, &tracker->memory, &tracker->clock,
-                               judging->result};
+        CallContext context = {&tracker->report, &tracker->memory, &tracker->clock, result};
         judging->kept &= evidence_gather(&episode->finding, &context, blame);
+    }
+    if (episode && origin->intent == INTENT_NONE) {
+        tracker->flow.factors.trouble_at = MAX(tracker->flow.factors.trouble_at, result->sequence);
+        const FlowNode *node = flow_node(&tracker->flow, origin->node);
+        judging->kept &= !node->is_in_place ||
+                         episode_add_keeper(episode, (Keeper){origin->node, KEPT_STORED});
     }
     judging->kept &= episode != NULL;
     return episode;
 }
 
+// A sentinel that leaves nothing finite in an output is damage if the host reads it there. The op
+// that did that is then the origin.
+static void note_bare_sentinel(Judging *judging) {
+    const CallResult *result = judging->result;
+    for (size_t i = 0; i < judging->reads.count; i++) {
+        if (judging->reads.items[i].episode == judging->made && judging->reads.items[i].is_bare) {
+            return;
+        }
+    }
+    for (size_t i = 0; i < result->output_count; i++) {
+        const OutputResult *output = &result->outputs[i];
+        ValueSet made = values_written(output) & ~values_chosen(output);
+        if (made && is_bare(judging, output)) {
+            Blame blame = {output, .origin = {CAUSE_COMPUTED, worst_value(made), INTENT_SENTINEL,
+                                              .sentinel = episode_sentinel_origin(judging->made)}};
+            judging->made = note_origin(judging, &blame);
+            return;
+        }
+    }
+}
+
 static void note_origins(Judging *judging) {
-    Blame chosen = blame_for_chosen_values(judging->result);
-    Blame made = blame_for_made_values(&judging->tracker->memory, judging->result, &judging->reads,
-                                       judging->clean_at);
+    Tracker *tracker = judging->tracker;
+    const CallResult *result = judging->result;
+    Blame chosen = blame_for_chosen_values(result);
+    Blame made = blame_for_made_values(&tracker->memory, result, &judging->reads, judging->clean_at);
     if (made.output) {
         Episode *origin = note_origin(judging, &made);
-        judging->made =
-            origin && episode_is_sure_error(origin) ? origin : graver(judging->made, origin);
+        if (origin) {
+            loss_scaling_foresee(origin->producer, &tracker->flow, &tracker->memory.writers);
+        }
+        judging->made = origin && gravity(origin) == 3 ? origin : graver(judging->made, origin);
+    } else if (judging->made && judging->made->intent == INTENT_SENTINEL) {
+        note_bare_sentinel(judging);
     }
     if (chosen.output) {
         judging->chosen = note_origin(judging, &chosen);
     }
 }
 
-static void add_live_values(const Judging *judging) {
+static void note_swallowed_upload(Judging *judging) {
+    uint32_t inputs;
+    Blame blame = blame_for_swallowed_upload(&judging->tracker->memory, judging->result,
+                                             &judging->reads, &inputs);
+    Episode *episode = blame.output ? note_origin(judging, &blame) : NULL;
+    judging->kept &= !episode || readers_note_swallowed(&judging->reader, episode, inputs);
+}
+
+// What becomes of an output also becomes of every value that went into it.
+static void link_successors(const Judging *judging) {
+    for (size_t i = 0; judging->made && i < judging->reads.count; i++) {
+        Episode *episode = judging->reads.items[i].episode;
+        if (judging->reads.items[i].is_passed_on && episode != judging->made &&
+            !episode->successor && !episode_is_sentinel(episode)) {
+            episode->successor = judging->made;
+            judging->made->references++;
+        }
+    }
+}
+
+static void add_live_values(Judging *judging) {
     const CallResult *result = judging->result;
     LiveValues *live = &judging->tracker->memory.live;
     for (size_t i = 0; i < result->output_count; i++) {
@@ -170,24 +203,21 @@ static void add_live_values(const Judging *judging) {
         LiveValue value = {.extent = output->bad_extent,
                            .episode = judging->made,
                            .values = values_written(output) & ~chosen,
+                           .is_bare = is_bare(judging, output),
                            .writer = result->operator_index,
                            .tensor = output->operand.extent.begin,
                            .sequence = result->sequence};
-        if (value.values && value.episode) {
-            live_values_add(live, value);
-        }
+        judging->kept &= !value.values || !value.episode || live_values_add(live, value);
         value.episode = judging->chosen;
         value.values = chosen;
-        if (value.values && value.episode) {
-            live_values_add(live, value);
-        }
+        judging->kept &= !value.values || !value.episode || live_values_add(live, value);
     }
 }
 
 // Gives this call's input ranges to the producer's findings. Ranges from a call that is itself an
 // origin replace those from a clean one.
 static bool share_ranges(Producer *producer, const CallResult *result) {
-    bool is_origin = producer->latest_origin.call == result->call, kept = true;
+    bool is_origin = producer->origin_call == result->call, kept = true;
     for (Episode *episode = producer->episodes; episode; episode = episode->older) {
         bool is_this_call = episode->finding.call == result->call;
         if (!episode->has_origin_ranges && episode->finding.call <= result->call) {
@@ -199,54 +229,123 @@ static bool share_ranges(Producer *producer, const CallResult *result) {
     return kept;
 }
 
-static void update_producers(Judging *judging) {
+static void update_producer(Judging *judging) {
+    Tracker *tracker = judging->tracker;
     const CallResult *result = judging->result;
-    const Operator *op = &judging->tracker->report.operators.items[result->operator_index];
-    for (unsigned kind = 0; kind < PRODUCER_KINDS; kind++) {
-        Producer *producer =
-            episodes_producer(&judging->tracker->episodes, result->operator_index, kind);
-        if (producer) {
-            producer->has_neared_limit |= statistics_have_neared_limit(op);
-            judging->kept &= !evidence_has_ranges(result) || share_ranges(producer, result);
+    Producer *producer = episodes_producer(&tracker->episodes, result->operator_index);
+    if (!producer) {
+        return;
+    }
+    producer->has_neared_limit |=
+        statistics_have_neared_limit(&tracker->report.operators.items[result->operator_index]);
+    judging->kept &= !evidence_has_ranges(result) || share_ranges(producer, result);
+    if (producer->written_at == result->sequence || producer->origin_call == result->call) {
+        episodes_review(&tracker->episodes, producer, &tracker->memory, &tracker->flow);
+    }
+}
+
+// A collective's one input is known only once its result is whole.
+static FlowCall flow_call_of(const CallResult *result, Given *given, OutputFigures *outputs) {
+    *given = result->given;
+    if (result->is_collective) {
+        given->input_count = result->input_count;
+        given->inputs = result->input_count > 0 ? &result->inputs[0].operand : NULL;
+    }
+    FlowCall call = {{result->operator_index, result->call, result->moment},
+                     result->sequence,
+                     result->method,
+                     given,
+                     .met_bad_values = result->bad_calls > 0,
+                     .output_count = result->only_looks ? 0 : result->output_count,
+                     .outputs = outputs};
+    for (size_t i = 0; i < result->output_count; i++) {
+        outputs[i] = (OutputFigures){&result->outputs[i].operand, result->outputs[i].figures};
+    }
+    return call;
+}
+
+// Of several calls in one record, others may have read only finite values.
+static bool has_read_damage(const Judging *judging) {
+    bool has_read = false;
+    for (size_t i = 0; judging->result->calls == 1 && i < judging->reads.count; i++) {
+        const BadRead *read = &judging->reads.items[i];
+        has_read |= !episode_is_sentinel(read->episode) &&
+                    !method_checks_library_calls(judging->result->method) &&
+                    read->episode->intent == INTENT_NONE;
+    }
+    return has_read;
+}
+
+static void judge_reads(Judging *judging) {
+    const CallResult *result = judging->result;
+    BadReads *reads = &judging->reads;
+    bad_reads_find(reads, &judging->tracker->memory, result);
+    if (reads->count > 0 && !result->only_looks) {
+        judging->kept &= readers_note_effects(&judging->reader, reads);
+        for (size_t i = 0; i < reads->count; i++) {
+            if (values_explained(&reads->items[i], result)) {
+                judging->made = graver(judging->made, reads->items[i].episode);
+            }
         }
+    }
+    if (reads->repeated && !values_made(result)) {
+        episodes_note_possible_repeat(&judging->tracker->episodes, reads->repeated,
+                                      result->sequence);
+        if (!episode_is_sentinel(reads->repeated)) {
+            judging->tracker->flow.factors.trouble_at = result->sequence;
+        }
+    }
+    if (result->bad_calls > 0 && !(result->only_looks && reads->count > 0)) {
+        note_origins(judging);
+        link_successors(judging);
+    }
+    if (reads->unexplained_inputs && !(values_made(result) & HAS_NAN)) {
+        note_swallowed_upload(judging);
     }
 }
 
 static bool judge(Tracker *tracker, const CallResult *result, uint64_t clean_at) {
+    Episodes *episodes = &tracker->episodes;
+    Memory *memory = &tracker->memory;
+    uint64_t step = steps_of(&tracker->clock, result->moment);
+    Given given;
+    OutputFigures outputs[RESULT_MAX_OUTPUTS];
+    FlowCall call = flow_call_of(result, &given, outputs);
+    if (!footprints_learn(&memory->footprints, result) ||
+        !flow_note_call(&tracker->flow, memory, &call)) {
+        return false;
+    }
+    episodes->fails_on_notes = tracker->report.fails_on_notes;
+    episodes_note_step(episodes, step);
+    Producer *producer = episodes_producer(episodes, result->operator_index);
+    if (producer) {
+        episodes_note_call(episodes, producer, memory, &tracker->flow, result->sequence);
+    }
+
     Judging judging; // `reads` is large, and is not cleared
     judging.tracker = tracker;
+    judging.reader = (Reader){episodes, memory, &tracker->flow, result, step};
     judging.result = result;
-    judging.step = steps_of(&tracker->clock, result->moment);
     judging.clean_at = clean_at;
     judging.made = judging.chosen = NULL;
-    judging.kept = footprints_learn(&tracker->memory.footprints, result);
-    tracker->episodes.has_settled_steps = steps_are_settled(&tracker->clock);
-    tracker->episodes.fails_on_notes = tracker->report.fails_on_notes;
-    episodes_note_call(&tracker->episodes, &tracker->memory.live, result, judging.step);
-
-    bad_reads_find(&judging.reads, &tracker->memory, result);
-    bool only_sees_known = result->only_looks && judging.reads.count > 0;
-    if (judging.reads.count > 0 && !result->only_looks) {
-        note_reads(&judging);
-    }
-    if (judging.reads.repeated && !values_made(result)) {
-        episodes_note_possible_repeat(&tracker->episodes, judging.reads.repeated);
-    }
-    if (result->bad_calls > 0 && !only_sees_known) {
-        note_origins(&judging);
-    }
+    judging.kept = true;
+    judge_reads(&judging);
     if (!result->only_looks) {
-        memory_overwrite(&tracker->memory, result);
+        Extent claimed[RESULT_MAX_OUTPUTS];
+        memory_overwrite(memory, result, claimed);
+        call.met_bad_values |= has_read_damage(&judging);
+        flow_note_writes(&tracker->flow, memory, &call, claimed);
+        judging.kept &= readers_follow_finite_results(&judging.reader, &judging.reads);
     }
     if (result->bad_calls > 0) {
         add_live_values(&judging);
     }
 
-    bool is_masking = judging.made ? judging.made->is_mask : judging.chosen != NULL;
+    bool is_masking = judging.made ? episode_is_sentinel(judging.made) : judging.chosen != NULL;
     judging.kept &= statistics_add(&tracker->report.operators.items[result->operator_index], result,
-                                   judging.step, is_masking, &tracker->memory.names);
-    update_producers(&judging);
-    return judging.kept;
+                                   step, is_masking, &memory->names);
+    update_producer(&judging);
+    return judging.kept && !tracker->flow.ran_out_of_memory;
 }
 
 // A bad call may be known before its result can be judged. A provisional finding stands in for the
@@ -308,6 +407,9 @@ bool tracker_add(Tracker *tracker, const CallResult *result) {
     EarlierCalls *earlier = &tracker->earlier_calls.items[result->operator_index];
     if (result->bad_calls == 0) {
         earlier->clean_at = result->sequence;
+        if (evidence_has_ranges(result)) {
+            remember_lowest_mask(result, &earlier->mask);
+        }
         return judge(tracker, result, earlier->clean_at);
     }
     OutputResult outputs[RESULT_MAX_OUTPUTS];
@@ -319,69 +421,59 @@ bool tracker_add(Tracker *tracker, const CallResult *result) {
 
 bool tracker_is_quiet(const Tracker *tracker, size_t operator_index) {
     const Episodes *episodes = &tracker->episodes;
-    bool is_quiet = tracker->memory.live.count == 0 && !episodes->provisional.call &&
-                    operator_index < tracker->earlier_calls.count;
-    for (unsigned kind = 0; is_quiet && episodes->producers.count > 0 && kind < PRODUCER_KINDS;
-         kind++) {
-        is_quiet = !episodes_producer(episodes, operator_index, kind);
-    }
-    return is_quiet;
+    return tracker->memory.live.values.count == 0 && !episodes->provisional.call &&
+           operator_index < tracker->earlier_calls.count &&
+           !episodes_producer(episodes, operator_index);
 }
 
 bool tracker_add_quiet(Tracker *tracker, const QuietResult *result) {
     const CallId *id = &result->id;
     Memory *memory = &tracker->memory;
+    FlowCall call = {*id,   result->sequence,     result->method, &result->given,
+                     false, result->output_count, result->outputs};
+    if (!flow_note_call(&tracker->flow, memory, &call)) {
+        return false;
+    }
     Operator *op = &tracker->report.operators.items[id->operator_index];
     HistoryEntry entry = {.call = id->call, .step = steps_of(&tracker->clock, id->moment)};
     tracker->earlier_calls.items[id->operator_index].clean_at = result->sequence;
-    tracker->episodes.has_settled_steps = steps_are_settled(&tracker->clock);
     episodes_note_step(&tracker->episodes, entry.step);
     op->method = result->method;
     op->checked_calls++;
     bool kept = true;
-    Write write = {.sequence = result->sequence, .call = *id};
+    Extent claimed[RESULT_MAX_OUTPUTS];
     for (size_t i = 0; i < result->output_count; i++) {
         const Operand *operand = result->outputs[i].operand;
         Footprint footprint = footprint_of_unmeasured_output(&memory->footprints, result->method,
                                                              id->operator_index, i, operand);
-        write.extent = memory_claimed_extent(result->method, operand, footprint);
-        writers_note(&memory->writers, &write);
+        claimed[i] = memory_claimed_extent(result->method, operand, footprint);
         entry.figures = result->outputs[i].figures;
         kept &= statistics_add_output(op, operand, i, &entry, &memory->names);
     }
-    return kept;
-}
-
-static bool note_host_read(Tracker *tracker, Transfer download, uint64_t sequence) {
-    const LiveValues *live = &tracker->memory.live;
-    PathStep reader = {.step = tracker->episodes.step,
-                       .effect = EFFECT_HOST_READ,
-                       .site = *memory_site(&tracker->memory, download.site)};
-    bool kept = true;
-    steps_note_host_read(&tracker->clock);
-    for (size_t i = 0; i < live->count; i++) {
-        const LiveValue *value = &live->values[i];
-        if (!value->is_doubtful && live_value_is_in(value, download.from, sequence)) {
-            kept &= episodes_note_reader(&tracker->episodes, value->episode, reader.step, &reader,
-                                         false);
-        }
-    }
+    flow_note_writes(&tracker->flow, memory, &call, claimed);
     return kept;
 }
 
 bool tracker_transfer(Tracker *tracker, Transfer transfer, uint64_t sequence) {
-    bool kept = transfer.kind != TRANSFER_DOWNLOAD || note_host_read(tracker, transfer, sequence);
+    bool kept = true;
+    if (transfer.kind == TRANSFER_DOWNLOAD) {
+        steps_note_host_read(&tracker->clock);
+        kept = readers_note_download(&tracker->episodes, &tracker->memory, transfer, sequence);
+    }
+    tracker->flow.has_unplaced_output |= transfer.kind == TRANSFER_UNCHECKED;
     return memory_transfer(&tracker->memory, transfer, sequence) && kept;
 }
 
 bool tracker_conclude(Tracker *tracker) {
-    tracker->report.steps = (Steps){tracker->clock.basis, tracker->clock.step};
-    bool kept = episodes_conclude(&tracker->episodes, &tracker->report);
-    return growth_warn(&tracker->report) && kept;
+    Report *report = &tracker->report;
+    report->steps = (Steps){tracker->clock.basis, tracker->clock.step};
+    bool kept = episodes_conclude(&tracker->episodes, &tracker->memory, &tracker->flow, report);
+    return growth_warn(report) && kept && !tracker->flow.ran_out_of_memory;
 }
 
 void tracker_free(Tracker *tracker) {
     episodes_free(&tracker->episodes);
+    flow_free(&tracker->flow);
     memory_free(&tracker->memory);
     free(tracker->earlier_calls.items);
     steps_free(&tracker->clock);

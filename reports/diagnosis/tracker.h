@@ -4,11 +4,14 @@
 // tracker_add takes each result through these stages. A new rule goes in the file of the stage
 // whose question it answers.
 //   1. narrowed_masks.c  Is a -Inf that looks like an overflow really a mask?
-//   2. bad_reads.c       Which earlier NaN or Inf did the op read?
-//   3. causes.c          Do those explain what it wrote? If not, it is an origin: of what cause?
-//   4. evidence.c        What does the origin's finding say about the call?
-//   5. episode.c         What is the value's fate, given the ops that have read it since?
-//   6. statistics.c      What does the call add to its operator's counts, figures and history?
+//   2. flow.c            Which ops feed this one, and what are its factors (factors.c)?
+//   3. bad_reads.c       Which earlier NaN or Inf did the op read?
+//   4. readers.c         What did it do with them?
+//   5. causes.c          Do they explain what it wrote? If not, it is an origin: of what cause?
+//   6. evidence.c        What does the origin's finding say about the call?
+//   7. loss_scaling.c    Does a scale reach the origin, and what did the updates (updates.c) do?
+//   8. episode.c         What is the value's fate, given all that?
+//   9. statistics.c      What does the call add to its operator's counts, figures and history?
 // A rule about finite values, which gives a warning and no finding, reads those histories from
 // tracker_conclude, as growth.c does. The sentences for a finding are in reports/explain.
 //
@@ -35,6 +38,7 @@ typedef struct {
     Report report;
     StepClock clock;
     Memory memory;
+    Flow flow;
     Episodes episodes;
     LIST(EarlierCalls) earlier_calls; // by operator
 } Tracker;
@@ -54,8 +58,8 @@ bool tracker_transfer(Tracker *tracker, Transfer transfer, uint64_t sequence);
 // Whether no NaN or Inf is being followed, and the operator is known and has never made one.
 bool tracker_is_quiet(const Tracker *tracker, size_t operator_index);
 
-// The fast path for a clean call, allowed only when tracker_is_quiet is true. It skips stages 1 to
-// 5, and must leave the same report as tracker_add would.
+// The fast path for a clean call, allowed only when tracker_is_quiet is true. It runs only stages
+// 2 and 9, and must leave the same report as tracker_add would.
 bool tracker_add_quiet(Tracker *tracker, const QuietResult *result);
 
 // Brings the report's findings, warnings and steps up to date, as if the run ended here.

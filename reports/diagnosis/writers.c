@@ -1,5 +1,6 @@
 #include "reports/diagnosis/writers.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -33,20 +34,57 @@ static size_t set_of(uint64_t address) {
     return (address * 0x9e3779b97f4a7c15U >> 40) % WRITE_SETS;
 }
 
-// An op's write never displaces the upload to the same address, since it may cover less.
+// An op in place that wrote only zeros has most likely stored nothing, so the magnitude stays.
 void writers_note(Writers *writers, const Write *write) {
-    Write *set = writers->latest[set_of(write->extent.begin)];
-    Write *slot = set;
+    size_t index = set_of(write->extent.begin);
+    Write *set = writers->latest[index], *slot = set;
+    double magnitude = write->magnitude;
     for (Write *entry = set; entry < set + WRITES_PER_SET; entry++) {
-        if (entry->extent.begin == write->extent.begin && entry->is_upload == write->is_upload) {
+        if (entry->extent.begin == write->extent.begin && entry->kind == write->kind) {
             slot = entry;
+            magnitude = magnitude == 0 && write->kind == WRITE_IN_PLACE ? entry->magnitude : magnitude;
             break;
         }
         slot = entry->sequence < slot->sequence ? entry : slot;
     }
-    if (slot->sequence < write->sequence) {
-        *slot = *write;
+    if (slot->sequence >= write->sequence) {
+        return;
     }
+    if (slot->sequence == 0) {
+        writers->used[writers->used_count++] = index * WRITES_PER_SET + (slot - set);
+    }
+    *slot = *write;
+    slot->magnitude = magnitude;
+}
+
+static const Write *latest_at(const Writers *writers, uint64_t address, uint64_t sequence,
+                              bool needs_magnitude) {
+    const Write *set = writers->latest[set_of(address)], *found = NULL;
+    for (const Write *entry = set; entry < set + WRITES_PER_SET; entry++) {
+        if (entry->extent.begin == address && entry->sequence < sequence &&
+            entry->sequence > (found ? found->sequence : 0) &&
+            (!needs_magnitude || entry->magnitude > 0 || entry->kind != WRITE_IN_PLACE)) {
+            found = entry;
+        }
+    }
+    return found;
+}
+
+double writers_magnitude_at(const Writers *writers, uint64_t address, uint64_t sequence) {
+    const Write *write = latest_at(writers, address, sequence, true);
+    return write ? write->magnitude : 0;
+}
+
+// A copy passes on the source and the magnitude of what it copies.
+static Write write_of_copy(const Writers *writers, Transfer copy, uint64_t sequence) {
+    const Write *from = latest_at(writers, copy.from.begin, sequence, false);
+    Write write = {.extent = copy.to, .sequence = sequence, .site = copy.site};
+    if (from) {
+        write.source = from->source;
+        write.magnitude = writers_magnitude_at(writers, copy.from.begin, sequence);
+    }
+    write.source.copied_from = write.source.copied_from ? write.source.copied_from : copy.from.begin;
+    return write;
 }
 
 static void widen(Write *all, Write latest) {
@@ -54,13 +92,40 @@ static void widen(Write *all, Write latest) {
     *all = latest;
 }
 
-static void note_upload(Writers *writers, Extent extent, size_t site, uint64_t sequence) {
-    Write write = {.extent = extent, .sequence = sequence, .site = site, .is_upload = true};
+static void note_upload(Writers *writers, Write write) {
+    write.kind = WRITE_UPLOAD;
     writers_note(writers, &write);
-    Allocation *allocation = allocation_at(writers, extent.begin);
+    Allocation *allocation = allocation_at(writers, write.extent.begin);
     if (allocation) {
         widen(&allocation->uploads, write);
     }
+}
+
+// The host may be sending back what it has read: from the same buffer, or into the same tensor.
+static void note_host_write(Writers *writers, Transfer upload, uint64_t sequence) {
+    Write write = {.extent = upload.to,
+                   .sequence = sequence,
+                   .site = upload.site,
+                   .magnitude = isfinite(upload.number) ? fabsf(upload.number) : 0};
+    const Write *buffer = latest_at(writers, upload.from.begin, sequence, false);
+    const Write *download = &writers->latest_download;
+    uint64_t bytes = upload.to.end - upload.to.begin;
+    if (download->extent.begin == upload.to.begin && download->extent.end == upload.to.end) {
+        write.source = download->source;
+    } else if (buffer && buffer->kind == WRITE_DOWNLOAD &&
+               buffer->extent.end - buffer->extent.begin == bytes) {
+        write.source = (Source){.node = buffer->source.node,
+                                .is_by_host = buffer->source.copied_from != upload.to.begin};
+    }
+    writers->latest_download = (Write){0};
+    note_upload(writers, write);
+}
+
+static void note_host_read(Writers *writers, Transfer download, uint64_t sequence) {
+    Write write = write_of_copy(writers, download, sequence);
+    write.kind = WRITE_DOWNLOAD;
+    writers_note(writers, &write);
+    writers->latest_download = (Write){.extent = download.from, .source.node = write.source.node};
 }
 
 static void note_opaque(Writers *writers, Transfer transfer, uint64_t sequence) {
@@ -71,12 +136,22 @@ static void note_opaque(Writers *writers, Transfer transfer, uint64_t sequence) 
     }
 }
 
+// Only the part of the copy that comes from an upload counts as one. A kernel that moves other
+// data may have written anywhere, so only its start is claimed.
 static void note_copy(Writers *writers, Transfer copy, uint64_t sequence) {
     const Allocation *from = allocation_at(writers, copy.from.begin);
-    if (from && extents_overlap(from->uploads.extent, copy.from)) {
-        note_upload(writers, copy.to, from->uploads.site, sequence);
-    } else {
-        writers_note(writers, &(Write){.extent = copy.to, .sequence = sequence, .site = copy.site});
+    Write write = write_of_copy(writers, copy, sequence);
+    bool is_upload = from && extents_overlap(from->uploads.extent, copy.from);
+    if (copy.kind == TRANSFER_MOVE) {
+        write.extent.end = write.extent.begin + 1;
+    }
+    writers_note(writers, &write);
+    if (is_upload) {
+        write.extent = transfer_image(copy, from->uploads.extent);
+        write.site = from->uploads.site;
+        note_upload(writers, write);
+    } else if (copy.kind == TRANSFER_MOVE) {
+        note_opaque(writers, copy, sequence);
     }
 }
 
@@ -109,13 +184,16 @@ bool writers_transfer(Writers *writers, Transfer transfer, uint64_t sequence) {
         extent_tree_remove(&writers->allocations, transfer.to);
         break;
     case TRANSFER_UPLOAD:
-        note_upload(writers, transfer.to, transfer.site, sequence);
+        note_host_write(writers, transfer, sequence);
+        break;
+    case TRANSFER_DOWNLOAD:
+        note_host_read(writers, transfer, sequence);
         break;
     case TRANSFER_COPY:
+    case TRANSFER_MOVE:
         note_copy(writers, transfer, sequence);
         break;
     case TRANSFER_OPAQUE:
-    case TRANSFER_MOVE:
         note_opaque(writers, transfer, sequence);
         break;
     case TRANSFER_CLEAR:
@@ -130,14 +208,15 @@ bool writers_transfer(Writers *writers, Transfer transfer, uint64_t sequence) {
 
 // What was written before the allocation was made belongs to an earlier one.
 static const Write *find_write(const Writers *writers, Extent extent, uint64_t sequence,
-                               bool uploads_only) {
+                               unsigned kinds) {
     const Allocation *allocation = allocation_at(writers, extent.begin);
     uint64_t since = allocation ? allocation->sequence : 0;
     const Write *found = NULL;
-    for (size_t i = 0; i < (size_t)WRITE_SETS * WRITES_PER_SET; i++) {
-        const Write *write = &writers->latest[i / WRITES_PER_SET][i % WRITES_PER_SET];
+    for (size_t i = 0; i < writers->used_count; i++) {
+        size_t slot = writers->used[i];
+        const Write *write = &writers->latest[slot / WRITES_PER_SET][slot % WRITES_PER_SET];
         if (write->sequence > since && write->sequence < sequence &&
-            (write->is_upload || !uploads_only) && extents_overlap(write->extent, extent)) {
+            (kinds >> write->kind & 1) && extents_overlap(write->extent, extent)) {
             found = write;
             since = write->sequence;
         }
@@ -149,7 +228,23 @@ static const Write *find_write(const Writers *writers, Extent extent, uint64_t s
 }
 
 const Write *writers_find(const Writers *writers, Extent extent, uint64_t sequence) {
-    return find_write(writers, extent, sequence, false);
+    return find_write(writers, extent, sequence, ~0U);
+}
+
+const Write *writers_find_fresh(const Writers *writers, Extent extent, uint64_t sequence) {
+    return find_write(writers, extent, sequence, ~(1U << WRITE_IN_PLACE));
+}
+
+// A copy from the middle of a tensor did not know its source, which is looked for now.
+Source writers_find_source(const Writers *writers, Extent extent, uint64_t sequence) {
+    const Write *write = writers_find(writers, extent, sequence);
+    Source source = write ? write->source : (Source){0};
+    if (!source.node && source.copied_from) {
+        Extent from = {source.copied_from, source.copied_from + 1};
+        write = writers_find(writers, from, write->sequence);
+        source.node = write ? write->source.node : 0;
+    }
+    return source;
 }
 
 // An uploaded mask is traced at every call, so the usual answers come without a search.
@@ -160,12 +255,12 @@ static const Write *find_upload(const Writers *writers, const Allocation *alloca
     }
     const Write *set = writers->latest[set_of(extent.begin)];
     for (const Write *entry = set; allocation && entry < set + WRITES_PER_SET; entry++) {
-        if (entry->sequence == allocation->uploads.sequence &&
+        if (entry->sequence == allocation->uploads.sequence && entry->kind == WRITE_UPLOAD &&
             extents_overlap(entry->extent, extent)) {
             return entry;
         }
     }
-    return find_write(writers, extent, sequence, true);
+    return find_write(writers, extent, sequence, 1U << WRITE_UPLOAD);
 }
 
 bool writers_suspect(const Writers *writers, size_t operator_index, Extent extent, uint64_t since) {

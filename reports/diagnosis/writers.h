@@ -1,6 +1,6 @@
 // Remembers who wrote the program's memory. This gives an input's last writer, and the cause of a
-// value that no checked op stored. Noting a write is cheap. The queries are slow, and are made only
-// for findings.
+// value that no checked op stored. Noting a write is cheap. The searches are slow, and are made only
+// for findings and for a few calls of each operator.
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_WRITERS_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_WRITERS_H
 
@@ -11,13 +11,33 @@ enum {
     WRITES_PER_SET = 4
 };
 
+// A node of the flow of data (flow.h), or 0 for none.
+typedef uint32_t NodeId;
+
+// The op whose values some memory holds, perhaps by way of copies.
+typedef struct {
+    NodeId node;
+    bool is_by_host;      // they went through a buffer of the host's, to another tensor
+    uint64_t copied_from; // the address at which the copies began, or 0
+} Source;
+
+// The latest write of each kind to an address is kept, since a later one may cover less.
+typedef enum {
+    WRITE_FRESH,
+    WRITE_IN_PLACE,
+    WRITE_UPLOAD, // or a copy of one, whose site it keeps
+    WRITE_DOWNLOAD // to a buffer of the host's
+} WriteKind;
+
 // A write by an op if `call.call` is not 0, and else by a transfer.
 typedef struct {
     Extent extent;
     uint64_t sequence; // 0 for an empty slot
     CallId call;
     size_t site;
-    bool is_upload; // or a copy of one, whose site it keeps
+    WriteKind kind;
+    Source source;
+    double magnitude; // the largest that it wrote, or 0 if that is unknown
 } Write;
 
 // What an operator's unchecked calls may have written.
@@ -29,6 +49,9 @@ typedef struct {
 // A zeroed one is empty.
 typedef struct {
     Write latest[WRITE_SETS][WRITES_PER_SET]; // by the address at which they start
+    uint16_t used[WRITE_SETS * WRITES_PER_SET]; // the slots of `latest` that are not empty
+    size_t used_count;
+    Write latest_download; // with the extent that was read, until the next upload
     ExtentTree allocations;
     LIST(UncheckedWrites) unchecked; // by operator
     uint64_t lost_at;                // the sequence at which transfers were last dropped
@@ -50,6 +73,14 @@ bool writers_transfer(Writers *writers, Transfer transfer, uint64_t sequence);
 
 // The latest write to any of `extent` before `sequence`, or NULL if none is remembered.
 const Write *writers_find(const Writers *writers, Extent extent, uint64_t sequence);
+
+// The same, leaving out the ops that worked in place.
+const Write *writers_find_fresh(const Writers *writers, Extent extent, uint64_t sequence);
+
+Source writers_find_source(const Writers *writers, Extent extent, uint64_t sequence);
+
+// The value of a tensor of one element, without its sign, or 0 if it is unknown. This is quick.
+double writers_magnitude_at(const Writers *writers, uint64_t address, uint64_t sequence);
 
 Provenance writers_trace(const Writers *writers, Extent extent, uint64_t sequence);
 

@@ -233,6 +233,7 @@ void explain_fate(Text *text, const Report *report, const Finding *finding) {
         [FATE_UNREAD] =
             "It was unread: nothing read it before it was overwritten or the run ended.",
         [FATE_RECOVERED] = "The run recovered, as it does when loss scaling skips a step.",
+        [FATE_UNDECIDED] = "It is undecided.",
         [FATE_CONTAINED] = "It was contained, and did no damage that a check could see.",
     };
     if (finding->fate == FATE_SPREAD) {

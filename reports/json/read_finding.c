@@ -161,6 +161,18 @@ static void read_diagnosis(const JsonNode *node, Finding *finding) {
     finding->is_overflow = node_bool(node, "overflow");
     finding->persists = node_bool(node, "persists");
     finding->ambiguous = node_bool(node, "ambiguous");
+    finding->did_damage = node_is_null(node, "damage")
+                              ? finding->fate == FATE_SPREAD || finding->fate == FATE_RECURRING
+                              : node_bool(node, "damage");
+    finding->spared_weights = !node_is_null(node, "weights_intact") && node_bool(node, "weights_intact");
+    if (!node_is_null(node, "scaling")) {
+        finding->scaling = node_choice(node, "scaling", scaling_name, SCALING_COUNT);
+    }
+    finding->scale = node_double_or(node, "scale", 0);
+    if (!node_is_null(node, "sentinel")) {
+        JsonNode sentinel = node_member(node, "sentinel");
+        read_op_call(&sentinel, &finding->sentinel);
+    }
 }
 
 static void read_occurrences(const JsonNode *node, Finding *finding) {

@@ -148,6 +148,21 @@ static void write_diagnosis(JsonStream *json, const Report *report, const Findin
     json_string(json, "suppressed", finding->suppressed);
     json_bool(json, "overflow", finding->is_overflow);
     json_bool(json, "persists", finding->persists);
+    json_bool(json, "damage", finding->did_damage);
+    json_bool(json, "weights_intact", finding->spared_weights);
+    json_string(json, "scaling", scaling_name(finding->scaling));
+    if (finding->scale > 0) {
+        json_double(json, "scale", finding->scale);
+    } else {
+        json_null(json, "scale");
+    }
+    if (finding->sentinel.call) {
+        json_begin_object(json, "sentinel", JSON_ONE_LINE);
+        write_op_call(json, report, finding->sentinel);
+        json_end_object(json);
+    } else {
+        json_null(json, "sentinel");
+    }
     json_bool(json, "ambiguous", finding->ambiguous);
 }
 

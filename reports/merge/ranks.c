@@ -7,7 +7,6 @@
 #include "base/digest.h"
 #include "base/digest_table.h"
 #include "base/text.h"
-#include "reports/diagnosis/episode.h"
 
 enum {
     MAX_LISTED_GAPS = 8
@@ -134,16 +133,18 @@ static bool no_rank_sent(const Report *report, const Finding *received) {
     return is_sure;
 }
 
-// On its own, a rank had to take a received -Inf that stayed -Inf for a mask. Now that it is known
-// to be an overflow, its fate is judged again.
-static Fate fate_of_overflow(const Report *report, const Finding *finding) {
-    if (finding->step_count >= RECURRENCE_ROUNDS) {
-        return FATE_RECURRING;
+// On its own, a rank had to allow that a received value was a mask, or was scaled on the rank that
+// sent it. Now it is known to be an overflow here, which only a scale on this rank can excuse.
+static void judge_as_overflow(Finding *finding) {
+    finding->cause = CAUSE_COMPUTED;
+    finding->is_overflow = true;
+    if (finding->scale == 0) {
+        finding->scaling = SCALING_UNSCALED;
     }
-    if (!finding->persists && finding->last_step > 0 && finding->last_step < report->steps.count) {
-        return FATE_RECOVERED;
+    if (finding->fate == FATE_CONTAINED || (finding->scale == 0 && finding_is_harmless(finding))) {
+        finding->fate = finding->path.count > 0 ? FATE_SPREAD : FATE_UNREAD;
+        finding->did_damage = finding->fate == FATE_SPREAD;
     }
-    return finding->path.count > 0 ? FATE_SPREAD : FATE_UNREAD;
 }
 
 // The first rank's finding becomes the origin, and so explains those of the others.
@@ -157,11 +158,7 @@ static bool blame_reductions(Report *report) {
         DigestEntry *count = digest_table_find(&receivers, collective_key(report, finding));
         if (count->value == report->ranks.world_size || no_rank_sent(report, finding)) {
             count->value--;
-            finding->cause = CAUSE_COMPUTED;
-            finding->is_overflow = true;
-            if (finding->fate == FATE_CONTAINED) {
-                finding->fate = fate_of_overflow(report, finding);
-            }
+            judge_as_overflow(finding);
         }
     }
     return digest_table_free(&receivers);

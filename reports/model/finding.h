@@ -33,8 +33,21 @@ typedef enum {
     FATE_UNREAD,
     FATE_RECOVERED,
     FATE_CONTAINED,
+    FATE_UNDECIDED,
     FATE_COUNT
 } Fate;
+
+// How an overflow stands to loss scaling. A scale reaches it in all cases after SCALING_UNSCALED.
+typedef enum {
+    SCALING_NONE, // it is no overflow
+    SCALING_UNSCALED,
+    SCALING_SKIPPED,   // no update computed with it
+    SCALING_APPLIED,   // one did
+    SCALING_NO_UPDATE, // the run has none
+    SCALING_FALLING,   // the run has none yet, and its scale is still coming down
+    SCALING_HIDDEN,    // the rest of the evidence lies in ops that firstnan cannot see into
+    SCALING_COUNT
+} Scaling;
 
 typedef struct {
     bool is_known;
@@ -126,6 +139,8 @@ typedef enum {
     EFFECT_PASSED_ON,
     EFFECT_ERASED,    // it read the value, and wrote only finite ones
     EFFECT_HOST_READ, // a copy to the host, which is `site` and no op
+    EFFECT_DISCARDED, // a select or a branch dropped it
+    EFFECT_TESTED,    // it only tested the value for NaN or finiteness
     EFFECT_COUNT
 } Effect;
 
@@ -160,7 +175,12 @@ typedef struct {
     Cause cause;
     Fate fate;
     bool is_overflow;   // finite values outgrew the format, as against a log of 0 or a 0 * Inf
-    bool persists;      // it was still being read a whole step after its origin ran clean again
+    Scaling scaling;
+    double scale;       // the loss scale that reached it, or 0
+    OpCall sentinel;    // the origin of the chosen infinity that it was made from
+    bool persists;      // an op stored it in a tensor that keeps state, such as a weight
+    bool did_damage;    // it reached the host or lasting state, or kept updates from happening
+    bool spared_weights; // the run has updates, and none computed with it
     bool is_certain;    // nothing that the program does next can make it harmless; not in the JSON
     bool ambiguous;     // inferred, where stale values or another stream could have misled
     SourceLine source;  // of the store that wrote the first bad element
@@ -178,16 +198,20 @@ typedef struct {
 bool finding_copy(Finding *copy, const Finding *finding);
 void finding_free(Finding *finding);
 
+// An undecided finding is no error, though it keeps the verdict from `clean`.
+bool fate_is_harmless(Fate fate);
+
 // Judges by the fate alone, whatever --fail-on and suppressions say.
 bool finding_is_harmless(const Finding *finding);
 
 // Whether the value that one rank received may be the one that `origin` made.
 bool finding_may_have_sent(const Finding *origin, const Finding *received);
 
-// The names in the JSON. PATTERN_UNKNOWN has none, and gives NULL.
+// The names in the JSON. PATTERN_UNKNOWN and SCALING_NONE have none, and give NULL.
 const char *bad_value_name(BadValue value);
 const char *cause_name(Cause cause);
 const char *fate_name(Fate fate);
+const char *scaling_name(Scaling scaling);
 const char *pattern_name(Pattern pattern);
 const char *effect_name(Effect effect);
 

@@ -90,6 +90,7 @@ static void renumber_call(OpCall *call, Renumbering *renumber, void *data) {
 
 static void renumber_finding(Finding *finding, Renumbering *renumber, void *data) {
     finding->operator_index = renumber(finding->operator_index, data);
+    renumber_call(&finding->sentinel, renumber, data);
     for (size_t i = 0; i < finding->inputs.count; i++) {
         renumber_call(&finding->inputs.items[i].writer.op, renumber, data);
     }
@@ -182,7 +183,7 @@ static int blame(const Finding *finding) {
     if (finding->cause == CAUSE_RECEIVED) {
         return 2;
     }
-    return finding->fate == FATE_SPREAD || finding->fate == FATE_RECURRING ? 4 : 3;
+    return finding->did_damage ? 4 : 3;
 }
 
 const Finding *report_first_bad(const Report *report) {
@@ -196,13 +197,23 @@ const Finding *report_first_bad(const Report *report) {
     return first;
 }
 
+const Finding *report_first_undecided(const Report *report) {
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const Finding *finding = &report->findings.items[i];
+        if (finding->fate == FATE_UNDECIDED && !finding->suppressed) {
+            return finding;
+        }
+    }
+    return NULL;
+}
+
 Verdict report_verdict(const Report *report) {
     if (report_first_bad(report)) {
         return VERDICT_BAD;
     }
     Coverage coverage = report_coverage(report);
     if (coverage.checked == 0 || report->problems.count > 0 || report->audit.missed.count > 0 ||
-        !report->process.finished || coverage_percent(coverage) < report->min_coverage) {
+        report_first_undecided(report) || !report->process.finished || coverage_percent(coverage) < report->min_coverage) {
         return VERDICT_INCOMPLETE;
     }
     return VERDICT_CLEAN;

@@ -187,9 +187,12 @@ void report_renumber_operators(Report *report, Renumbering *renumber, void *data
 // This depends on its fate and on --fail-on. A suppressed finding is a note.
 bool finding_is_error(const Report *report, const Finding *finding);
 
-// The earliest error that spread or recurs, else the earliest error. A value received from another
+// The earliest error that did damage, else the earliest error. A value received from another
 // rank comes last, since it began elsewhere.
 const Finding *report_first_bad(const Report *report);
+
+// The earliest finding that is undecided and not suppressed, or NULL.
+const Finding *report_first_undecided(const Report *report);
 
 Coverage report_coverage(const Report *report);
 Verdict report_verdict(const Report *report);

@@ -1,0 +1,61 @@
+#include "reports/diagnosis/factors.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum {
+    LEAST_CONSTANT_SCALE = 16
+};
+
+static const double fall_ratio = 0.8; // a scaler backs off to this share, or less
+
+// A halving is never stray, since the overflow may have been on another rank. A tensor that sinks
+// slowly is data, but an argument may be a scale with a changing count of tokens folded in.
+static void note_fall(Factor *factor, const Factors *all, double value, uint64_t sequence) {
+    bool is_steep = value <= factor->value * fall_ratio;
+    if (is_steep && all->trouble_at >= factor->changed_at) {
+        uint64_t wait = sequence - MIN(sequence, factor->changed_at);
+        factor->longest_wait = MAX(factor->longest_wait, wait);
+        factor->fell_at = sequence;
+        factor->falls += factor->value > 1;
+    } else if (2 * value != factor->value && (is_steep || factor->is_tensor)) {
+        factor->stray_falls++;
+    }
+}
+
+// An argument that is seen only once sets something up, and scales no step.
+static FactorKind kind_of(const Factor *factor) {
+    if (factor->falls > factor->stray_falls) {
+        return FACTOR_FALLING;
+    }
+    bool is_steady = factor->is_tensor ? factor->stray_falls == 0 : factor->sightings > 1;
+    if (factor->peak >= LEAST_CONSTANT_SCALE && is_steady) {
+        return FACTOR_CONSTANT;
+    }
+    return factor->peak > 1 ? FACTOR_POSSIBLE : FACTOR_SMALL;
+}
+
+bool factor_note(Factor *factor, Factors *all, double value, uint64_t sequence) {
+    double size = fabs(value), last = fabs(factor->value);
+    if (!isfinite(value) || (value == 0 && factor->is_tensor)) {
+        return false;
+    }
+    factor->sightings += factor->sightings < 2;
+    if (value >= 0 && size < last) {
+        note_fall(factor, all, value, sequence);
+    }
+    factor->changed_at = size != last ? sequence : factor->changed_at;
+    factor->value = value;
+    factor->peak = fmax(factor->peak, value);
+
+    FactorKind was = factor->kind;
+    factor->kind = kind_of(factor);
+    all->falling += factor->kind == FACTOR_FALLING;
+    all->falling -= was == FACTOR_FALLING;
+    if (factor->kind != FACTOR_FALLING) {
+        all->scale = all->scale == factor ? NULL : all->scale;
+    } else if (!all->scale || factor->peak > all->scale->peak) {
+        all->scale = factor;
+    }
+    return factor->kind != was;
+}

@@ -1,0 +1,44 @@
+// A factor is a float argument, a library call's alpha or beta, or an input of one element. These
+// rules tell from its values whether it is a loss scale.
+#ifndef FIRSTNAN_REPORTS_DIAGNOSIS_FACTORS_H
+#define FIRSTNAN_REPORTS_DIAGNOSIS_FACTORS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+    FACTOR_SMALL,    // it has never been above 1
+    FACTOR_POSSIBLE, // it would be a scale if it fell
+    FACTOR_CONSTANT, // it is 16 or more, and so is a scale if no factor falls
+    FACTOR_FALLING   // it falls after overflows
+} FactorKind;
+
+typedef struct {
+    bool is_tensor;
+    size_t place;     // among its operator's factors, or among its inputs
+    uint16_t outputs; // a bit for each that it feeds
+    FactorKind kind;
+    double value, peak;
+    unsigned sightings;
+    unsigned falls, stray_falls; // after a NaN or Inf, and without one
+    uint64_t changed_at, fell_at;
+    uint64_t longest_wait; // for a fall
+} Factor;
+
+// What all of a run's factors share. A zeroed one is new.
+typedef struct {
+    uint64_t trouble_at; // the sequence of the latest origin that is no sentinel
+    size_t falling;      // how many factors are of that kind
+    const Factor *scale; // the largest of them
+} Factors;
+
+// Notes the factor's value in the call with that sequence. A value of 0 is unknown for a tensor.
+// Returns true if its kind has changed.
+bool factor_note(Factor *factor, Factors *all, double value, uint64_t sequence);
+
+static inline bool factor_is_scale(const Factor *factor, const Factors *all) {
+    return factor->kind == (all->falling > 0 ? FACTOR_FALLING : FACTOR_CONSTANT);
+}
+
+#endif

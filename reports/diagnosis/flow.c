@@ -1,0 +1,310 @@
+#include "reports/diagnosis/flow.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    FIRST_CALLS = 4 // are searched for links, and so is each call whose number is a power of two
+};
+
+static bool add_nodes(Flow *flow, FlowOperator *op, const FlowCall *call) {
+    NodeId first = (NodeId)flow->nodes.count + 1;
+    for (size_t i = 0; i < MAX(call->output_count, 1); i++) {
+        FlowNode *node = LIST_APPEND(&flow->nodes);
+        if (!node) {
+            return false;
+        }
+        node->operator_index = call->id.operator_index;
+    }
+    op->first_node = first;
+    op->node_count = MAX(call->output_count, 1);
+    flow->has_inferred_op |= method_guesses_extents(call->method);
+    flow->version++;
+    return true;
+}
+
+static bool add_link(Flow *flow, NodeId from, NodeId to, LinkKind kind) {
+    if (!from || from == to) {
+        return true;
+    }
+    FlowNode *reader = flow_node(flow, to);
+    for (size_t i = 0; i < reader->sources.count; i++) {
+        if (reader->sources.items[i].node == from && reader->sources.items[i].kind == kind) {
+            return true;
+        }
+    }
+    Link *source = LIST_APPEND(&reader->sources);
+    if (!source) {
+        return false;
+    }
+    *source = (Link){from, kind};
+    flow->version++;
+    Link *back = LIST_APPEND(&flow_node(flow, from)->readers);
+    if (back) {
+        *back = (Link){to, kind};
+    }
+    return back != NULL;
+}
+
+static bool is_same_tensor(Method method, const Operand *input, const Operand *output) {
+    return method_knows_extents(method) ? extents_overlap(input->extent, output->extent)
+                                        : input->extent.begin == output->extent.begin;
+}
+
+static bool remember_read(FlowOperator *op, FlowRead read) {
+    for (size_t i = 0; i < op->first_reads.count; i++) {
+        if (op->first_reads.items[i].extent.begin == read.extent.begin) {
+            return true;
+        }
+    }
+    if (op->first_reads.count == FLOW_READS) {
+        return true;
+    }
+    FlowRead *added = LIST_APPEND(&op->first_reads);
+    if (added) {
+        *added = read;
+    }
+    return added != NULL;
+}
+
+static Factor *add_factor(FlowOperator *op, Factor factor) {
+    Factor *added = malloc(sizeof *added), **place = added ? LIST_APPEND(&op->factors) : NULL;
+    if (!place) {
+        free(added);
+        return NULL;
+    }
+    *added = factor;
+    return *place = added;
+}
+
+static bool add_tensor_factor(FlowOperator *op, size_t input, uint16_t outputs) {
+    for (size_t i = 0; i < op->factors.count; i++) {
+        if (op->factors.items[i]->is_tensor && op->factors.items[i]->place == input) {
+            return true;
+        }
+    }
+    return add_factor(op, (Factor){.is_tensor = true, .place = input, .outputs = outputs});
+}
+
+// Sets a bit in `in_place` for each output that is this input too.
+static bool link_input(Flow *flow, const Memory *memory, const FlowCall *call, size_t index,
+                       uint32_t *in_place) {
+    FlowOperator *op = &flow->operators.items[call->id.operator_index];
+    const Operand *input = &call->given->inputs[index];
+    if (input->extent.begin == 0) {
+        op->has_unplaced_input = true;
+        return true;
+    }
+    Footprint footprint = footprint_of_unmeasured_input(&memory->footprints, call->method,
+                                                        call->id.operator_index, index, input);
+    FlowRead read = {memory_claimed_extent(call->method, input, footprint), call->sequence, 0};
+    Source source = writers_find_source(&memory->writers, read.extent, call->sequence);
+    bool kept = true;
+    for (size_t i = 0; i < MIN(call->output_count, op->node_count); i++) {
+        if (flow_inputs_of(call->given, i) >> index & 1) {
+            bool is_same = is_same_tensor(call->method, input, call->outputs[i].operand);
+            LinkKind kind = is_same ? LINK_IN_PLACE : LINK_INPUT;
+            *in_place |= (uint32_t)is_same << i;
+            read.outputs |= 1U << i;
+            kept &= add_link(flow, source.node, op->first_node + i,
+                             source.is_by_host ? LINK_BY_HOST : kind);
+        }
+    }
+    kept &= remember_read(op, read);
+    if (source.copied_from) {
+        read.extent = (Extent){source.copied_from, source.copied_from + 1};
+        kept &= remember_read(op, read);
+    }
+    return kept &&
+           (!footprint_is_one_element(footprint, input) || add_tensor_factor(op, index, read.outputs));
+}
+
+// An op that has read a tensor will read it again, and then see what this node has done to it. So
+// the first update closes a cycle at once, though the run may end with it.
+static bool link_earlier_readers(Flow *flow, const Writers *writers, const FlowCall *call,
+                                 NodeId id, Extent extent, bool *found) {
+    const Write *fresh = writers_find_fresh(writers, extent, call->sequence);
+    bool kept = true;
+    for (size_t i = 0; i < flow->operators.count; i++) {
+        const FlowOperator *op = &flow->operators.items[i];
+        for (size_t j = 0; i != call->id.operator_index && j < op->first_reads.count; j++) {
+            const FlowRead *read = &op->first_reads.items[j];
+            if (!extents_overlap(read->extent, extent) ||
+                (fresh && fresh->call.call && fresh->sequence > read->sequence)) {
+                continue;
+            }
+            *found = true;
+            for (size_t output = 0; output < op->node_count; output++) {
+                kept &= !(read->outputs >> output & 1) ||
+                        add_link(flow, id, op->first_node + output, LINK_EXPECTED);
+            }
+        }
+    }
+    return kept;
+}
+
+// An inferred kernel is taken to work in place if its output was another op's input before.
+static bool link_output(Flow *flow, const Memory *memory, const FlowCall *call, size_t index,
+                        bool is_in_place) {
+    const FlowOperator *op = &flow->operators.items[call->id.operator_index];
+    const Operand *output = call->outputs[index].operand;
+    if (output->extent.begin == 0) {
+        flow->has_unplaced_output |= method_sees_stores(call->method);
+        return true;
+    }
+    NodeId id = op->first_node + index;
+    FlowNode *node = flow_node(flow, id);
+    Footprint footprint = footprint_of_unmeasured_output(&memory->footprints, call->method,
+                                                         call->id.operator_index, index, output);
+    Extent extent = memory_claimed_extent(call->method, output, footprint);
+    bool is_inferred = method_guesses_extents(call->method), was_read = false, kept = true;
+    if (output->is_read || is_inferred) {
+        kept = add_link(flow, writers_find_source(&memory->writers, extent, call->sequence).node,
+                        id, is_inferred ? LINK_GUESSED : LINK_IN_PLACE);
+        is_in_place |= !is_inferred;
+    }
+    if (op->calls == 1 ? is_in_place || is_inferred
+                       : op->calls <= FIRST_CALLS && node->is_in_place &&
+                             extent.begin != node->tensor.begin) {
+        kept &= link_earlier_readers(flow, &memory->writers, call, id, extent, &was_read);
+    }
+    if (op->calls == 1 && (is_in_place || is_inferred)) {
+        node->is_in_place = is_in_place || was_read;
+        node->is_scalar = footprint_is_one_element(footprint, output);
+        node->tensor = (Extent){output->extent.begin, MAX(extent.end, output->extent.begin + 1)};
+        node->checked_to = call->sequence;
+    } else if (node->is_in_place && !is_in_place && !is_inferred) {
+        node->is_in_place = false;
+        node->tensor = (Extent){0};
+        flow->version++;
+    }
+    flow_count_resets(flow, &memory->writers, id, call->sequence);
+    return kept;
+}
+
+static bool find_links(Flow *flow, const Memory *memory, const FlowCall *call) {
+    FlowOperator *op = &flow->operators.items[call->id.operator_index];
+    bool kept = true;
+    for (size_t i = 0; kept && op->calls == 1 && i < call->given->factor_count; i++) {
+        kept = add_factor(op, (Factor){.place = i, .outputs = UINT16_MAX});
+    }
+    uint32_t in_place = 0;
+    for (size_t i = 0; i < call->given->input_count; i++) {
+        kept &= call->given->inputs[i].integer.bits || link_input(flow, memory, call, i, &in_place);
+    }
+    for (size_t i = 0; i < MIN(call->output_count, op->node_count); i++) {
+        kept &= link_output(flow, memory, call, i, in_place >> i & 1);
+    }
+    return kept;
+}
+
+static double value_of(const Factor *factor, const Writers *writers, const FlowCall *call) {
+    const Given *given = call->given;
+    if (!factor->is_tensor) {
+        return factor->place < given->factor_count ? given->factors[factor->place] : 0;
+    }
+    return factor->place < given->input_count
+               ? writers_magnitude_at(writers, given->inputs[factor->place].extent.begin,
+                                      call->sequence)
+               : 0;
+}
+
+bool flow_note_call(Flow *flow, const Memory *memory, const FlowCall *call) {
+    while (flow->operators.count <= call->id.operator_index) {
+        if (!LIST_APPEND(&flow->operators)) {
+            return false;
+        }
+    }
+    FlowOperator *op = &flow->operators.items[call->id.operator_index];
+    if (!op->first_node && !add_nodes(flow, op, call)) {
+        return false;
+    }
+    op->calls++;
+    bool kept = (op->calls > FIRST_CALLS && !powerof2(op->calls)) || find_links(flow, memory, call);
+    for (size_t i = 0; i < op->factors.count; i++) {
+        Factor *factor = op->factors.items[i];
+        double value = value_of(factor, &memory->writers, call);
+        if (value != factor->value || op->calls == 2) {
+            flow->version += factor_note(factor, &flow->factors, value, call->sequence);
+        }
+    }
+    return kept;
+}
+
+static void note_change(FlowNode *node, const FlowCall *call, const OutputFigures *output) {
+    bool is_first_tensor = output->operand->extent.begin == node->tensor.begin;
+    node->visits += is_first_tensor;
+    node->ran_at = call->sequence;
+    if (call->met_bad_values || output->figures.absmax == 0) {
+        return;
+    }
+    node->changed_at = call->sequence;
+    if (is_first_tensor && call->sequence > node->round_began) {
+        memmove(node->rounds + 1, node->rounds, sizeof node->rounds - sizeof *node->rounds);
+        node->rounds[0] = call->sequence - node->round_began;
+        node->round_began = call->sequence;
+        node->absmax = output->figures.absmax;
+    }
+}
+
+void flow_note_writes(Flow *flow, Memory *memory, const FlowCall *call, const Extent *extents) {
+    Write write = {.sequence = call->sequence, .call = call->id};
+    for (size_t i = 0; i < call->output_count; i++) {
+        write.source.node = flow_node_of(flow, call->id.operator_index, i);
+        FlowNode *node = flow_node(flow, write.source.node);
+        if (flow_keeps_state(node)) {
+            note_change(node, call, &call->outputs[i]);
+        }
+        write.extent = extents[i];
+        write.kind = node->is_in_place ? WRITE_IN_PLACE : WRITE_FRESH;
+        write.magnitude = call->outputs[i].figures.absmax;
+        writers_note(&memory->writers, &write);
+    }
+}
+
+// It takes two uploads, since one may be a checkpoint. A copy of other state, as when averaged
+// weights are swapped in, begins nothing afresh.
+static unsigned resets_by(const Flow *flow, const Write *write, NodeId id) {
+    NodeId source = write->source.node;
+    if (!source) {
+        return write->kind == WRITE_UPLOAD || write->source.copied_from ? 1 : 2;
+    }
+    const FlowNode *node = flow_node(flow, source);
+    return source == id || (node->is_in_place && flow_keeps_state(node)) ? 0 : 2;
+}
+
+void flow_count_resets(Flow *flow, const Writers *writers, NodeId id, uint64_t before) {
+    FlowNode *node = flow_node(flow, id);
+    if (!flow_keeps_state(node) || node->is_confirmed) {
+        return;
+    }
+    const Write *write = writers_find_fresh(writers, node->tensor, MAX(before, node->ran_at));
+    if (write && write->sequence > node->checked_to) {
+        node->checked_to = write->sequence;
+        node->resets += resets_by(flow, write, id);
+        flow->version += !flow_keeps_state(node);
+    }
+}
+
+void flow_free(Flow *flow) {
+    for (size_t i = 0; i < flow->nodes.count; i++) {
+        FlowNode *node = &flow->nodes.items[i];
+        free(node->sources.items);
+        free(node->readers.items);
+        free(node->around.scales.items);
+        free(node->around.updates.items);
+    }
+    for (size_t i = 0; i < flow->operators.count; i++) {
+        FlowOperator *op = &flow->operators.items[i];
+        for (size_t j = 0; j < op->factors.count; j++) {
+            free(op->factors.items[j]);
+        }
+        free(op->factors.items);
+        free(op->first_reads.items);
+    }
+    free(flow->nodes.items);
+    free(flow->operators.items);
+    free(flow->stack.items);
+    free(flow->order.items);
+}

@@ -1,0 +1,141 @@
+#include "reports/diagnosis/loss_scaling.h"
+
+#include "reports/diagnosis/updates.h"
+
+enum {
+    STUCK_ROUNDS = 5, // more skipped updates at one scale than hysteresis explains
+    PATIENCE = 2      // a scale is still falling for this many times its longest wait
+};
+
+void loss_scaling_review_keepers(Episode *episode, Flow *flow) {
+    Finding *finding = &episode->finding;
+    bool is_hidden = episode->is_many_calls;
+    episode->was_applied = finding->persists = false;
+    for (size_t i = 0; i < episode->keepers.count; i++) {
+        Keeper keeper = episode->keepers.items[i];
+        const FlowNode *node = flow_node(flow, keeper.node);
+        bool is_update = updates_include(flow, keeper.node);
+        is_hidden |= is_update && keeper.kept == KEPT_UNSEEN;
+        episode->was_applied |= is_update && keeper.kept != KEPT_UNSEEN;
+        finding->persists |= keeper.kept == KEPT_STORED && flow_keeps_state(node) &&
+                             (is_update || node->visits > 1);
+    }
+    episode->came_round &= episode->was_applied;
+    finding->spared_weights = episode->has_updates && !episode->was_applied && !is_hidden &&
+                              !episode->successor;
+    finding->scaling = episode->scaling;
+    if (episode->was_applied && episode->scaling > SCALING_UNSCALED) {
+        finding->scaling = SCALING_APPLIED;
+    } else if (is_hidden && episode->scaling == SCALING_SKIPPED) {
+        finding->scaling = SCALING_HIDDEN;
+    }
+}
+
+// An optimiser that stores old values back looks busy on the tensors whose gradients are finite.
+// So after it has skipped, an update counts only once the origin's operator has run again.
+static bool is_updated_since(const Producer *producer, Training training, uint64_t sequence) {
+    if (producer->skipped_at < sequence) {
+        return training.updated_at > sequence;
+    }
+    return producer->resumed_at > producer->skipped_at &&
+           training.updated_at > producer->resumed_at;
+}
+
+static bool is_still_falling(const Factor *scale, const Producer *producer) {
+    return scale && scale->kind == FACTOR_FALLING &&
+           producer->called_at <= scale->fell_at + PATIENCE * scale->longest_wait;
+}
+
+static Scaling scaling_of(const Episode *episode, const Flow *flow, Training training) {
+    bool is_received = episode->finding.cause == CAUSE_RECEIVED;
+    if (!training.scale && !training.is_guessed && !is_received) {
+        return SCALING_UNSCALED;
+    }
+    if (training.updated_at > 0) {
+        bool is_seen = is_received || (episode_is_overflow(episode) && !training.is_guessed);
+        return is_seen ? SCALING_SKIPPED : SCALING_HIDDEN;
+    }
+    const Factor *scale = training.scale ? training.scale : flow->factors.scale;
+    if (is_still_falling(scale, episode->producer)) {
+        return SCALING_FALLING;
+    }
+    bool may_hide_update = flow->has_unplaced_output || (flow->has_inferred_op && flow->factors.scale);
+    return may_hide_update && (scale || !is_received) ? SCALING_HIDDEN : SCALING_NO_UPDATE;
+}
+
+// Until an update has followed, all of this may change.
+static void review_open(Episode *episode, Flow *flow, const Writers *writers, bool is_whole) {
+    Finding *finding = &episode->finding;
+    const Producer *producer = episode->producer;
+    Training training = updates_around(flow, episode->node);
+    if (is_updated_since(producer, training, episode->latest_at)) {
+        updates_verify(flow, writers, producer->called_at);
+        training = updates_around(flow, episode->node);
+        episode->is_followed = is_whole && is_updated_since(producer, training, episode->latest_at);
+    }
+    const Factor *falling = flow->factors.scale;
+    episode->cost_an_update |= falling && falling->fell_at > finding->sequence &&
+                               !episode->is_followed && !episode->was_erased &&
+                               !episode->was_hidden && episode->was_passed_on;
+    episode->may_be_scaled = training.may_have_scale;
+    episode->has_updates = training.updated_at > 0;
+    episode->scaling = episode_may_recover(episode) ? scaling_of(episode, flow, training) : SCALING_NONE;
+    if (!training.scale || finding->scale == 0) {
+        finding->scale = training.scale ? training.scale->value : 0;
+    }
+    if (episode->is_followed && episode->scaling == SCALING_SKIPPED) {
+        updates_confirm(flow, episode->node);
+    }
+}
+
+// Counts the updates that should have come while the operator's values kept being written.
+static bool is_recurring(Producer *producer, const Flow *flow, Training training) {
+    const Factor *scale = training.scale ? training.scale : flow->factors.scale;
+    uint64_t fell_at = scale ? scale->fell_at : 0, now = producer->written_at;
+    if (producer->counted_at == 0 || fell_at > producer->counted_at ||
+        is_updated_since(producer, training, producer->counted_at)) {
+        producer->stuck_rounds = 0;
+        producer->counted_at = now;
+    } else if (training.round > 0 && now >= producer->counted_at + training.round) {
+        producer->stuck_rounds++;
+        producer->counted_at = now;
+    }
+    bool is_at_floor = scale && scale->kind == FACTOR_FALLING && scale->value <= 1 && now >= fell_at;
+    return is_at_floor || producer->stuck_rounds >= STUCK_ROUNDS;
+}
+
+static void review_recurrence(Producer *producer, Flow *flow, NodeId node) {
+    producer->reviewed_at = producer->written_at;
+    if (!is_recurring(producer, flow, updates_around(flow, node))) {
+        return;
+    }
+    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
+        episode->recurs |= !episode->is_followed || !fate_is_harmless(episode_fate(episode));
+    }
+}
+
+// `is_whole` says that no optimiser is halfway through its tensors.
+static void review(Producer *producer, Flow *flow, const Writers *writers, bool is_whole) {
+    NodeId newest = 0;
+    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
+        if (episode_is_sentinel(episode)) {
+            continue;
+        }
+        newest = newest ? newest : episode->node;
+        if (!episode->is_followed) {
+            review_open(episode, flow, writers, is_whole);
+        }
+        loss_scaling_review_keepers(episode, flow);
+    }
+    if (is_whole && newest && producer->written_at > producer->reviewed_at) {
+        review_recurrence(producer, flow, newest);
+    }
+}
+
+void loss_scaling_review(Producer *producer, Flow *flow, const Writers *writers) {
+    review(producer, flow, writers, true);
+}
+
+void loss_scaling_foresee(Producer *producer, Flow *flow, const Writers *writers) {
+    review(producer, flow, writers, false);
+}
