@@ -91,6 +91,16 @@ size_t observe_site(const char *call) {
     return recorder_add_site(call, &stack);
 }
 
+// Four bytes may be a loss scale. Only a call's name proves that the host can read its source.
+static float uploaded_number(const char *call, const Transfer *transfer) {
+    float number = 0;
+    if (transfer->kind == TRANSFER_UPLOAD &&
+        transfer->from.end - transfer->from.begin == sizeof number && strstr(call, "HtoD")) {
+        memcpy(&number, (const void *)transfer->from.begin, sizeof number);
+    }
+    return number;
+}
+
 // Captured work does not run.
 void observe_transfer(const char *call, Transfer transfer, CUstream stream) {
     if (transfer_is_empty(&transfer)) {
@@ -100,9 +110,7 @@ void observe_transfer(const char *call, Transfer transfer, CUstream stream) {
         notes_add_captured_node(stream, NULL);
         return;
     }
-    if (transfer.kind == TRANSFER_UPLOAD && transfer.from.end - transfer.from.begin == sizeof(float)) {
-        memcpy(&transfer.number, (const void *)transfer.from.begin, sizeof(float));
-    }
+    transfer.number = uploaded_number(call, &transfer);
     transfer.site = transfer_needs_site(&transfer) ? observe_site(call) : 0;
     pending_add_transfer(transfer);
 }
