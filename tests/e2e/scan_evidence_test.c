@@ -86,12 +86,12 @@ Test(scan_evidence, scan_before_shows_that_a_kernel_erased_a_value) {
     expect_text(&run, "first_bad.path.0.op", "relu");
 }
 
-Test(scan_evidence, kernel_that_moves_floats_as_integers_is_a_suspect) {
+Test(scan_evidence, nan_is_followed_through_a_kernel_that_moves_it_as_integers) {
     FOR_EACH_METHOD (options) {
         Run run = run_scanned("moved_as_integers", options);
-        expect_text(&run, "findings.1.op", "gather");
-        expect_text(&run, "findings.1.cause", "unknown");
-        expect_text(&run, "findings.1.candidates.0", "move_bits");
+        expect_first_bad(&run, "root_in_place", 1);
+        expect_text(&run, "first_bad.path.0.op", "gather");
+        cr_expect_eq(report_length(&run, "findings"), 1, "%s", run_describe(&run));
     }
 }
 
