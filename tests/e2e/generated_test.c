@@ -20,11 +20,12 @@ static const char *expected(const cJSON *answer, const char *key) {
     return text_of(cJSON_GetObjectItem(answer, key));
 }
 
-// An answer leaves out what the rules do not settle, and a kernel's template arguments.
+// An answer has "" or 0 for what the rules do not settle. It names a kernel without its template
+// arguments.
 static const char *difference(const Run *run, const char *path, const char *wanted) {
     const char *actual = text_of(report_find(run, path));
     actual = text("%.*s", (int)strcspn(actual, "<"), actual);
-    return !*wanted || strcmp(actual, wanted) == 0
+    return !*wanted || strcmp(wanted, "0") == 0 || strcmp(actual, wanted) == 0
                ? ""
                : text("%s is '%s', not '%s'; ", path, actual, wanted);
 }
@@ -43,11 +44,11 @@ static void check_trainer(unsigned seed, Fault fault) {
     Run run = run_checked(&job);
     cr_expect_str_eq(run.out, text("%.*s", (int)(answer_line - alone.out), alone.out),
                      "the trainer's results changed\n$ %s", run.command);
-    const char *wrong =
-        text("%s%s%s%s", difference(&run, "verdict", expected(answer, "verdict")),
-             difference(&run, "first_bad.op", expected(answer, "op")),
-             fault == NO_FAULT ? "" : difference(&run, "first_bad.call", expected(answer, "call")),
-             difference(&run, "first_bad.cause", expected(answer, "cause")));
+    const char *wrong = text("%s%s%s%s%s", difference(&run, "verdict", expected(answer, "verdict")),
+                             difference(&run, "first_bad.op", expected(answer, "op")),
+                             difference(&run, "first_bad.call", expected(answer, "call")),
+                             difference(&run, "steps.count", expected(answer, "steps")),
+                             difference(&run, "first_bad.cause", expected(answer, "cause")));
     cr_expect_str_empty(wrong, "trainers %s: %s\n%s$ %s", args, wrong, run.out, run.command);
 }
 

@@ -30,8 +30,11 @@ programs = {
   'scale': {'source': 'scale.cu'},
   'scan_reference': {'source': 'scan_reference.c', 'link': [inject_core]},
   'scanned': {'source': 'scanned.cu'},
-  # Unoptimised host code keeps each launch at one call site, which its answers count on.
-  'trainers': {'source': 'trainers/trainers.cu', 'flags': ['-Xcompiler=-O0']},
+  # Its answers count the calls of each call site, so the compiler must not duplicate any.
+  'trainers': {
+    'source': 'trainers/trainers.cu',
+    'flags': ['-Xcompiler=-fno-thread-jumps,-fno-tree-ch,-fno-tree-loop-optimize,-fno-reorder-blocks'],
+  },
   'two_origins': {'source': 'two_origins.cu'},
 }
 if has_cudnn

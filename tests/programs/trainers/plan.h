@@ -36,6 +36,8 @@ struct Shape {
     int micro_batches, inner_rounds;
     int validation_interval; // in steps; 0 for none
     bool scale_is_tensor, uses_adam, has_padding;
+    bool casts_after_update; // and not at the start of each step
+    bool has_three_sites;    // a first step, a loop to warm up, and a loop to be timed
     float first_scale;
     ScalePolicy policy;
 };
@@ -48,7 +50,7 @@ struct Step {
 
 struct Answer {
     const char *verdict, *op, *cause;
-    int call;
+    int call, steps; // 0 where there is no answer
 };
 
 struct Plan {
@@ -106,11 +108,14 @@ static Shape draw_shape(Dice &dice) {
     shape.has_padding = dice.one_in(2);
     shape.first_scale = ldexpf(HIGHEST_F16_SCALE, dice.between(-2, WARM_UP_HALVINGS));
     shape.policy = {shape.scaling == HYSTERESIS ? 2 : 1, dice.between(2, 6)};
+    shape.casts_after_update = dice.one_in(2);
+    shape.has_three_sites = dice.one_in(4);
     return shape;
 }
 
 // Gives the fault what it needs in order to happen.
 static void fit_to_fault(Shape &shape, Fault fault) {
+    shape.has_three_sites &= fault == NO_FAULT; // Each site would count its own calls.
     shape.uses_adam |= fault == ZERO_EPSILON;
     shape.has_padding |= fault == ZERO_EPSILON;
     if (fault == VALIDATION_OVERFLOW && !shape.validation_interval) {
@@ -263,6 +268,22 @@ static int call_of_fault(const Plan &plan) {
                                       : step * shape.micro_batches + plan.fault_micro_batch + 1;
 }
 
+// Skipped steps look like micro-batches whose loss is read, until updates come regularly.
+static bool shows_its_steps(const Plan &plan) {
+    const Shape &shape = plan.shape;
+    bool may_skip = shape.skip == HOST_SKIPS && shape.scaling != NO_SCALING;
+    int updates = 0;
+    for (const Step &step : plan.steps) {
+        bool is_skipped = may_skip && (step.overflows || step.is_faulty);
+        if (is_skipped && updates > 0 && updates < 3) {
+            return false;
+        }
+        updates += !is_skipped;
+    }
+    bool reads_each_round = shape.reading == EACH_MICRO_BATCH || shape.copying == BY_HOST;
+    return updates > 3 && !(reads_each_round && shape.has_three_sites);
+}
+
 static Plan make_plan(unsigned seed, Fault fault) {
     Dice dice(seed);
     Plan plan = {};
@@ -274,10 +295,11 @@ static Plan make_plan(unsigned seed, Fault fault) {
     plan.fault_micro_batch = starts_step ? 0 : dice.up_to(plan.shape.micro_batches - 1);
     schedule(plan, dice);
     if (fault == NO_FAULT) {
-        plan.answer = {plan.shape.ending == IN_WARM_UP ? "incomplete" : "clean", "", "", 0};
+        plan.answer = {plan.shape.ending == IN_WARM_UP ? "incomplete" : "clean", "", "", 0, 0};
     } else {
-        plan.answer = {"bad", FAULTS[fault].op, FAULTS[fault].cause, call_of_fault(plan)};
+        plan.answer = {"bad", FAULTS[fault].op, FAULTS[fault].cause, call_of_fault(plan), 0};
     }
+    plan.answer.steps = shows_its_steps(plan) ? static_cast<int>(plan.steps.size()) : 0;
     return plan;
 }
 
@@ -285,7 +307,7 @@ static void print_plan(const Plan &plan) {
     const Shape &shape = plan.shape;
     auto word = [](int choice, std::vector<const char *> words) { return words.at(choice); };
     printf("%s scaling=%s/%s test=%s skip=%s micro-batches=%d inner=%d reads=%s log=%s copy=%s "
-           "validation=%d graph=%s optimiser=%s padding=%d ends=%s steps=",
+           "validation=%d graph=%s optimiser=%s padding=%d cast=%s sites=%d ends=%s steps=",
            word(shape.precision, {"f16", "bf16", "f32"}),
            word(shape.scaling, {"none", "static", "dynamic", "hysteresis", "device"}),
            word(shape.scale_is_tensor, {"argument", "tensor"}), word(shape.test, {"flag", "norm"}),
@@ -295,6 +317,7 @@ static void print_plan(const Plan &plan) {
            word(shape.copying, {"none", "memcpy", "uint4", "uint16", "host"}),
            shape.validation_interval, word(shape.graphs, {"none", "micro-batch", "step"}),
            word(shape.uses_adam, {"sgd", "adam"}), shape.has_padding,
+           word(shape.casts_after_update, {"before", "after"}), shape.has_three_sites ? 3 : 1,
            word(shape.ending, {"step", "warm-up", "overflow", "mid-step", "fault"}));
     for (const Step &step : plan.steps) { // faulty, hard, overflowing or calm
         putchar(step.is_faulty ? 'F' : step.is_hard ? 'h' : step.overflows ? 'o' : '.');

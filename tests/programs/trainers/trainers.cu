@@ -45,16 +45,17 @@ class Trainer {
 
     void train() {
         int count = static_cast<int>(plan.steps.size());
-        for (step = 0; step < count; step++) {
-            bool is_cut_short = step == count - 1 && shape.ending == WITHIN_A_STEP;
-            if (shape.graphs == STEP_GRAPH) {
-                replay_step();
-            } else {
-                queue_step(is_cut_short);
+        if (shape.casts_after_update) {
+            cast();
+        }
+        if (shape.has_three_sites && count >= 5) {
+            run_step();
+            while (step < count - 2) {
+                run_step();
             }
-            if (!is_cut_short) {
-                report_step();
-            }
+        }
+        while (step < count) {
+            run_step();
         }
         read_total_loss();
         printf("loss %g, scale %g, weight %.9g\n", loss_sum,
@@ -224,6 +225,10 @@ class Trainer {
         CHECK(cudaGraphLaunch(graph, stream));
     }
 
+    void cast() {
+        cast_weights<<<1, N, 0, stream>>>(narrow_weights, weights);
+    }
+
     const T *forward(const Batch &batch) {
         project<<<1, N, 0, stream>>>(hidden, narrow_weights, batch.x);
         audit("project", hidden);
@@ -303,6 +308,9 @@ class Trainer {
             sgd<SKIP><<<1, N, 0, stream>>>(weights, unscaled, found);
         }
         audit(shape.uses_adam ? "adam" : "sgd", weights);
+        if (shape.casts_after_update) {
+            cast();
+        }
     }
 
     void finish_step() {
@@ -334,7 +342,9 @@ class Trainer {
     }
 
     void queue_step(bool is_cut_short) {
-        cast_weights<<<1, N, 0, stream>>>(narrow_weights, weights);
+        if (!shape.casts_after_update) {
+            cast();
+        }
         for (micro = 0; micro < shape.micro_batches; micro++) {
             run_micro_batch();
         }
@@ -384,6 +394,19 @@ class Trainer {
         }
     }
 
+    void run_step() {
+        bool is_cut_short = step + 1U == plan.steps.size() && shape.ending == WITHIN_A_STEP;
+        if (shape.graphs == STEP_GRAPH) {
+            replay_step();
+        } else {
+            queue_step(is_cut_short);
+        }
+        if (!is_cut_short) {
+            report_step();
+        }
+        step++;
+    }
+
     const Plan &plan;
     const Shape &shape;
     const float limit; // the largest T
@@ -422,9 +445,9 @@ static void run(const Plan &plan, float limit, bool answers) {
     if (answers) {
         trainer.check_answer();
         const Answer &answer = plan.answer;
-        printf(R"({"verdict": "%s", "op": "%s", "call": %d, "cause": "%s", "steps": %zu})"
+        printf(R"({"verdict": "%s", "op": "%s", "call": %d, "cause": "%s", "steps": %d})"
                "\n",
-               answer.verdict, answer.op, answer.call, answer.cause, plan.steps.size());
+               answer.verdict, answer.op, answer.call, answer.cause, answer.steps);
     }
 }
 
