@@ -76,10 +76,21 @@ static bool count_call(Check *check) {
     return is_counted;
 }
 
+static void note_operands(const QueuedOp *op, CallId id) {
+    Operand outputs[OP_MAX_OPERANDS];
+    for (size_t i = 0; i < op->output_count; i++) {
+        outputs[i] = op->outputs[i].operand;
+    }
+    recorder_note_operands(id, (Operands){op->inputs, outputs, op->input_count, op->output_count});
+}
+
 bool check_count(Check *check) {
     QueuedOp *op = &check->prepared.op;
     check->id = (CallId){0};
     check->is_counted = op->exchange.role != EXCHANGE_BEFORE && count_call(check);
+    if (check->id.call == 1) {
+        note_operands(op, check->id);
+    }
     check->pending = NULL;
     check->is_described = !op->unchecked;
     check->is_excluded =

@@ -9,7 +9,8 @@
 #include "inject/recorder/recorder.h"
 
 enum {
-    REMEMBERED_NAMES = 61
+    REMEMBERED_NAMES = 61,
+    MOST_LAYERS = 64
 };
 
 typedef enum {
@@ -82,8 +83,8 @@ static Matches match_ranges(void) {
 bool selection_includes(const char *name, uint64_t step) {
     step = step ? step : 1;
     // What counts as a later step so far may turn out to be a layer of the first.
-    if (step < steps.first ||
-        (step > steps.last && (steps.first > 1 || recorder_steps_are_settled()))) {
+    if (step < steps.first || (step > steps.last && (steps.first > 1 || step > MOST_LAYERS ||
+                                                     recorder_steps_are_settled()))) {
         return false;
     }
     if (included.count == 0 && excluded.count == 0) {

@@ -2,6 +2,7 @@
 // stream's lane, and is then an output like any other: the call's inputs are scanned if it is bad,
 // and its result is read in order with the rest.
 #include "inject/observe/observe.h"
+#include "inject/recorder/recorder.h"
 
 #include <math.h>
 #include <string.h>
@@ -84,6 +85,7 @@ static void check_result(Op *op, CUstream handle) {
 }
 
 void observe_host_result(Op *op, CUstream stream) {
+    recorder_note_host_read();
     if (op->output_count > 0) {
         check_result(op, stream);
     } else {

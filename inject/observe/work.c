@@ -9,6 +9,7 @@
 #include "inject/dump/dump.h"
 #include "inject/graphs/notes.h"
 #include "inject/queue/streams.h"
+#include "inject/recorder/recorder.h"
 #include "inject/recorder/report_file.h"
 #include "inject/recorder/trace.h"
 #include "inject/session.h"
@@ -111,6 +112,9 @@ void observe_transfer(const char *call, Transfer transfer, CUstream stream) {
         return;
     }
     transfer.number = uploaded_number(call, &transfer);
+    if (transfer.kind == TRANSFER_DOWNLOAD) {
+        recorder_note_host_read();
+    }
     transfer.site = transfer_needs_site(&transfer) ? observe_site(call) : 0;
     pending_add_transfer(transfer);
 }

@@ -181,10 +181,20 @@ bool recorder_wants_detail(CallId id) {
     return wants;
 }
 
+void recorder_note_operands(CallId id, Operands operands) {
+    begin_change();
+    end_change(tracker_note_operands(&tracker, id.operator_index, operands));
+}
+
+void recorder_note_host_read(void) {
+    lock_take(&lock);
+    steps_note_host_read(&tracker.clock);
+    lock_release(&lock);
+}
+
 void recorder_mark_step(StepBasis basis) {
     begin_change();
-    tracker_mark_step(&tracker, basis);
-    end_change(true);
+    end_change(tracker_mark_step(&tracker, basis));
 }
 
 uint64_t recorder_step(void) {
@@ -347,7 +357,9 @@ bool recorder_certain_error(void (*tell)(const Report *report, const Finding *er
     }
     if (error) {
         told_sequence = error->sequence;
-        tell(report, error);
+        Finding told = *error; // A later step may yet turn out to be part of the first.
+        told.step = told.step == 1 || steps_are_settled(&tracker.clock) ? told.step : 0;
+        tell(report, &told);
     }
     lock_release(&lock);
     return error != NULL;

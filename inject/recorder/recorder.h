@@ -38,6 +38,10 @@ void recorder_cancel_call(CallId id);
 // finding.
 bool recorder_wants_detail(CallId id);
 
+// Steps are inferred from these too, so they are told as the program queues its work.
+void recorder_note_operands(CallId id, Operands operands); // of an operator's first call
+void recorder_note_host_read(void);
+
 void recorder_mark_step(StepBasis basis);
 uint64_t recorder_step(void);
 bool recorder_steps_are_settled(void);

@@ -7,10 +7,10 @@
 #include "reports/diagnosis/loss_scaling.h"
 
 enum {
-    RECENT_EPISODES = 4,  // of one operator stay apart, since a doubtful value may turn up again
-    MOST_EPISODES = 64,   // of one operator; later calls join the latest that is like them
-    DETAILED_CALLS = 64,  // calls after a finding that are looked at closely
-    PROMPT_NEWS = 32,     // pieces of news about masks that count at once
+    RECENT_EPISODES = 4,    // of one operator stay apart, since a doubtful value may turn up again
+    MOST_EPISODES = 64,     // of one operator; later calls join the latest that is like them
+    DETAILED_CALLS = 64,    // calls after a finding that are looked at closely
+    PROMPT_NEWS = 32,       // pieces of news about masks that count at once
     STRAIGHT_BAD_CALLS = 8, // in one shared record may hide that no update came between them
     ANNOUNCED_DAMAGE = 1 << FATE_COUNT,
     ANNOUNCED_CERTAIN = 2 << FATE_COUNT
@@ -40,8 +40,7 @@ static bool may_be_accepted(const Episodes *episodes, const Episode *episode) {
 // call sites. To keep the cost linear, later news of masks counts only when its amount has doubled.
 // News of anything that can fail the run always counts.
 static void count_news(Episodes *episodes, const Episode *episode) {
-    bool is_harmless = !episodes->fails_on_notes &&
-                       episode_fate(episode) == FATE_CONTAINED;
+    bool is_harmless = !episodes->fails_on_notes && episode_fate(episode) == FATE_CONTAINED;
     uint64_t count = is_harmless ? ++episodes->harmless_news : 0;
     episodes->discoveries += count <= PROMPT_NEWS || powerof2(count);
 }
@@ -301,30 +300,44 @@ bool episodes_note_reader(Episodes *episodes, Episode *episode, const PathStep *
     return kept;
 }
 
-static void renumber_finding(Finding *finding, uint64_t step) {
-    finding->step = finding->last_step = finding->step_count = step;
-    finding->last_clean_step = 0;
-    finding->sentinel.step = MIN(finding->sentinel.step, step);
+// Returns a step that came before the op with this serial, and may be at most `most`.
+static uint64_t renumbered_earlier(const StepClock *clock, uint64_t serial, uint64_t step,
+                                   uint64_t most) {
+    return step ? MIN(steps_renumbered(clock, (Moment){serial, step}), most) : 0;
+}
+
+static void renumber_finding(Finding *finding, const StepClock *clock, uint64_t serial) {
+    uint64_t step = finding->step = steps_renumbered(clock, (Moment){serial, finding->step});
+    finding->last_step = steps_renumbered(clock, (Moment){serial, finding->last_step});
+    finding->step_count =
+        step ? MIN(MAX(finding->step_count, 1), finding->last_step - step + 1) : 0;
+    finding->last_clean_step =
+        renumbered_earlier(clock, serial, finding->last_clean_step, MAX(step, 1) - 1);
+    finding->sentinel.step = renumbered_earlier(clock, serial, finding->sentinel.step, step);
     for (size_t i = 0; i < finding->path.count; i++) {
-        finding->path.items[i].step = step;
+        uint64_t *read = &finding->path.items[i].step;
+        *read = steps_renumbered(clock, (Moment){serial, *read});
     }
     for (size_t i = 0; i < finding->inputs.count; i++) {
         uint64_t *written = &finding->inputs.items[i].writer.op.step;
-        *written = MIN(*written, step);
+        *written = renumbered_earlier(clock, serial, *written, step);
     }
 }
 
-void episodes_renumber(Episodes *episodes, uint64_t first_serial, bool has_begun) {
-    episodes->step = has_begun;
-    episodes->last_clean_step = 0;
+void episodes_renumber(Episodes *episodes, const StepClock *clock) {
+    uint64_t first = clock->first_serial;
+    bool has_begun = clock->basis == STEPS_SEQUENCE;
+    episodes->step = has_begun ? steps_renumbered(clock, (Moment){first, episodes->step}) : 0;
+    episodes->last_clean_step =
+        renumbered_earlier(clock, first, episodes->last_clean_step, MAX(episodes->step, 1) - 1);
     episodes->step_is_bad = false;
     for (size_t i = 0; i < episodes->producers.count; i++) {
         const Producer *producer = episodes->producers.items[i];
         for (Episode *episode = producer ? producer->episodes : NULL; episode;
              episode = episode->older) {
-            renumber_finding(&episode->finding, episode->serial >= first_serial);
-            if (episode->finding.step) {
-                episodes->step = 1;
+            renumber_finding(&episode->finding, clock, episode->serial);
+            if (episode->finding.step && episode->finding.last_step >= episodes->step) {
+                episodes->step = episode->finding.last_step;
                 mark_step_bad(episodes, episode);
             }
         }

@@ -6,6 +6,7 @@
 
 #include "reports/diagnosis/episode.h"
 #include "reports/diagnosis/flow.h"
+#include "reports/diagnosis/steps.h"
 
 // A zeroed one is empty.
 typedef struct {
@@ -60,9 +61,8 @@ void episodes_note_possible_repeat(Episodes *episodes, Episode *episode, uint64_
 // Adds the reader to the episode's path, once its effect is noted. Its site is borrowed.
 bool episodes_note_reader(Episodes *episodes, Episode *episode, const PathStep *reader);
 
-// Call this when the steps have been numbered afresh: ops from `first_serial` on are in step 1, and
-// earlier ones are in no step. `has_begun` says that step 1 has ops already.
-void episodes_renumber(Episodes *episodes, uint64_t first_serial, bool has_begun);
+// Call this when the clock has numbered the steps afresh.
+void episodes_renumber(Episodes *episodes, const StepClock *clock);
 
 // Replaces the report's findings.
 bool episodes_conclude(Episodes *episodes, const Memory *memory, Flow *flow, Report *report);

@@ -48,6 +48,11 @@ typedef struct {
     IntegerType integer;
 } Operand;
 
+typedef struct {
+    const Operand *inputs, *outputs;
+    size_t input_count, output_count;
+} Operands;
+
 // What a closer look at one call found of one operand: a detailed twin's, or a scan's.
 typedef struct {
     Extent touched;   // from the lowest byte that was loaded or stored to the highest

@@ -69,12 +69,13 @@ bool statistics_have_neared_limit(const Operator *op) {
     return false;
 }
 
-void statistics_renumber(Operator *op, uint64_t step) {
-    op->last_step = step;
+void statistics_renumber(Operator *op, const StepClock *clock, size_t operator_index) {
+    op->last_step = steps_renumbered_call(clock, operator_index, op->last_step);
     for (size_t i = 0; i < op->outputs.count; i++) {
         History *history = &op->outputs.items[i].history;
         for (size_t point = 0; point < history->count; point++) {
-            history->steps[point] = step;
+            history->steps[point] =
+                steps_renumbered_call(clock, operator_index, history->steps[point]);
         }
     }
 }

@@ -3,6 +3,7 @@
 #define FIRSTNAN_REPORTS_DIAGNOSIS_STATISTICS_H
 
 #include "reports/diagnosis/extent_tree.h"
+#include "reports/diagnosis/steps.h"
 
 // `is_masking` says that all the call's non-finite values are intended. Returns false when memory
 // runs out.
@@ -16,7 +17,7 @@ bool statistics_add_output(Operator *op, const Operand *operand, size_t place,
 // Whether any output has ever been within a few doublings of its format's limit.
 bool statistics_have_neared_limit(const Operator *op);
 
-// Moves all of the operator's calls so far into that step.
-void statistics_renumber(Operator *op, uint64_t step);
+// Gives the operator's calls so far the steps of the clock's new numbering.
+void statistics_renumber(Operator *op, const StepClock *clock, size_t operator_index);
 
 #endif

@@ -1,13 +1,15 @@
-// A cycle is what ran between two calls of one operator, and is led by that operator if it is the
-// oldest of them. The step is the cycle with the most distinct names: a step has kernels that its
-// layers lack, while a validation pass has none that the step lacks.
+// A round is what ran between two calls of one operator, which leads it if it is the oldest of
+// them. The clock counts the rounds of one leader as steps, until it meets a better loop. Then it
+// numbers the steps afresh.
 #include "reports/diagnosis/steps.h"
 
+#include <search.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
-    MOST_LAYERS = 64, // a loop that runs longer is not taken for an inner one
     MOST_TIES = 16,
+    MOST_SITES = 16, // that one loop is followed to
     NAME_BITS = 4096,
     STEPS_TO_JUDGE = 6,
     REGULAR_RATIO = 4, // between the lengths of neighbouring steps
@@ -15,10 +17,35 @@ enum {
     OVERLONG_SLACK = 64
 };
 
+static const uint64_t ALL_STEPS = UINT64_MAX;
+
 typedef struct {
+    size_t leader;
     unsigned names; // 0 when another operator leads it
-    bool holds_head;
-} Cycle;
+    bool holds_head, has_update;
+} Round;
+
+typedef struct {
+    uint64_t address;
+    size_t reader, writer; // `reader` came after `writer`
+} TensorUse;
+
+typedef struct {
+    uint64_t bits[NAME_BITS / 64];
+} NameSet;
+
+// Returns whether the name is new.
+static bool add_name(NameSet *names, const Visit *visit) {
+    uint64_t *word = &names->bits[visit->name_hash / 64];
+    uint64_t bit = UINT64_C(1) << visit->name_hash % 64;
+    bool is_new = !(*word & bit);
+    *word |= bit;
+    return is_new;
+}
+
+static Visit *visit_of(const StepClock *clock, size_t number) {
+    return &clock->visits.items[number - 1];
+}
 
 static unsigned hash_name(const char *name) {
     uint32_t hash = 2166136261U;
@@ -28,153 +55,246 @@ static unsigned hash_name(const char *name) {
     return (hash ^ hash >> 16) % NAME_BITS;
 }
 
-static void move_to_front(StepClock *clock, size_t index) {
-    Visit *visits = clock->visits.items, *visit = &visits[index];
-    if (clock->newest == index + 1) {
+static void move_to_front(StepClock *clock, size_t number) {
+    Visit *visit = visit_of(clock, number);
+    if (clock->newest == number) {
         return;
     }
     if (visit->newer) {
-        visits[visit->newer - 1].older = visit->older;
+        visit_of(clock, visit->newer)->older = visit->older;
     }
     if (visit->older) {
-        visits[visit->older - 1].newer = visit->newer;
+        visit_of(clock, visit->older)->newer = visit->newer;
     }
     if (clock->newest) {
-        visits[clock->newest - 1].newer = index + 1;
+        visit_of(clock, clock->newest)->newer = number;
     }
     visit->older = clock->newest;
     visit->newer = 0;
-    clock->newest = index + 1;
+    clock->newest = number;
 }
 
 // The head keeps its lead even when an older operator, such as validation's, has run in between.
-static Cycle measure_cycle(const StepClock *clock, size_t leader) {
-    uint64_t seen[NAME_BITS / 64] = {0};
-    bool is_head = clock->loop.names > 0 && leader == clock->loop.head;
-    Cycle cycle = {0};
-    for (size_t index = clock->newest - 1;; index = clock->visits.items[index].older - 1) {
-        if (index < leader && !is_head) {
-            return (Cycle){0};
+static Round measure_round(const StepClock *clock, size_t leader) {
+    NameSet names = {0};
+    Round round = {.leader = leader};
+    for (size_t number = clock->newest;; number = visit_of(clock, number)->older) {
+        if (number < leader && leader != clock->loop.head) {
+            return (Round){0};
         }
-        unsigned hash = clock->visits.items[index].name_hash;
-        cycle.names += !(seen[hash / 64] >> hash % 64 & 1);
-        seen[hash / 64] |= UINT64_C(1) << hash % 64;
-        cycle.holds_head |= clock->loop.names > 0 && index == clock->loop.head;
-        if (index == leader) {
-            return cycle;
+        const Visit *visit = visit_of(clock, number);
+        round.names += add_name(&names, visit);
+        round.holds_head |= number == clock->loop.head;
+        round.has_update |= visit->writer < leader && leader <= visit->reader;
+        if (number == leader) {
+            return round;
         }
     }
+}
+
+static bool host_reads_in_most_rounds(const StepClock *clock) {
+    const Visit *head = clock->loop.head ? visit_of(clock, clock->loop.head) : NULL;
+    return head && head->reading_rounds > 0 &&
+           2 * head->reading_rounds >= MIN(head->rounds, clock->step - 1);
+}
+
+static bool is_training_loop(const StepClock *clock) {
+    return clock->loop.has_update && host_reads_in_most_rounds(clock);
 }
 
 bool steps_are_settled(const StepClock *clock) {
-    return clock->basis != STEPS_SEQUENCE || clock->step > MOST_LAYERS ||
-           2 * clock->loop.reading_steps >= clock->step - 1;
+    return clock->basis != STEPS_SEQUENCE ||
+           (is_training_loop(clock) && clock->loop.update_gap == 1);
 }
 
-// A step that also runs the optimiser, after some that skipped it, is not much wider than they.
-static bool is_much_wider(unsigned names, unsigned inner) {
-    return 2 * names >= 3 * inner && names >= inner + 2;
+// Whether a round that holds the present loop is a better step than that loop's own.
+static bool outranks_loop(const StepClock *clock, Round round) {
+    const Loop *loop = &clock->loop;
+    bool is_much_wider = 2 * round.names >= 3 * loop->names && round.names >= loop->names + 2;
+    if (loop->has_update) {
+        return is_much_wider && !is_training_loop(clock);
+    }
+    return round.has_update || is_much_wider ||
+           (round.names > loop->names && !host_reads_in_most_rounds(clock));
 }
 
-static void give_up(StepClock *clock) {
-    clock->loop.is_unclear = true;
-    clock->basis = STEPS_NONE;
-    clock->numbered_at = clock->first_serial = clock->serial;
-    clock->step = 0;
+static uint64_t apply(const StepChange *change, Moment moment) {
+    if (moment.serial < change->first_serial) {
+        return 0;
+    }
+    uint64_t step = moment.step ? (moment.step - 1) / change->merged + 1 : 1;
+    return moment.serial >= change->last_began ? change->last_step : MIN(step, change->last_step);
 }
 
-static void next_step(StepClock *clock) {
+static bool renumber(StepClock *clock, StepChange change) {
+    StepChange *place = LIST_APPEND(&clock->changes);
+    if (place) {
+        *place = change;
+        clock->numbered_at = change.at;
+        clock->first_serial = change.first_serial;
+        clock->step = change.last_step;
+    }
+    return place != NULL;
+}
+
+// Everything since `first_serial` becomes one step, or with a `step` of 0 there are none.
+static bool restart(StepClock *clock, uint64_t at, uint64_t first_serial, uint64_t step) {
+    return renumber(clock, (StepChange){at, first_serial, ALL_STEPS, first_serial, step});
+}
+
+static bool next_step(StepClock *clock) {
     Loop *loop = &clock->loop;
     uint64_t length = clock->serial - loop->step_began;
-    loop->reading_steps += clock->read_at >= loop->step_began;
     loop->irregular_steps += loop->last_length > 0 && (length > REGULAR_RATIO * loop->last_length ||
                                                        loop->last_length > REGULAR_RATIO * length);
     loop->last_length = length;
-    loop->longest = length > loop->longest ? length : loop->longest;
+    loop->longest = MAX(length, loop->longest);
     loop->step_began = clock->serial;
+    loop->last_rounds = loop->rounds;
+    loop->rounds = 0;
     clock->step++;
     if (clock->step >= STEPS_TO_JUDGE && 2 * loop->irregular_steps > clock->step) {
-        give_up(clock);
+        loop->is_unclear = true;
+        clock->basis = STEPS_NONE;
+        return restart(clock, clock->serial, clock->serial, 0);
     }
+    return true;
 }
 
-// Takes the leader's cycle as the step. All that ran since the leader's first call becomes step 1.
-static void adopt(StepClock *clock, size_t leader, unsigned names, bool has_inner_loop) {
-    const Visit *visit = &clock->visits.items[leader];
-    clock->loop = (Loop){.head = leader,
-                         .names = names,
-                         .inner_names = has_inner_loop ? visit->names : 0,
-                         .step_began = visit->first_serial};
-    clock->basis = STEPS_SEQUENCE;
-    clock->numbered_at = clock->serial;
-    clock->first_serial = visit->first_serial;
-    clock->step = 1;
-    next_step(clock);
+// How many operators must match for a stretch of them to be the leader's step at other call sites.
+// The step's last quarter is left out, since one of the two may have skipped its update.
+static size_t telling_length(const StepClock *clock, size_t leader) {
+    NameSet names = {0};
+    size_t length = 0;
+    for (size_t number = leader; number <= clock->visits.count; number++) {
+        length = add_name(&names, visit_of(clock, number)) ? number - leader + 1 : length;
+    }
+    return howmany(3 * length, 4);
 }
 
-// A validation pass begins with the same kernel as a step, but at another call site.
-static bool has_run_head_elsewhere(const StepClock *clock) {
-    const Visit *visits = clock->visits.items, *head = &visits[clock->loop.head];
-    for (const Visit *visit = &visits[clock->newest - 1]; visit != head;
-         visit = &visits[visit->older - 1]) {
-        if (visit->name_hash == head->name_hash && visit->first_serial > clock->loop.step_began) {
-            return true;
+static bool is_same_code(const StepClock *clock, size_t older, size_t newer, size_t length) {
+    bool is_same = older + length <= newer;
+    for (size_t i = 0; is_same && i < length; i++) {
+        is_same = visit_of(clock, older + i)->name_hash == visit_of(clock, newer + i)->name_hash;
+    }
+    return is_same;
+}
+
+// Takes the round as the step. Its leader's narrower rounds before it were inner ones, except where
+// the host read from the device, and so may have skipped the rest.
+static bool adopt(StepClock *clock, Round round) {
+    Loop *loop = &clock->loop;
+    Visit *head = visit_of(clock, round.leader);
+    bool is_head = round.leader == loop->head;
+    uint64_t rounds = is_head ? MIN(clock->step, head->rounds) : head->rounds;
+    unsigned earlier_names = is_head ? loop->names : head->inner_names;
+    uint64_t steps =
+        earlier_names < round.names ? MIN(MAX(head->reading_rounds, 1), rounds) : rounds;
+    uint64_t began = steps == 1 ? head->first_serial : head->last_serial;
+    uint64_t merged = round.holds_head ? howmany(MAX(clock->step, 1), steps) : ALL_STEPS;
+    unsigned inner_names = is_head ? loop->inner_names : 0;
+    StepChange change = {clock->serial, head->first_serial, merged, began, steps};
+    size_t length = telling_length(clock, round.leader);
+    for (size_t older = round.leader - 1; older > 0; older--) {
+        if (is_same_code(clock, older, round.leader, length)) { // a first step, before the loop
+            change.first_serial = visit_of(clock, older)->first_serial;
+            change.last_step++;
         }
     }
-    return false;
+    head->head_since = clock->serial;
+    *loop = (Loop){.head = round.leader,
+                   .chosen_at = clock->serial,
+                   .telling_length = length,
+                   .has_update = round.has_update,
+                   .names = round.names,
+                   .earlier_names = earlier_names,
+                   .inner_names = steps < rounds ? earlier_names : inner_names,
+                   .step_began = clock->serial - (clock->serial - head->first_serial) / steps,
+                   .rounds = head->rounds / steps,
+                   .updated_in = change.last_step,
+                   .update_gap = steps == 1};
+    clock->basis = STEPS_SEQUENCE;
+    return renumber(clock, change) && next_step(clock);
 }
 
-// The supposed steps were layers or micro-batches if the cycle has grown much wider, or if new
-// kernels come together with the first read by the host.
-static bool ends_inner_loop(const StepClock *clock, unsigned names) {
-    const Loop *loop = &clock->loop;
-    return is_much_wider(names, loop->names) ||
-           (names > loop->names && loop->reading_steps == 0 && clock->read_at >= loop->step_began &&
-            !has_run_head_elsewhere(clock));
-}
-
-static unsigned revisit_head(StepClock *clock) {
-    const Loop *loop = &clock->loop;
-    bool is_settled = steps_are_settled(clock);
-    unsigned names =
-        is_settled && !loop->inner_names ? loop->names : measure_cycle(clock, loop->head).names;
-    if (!is_settled && ends_inner_loop(clock, names)) {
-        adopt(clock, loop->head, names, true);
-    } else if (names > loop->inner_names && !loop->is_unclear) {
-        next_step(clock);
+// A new operator may show that the program has called its step function from another site.
+static bool follow_to_new_site(StepClock *clock, size_t newest) {
+    Loop *loop = &clock->loop;
+    size_t start = newest + 1 - MIN(loop->telling_length, newest);
+    if (!loop->head || loop->is_unclear || loop->sites == MOST_SITES ||
+        !is_same_code(clock, loop->head, start, loop->telling_length)) {
+        return true;
     }
-    return names;
+    Visit *head = visit_of(clock, start);
+    head->head_since = clock->serial;
+    head->inner_names = visit_of(clock, loop->head)->inner_names;
+    loop->head = start;
+    loop->sites++;
+    loop->step_began = head->first_serial;
+    loop->rounds = 0;
+    return renumber(clock, (StepChange){clock->serial, clock->first_serial, 1, head->first_serial,
+                                        clock->step + 1});
+}
+
+// If the host reads in every round, only the updates tell micro-batches from skipped steps. Those
+// that follow micro-batches keep the same distance, right from the start.
+static bool note_update(StepClock *clock) {
+    Loop *loop = &clock->loop;
+    uint64_t gap = clock->step - loop->updated_in;
+    bool is_regular = gap > 1 && gap == loop->update_gap && clock->step % gap == 0;
+    loop->update_gap = is_regular ? 1 : gap;
+    loop->updated_in = clock->step;
+    if (!is_regular) {
+        return true;
+    }
+    loop->inner_names = loop->earlier_names;
+    loop->rounds *= gap;
+    loop->longest *= gap;
+    StepChange change = {clock->serial, clock->first_serial, gap, clock->serial, clock->step / gap};
+    return renumber(clock, change);
+}
+
+static bool revisit_head(StepClock *clock) {
+    Loop *loop = &clock->loop;
+    bool is_settled = steps_are_settled(clock);
+    if (loop->is_unclear || (is_settled && !loop->inner_names)) {
+        return loop->is_unclear || next_step(clock);
+    }
+    Round round = measure_round(clock, loop->head);
+    if (outranks_loop(clock, round)) {
+        return adopt(clock, round);
+    }
+    // A skipped step may have no kernel of its own, but it has the usual rounds and a read.
+    bool is_skipped = ++loop->rounds == loop->last_rounds &&
+                      clock->read_at >= visit_of(clock, loop->head)->last_serial;
+    if (round.names <= loop->inner_names && !is_skipped) {
+        return true;
+    }
+    return (is_settled || !round.has_update || note_update(clock)) && next_step(clock);
 }
 
 // Of two equal loops in a row, the first is taken for initialisation.
-static unsigned revisit_other(StepClock *clock, size_t leader) {
-    Cycle cycle = measure_cycle(clock, leader);
-    bool is_settled = steps_are_settled(clock);
-    bool wins_tie = cycle.names == clock->loop.names && !cycle.holds_head && !is_settled &&
-                    clock->visits.items[leader].first_serial > clock->loop.step_began &&
+static bool revisit_other(StepClock *clock, size_t leader) {
+    const Loop *loop = &clock->loop;
+    Round round = measure_round(clock, leader);
+    Visit *visit = visit_of(clock, leader);
+    if (round.names == 0) {
+        return true;
+    }
+    visit->inner_names = MIN(visit->inner_names, round.names);
+    if (round.holds_head) {
+        return !outranks_loop(clock, round) || adopt(clock, round);
+    }
+    bool is_later = loop->head && visit->first_serial > loop->step_began;
+    bool wins_tie = is_later && round.names == loop->names && !host_reads_in_most_rounds(clock) &&
                     clock->ties < MOST_TIES;
-    if (wins_tie || (cycle.names > clock->loop.names && !(cycle.holds_head && is_settled))) {
-        clock->ties += wins_tie;
-        adopt(clock, leader, cycle.names,
-              is_much_wider(cycle.names, clock->visits.items[leader].names));
-    }
-    return cycle.names;
-}
-
-static void follow_loops(StepClock *clock, size_t index) {
-    unsigned names = 0;
-    if (clock->loop.names > 0 && index == clock->loop.head) {
-        names = revisit_head(clock);
-    } else if (index < clock->newest) {
-        names = revisit_other(clock, index);
-    }
-    Visit *visit = &clock->visits.items[index];
-    visit->names = names > visit->names ? names : visit->names;
+    clock->ties += wins_tie;
+    return !(wins_tie || round.names > loop->names) || adopt(clock, round);
 }
 
 // What runs long after the loop's head last did is some other phase of the program.
 static bool has_left_loop(const StepClock *clock) {
-    return clock->basis == STEPS_SEQUENCE &&
+    return clock->basis == STEPS_SEQUENCE && clock->loop.head &&
            clock->serial - clock->loop.step_began >
                OVERLONG_RATIO * clock->loop.longest + OVERLONG_SLACK;
 }
@@ -185,32 +305,103 @@ bool steps_count(StepClock *clock, size_t operator_index, const char *name, Mome
             return false;
         }
     }
-    Visit *visit = &clock->visits.items[operator_index];
+    size_t number = operator_index + 1;
+    Visit *visit = visit_of(clock, number);
+    bool kept = true;
     clock->serial++;
     if (!visit->first_serial) {
         visit->first_serial = clock->serial;
         visit->name_hash = hash_name(name);
+        visit->inner_names = NAME_BITS;
+        kept = clock->basis != STEPS_SEQUENCE || follow_to_new_site(clock, number);
     } else if (clock->basis <= STEPS_SEQUENCE) {
-        follow_loops(clock, operator_index);
+        visit->rounds++;
+        visit->reading_rounds += clock->read_at >= visit->last_serial;
+        if (clock->loop.head && visit->head_since >= clock->loop.chosen_at) {
+            kept = revisit_head(clock);
+            clock->loop.head = number;
+            visit->head_since = clock->serial;
+        } else if (number <= clock->newest) {
+            kept = revisit_other(clock, number);
+        }
     }
     visit->last_serial = clock->serial;
-    move_to_front(clock, operator_index);
+    move_to_front(clock, number);
     *moment = (Moment){clock->serial, has_left_loop(clock) ? 0 : clock->step};
-    return true;
+    return kept;
+}
+
+static int compare_addresses(const void *a, const void *b) {
+    uint64_t first = ((const TensorUse *)a)->address, second = ((const TensorUse *)b)->address;
+    return (first > second) - (first < second);
+}
+
+static TensorUse *use_of(StepClock *clock, const Operand *operand) {
+    TensorUse *added = calloc(1, sizeof *added), **found = NULL;
+    if (added) {
+        added->address = operand->extent.begin;
+        found = tsearch(added, &clock->tensors, compare_addresses);
+    }
+    if (!found || *found != added) {
+        free(added);
+    }
+    return found ? *found : NULL;
+}
+
+// An update that follows a loop shows that the loop was over layers or micro-batches. That is noted
+// at once, since the run may end before the step's own loop comes round.
+static bool end_inner_loop(StepClock *clock, const Visit *update) {
+    Loop *loop = &clock->loop;
+    if (clock->basis != STEPS_SEQUENCE || !update->reader || update->writer >= loop->head ||
+        visit_of(clock, loop->head)->reading_rounds > 0) {
+        return true;
+    }
+    size_t leader = MIN(loop->head, update->reader);
+    Round round = measure_round(clock, leader);
+    if (!round.has_update || !outranks_loop(clock, round)) {
+        return true;
+    }
+    visit_of(clock, loop->head)->inner_names = loop->names;
+    *loop = (Loop){.names = loop->names};
+    return restart(clock, clock->serial + 1, visit_of(clock, leader)->first_serial, 1);
+}
+
+bool steps_note_operands(StepClock *clock, size_t operator_index, Operands operands) {
+    size_t number = operator_index + 1;
+    Visit *visit = visit_of(clock, number);
+    for (size_t i = 0; i < operands.output_count + operands.input_count; i++) {
+        bool is_output = i < operands.output_count;
+        TensorUse *use = use_of(clock, is_output ? &operands.outputs[i]
+                                                 : &operands.inputs[i - operands.output_count]);
+        if (!use) {
+            return false;
+        }
+        if (is_output && use->reader && (!visit->reader || use->writer < visit->writer)) {
+            visit->reader = use->reader;
+            visit->writer = use->writer;
+        }
+        if (is_output) {
+            *use = (TensorUse){.address = use->address, .writer = number};
+        } else if (use->address && use->writer != number) {
+            use->reader = number;
+        }
+    }
+    return end_inner_loop(clock, visit);
 }
 
 // NVTX ranges that nest, with no op between their starts, are one step.
-void steps_mark(StepClock *clock, StepBasis basis) {
+bool steps_mark(StepClock *clock, StepBasis basis) {
+    bool kept = true;
     if (basis > clock->basis) {
         clock->basis = basis;
-        clock->numbered_at = clock->first_serial = clock->serial + 1;
-        clock->step = 1;
+        kept = restart(clock, clock->serial + 1, clock->serial + 1, 1);
     } else if (basis < clock->basis) {
-        return;
+        return true;
     } else if (basis == STEPS_HEADER || clock->marked_at != clock->serial) {
         clock->step++;
     }
     clock->marked_at = clock->serial;
+    return kept;
 }
 
 void steps_note_host_read(StepClock *clock) {
@@ -218,18 +409,29 @@ void steps_note_host_read(StepClock *clock) {
 }
 
 uint64_t steps_of(const StepClock *clock, Moment moment) {
-    if (moment.serial >= clock->numbered_at) {
-        return moment.step;
+    for (size_t i = 0; moment.serial < clock->numbered_at && i < clock->changes.count; i++) {
+        const StepChange *change = &clock->changes.items[i];
+        moment.step = moment.serial < change->at ? apply(change, moment) : moment.step;
     }
-    return moment.serial >= clock->first_serial;
+    return moment.step;
 }
 
-uint64_t steps_of_earlier_calls(const StepClock *clock, size_t operator_index) {
-    return clock->basis == STEPS_SEQUENCE && operator_index < clock->visits.count &&
-           clock->visits.items[operator_index].last_serial >= clock->first_serial;
+uint64_t steps_renumbered(const StepClock *clock, Moment moment) {
+    return apply(&clock->changes.items[clock->changes.count - 1], moment);
+}
+
+uint64_t steps_renumbered_call(const StepClock *clock, size_t operator_index, uint64_t step) {
+    if (operator_index >= clock->visits.count) {
+        return 0;
+    }
+    const Visit *visit = visit_of(clock, operator_index + 1);
+    uint64_t serial = MIN(MAX(visit->first_serial, clock->first_serial), visit->last_serial);
+    return steps_renumbered(clock, (Moment){serial, step});
 }
 
 void steps_free(StepClock *clock) {
     free(clock->visits.items);
+    free(clock->changes.items);
+    tdestroy(clock->tensors, free);
     *clock = (StepClock){0};
 }

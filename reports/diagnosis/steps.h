@@ -5,22 +5,39 @@
 
 #include "reports/diagnosis/observations.h"
 
-// An operator's place in the list of recent calls. Each link is an index plus one, or 0 for none.
+// Operators are numbered from 1 here, in the order of their first calls, and 0 means none.
 typedef struct {
     uint64_t first_serial, last_serial;
-    size_t newer, older; // in order of their latest calls
+    uint64_t rounds, reading_rounds; // a round lasts from one of its calls to the next
+    size_t newer, older;             // in the order of their latest calls
+    // It overwrites a tensor that `reader` reads, and that `writer` had written before that.
+    size_t reader, writer;
+    uint64_t head_since; // it is a head if this is no earlier than the loop was chosen
     unsigned name_hash;
-    unsigned names; // distinct ones, in the widest cycle that it has led
+    unsigned inner_names; // the distinct ones in the inner rounds that it has led
 } Visit;
 
 typedef struct {
-    size_t head;          // the operator that begins each step
-    unsigned names;       // distinct ones in a step; 0 when there is no loop
-    unsigned inner_names; // those in an inner loop that has the same head
-    uint64_t step_began, last_length, longest;
-    uint64_t reading_steps, irregular_steps;
-    bool is_unclear;
+    size_t head;           // the operator that began this step; each call site has its own
+    size_t telling_length; // of the operators by which a new call site is known
+    unsigned sites;        // new ones that it has been followed to
+    uint64_t chosen_at;
+    unsigned names;         // the distinct kernel names in a step
+    unsigned earlier_names; // those in the head's rounds before the loop was chosen
+    unsigned inner_names;   // those in an inner loop that has the same head
+    uint64_t step_began, last_length, longest, irregular_steps;
+    uint64_t rounds, last_rounds;    // the head's in this step, and in the one before
+    uint64_t updated_in, update_gap; // in steps; a gap of 1 rules out micro-batches
+    bool has_update, is_unclear;
 } Loop;
+
+// How the steps of the ops before `at` changed when another loop was chosen.
+typedef struct {
+    uint64_t at;
+    uint64_t first_serial;          // earlier ops are in no step
+    uint64_t merged;                // each of so many old steps became one
+    uint64_t last_began, last_step; // the new numbering's latest step
+} StepChange;
 
 // A zeroed clock is new.
 typedef struct {
@@ -32,24 +49,30 @@ typedef struct {
     unsigned ties;
     Loop loop;
     size_t newest;
-    LIST(Visit) visits; // by operator
+    LIST(Visit) visits;
+    LIST(StepChange) changes;
+    void *tensors; // a tree of their last readers and writers, by address
 } StepClock;
 
-// Returns false when memory runs out. This and steps_mark may number the steps afresh, which
-// changes `numbered_at`.
+// These three may number the steps afresh, which adds to `changes`. They return false when
+// memory runs out.
 bool steps_count(StepClock *clock, size_t operator_index, const char *name, Moment *moment);
-void steps_mark(StepClock *clock, StepBasis basis);
+bool steps_mark(StepClock *clock, StepBasis basis);
 
-// Notes that the host has read from the device. It does so once a step, and seldom once a layer.
+// Takes the operands of an operator's first call, which has just been counted.
+bool steps_note_operands(StepClock *clock, size_t operator_index, Operands operands);
+
 void steps_note_host_read(StepClock *clock);
 
-// The moment's step under the present numbering, or 0 if it is in no step.
+// The step of any earlier moment under the present numbering, or 0 if it is in no step.
 uint64_t steps_of(const StepClock *clock, Moment moment);
 
-// Just after the steps were numbered afresh: 1 if the operator ran in the first step, else 0.
-uint64_t steps_of_earlier_calls(const StepClock *clock, size_t operator_index);
+// Just after the steps were numbered afresh, these turn a step of the last numbering into one of
+// the new: for the op with this serial, or for any call of an operator.
+uint64_t steps_renumbered(const StepClock *clock, Moment moment);
+uint64_t steps_renumbered_call(const StepClock *clock, size_t operator_index, uint64_t step);
 
-// Returns false while the supposed steps may yet turn out to be the layers of one step.
+// Returns false while the supposed steps may yet turn out to be parts of one step.
 bool steps_are_settled(const StepClock *clock);
 
 void steps_free(StepClock *clock);

@@ -14,38 +14,47 @@
 static void renumber(Tracker *tracker) {
     Report *report = &tracker->report;
     for (size_t i = 0; i < report->operators.count; i++) {
-        statistics_renumber(&report->operators.items[i],
-                            steps_of_earlier_calls(&tracker->clock, i));
+        statistics_renumber(&report->operators.items[i], &tracker->clock, i);
     }
     for (size_t i = 0; i < report->api_errors.count; i++) {
         uint64_t *step = &report->api_errors.items[i].step;
-        *step = *step > 0 && tracker->clock.basis == STEPS_SEQUENCE;
+        *step =
+            *step && tracker->clock.basis == STEPS_SEQUENCE
+                ? steps_renumbered(&tracker->clock, (Moment){tracker->clock.first_serial, *step})
+                : 0;
     }
-    episodes_renumber(&tracker->episodes, tracker->clock.first_serial,
-                      tracker->clock.basis == STEPS_SEQUENCE);
+    episodes_renumber(&tracker->episodes, &tracker->clock);
+}
+
+static void follow_renumbering(Tracker *tracker) {
+    if (tracker->step_changes != tracker->clock.changes.count) {
+        tracker->step_changes = tracker->clock.changes.count;
+        renumber(tracker);
+    }
 }
 
 bool tracker_count_call(Tracker *tracker, size_t operator_index, CallId *id) {
     Operator *op = &tracker->report.operators.items[operator_index];
-    uint64_t numbered_at = tracker->clock.numbered_at;
     if (!steps_count(&tracker->clock, operator_index, op->name, &id->moment)) {
         return false;
     }
-    if (numbered_at != tracker->clock.numbered_at) {
-        renumber(tracker);
-    }
+    follow_renumbering(tracker);
     id->operator_index = operator_index;
     id->call = ++op->calls;
     op->last_step = id->moment.step ? id->moment.step : op->last_step;
     return true;
 }
 
-void tracker_mark_step(Tracker *tracker, StepBasis basis) {
-    StepBasis earlier = tracker->clock.basis;
-    steps_mark(&tracker->clock, basis);
-    if (earlier != tracker->clock.basis) {
-        renumber(tracker);
-    }
+bool tracker_note_operands(Tracker *tracker, size_t operator_index, Operands operands) {
+    bool kept = steps_note_operands(&tracker->clock, operator_index, operands);
+    follow_renumbering(tracker);
+    return kept;
+}
+
+bool tracker_mark_step(Tracker *tracker, StepBasis basis) {
+    bool kept = steps_mark(&tracker->clock, basis);
+    follow_renumbering(tracker);
+    return kept;
 }
 
 bool tracker_wants_detail(Tracker *tracker, CallId id) {
@@ -457,7 +466,6 @@ bool tracker_add_quiet(Tracker *tracker, const QuietResult *result) {
 bool tracker_transfer(Tracker *tracker, Transfer transfer, uint64_t sequence) {
     bool kept = true;
     if (transfer.kind == TRANSFER_DOWNLOAD) {
-        steps_note_host_read(&tracker->clock);
         kept = readers_note_download(&tracker->episodes, &tracker->memory, transfer, sequence);
     }
     tracker->flow.has_unplaced_output |= transfer.kind == TRANSFER_UNCHECKED;

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     Report report;
     StepClock clock;
+    size_t step_changes; // those of the clock that the report has followed
     Memory memory;
     Flow flow;
     Episodes episodes;
@@ -45,7 +46,8 @@ typedef struct {
 
 // Call these two as the program queues its work.
 bool tracker_count_call(Tracker *tracker, size_t operator_index, CallId *id);
-void tracker_mark_step(Tracker *tracker, StepBasis basis);
+bool tracker_note_operands(Tracker *tracker, size_t operator_index, Operands operands);
+bool tracker_mark_step(Tracker *tracker, StepBasis basis);
 
 // Whether to look closely at this call: its operator's first, one that may explain a finding, or
 // one that may narrow a mask.

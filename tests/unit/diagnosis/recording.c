@@ -160,6 +160,7 @@ void play_copy(int to, int from) {
 }
 
 void play_download(int from) {
+    steps_note_host_read(&tracker.clock);
     play_transfer((Transfer){.kind = TRANSFER_DOWNLOAD, .from = buffer(from)});
 }
 

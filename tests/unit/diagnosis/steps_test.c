@@ -7,28 +7,55 @@
 #include "reports/diagnosis/steps.h"
 
 enum {
-    MOST_OPS = 4096
+    MOST_OPS = 1 << 14
 };
 
-// A letter is an op, and its capital the same kernel at another call site. '.' is a read by the
-// host, '|' is firstnan_step() and '(' an NVTX range. Gives each op's final step, modulo 10.
+static Operand tensor(uint64_t address) {
+    return (Operand){.extent = {address, address + 1}};
+}
+
+// The kernel `a` reads the weights, which `u` updates, and the data, which `s` shuffles. `h` reads
+// a hidden state, which `g` renews. Every kernel also accumulates into a tensor of its own.
+static void note_operands(StepClock *clock, size_t index, char kernel) {
+    enum {
+        WEIGHTS = 1000,
+        DATA,
+        HIDDEN
+    };
+    int read = kernel == 'a' ? DATA : kernel == 'h' ? HIDDEN : kernel;
+    int written = kernel == 'u' ? WEIGHTS : kernel == 's' ? DATA : kernel == 'g' ? HIDDEN : kernel;
+    Operand inputs[] = {tensor(kernel), tensor(read), tensor(WEIGHTS)};
+    Operand outputs[] = {tensor(kernel), tensor(written)};
+    size_t input_count = kernel == 'a' || kernel == 'u' ? 3 : 2;
+    cr_assert(steps_note_operands(clock, index, (Operands){inputs, outputs, input_count, 2}));
+}
+
+// A letter is an op, and its capital the same kernel at another call site. '/' moves all later ops
+// to new call sites. '.' is a read by the host, '|' is firstnan_step() and '(' an NVTX range.
+// Gives each op's final step, modulo 10.
 static const char *steps_in(const char *script) {
     static char steps[MOST_OPS];
     static Moment moments[MOST_OPS];
-    char operators[64] = "";
+    char operators[256] = "";
+    size_t site = 0;
     StepClock clock = {0};
     size_t length = strlen(script);
     cr_assert_lt(length, MOST_OPS);
     for (size_t i = 0; i < length; i++) {
         if (script[i] == '.') {
             steps_note_host_read(&clock);
+        } else if (script[i] == '/') {
+            site = strlen(operators);
         } else if (script[i] == '|' || script[i] == '(') {
-            steps_mark(&clock, script[i] == '|' ? STEPS_HEADER : STEPS_NVTX);
+            cr_assert(steps_mark(&clock, script[i] == '|' ? STEPS_HEADER : STEPS_NVTX));
         } else if (isalpha(script[i])) {
             char name[] = {(char)tolower(script[i]), '\0'}, op[] = {script[i], '\0'};
-            size_t index = strcspn(operators, op);
-            operators[index] = script[i];
+            size_t index = site + strcspn(operators + site, op);
             cr_assert(steps_count(&clock, index, name, &moments[i]));
+            if (!operators[index]) {
+                operators[index] = script[i];
+                note_operands(&clock, index, name[0]);
+            }
         }
     }
     for (size_t i = 0; i <= length; i++) {
@@ -60,6 +87,27 @@ Test(steps, are_not_micro_batches) {
     cr_assert_str_eq(steps_in("abcd abcd ABx. abcd"), "1111 2222 222. 3333");
 }
 
+Test(steps, are_not_micro_batches_whose_loss_is_read) {
+    cr_assert_str_eq(steps_in("ab.ab.u ab.ab.u ab.ab.u ab.ab. ab.ab.u"),
+                     "11.11.1 22.22.2 33.33.3 44.44. 55.55.5");
+}
+
+Test(steps, are_not_the_rounds_of_a_recurrent_network) {
+    cr_assert_str_eq(steps_in("ahgahgahg lbu ahgahg lbu ahgahgahgahg lbu"),
+                     "111111111 111 222222 222 333333333333 333");
+}
+
+Test(steps, are_not_the_layers_of_a_run_that_has_one_step) {
+    cr_assert_str_eq(steps_in("ababab l cdcdcd uuu"), "111111 1 111111 111");
+}
+
+Test(steps, go_on_from_another_call_site) {
+    cr_assert_str_eq(steps_in("abu / abu abu / abu abu abu"), "111 / 222 333 / 444 555 666");
+    cr_assert_str_eq(steps_in("abu abu ABU abu ABU / abu"), "111 222 333 444 555 / 666");
+    cr_assert_str_eq(steps_in("abcd. / abcdu. abcdu. / abcd. abcdu."),
+                     "1111. / 22222. 33333. / 4444. 55555.");
+}
+
 Test(steps, are_not_initialisation) {
     cr_assert_str_eq(steps_in("iiii ab ab"), "0000 11 22");
     cr_assert_str_eq(steps_in("iiii aaa"), "0000 123");
@@ -69,6 +117,8 @@ Test(steps, are_not_epochs_or_validation) {
     cr_assert_str_eq(steps_in("AB.AB. abu. abu. AB.AB. abu. abu."),
                      "00.00. 111. 222. 22.22. 333. 444.");
     cr_assert_str_eq(steps_in("s ab. ab. s ab. ab."), "0 11. 22. 2 33. 44.");
+    cr_assert_str_eq(steps_in("s abu abu s abu abu"), "0 111 222 2 333 444");
+    cr_assert_str_eq(steps_in("abu abu n. abu abu n. abu"), "111 222 2. 333 444 4. 555");
 }
 
 Test(steps, go_on_when_updates_are_skipped) {
@@ -95,7 +145,10 @@ Test(steps, follow_the_best_marks) {
 
 static void append(char *script, char *expected, const char *ops, unsigned times, char step) {
     for (unsigned i = 0; i < times; i++) {
-        memset(expected + strlen(script), step, strlen(ops));
+        char *next = expected + strlen(script);
+        for (const char *op = ops; *op; op++) {
+            *next++ = *op == '.' ? '.' : step;
+        }
         strcat(script, ops); // NOLINT(clang-analyzer-security.insecureAPI.strcpy): it fits
     }
 }
@@ -105,6 +158,7 @@ Test(steps, are_found_in_any_network) {
     for (unsigned trial = 0; trial < 300; trial++) {
         char script[MOST_OPS] = "", expected[MOST_OPS] = "";
         unsigned layers = 1 + rand_r(&seed) % 12, tensors = 1 + rand_r(&seed) % 9;
+        bool skips = rand_r(&seed) % 2;
         const char *embedding = rand_r(&seed) % 2 ? "e" : "";
         append(script, expected, "i", rand_r(&seed) % 9, '0');
         append(script, expected, "EABCABCL", rand_r(&seed) % 4, '0');
@@ -113,8 +167,35 @@ Test(steps, are_found_in_any_network) {
             append(script, expected, "abc", layers, *step);
             append(script, expected, "l", 1, *step);
             append(script, expected, "wxyz", layers, *step);
-            append(script, expected, "u", rand_r(&seed) % 4 ? tensors : 0, *step);
+            append(script, expected, ".", skips, *step);
+            bool updates = !skips || *step == '2' || *step == '3' || rand_r(&seed) % 4;
+            append(script, expected, "u", updates ? tensors : 0, *step);
         }
-        cr_assert_str_eq(steps_in(script), expected, "%s", script);
+        cr_assert_str_eq(steps_in(script), expected, "\n%s\n%s", script, steps_in(script));
+    }
+}
+
+// The host skips an update now and then, and a skipped step may have no kernel of its own.
+Test(steps, are_found_in_any_accumulation) {
+    unsigned seed = 5;
+    for (unsigned trial = 0; trial < 300; trial++) {
+        char script[MOST_OPS] = "", expected[MOST_OPS] = "";
+        unsigned most = rand_r(&seed) % 2 ? 100 : 3, micro_batches = 1 + rand_r(&seed) % most;
+        unsigned warm_up = rand_r(&seed) % 4, cast = rand_r(&seed) % 2, norm = rand_r(&seed) % 2;
+        unsigned layers = 1 + rand_r(&seed) % 3;
+        // With all three, the casts of the first skipped steps count with the steps before them.
+        bool reads_each = rand_r(&seed) % 2 && !(cast && warm_up > 1);
+        for (unsigned step = 1; step <= 12; step++) {
+            char digit = (char)('0' + step % 10);
+            bool skips = step <= warm_up || (step > warm_up + 3 && rand_r(&seed) % 3 == 0);
+            append(script, expected, "k", cast, digit);
+            for (unsigned i = 0; i < micro_batches; i++) {
+                append(script, expected, "ab", layers, digit);
+                append(script, expected, reads_each ? "cde." : "cde", 1, digit);
+            }
+            append(script, expected, norm ? "n." : ".", 1, digit);
+            append(script, expected, "u", !skips, digit);
+        }
+        cr_assert_str_eq(steps_in(script), expected, "\n%s\n%s", script, steps_in(script));
     }
 }
