@@ -114,7 +114,7 @@ static inline NodeId flow_node_of(const Flow *flow, size_t operator_index, size_
 // The inputs whose values may reach that output, a bit for each. The top bit stands for the
 // output's own old contents.
 static inline uint32_t flow_inputs_of(const Given *given, size_t output) {
-    return given->uses ? uses_as_data(given->uses->outputs[output]) | 1U << 31 : UINT32_MAX;
+    return given->uses ? given->uses->feeds[output] | 1U << 31 : UINT32_MAX;
 }
 
 // Whether the node's tensor carries state from call to call: nothing else has begun it afresh.

@@ -93,10 +93,14 @@ static void explain_overflow(Text *text, const char *op, const Finding *finding,
     }
 }
 
-static void explain_computed(Text *text, const char *op, const Finding *finding,
+static void explain_computed(Text *text, const Report *report, const char *op, const Finding *finding,
                              const Clues *clues) {
     text_printf(text, "%s computed the %s%s.", op, value_word(finding->value),
                 inputs_were_finite(finding) ? " from finite inputs" : "");
+    if (finding->sentinel.call) {
+        text_printf(text, " It read the infinity that %s had chosen.",
+                    operator_words(report, finding->sentinel.operator_index).text);
+    }
     if (clues->index) {
         state_index(text, finding, clues);
     } else if (clues->mask) {
@@ -127,7 +131,7 @@ void explain_cause(Text *text, const Report *report, const Finding *finding) {
     if (finding->cause == CAUSE_COMPUTED && finding->is_overflow) {
         explain_overflow(text, op.text, finding, &clues);
     } else if (finding->cause == CAUSE_COMPUTED) {
-        explain_computed(text, op.text, finding, &clues);
+        explain_computed(text, report, op.text, finding, &clues);
     } else if (finding->cause == CAUSE_UPLOADED) {
         text_printf(text, "%s read a value that no op wrote: it came from the host, through ",
                     op.text);
@@ -199,8 +203,7 @@ static void explain_spread(Text *text, const Report *report, const Finding *find
     }
     text_add(text, ".");
     if (finding->persists) {
-        text_add(text,
-                 " It was still being read a whole step after its origin had stopped making it.");
+        text_add(text, " It stayed in a tensor that keeps state.");
     }
 }
 
@@ -216,6 +219,41 @@ static void explain_erased(Text *text, const Report *report, const Finding *find
     text_add(text, " read it and wrote only finite values.");
 }
 
+static void explain_contained(Text *text, const Report *report, const Finding *finding) {
+    const PathStep *select = first_with_effect(finding, EFFECT_DISCARDED);
+    if (select) {
+        text_printf(text, "It was contained: %s discarded it.",
+                    operator_words(report, select->operator_index).text);
+    } else {
+        text_add(text, "It was contained, and did no damage that a check could see.");
+    }
+}
+
+// Says why loss scaling does or does not excuse the value. A report of the first release does not
+// hold that.
+static void explain_scaling(Text *text, const Finding *finding) {
+    static const char *const reasons[SCALING_COUNT] = {
+        [SCALING_NONE] = "",
+        [SCALING_UNSCALED] = " No scaling factor reaches this op.",
+        [SCALING_SKIPPED] = " No update computed with it.",
+        [SCALING_APPLIED] = " An update computed with it.",
+        [SCALING_NO_UPDATE] = " The run made no update.",
+        [SCALING_FALLING] = " The run ended before any update, while its scale was still falling.",
+        [SCALING_HIDDEN] = " It fits loss scaling, but ops that firstnan cannot see into hide "
+                           "whether the scale reached it, or what the updates did.",
+    };
+    if (finding->scale > 0 && finding->scaling > SCALING_UNSCALED) {
+        text_printf(text, " It first came at a scale of " MAGNITUDE ".", finding->scale);
+    }
+    text_add(text, reasons[finding->scaling]);
+    if (finding->fate == FATE_UNDECIDED && finding->scaling == SCALING_NONE) {
+        text_add(text, " A kernel without probes read it, and may have dropped or swallowed it.");
+    }
+    if (finding->spared_weights && !finding_is_harmless(finding) && finding->did_damage) {
+        text_add(text, " It did not reach the weights, which are intact.");
+    }
+}
+
 static void add_frequency(Text *text, const Finding *finding) {
     bool in_steps = finding->step > 0 && finding->step_count > 0;
     const char *unit = in_steps ? "step" : "call";
@@ -229,20 +267,22 @@ static void add_frequency(Text *text, const Finding *finding) {
 
 void explain_fate(Text *text, const Report *report, const Finding *finding) {
     static const char *const plain_fates[FATE_COUNT] = {
-        [FATE_RECURRING] = "It is recurring, too often for a loss scale to recover.",
+        [FATE_RECURRING] = "It is recurring: it came though the scale could not or did not fall.",
         [FATE_UNREAD] =
             "It was unread: nothing read it before it was overwritten or the run ended.",
         [FATE_RECOVERED] = "The run recovered, as it does when loss scaling skips a step.",
         [FATE_UNDECIDED] = "It is undecided.",
-        [FATE_CONTAINED] = "It was contained, and did no damage that a check could see.",
     };
     if (finding->fate == FATE_SPREAD) {
         explain_spread(text, report, finding);
     } else if (finding->fate == FATE_ERASED) {
         explain_erased(text, report, finding);
+    } else if (finding->fate == FATE_CONTAINED) {
+        explain_contained(text, report, finding);
     } else {
         text_add(text, plain_fates[finding->fate]);
     }
+    explain_scaling(text, finding);
     add_frequency(text, finding);
 }
 

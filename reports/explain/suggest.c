@@ -132,7 +132,13 @@ static bool suggest_from_clues(Advice *advice) {
 }
 
 static void suggest_for_computed(Advice *advice) {
-    if (advice->finding->persists && advice->finding->is_overflow) {
+    Scaling scaling = advice->finding->scaling;
+    if (scaling == SCALING_APPLIED) {
+        text_add(&advice->text, "Test the gradients for NaN and Inf before anything clips them, "
+                                "and skip the update when there is one.");
+    } else if (scaling == SCALING_NO_UPDATE && advice->finding->count > 1) {
+        text_add(&advice->text, "If that factor is a loss scale, lower it after each overflow.");
+    } else if (advice->finding->persists && advice->finding->is_overflow) {
         text_add(&advice->text, "Find the op on the path that keeps state, such as running "
                                 "statistics, and skip its update whenever the step is skipped.");
     } else if (!suggest_from_clues(advice)) {
@@ -195,6 +201,11 @@ char *finding_suggestion(const Report *report, const Finding *finding) {
     } else if (finding->fate == FATE_RECOVERED) {
         text_add(&advice.text, "Nothing while it stays rare. 'firstnan gate --baseline' tells when "
                                "more steps overflow than before.");
+    } else if (finding->fate == FATE_UNDECIDED) {
+        text_add(&advice.text, finding->scaling == SCALING_FALLING
+                                   ? "Run for more steps, until the weights have been updated."
+                                   : "Have the ops that read it probed, with --method auto and "
+                                     "PTX in the build, or suppress it if it is meant.");
     } else if (probe_would_tell_more(&advice)) {
         text_add(&advice.text, "Run again with --method auto. It sees each store, and so can tell "
                                "masks and stale values apart from faults.");

@@ -68,6 +68,10 @@ static void remark_on_process(Remarks *remarks, const Report *report) {
     for (size_t i = 0; i < report->problems.count; i++) {
         remark(remarks, TOPIC_INCOMPLETE, "%s", report->problems.items[i]);
     }
+    const Finding *undecided = report_first_undecided(report);
+    if (undecided) {
+        remark_on_finding(remarks, TOPIC_INCOMPLETE, report, undecided);
+    }
     if (!report->process.finished) {
         remark(remarks, TOPIC_INCOMPLETE, "the program was killed, or is still running");
     } else if (report->process.was_stopped) {

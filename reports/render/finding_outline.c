@@ -182,7 +182,9 @@ static void add_path_step(Text *text, const Outline *outline, const PathStep *st
     if (!outline->is_brief) {
         text_printf(text, " (%s)", call_words(step->call, step->step).text);
     }
-    text_add(text, step->effect == EFFECT_ERASED ? ", which erased it" : "");
+    if (step->effect != EFFECT_PASSED_ON) {
+        text_printf(text, ", which %s it", effect_name(step->effect));
+    }
 }
 
 // A brief outline keeps the first readers of the value, and the last, which shows the damage.
@@ -287,7 +289,8 @@ void outline_finding_facts(Outline *outline, const Finding *finding) {
     outline_sentences(outline, fact("trend", PRIORITY_MEDIUM), finding, explain_trend);
     outline_path_taken(outline, finding);
     // When the value simply spread, the fate says no more than the path does.
-    bool is_plain = finding->fate == FATE_SPREAD && !finding->persists && finding->count <= 1;
+    bool is_plain = finding->fate == FATE_SPREAD && !finding->persists && !finding->spared_weights &&
+ finding->scaling <= SCALING_UNSCALED && finding->count <= 1;
     outline_sentences(outline, fact("fate", is_plain ? PRIORITY_EXTRA : PRIORITY_MEDIUM), finding,
                       explain_fate);
     outline_next(outline, finding);

@@ -29,6 +29,10 @@ __global__ void update(float *weights, const float *gradient) {
     weights[threadIdx.x] -= 0.125F * gradient[threadIdx.x];
 }
 
+__global__ void update_from_half(float *weights, const half *gradient, float rate) {
+    weights[threadIdx.x] -= rate * __half2float(gradient[threadIdx.x]);
+}
+
 __global__ void scale_to_half(half *out, const float *in, float scale) {
     out[threadIdx.x] = __float2half(in[threadIdx.x] * scale);
 }
@@ -259,6 +263,9 @@ static void scale_warms_up() {
         scale_to_half<<<1, WIDTH, 0, stream>>>(gradient, in, scale);
         await(ncclAllReduce(gradient, gradient, WIDTH, ncclHalf, ncclSum, comm, stream));
         find_half_overflow<<<1, WIDTH, 0, stream>>>(found, gradient);
+        if (!fetch(found)) {
+            update_from_half<<<1, WIDTH, 0, stream>>>(in, gradient, 1e-3F / scale);
+        }
     });
 }
 

@@ -79,7 +79,7 @@ static void add_path(JsonStream *json, const Finding *finding) {
         }
         json_begin_object(json, NULL, JSON_ONE_LINE);
         json_count_or_null(json, "operator", !is_host, step->operator_index);
-        json_bool(json, "erased", step->effect == EFFECT_ERASED);
+        json_bool(json, "erased", !is_host && step->effect != EFFECT_PASSED_ON);
         json_string(json, "value", value_word(step->value));
         page_add_text(json, "where", &where);
         json_end_object(json);

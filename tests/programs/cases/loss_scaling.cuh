@@ -83,17 +83,22 @@ static void zero_times_inf() {
     }
 }
 
+__global__ void cast_weights(half *weights, const float *master) {
+    weights[threadIdx.x] = __float2half(master[threadIdx.x]);
+}
+
 // From 2^32 it overflows 16 times running, and again each time that it tries a larger scale.
 static void loss_scaling() {
     half *weights = array_of<half>(AREA, 0.5F), *inputs = array_of<half>(AREA, 1);
     half *logits = unfilled_array<half>(AREA), *scaled = unfilled_array<half>(AREA);
-    float *master = array_of<float>(AREA, 1);
+    float *master = array_of<float>(AREA, 0.5F);
     Scaler scaler = {0x1p32F, 20, 0};
     for (int step = 1; step <= 100; step++) {
         multiply(logits, weights, inputs);
         scaled_backward<<<1, AREA>>>(scaled, logits, scaler.scale, SIDE);
         if (scaler.accepts(scaled)) {
-            descend<<<1, AREA>>>(master, scaler.gradients, 1e-4F);
+            descend<<<1, AREA>>>(master, scaler.gradients, 1e-6F);
+            cast_weights<<<1, AREA>>>(weights, master);
         }
     }
 }

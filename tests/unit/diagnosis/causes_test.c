@@ -34,14 +34,6 @@ Test(causes, second_step_has_a_clean_one_before_it) {
     cr_assert_eq(finding_of("divide")->last_clean_step, 1);
 }
 
-Test(causes, layers_of_the_only_step_do_not_make_a_value_persist) {
-    play((RecordedOp){"backward", BATCH, .to = GRADIENT, .overflows = HAS_POS_INF});
-    for (int layer = 0; layer < 3; layer++) {
-        play((RecordedOp){"unscale", GRADIENT, .to = HIDDEN});
-    }
-    cr_assert_not(finding_of("backward")->persists);
-}
-
 Test(causes, overwritten_value_excuses_nobody) {
     play((RecordedOp){"first", BATCH, .to = HIDDEN, .makes = HAS_NAN});
     play((RecordedOp){"rewrite", BATCH, .to = HIDDEN});
@@ -107,10 +99,10 @@ Test(causes, upload_is_blamed_on_its_first_reader_through_a_copy) {
 
 Test(causes, uploaded_nan_that_is_only_moved_and_skipped_is_contained) {
     play_upload(BATCH, HAS_NAN, "load_targets");
-    play((RecordedOp){"skip", BATCH, .to = LOSS, .erases = true});
+    play((RecordedOp){"skip", BATCH, .to = LOSS, .selects = true});
     expect_findings(0, VERDICT_CLEAN);
     play((RecordedOp){"gather", BATCH, .to = HIDDEN, .only_copies = true});
-    play((RecordedOp){"loss", HIDDEN, .to = LOSS, .erases = true});
+    play((RecordedOp){"loss", HIDDEN, .to = LOSS, .selects = true});
     expect_finding("gather", VALUE_NAN, CAUSE_UPLOADED, FATE_CONTAINED);
     play((RecordedOp){"gemm", HIDDEN, .to = SCORES});
     expect_finding("gather", VALUE_NAN, CAUSE_UPLOADED, FATE_SPREAD);
@@ -239,15 +231,51 @@ Test(causes, earliest_bad_op_is_listed_first_in_any_order_of_arrival) {
     }
 }
 
-Test(causes, memory_of_live_values_is_bounded) {
-    play((RecordedOp){"first", .to = BATCH, .makes = HAS_NAN});
-    for (int index = BATCH + 1; index < BUFFER_LIMIT; index++) {
-        play((RecordedOp){"next", index - 1, .to = index});
+Test(causes, no_number_of_live_values_makes_a_reader_an_origin) {
+    for (int is_mask = 0; is_mask < 2; is_mask++) {
+        start_recording();
+        play((RecordedOp){"first", .to = BATCH, .makes = is_mask ? 0 : HAS_NAN,
+                          .chooses = is_mask ? HAS_NEG_INF : 0});
+        for (int index = BATCH + 1; index < BUFFER_LIMIT; index++) {
+            play((RecordedOp){"next", index - 1, .to = index});
+        }
+        cr_assert(!is_mask || tracker.memory.live.values.count == LIVE_VALUES_ROOM);
+        for (int index = BATCH; index < BUFFER_LIMIT; index += 7) {
+            play((RecordedOp){"late", index, .to = WEIGHTS});
+        }
+        expect_findings(1, is_mask ? VERDICT_CLEAN : VERDICT_BAD);
     }
-    cr_assert_eq(tracker.memory.live.count, LIVE_VALUES_LIMIT);
+}
+
+Test(causes, uploaded_nan_that_its_first_reader_swallows_is_erased) {
+    play_upload(BATCH, HAS_NAN, "load_batch");
+    play((RecordedOp){"fused_relu", BATCH, .to = HIDDEN, .erases = true});
+    expect_finding("fused_relu", VALUE_NAN, CAUSE_UPLOADED, FATE_ERASED);
+    hold(WEIGHTS, HAS_NAN);
+    play((RecordedOp){"loads_garbage", WEIGHTS, .to = HIDDEN, .erases = true});
     expect_findings(1, VERDICT_BAD);
-    play((RecordedOp){"late", BATCH, .to = WEIGHTS});
-    cr_assert_eq(finding_of("late")->cause, CAUSE_UNKNOWN);
+}
+
+static void measure_whole_input(CallResult *result) {
+    ((InputResult *)result->inputs)->detail.touched = buffer(BATCH);
+}
+
+Test(causes, last_element_that_no_upload_covers_is_uninitialized) {
+    Extent most = {buffer(BATCH).begin, buffer(BATCH).end - sizeof(float)};
+    play_transfer((Transfer){.kind = TRANSFER_UPLOAD, .to = most, .dense = true});
+    hold(BATCH, HAS_NAN);
+    play((RecordedOp){"reader", BATCH, .to = HIDDEN, .adjust = measure_whole_input});
+    cr_assert_eq(finding_of("reader")->cause, CAUSE_UNINITIALIZED);
+}
+
+Test(causes, value_is_followed_through_a_kernel_that_only_moves_data) {
+    play((RecordedOp){"divide", BATCH, .to = HIDDEN, .makes = HAS_NAN});
+    play_transfer((Transfer){.kind = TRANSFER_MOVE, .to = buffer(SCORES), .from = buffer(HIDDEN)});
+    hold(SCORES, HAS_NAN);
+    play((RecordedOp){"divide", BATCH, .to = HIDDEN});
+    play((RecordedOp){"attend", SCORES, .to = LOSS});
+    expect_findings(1, VERDICT_BAD);
+    cr_assert_str_eq(path_of(finding_of("divide")), "attend");
 }
 
 Test(causes, every_failed_allocation_is_noticed) {

@@ -7,6 +7,7 @@ test(
       'evidence_test.c',
       'fates_test.c',
       'growth_test.c',
+      'loss_scaling_test.c',
       'quiet_test.c',
       'recording.c',
       'steps_test.c',

@@ -79,9 +79,22 @@ static OutputResult output_of(const RecordedOp *op, Method method, ValueSet writ
         output.derivation = (Derivation){.chosen = op->chooses,
                                          .own = op->makes | op->overflows,
                                          .overflowed = op->overflows != 0,
-                                         .is_copy = op->only_copies};
+                                         .is_copy = op->only_copies,
+                                         .is_log_of_zero = op->is_log};
+    }
+    if (op->fills && seen) {
+        output.bad_extent = (Extent){buffer(op->to).begin, buffer(op->to).begin + 32};
     }
     return output;
+}
+
+static KernelUses uses_of(const RecordedOp *op) {
+    const uint16_t both = 3;
+    Uses uses = {.moves = op->only_copies ? both : 0,
+                 .computes = op->only_copies || op->tests ? 0 : both,
+                 .compares = op->erases ? both : 0,
+                 .tests = op->tests ? both : 0};
+    return (KernelUses){.outputs = {uses}, .feeds = {uses_as_data(uses)}, .all = uses};
 }
 
 void play(RecordedOp op) {
@@ -91,13 +104,17 @@ void play(RecordedOp op) {
         return;
     }
     Method method = op.method ? op.method : METHOD_PROBE;
-    ValueSet read = op.erases ? 0 : held[op.from] | held[op.and_from];
+    ValueSet read = op.erases || op.selects || op.tests ? 0 : held[op.from] | held[op.and_from];
     ValueSet written =
         (read && op.turns_into ? op.turns_into : read) | op.makes | op.overflows | op.chooses;
     OutputResult output = output_of(&op, method, written);
     bool is_bad = values_written(&output) != 0;
     InputResult inputs[] = {input_of("in", op.from, method, is_bad),
                             input_of("other", op.and_from, method, is_bad)};
+    const Operand operands[] = {inputs[0].operand, inputs[1].operand};
+    KernelUses uses = uses_of(&op);
+    Given given = {operands, !!op.from + !!op.and_from, method == METHOD_PROBE ? &uses : NULL,
+                   .factors = {op.factor}, .factor_count = op.factor != 0};
     CallResult result = {.operator_index = id.operator_index,
                          .method = method,
                          .calls = 1,
@@ -105,9 +122,10 @@ void play(RecordedOp op) {
                          .call = id.call,
                          .sequence = op.sequence ? op.sequence : ++sequence,
                          .moment = id.moment,
-                         .inputs = inputs,
-                         .input_count = !!op.from + !!op.and_from,
-                         .outputs = &output,
+                         .given = given,
+.inputs = inputs,
+                         .input_count = given.input_count,
+.outputs = &output,
                          .output_count = 1,
                          .complete = true,
                          .is_collective = op.is_collective};
@@ -117,8 +135,7 @@ void play(RecordedOp op) {
     held[op.to] = written;
     if (recording_goes_quietly && !is_bad && !held[op.from] && !held[op.and_from] &&
         tracker_is_quiet(&tracker, id.operator_index)) {
-        QuietResult quiet = {
-            id, result.sequence, method, result.given, 1, {{&output.operand, output.figures}}};
+        QuietResult quiet = {id, result.sequence, method, given, 1, {{&output.operand, output.figures}}};
         tracker_kept_all &= tracker_add_quiet(&tracker, &quiet);
         recorded_quiet_calls++;
     } else {

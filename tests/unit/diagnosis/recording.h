@@ -17,7 +17,7 @@ enum {
     LOSS,
     GRADIENT,
     STATISTICS,
-    BUFFER_LIMIT = 2 * LIVE_VALUES_LIMIT + 1,
+    BUFFER_LIMIT = 2 * LIVE_VALUES_ROOM + 1,
     BUFFER_FLOATS = 64
 };
 
@@ -28,7 +28,12 @@ typedef struct {
     ValueSet overflows; // the same, by outgrowing the format
     ValueSet chooses;
     ValueSet turns_into; // what it makes of any non-finite value that it reads
-    bool erases, only_copies, is_collective;
+    bool erases;  // by a max or the like
+    bool selects; // it drops what it reads, by a select
+    bool tests;   // it only tests what it reads
+    bool only_copies, is_collective, is_log;
+    bool fills;    // its bad values leave nothing finite in its output
+    double factor; // its float argument, if that is not 0
     Method method; // a probe, if none
     double absmax;
     uint64_t sequence;            // the next, if 0

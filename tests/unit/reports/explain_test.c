@@ -230,7 +230,7 @@ Test(explain, the_reader_that_erased_it) {
 Test(explain, state_that_a_skipped_step_poisoned) {
     make_overflow();
     finding->persists = true;
-    assert_contains(explanation(), "forward passed it on. It was still being read a whole step");
+    assert_contains(explanation(), "forward passed it on. It stayed in a tensor that keeps state");
     assert_contains(suggestion(), "skip its update whenever the step is skipped");
 }
 
