@@ -111,7 +111,7 @@ bool episode_is_certain(const Episode *episode) {
 bool episode_did_damage(const Episode *episode) {
     const Producer *producer = episode->producer;
     if (episode->finding.scaling == SCALING_NO_UPDATE && !episode->recurs &&
-        producer->written_at < producer->called_at) {
+        producer->overflow_at < producer->called_at) {
         return false;
     }
     for (unsigned depth = 0; episode && depth < SUCCESSOR_DEPTH; depth++) {
@@ -133,6 +133,12 @@ Finding episode_judge(const Episode *episode) {
     judged.persists &= !fate_is_harmless(judged.fate);
     judged.scaling = judged.fate == FATE_CONTAINED ? SCALING_NONE : judged.scaling;
     return judged;
+}
+
+void episode_note_write(const Episode *episode, uint64_t sequence) {
+    Producer *producer = episode->producer;
+    producer->written_at = MAX(producer->written_at, sequence);
+    producer->overflow_at = episode_may_recover(episode) ? producer->written_at : producer->overflow_at;
 }
 
 bool episode_add_keeper(Episode *episode, Keeper keeper) {

@@ -32,6 +32,7 @@ typedef struct {
     // Sequences of the latest of these events, for loss_scaling.c.
     uint64_t called_at;
     uint64_t written_at; // it was an origin, or an op passed on its overflow before any update
+    uint64_t overflow_at; // the same, of overflows alone
     uint64_t skipped_at; // an update loaded its values, and stored the old weights back
     uint64_t resumed_at; // its first call after that
     uint64_t reviewed_at, counted_at;
@@ -112,6 +113,9 @@ bool episode_did_damage(const Episode *episode);
 
 // Its finding as things stand, which borrows all that it points to.
 Finding episode_judge(const Episode *episode);
+
+// Notes that the op with that sequence wrote its values.
+void episode_note_write(const Episode *episode, uint64_t sequence);
 
 // Notes that an op in place did that with its values. Returns false when memory runs out.
 bool episode_add_keeper(Episode *episode, Keeper keeper);

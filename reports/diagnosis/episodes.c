@@ -248,7 +248,7 @@ Episode *episodes_note_origin(Episodes *episodes, Origin origin, const CallResul
 
 void episodes_note_possible_repeat(Episodes *episodes, Episode *episode, uint64_t sequence) {
     if (episode_fate(episode) != FATE_CONTAINED) {
-        episode->producer->written_at = MAX(episode->producer->written_at, sequence);
+        episode_note_write(episode, sequence);
         episodes->step_is_bad = true;
     }
 }

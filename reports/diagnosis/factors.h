@@ -22,7 +22,7 @@ typedef struct {
     double value, peak;
     unsigned sightings;
     unsigned falls, stray_falls; // after a NaN or Inf, and without one
-    uint64_t changed_at, fell_at;
+    uint64_t seen_at, changed_at, fell_at;
     uint64_t longest_wait; // for a fall
 } Factor;
 

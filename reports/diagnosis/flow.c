@@ -5,7 +5,8 @@
 #include <sys/param.h>
 
 enum {
-    FIRST_CALLS = 4 // are searched for links, and so is each call whose number is a power of two
+    FIRST_CALLS = 4,
+    EXTRA_SEARCHES = 8
 };
 
 static bool add_nodes(Flow *flow, FlowOperator *op, const FlowCall *call) {
@@ -144,6 +145,17 @@ static bool link_earlier_readers(Flow *flow, const Writers *writers, const FlowC
     return kept;
 }
 
+// As when an op casts the weights that an update has just changed.
+static bool reads_state(const Flow *flow, const FlowNode *node) {
+    for (size_t i = 0; i < node->sources.count; i++) {
+        const FlowNode *source = flow_node(flow, node->sources.items[i].node);
+        if (source->is_in_place && flow_keeps_state(source)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // An inferred kernel is taken to work in place if its output was another op's input before.
 static bool link_output(Flow *flow, const Memory *memory, const FlowCall *call, size_t index,
                         bool is_in_place) {
@@ -164,13 +176,14 @@ static bool link_output(Flow *flow, const Memory *memory, const FlowCall *call, 
                         id, is_inferred ? LINK_GUESSED : LINK_IN_PLACE);
         is_in_place |= !is_inferred;
     }
-    if (op->calls == 1 ? is_in_place || is_inferred
-                       : op->calls <= FIRST_CALLS && node->is_in_place &&
-                             extent.begin != node->tensor.begin) {
+    bool may_keep_state = op->calls == 1 && (is_in_place || is_inferred || reads_state(flow, node));
+    if (may_keep_state ||
+        (op->calls <= FIRST_CALLS && flow_keeps_state(node) && extent.begin != node->tensor.begin)) {
         kept &= link_earlier_readers(flow, &memory->writers, call, id, extent, &was_read);
     }
-    if (op->calls == 1 && (is_in_place || is_inferred)) {
-        node->is_in_place = is_in_place || was_read;
+    if (may_keep_state) {
+        node->is_in_place = is_in_place || (is_inferred && was_read);
+        flow->in_place_nodes += node->is_in_place;
         node->is_scalar = footprint_is_one_element(footprint, output);
         node->tensor = (Extent){output->extent.begin, MAX(extent.end, output->extent.begin + 1)};
         node->checked_to = call->sequence;
@@ -210,6 +223,18 @@ static double value_of(const Factor *factor, const Writers *writers, const FlowC
                : 0;
 }
 
+// Links are looked for in an operator's first calls, and in each whose number is a power of two.
+// A new op in place may be the first update, so a few calls that come after one are searched too.
+static bool is_searched(const Flow *flow, FlowOperator *op) {
+    bool is_extra = op->in_place_nodes != flow->in_place_nodes && op->extra_searches < EXTRA_SEARCHES;
+    op->in_place_nodes = flow->in_place_nodes;
+    if (op->calls <= FIRST_CALLS || powerof2(op->calls)) {
+        return true;
+    }
+    op->extra_searches += is_extra;
+    return is_extra;
+}
+
 bool flow_note_call(Flow *flow, const Memory *memory, const FlowCall *call) {
     while (flow->operators.count <= call->id.operator_index) {
         if (!LIST_APPEND(&flow->operators)) {
@@ -221,10 +246,11 @@ bool flow_note_call(Flow *flow, const Memory *memory, const FlowCall *call) {
         return false;
     }
     op->calls++;
-    bool kept = (op->calls > FIRST_CALLS && !powerof2(op->calls)) || find_links(flow, memory, call);
+    bool kept = !is_searched(flow, op) || find_links(flow, memory, call);
     for (size_t i = 0; i < op->factors.count; i++) {
         Factor *factor = op->factors.items[i];
         double value = value_of(factor, &memory->writers, call);
+        factor->seen_at = call->sequence;
         if (value != factor->value || op->calls == 2) {
             flow->version += factor_note(factor, &flow->factors, value, call->sequence);
         }
@@ -236,7 +262,7 @@ static void note_change(FlowNode *node, const FlowCall *call, const OutputFigure
     bool is_first_tensor = output->operand->extent.begin == node->tensor.begin;
     node->visits += is_first_tensor;
     node->ran_at = call->sequence;
-    if (call->met_bad_values || output->figures.absmax == 0) {
+    if (!node->is_in_place || call->met_bad_values || output->figures.absmax == 0) {
         return;
     }
     node->changed_at = call->sequence;

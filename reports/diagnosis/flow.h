@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     uint64_t version;
     LIST(const Factor *) scales; // those that reach it
-    LIST(NodeId) updates;        // those that it, or a scale of its, reaches
+    LIST(NodeId) updates;        // those that feed it, and that it or a scale of its reaches
     bool is_guessed;             // the scales reach it only if a kernel without probes lets them
     bool may_have_scale;         // a factor reaches it that could yet turn out to be a scale
 } Surroundings;
@@ -43,7 +43,7 @@ typedef struct {
 
     // An op that works in place may keep state. Its first tensor stands for all of them.
     bool is_in_place, is_scalar;
-    Extent tensor;           // empty unless it is in place or inferred
+    Extent tensor;           // empty unless it is in place, is inferred or reads state
     uint64_t checked_to;     // the sequence up to which others' writes there have been counted
     unsigned resets;         // those that began the tensor afresh
     bool is_confirmed;       // it has served as an update, so a later reset is a new beginning
@@ -54,7 +54,7 @@ typedef struct {
 
     // These belong to updates.c.
     bool is_update;
-    uint64_t mark;
+    uint64_t mark, feeding_mark;
     NodeId cycle;
     size_t next_link;
     Surroundings around;
@@ -70,6 +70,8 @@ typedef struct {
     NodeId first_node; // 0 until it has been seen
     size_t node_count;
     uint64_t calls;
+    size_t in_place_nodes; // the flow's, at its latest call
+    unsigned extra_searches;
     bool has_unplaced_input;    // one whose address the host cannot know
     LIST(Factor *) factors;     // its float arguments in order, and then its one-element inputs
     LIST(FlowRead) first_reads; // up to FLOW_READS
@@ -80,6 +82,7 @@ typedef struct {
     LIST(FlowNode) nodes; // indexed by NodeId - 1
     LIST(FlowOperator) operators;
     Factors factors;
+    size_t in_place_nodes;
     uint64_t version; // grows with each change that may alter the updates or the scales
     bool has_unplaced_output; // an op may have written where the host cannot know
     bool has_inferred_op;

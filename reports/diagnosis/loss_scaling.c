@@ -63,12 +63,14 @@ static Scaling scaling_of(const Episode *episode, const Flow *flow, Training tra
     return may_hide_update && (scale || !is_received) ? SCALING_HIDDEN : SCALING_NO_UPDATE;
 }
 
-// Until an update has followed, all of this may change.
+// Until an update has followed, all of this may change. Within one pass, a gradient that is built
+// up in place looks like a weight, so an update is not believed until the next pass is scaled.
 static void review_open(Episode *episode, Flow *flow, const Writers *writers, bool is_whole) {
     Finding *finding = &episode->finding;
     const Producer *producer = episode->producer;
     Training training = updates_around(flow, episode->node);
-    if (is_updated_since(producer, training, episode->latest_at)) {
+    bool is_next_pass = !training.scale || training.scale->seen_at > training.updated_at;
+    if ((is_next_pass || !is_whole) && is_updated_since(producer, training, episode->latest_at)) {
         updates_verify(flow, writers, producer->called_at);
         training = updates_around(flow, episode->node);
         episode->is_followed = is_whole && is_updated_since(producer, training, episode->latest_at);
@@ -83,7 +85,7 @@ static void review_open(Episode *episode, Flow *flow, const Writers *writers, bo
     if (!training.scale || finding->scale == 0) {
         finding->scale = training.scale ? training.scale->value : 0;
     }
-    if (episode->is_followed && episode->scaling == SCALING_SKIPPED) {
+    if (episode->is_followed && episode->scaling == SCALING_SKIPPED && training.scale) {
         updates_confirm(flow, episode->node);
     }
 }
@@ -96,7 +98,8 @@ static bool is_recurring(Producer *producer, const Flow *flow, Training training
         is_updated_since(producer, training, producer->counted_at)) {
         producer->stuck_rounds = 0;
         producer->counted_at = now;
-    } else if (training.round > 0 && now >= producer->counted_at + training.round) {
+    } else if (scale && scale->seen_at > producer->counted_at && training.round > 0 &&
+ now >= producer->counted_at + training.round) {
         producer->stuck_rounds++;
         producer->counted_at = now;
     }
@@ -110,7 +113,11 @@ static void review_recurrence(Producer *producer, Flow *flow, NodeId node) {
         return;
     }
     for (Episode *episode = producer->episodes; episode; episode = episode->older) {
-        episode->recurs |= !episode->is_followed || !fate_is_harmless(episode_fate(episode));
+        if (episode->scaling > SCALING_UNSCALED) {
+            episode->recurs |= !episode->is_followed && producer->overflow_at == producer->written_at;
+        } else {
+            episode->recurs |= !fate_is_harmless(episode_fate(episode));
+        }
     }
 }
 

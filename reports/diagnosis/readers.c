@@ -120,7 +120,7 @@ static bool note_passed_on(const Reader *reader, const BadRead *read, ValueSet p
     if (!episode_is_sentinel(episode)) {
         episode->came_round |= episode->was_applied && !episode->came_round && is_unscaled(reader);
         if (episode_may_recover(episode) && !episode->is_followed) {
-            episode->producer->written_at = result->sequence;
+            episode_note_write(episode, result->sequence);
         }
         kept = note_keepers(reader, read, true);
     }

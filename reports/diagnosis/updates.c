@@ -131,9 +131,30 @@ static bool find_scales(Flow *flow, Surroundings *around, NodeId origin, bool gu
     return has_gap;
 }
 
+// Marks the nearest updates upstream, and returns their mark.
+static uint64_t mark_feeding_updates(Flow *flow, NodeId origin) {
+    flow->mark++;
+    visit(flow, origin);
+    for (NodeId id; (id = take(flow));) {
+        FlowNode *node = flow_node(flow, id);
+        node->feeding_mark = flow->mark;
+        for (size_t i = 0; i < node->sources.count; i++) {
+            Link link = node->sources.items[i];
+            if ((!node->is_update || link.kind == LINK_IN_PLACE) &&
+                holds(flow, link.kind, link.node)) {
+                visit(flow, link.node);
+            }
+        }
+    }
+    return flow->mark;
+}
+
 // Only a few of an optimiser's calls are searched for links, and those may be for other gradients
-// than the origin's. So this search also starts where the origin's scales enter.
+// than the origin's. So this search also starts where the origin's scales enter. What a rank only
+// receives is fed by no update of its own.
 static void find_next_updates(Flow *flow, Surroundings *around, NodeId origin) {
+    uint64_t feeding = mark_feeding_updates(flow, origin);
+    bool has_sources = flow_node(flow, origin)->sources.count > 0;
     flow->mark++;
     visit(flow, origin);
     for (size_t i = 0; i < flow->order.count; i++) {
@@ -141,10 +162,11 @@ static void find_next_updates(Flow *flow, Surroundings *around, NodeId origin) {
     }
     for (NodeId id; (id = take(flow));) {
         const FlowNode *node = flow_node(flow, id);
-        if (node->is_update) {
+        bool is_next = node->is_update && (node->feeding_mark == feeding || !has_sources);
+        if (is_next) {
             ADD(flow, &around->updates, id);
         }
-        for (size_t i = 0; !node->is_update && i < node->readers.count; i++) {
+        for (size_t i = 0; !is_next && i < node->readers.count; i++) {
             if (holds(flow, node->readers.items[i].kind, id)) {
                 visit(flow, node->readers.items[i].node);
             }

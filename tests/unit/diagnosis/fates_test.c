@@ -118,5 +118,7 @@ Test(fates, accepted_findings_raise_no_alarm_and_delay_no_error) {
     cr_assert_eq(tracker.episodes.certainties, 0);
     uint64_t before = tracker.episodes.discoveries;
     play((RecordedOp){"logarithm", .to = LOSS, .makes = HAS_NEG_INF});
-    cr_assert(tracker.episodes.discoveries > before && tracker.episodes.certainties == 1);
+    cr_assert_gt(tracker.episodes.discoveries, before);
+    play_download(LOSS);
+    cr_assert_eq(tracker.episodes.certainties, 1);
 }
