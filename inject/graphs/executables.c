@@ -158,7 +158,7 @@ void executables_remove(CUgraphExec handle) {
 static Executable *create(CUgraphExec handle, CUgraph graph, uint64_t flags) {
     CUcontext current = NULL;
     driver.CtxGetCurrent(&current);
-    Context *context = contexts_get(current);
+    Context *context = contexts_get(&driver, current);
     Executable *executable = context ? malloc(sizeof *executable) : NULL;
     if (!executable) {
         return NULL;

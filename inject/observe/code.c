@@ -53,7 +53,7 @@ void observe_kernel_in_graph(CUfunction handle) {
         selection_rules_out(kernels_find(handle)->name)) {
         return;
     }
-    Context *context = contexts_get(current);
+    Context *context = contexts_get(&driver, current);
     if (context && !context->failure) {
         twins_prepare(context, handle);
     }

@@ -81,9 +81,14 @@ bool twins_are_enabled(void) {
     return enabled;
 }
 
+// The driver settles its mode when it is initialised, and the runtime may ask at every launch.
 bool twins_load_lazily(void) {
+    static _Atomic CUmoduleLoadingMode known;
     CUmoduleLoadingMode mode;
-    return driver.ModuleGetLoadingMode(&mode) == CUDA_SUCCESS && mode == CU_MODULE_LAZY_LOADING;
+    if (!known && driver.ModuleGetLoadingMode(&mode) == CUDA_SUCCESS) {
+        known = mode;
+    }
+    return known == CU_MODULE_LAZY_LOADING;
 }
 
 static const char *load_refusal(Loaded *loaded, const Recipe *recipe) {

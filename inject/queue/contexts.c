@@ -208,9 +208,9 @@ Context *contexts_find_primary(CUdevice device) {
 }
 
 // The driver reuses handles but not IDs, so the ID reveals a destruction that no hook saw.
-Context *contexts_get(CUcontext handle) {
+Context *contexts_get(const Driver *calls, CUcontext handle) {
     unsigned long long id;
-    if (!handle || driver.CtxGetId(handle, &id) != CUDA_SUCCESS) {
+    if (!handle || calls->CtxGetId(handle, &id) != CUDA_SUCCESS) {
         return NULL;
     }
     Context *context = contexts_find(handle);

@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "inject/system/driver.h"
 #include "inject/system/lock.h"
 #include "kernels/probe.h"
 #include "kernels/scan.h"
@@ -81,7 +82,8 @@ typedef struct Context {
 } Context;
 
 // Sets the context up on first use. Returns NULL only if the handle is invalid or memory runs out.
-Context *contexts_get(CUcontext handle);
+// `calls` is `&driver`, or what driver_relax gave.
+Context *contexts_get(const Driver *calls, CUcontext handle);
 
 // These find only a context that is set up and not destroyed.
 Context *contexts_find(CUcontext handle);

@@ -53,6 +53,10 @@ void queued_op_init(QueuedOp *queued, const Op *op, const CheckMethod *method) {
     memcpy(queued->candidates, op->candidates, op->candidate_count * sizeof(Operand));
     queued->argument_count = op->argument_count;
     memcpy(queued->arguments, op->arguments, op->argument_count * sizeof(OpArgument));
+    for (size_t i = 0; i < op->argument_count; i++) {
+        const OpArgument *argument = &op->arguments[i];
+        queued->float_arguments |= (uint32_t)(!argument->text && !argument->is_integer) << i;
+    }
 }
 
 void queued_op_copy(QueuedOp *copy, const QueuedOp *op) {

@@ -30,6 +30,7 @@ typedef struct {
     uint32_t dense_outputs;           // it fills its extent
     uint32_t inspected_inputs;        // the check reads it, if an output is bad
     uint32_t partly_inspected_inputs; // only up to where another tensor seems to begin
+    uint32_t float_arguments;         // this has a bit for each argument instead
 
     // These describe the call itself, and start as zeros.
     CallId id;

@@ -19,15 +19,14 @@ static void read_given(Given *given, const QueuedOp *queued) {
     given->inputs = queued->inputs;
     given->input_count = queued->input_count;
     given->uses = queued->uses;
-    given->factor_count =
-        queued->kernel ? scalars_decode_floats(given->factors, queued->kernel, &queued->scalars)
+    size_t count = queued->kernel
+                       ? scalars_decode_floats(given->factors, queued->kernel, &queued->scalars)
                        : 0;
-    for (size_t i = 0; i < queued->argument_count; i++) {
-        const OpArgument *argument = &queued->arguments[i];
-        if (!argument->text && !argument->is_integer && given->factor_count < RESULT_MAX_FACTORS) {
-            given->factors[given->factor_count++] = argument->number;
-        }
+    for (uint32_t left = queued->float_arguments; left && count < RESULT_MAX_FACTORS;
+         left &= left - 1) {
+        given->factors[count++] = queued->arguments[__builtin_ctz(left)].number;
     }
+    given->factor_count = count;
 }
 
 static void read_output(OutputResult *output, const QueuedOp *queued, const Record *record,

@@ -28,7 +28,7 @@ static Stream ask_driver(const Driver *relaxed, CUstream handle) {
     relaxed->StreamGetFlags(handle, &flags);
     stream.is_blocking = !(flags & CU_STREAM_NON_BLOCKING);
     stream.key.thread = handle == CU_STREAM_PER_THREAD ? thread_number() : 0;
-    stream.context = contexts_get(context);
+    stream.context = contexts_get(relaxed, context);
     if (stream.context) {
         stream.unusable = stream.context->failure;
     }

@@ -226,13 +226,14 @@ static void identify(OpKey *key, const Call *call, const Routine *routine,
     identify_scalar(key, &blas, &blas.s);
 }
 
+// A routine's result is the last of its arrays.
 static bool returns_to_host(const Call *call, const Routine *routine, const Argument *arguments) {
     const Form *form = routine->form;
-    unsigned roles = 0;
-    for (size_t i = 0; i < form->count; i++) {
-        roles |= form->parameters[i].role;
+    unsigned role = 0;
+    for (size_t i = form->count; i-- > 0 && (role & ROLE_BITS) != BLAS_ARRAY;) {
+        role = form->parameters[i].role;
     }
-    return (roles & BLAS_RESULT) &&
+    return (role & BLAS_RESULT) &&
            pointer_mode_of(call, handle_of(arguments)) == CUBLAS_POINTER_MODE_HOST;
 }
 
