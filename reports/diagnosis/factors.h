@@ -19,7 +19,7 @@ typedef struct {
     size_t place;     // among its operator's factors, or among its inputs
     uint16_t outputs; // a bit for each that it feeds
     FactorKind kind;
-    double value, peak;
+    double value, peak, last_ratio;
     unsigned sightings;
     unsigned falls, stray_falls; // after a NaN or Inf, and without one
     uint64_t seen_at, changed_at, fell_at;

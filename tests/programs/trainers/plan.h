@@ -121,6 +121,9 @@ static void fit_to_fault(Shape &shape, Fault fault) {
     if (fault == VALIDATION_OVERFLOW && !shape.validation_interval) {
         shape.validation_interval = 3;
     }
+    if (fault == UNZEROED_GRADIENT && shape.ending == AT_THE_FAULT) {
+        shape.ending = AFTER_A_STEP; // Only an update excuses the overflows of the warm-up.
+    }
     if (fault == MISSED_OVERFLOW) { // The fault's overflow is to be the only one.
         shape.first_scale = 1024;
         shape.policy.growth_interval = 1000;
