@@ -66,7 +66,8 @@ static bool is_of_interest(const QueuedOp *queued, const Record *record) {
            queued->method->has_news(queued, record);
 }
 
-static bool report_quietly(const QueuedOp *queued, const Record *record) {
+// Nearly every op comes this way, so all that it calls is compiled into it.
+__attribute__((flatten)) static bool report_quietly(const QueuedOp *queued, const Record *record) {
     if (is_of_interest(queued, record) || queued->calls > 1 || queued->is_partial ||
         queued->only_looks) {
         return false;
