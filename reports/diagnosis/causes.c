@@ -55,7 +55,9 @@ static ValueSet explained_by(ValueSet loaded, ValueSet made) {
 // A probe sees whether an op made an infinity of its own. Other checks cannot, so for them a
 // sentinel explains only infinities of its own sign.
 static ValueSet explained_by_sentinel(const CallResult *result, ValueSet loaded, uint64_t count) {
-    return method_sees_stores(result->method) ? HAS_INF : mask_fits(result, count) ? loaded & HAS_INF : 0;
+    return method_sees_stores(result->method) ? HAS_INF
+           : mask_fits(result, count)         ? loaded & HAS_INF
+                                              : 0;
 }
 
 // An op that makes NaN from a -Inf is an origin too, unless that -Inf is an overflow. Otherwise a
@@ -305,6 +307,22 @@ Blame blame_for_swallowed_upload(const Memory *memory, const CallResult *result,
     return (Blame){0};
 }
 
+// An Inf that the op read may explain its NaN, but so does a NaN in memory that nothing wrote.
+static Blame blame_for_garbage(const Memory *memory, const CallResult *result,
+                               const BadReads *reads) {
+    const KernelUses *uses = result->given.uses;
+    for (size_t i = 0; uses && reads->unexplained_inputs && i < result->output_count; i++) {
+        Blame blame = {.output = &result->outputs[i], .origin.value = VALUE_NAN};
+        uint32_t inputs = reads->unexplained_inputs & uses->feeds[i];
+        if ((made_in(blame.output) & HAS_NAN) &&
+            blame_on_inputs(&blame, memory, result, inputs, 0) &&
+            blame.origin.cause == CAUSE_UNINITIALIZED) {
+            return blame;
+        }
+    }
+    return (Blame){0};
+}
+
 Blame blame_for_made_values(const Memory *memory, const CallResult *result, const BadReads *reads,
                             uint64_t clean_at) {
     ValueSet explained = 0;
@@ -321,7 +339,7 @@ Blame blame_for_made_values(const Memory *memory, const CallResult *result, cons
         }
     }
     if (!blame.output) {
-        return blame;
+        return blame_for_garbage(memory, result, reads);
     }
     bool is_surely_own = blame.output->derivation.own >> blame.origin.value & 1;
     if (is_surely_own ||
