@@ -52,11 +52,13 @@ static bool skips_its_update(const Reader *reader, const BadRead *read) {
             continue;
         }
         const KernelUses *uses = result->given.uses;
-        if (uses && (read->values ? uses_can_only_discard(uses->outputs[i], read->values) & read->inputs
-                                  : uses->outputs[i].moves & ~read->inputs)) {
+        if (uses &&
+            (read->values ? uses_can_only_discard(uses->outputs[i], read->values) & read->inputs
+                          : uses->outputs[i].moves & ~read->inputs)) {
             return true;
         }
-        changes |= !flow_left_unchanged(node, &result->outputs[i].operand, result->outputs[i].figures);
+        changes |=
+            !flow_left_unchanged(node, &result->outputs[i].operand, result->outputs[i].figures);
     }
     return !changes && method_sees_stores(result->method);
 }
@@ -83,8 +85,8 @@ static bool note_keepers(const Reader *reader, const BadRead *read, bool stores_
         }
         if (!skips) {
             Kept finite = is_inferred ? KEPT_UNSEEN : KEPT_COMPUTED;
-            kept &= episode_add_keeper(episode,
-                                       (Keeper){node_of(reader, i), stores_them ? KEPT_STORED : finite});
+            kept &= episode_add_keeper(
+                episode, (Keeper){node_of(reader, i), stores_them ? KEPT_STORED : finite});
             is_kept = true;
         }
     }
@@ -129,7 +131,8 @@ static bool note_passed_on(const Reader *reader, const BadRead *read, ValueSet p
 
 bool readers_note_swallowed(const Reader *reader, Episode *episode, uint32_t inputs) {
     episode->was_erased = true;
-    bool kept = note_keepers(reader, &(BadRead){episode, .values = HAS_NAN, .inputs = inputs}, false);
+    bool kept =
+        note_keepers(reader, &(BadRead){episode, .values = HAS_NAN, .inputs = inputs}, false);
     return note_on_path(reader, episode, EFFECT_ERASED, 0) && kept;
 }
 
@@ -144,7 +147,9 @@ static bool note_not_passed_on(const Reader *reader, BadRead *read) {
         episode->was_tested = true;
         effect = EFFECT_TESTED;
     } else if (uses && !(used & ~uses_can_only_discard(uses->all, read->values))) {
-        episode->was_discarded = true;
+        // An update that is skipped because of an earlier test has lost a step, which is no excuse.
+        episode->was_discarded |=
+            !(episode->was_tested && updates_include(reader->flow, node_of(reader, 0)));
         effect = EFFECT_DISCARDED;
     } else if (method_sees_stores(result->method)) {
         episode->was_erased = read->is_swallowed = true;
@@ -216,7 +221,8 @@ bool readers_note_download(Episodes *episodes, const Memory *memory, Transfer do
     bool kept = true;
     for (size_t i = 0; i < memory->live.values.count; i++) {
         const LiveValue *value = &memory->live.values.items[i];
-        bool is_there = !value->is_doubtful || (value->is_moved && value->tensor == download.from.begin);
+        bool is_there =
+            !value->is_doubtful || (value->is_moved && value->tensor == download.from.begin);
         if (value->values && is_there && live_value_is_in(value, download.from, sequence)) {
             value->episode->host_read = true;
             value->episode->host_read_bare |= value->is_bare;

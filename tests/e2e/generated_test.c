@@ -8,7 +8,7 @@
 #include "tests/programs/trainers/faults.h"
 
 enum {
-    SEEDS = 12,
+    SEEDS = 15,
     HEALTHY_SEEDS_FACTOR = 5
 };
 
