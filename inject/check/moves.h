@@ -8,8 +8,14 @@
 
 typedef void TransferSink(Transfer transfer, void *context);
 
-// Call this after choice_prepare, if the launch has no float outputs. If it is unchecked, call
-// this after that has been reported.
+// Call these after choice_prepare. A probed kernel may move data beside the floats that it stores.
+static inline bool moves_are_possible(const KernelCheck *chosen) {
+    const QueuedOp *op = &chosen->check.prepared.op;
+    return op->method == &probe_method ? chosen->probed.choice.recipe->twin.targets.count > 0
+                                       : op->output_count == 0;
+}
+
+// If the launch is an op, call this after the op has been queued.
 void moves_list(const KernelCheck *chosen, TransferSink *sink, void *context);
 
 #endif

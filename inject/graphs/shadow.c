@@ -167,7 +167,8 @@ static void add_kernel(Builder *builder, size_t index) {
     }
     keep_node(builder, index);
     // A kernel of another context was not described, and still has the method it started with.
-    bool may_move = !builder->status && op->op.method != &scan_method && op->op.output_count == 0;
+    bool may_move = !builder->status && op->op.method != &scan_method &&
+                    moves_are_possible(&builder->checker->latest);
     if (!queued_op_may_write_floats(&op->op)) {
         replay_remove_op(builder->replay);
     }

@@ -111,7 +111,7 @@ void observe_launch_end(Launch *launch, bool ran) {
         end_graph_launch(launch, ran);
     } else if (!check->stream.capturing) {
         check_end(check, ran);
-        if (ran && check->prepared.op.output_count == 0) {
+        if (ran && moves_are_possible(&launch->chosen)) {
             moves_list(&launch->chosen, queue_transfer, NULL);
         }
     } else if (ran && !exchanges_own_kernel(kernels_find(launch->chosen.launch.handle)->name)) {

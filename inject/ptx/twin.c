@@ -110,12 +110,15 @@ static void build(Job *job, void *context) {
     request->twin->is_debug = outline->is_debug;
     const bool *in_loop = loops_find(job, &tree);
     request->twin->may_spin = loops_may_spin(&plan, in_loop);
+    if (plan.has_unprobed_store) {
+        Analysis unmarked;
+        analysis_run(job, &tree, &request->signature, outline->is_debug, &unmarked);
+        moves_find(&unmarked, &plan, request->twin);
+    }
     if (request->twin->outputs.count) {
         stores_explain(&analysis, &plan, request->twin);
         probes_pass_argument_down(&plan);
         write_twin(job, request, &plan, in_loop);
-    } else {
-        moves_find(&analysis, &plan, request->twin);
     }
 }
 

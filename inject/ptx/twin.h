@@ -78,8 +78,8 @@ typedef struct {
     LIST(TwinOperand) outputs, inputs; // in the order of ProbeTally's outputs and bits
     LIST(TwinOperand) integers;        // inputs that only the detailed twin looks at
     KernelUses uses;
-    // Where a kernel that stores no floats loads and stores. A target's `made_from` has a bit for
-    // each source whose data may be moved there.
+    // Where the stores without a probe may take data from and to. A target's `made_from` has a bit
+    // for each of its sources. A kernel that stores floats too lists only targets that have some.
     TwinPlaces sources, targets;
     LIST(TwinSite) sites;
     Strings variables; // the names whose addresses ProbeArgument must carry, in order

@@ -8,12 +8,16 @@ static Run run_mover(const char *mover, const char *mode, const char *health, co
         .program = "movers", .args = text("%s %s %s", mover, mode, health), .options = options});
 }
 
+static void expect_followed_through(const char *mover, const char *mode, const char *options) {
+    Run run = run_mover(mover, mode, "faulty", options);
+    expect_first_bad(&run, "divide", 3);
+    expect_text(&run, "first_bad.fate", "spread");
+    cr_expect_eq(report_length(&run, "findings"), 1, "%s", run_describe(&run));
+}
+
 static void expect_followed(const char *mode, const char *options) {
     for (size_t i = 0; i < sizeof movers / sizeof *movers; i++) {
-        Run run = run_mover(movers[i], mode, "faulty", options);
-        expect_first_bad(&run, "divide", 3);
-        expect_text(&run, "first_bad.fate", "spread");
-        cr_expect_eq(report_length(&run, "findings"), 1, "%s", run_describe(&run));
+        expect_followed_through(movers[i], mode, options);
     }
 }
 
@@ -37,4 +41,9 @@ Test(movers, pass_a_nan_on_in_a_graph) {
 Test(movers, pass_a_nan_on_by_their_signatures_when_scanned) {
     expect_followed("eager", "--method scan");
     expect_followed("graph", "--method scan");
+}
+
+Test(movers, may_store_floats_as_well) {
+    expect_followed_through("copy_and_count", "eager", NULL);
+    expect_followed_through("copy_and_count", "graph", NULL);
 }

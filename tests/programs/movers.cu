@@ -34,6 +34,11 @@ __global__ void copy_bytes(Copy copy) {
     static_cast<char *>(copy.to)[threadIdx.x] = static_cast<const char *>(copy.from)[threadIdx.x];
 }
 
+__global__ void copy_and_count(float *count, unsigned *to, const unsigned *from) {
+    to[threadIdx.x] = from[threadIdx.x];
+    *count = static_cast<float>(blockDim.x);
+}
+
 static float *divisor, *quotients, *moved, *sums;
 static cudaStream_t stream;
 
@@ -45,6 +50,9 @@ static void queue_step(const char *mover) {
     } else if (strcmp(mover, "transpose") == 0) {
         transpose<<<1, 2 * COUNT, 0, stream>>>(reinterpret_cast<unsigned short *>(moved),
                                                reinterpret_cast<unsigned short *>(quotients));
+    } else if (strcmp(mover, "copy_and_count") == 0) {
+        copy_and_count<<<1, COUNT, 0, stream>>>(sums, reinterpret_cast<unsigned *>(moved),
+                                                reinterpret_cast<unsigned *>(quotients));
     } else {
         copy_bytes<<<1, 4 * COUNT, 0, stream>>>({moved, quotients});
     }

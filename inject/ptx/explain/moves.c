@@ -59,16 +59,32 @@ static int find_source(const Finder *finder, const Action *action) {
     return is_argument || role == ROLE_ATOMIC ? HIDDEN : USES_NO_SOURCE;
 }
 
+// A move would cast doubt on what a probe saw, so none is listed that may go to a float output.
+static bool may_hit_output(const Twin *twin, const Action *store) {
+    Base base = memory_target(store->transfer).base;
+    TwinOperand target = {.base = base.kind, .index = base.index, .offset = base.offset};
+    bool may = twin->outputs.count && base.kind != BASE_PARAM;
+    for (size_t i = 0; i < twin->outputs.count; i++) {
+        const TwinOperand *output = &twin->outputs.items[i];
+        may |= output->base == BASE_UNKNOWN || twin_is_same_buffer(output, &target);
+    }
+    return may;
+}
+
 static void add_store(const Finder *finder, const UseTrace *trace, const Action *store,
                       bool is_untyped) {
+    Twin *twin = finder->twin;
     Uses uses = uses_of_store(trace, store);
-    if (is_untyped && (!uses.moves || uses.computes || uses.moves >> HIDDEN ||
+    uint32_t sources = uses.moves & ~(1U << HIDDEN);
+    bool is_listed = !twin->outputs.count || (sources && !may_hit_output(twin, store));
+    if (is_untyped && (!is_listed || !sources || sources != uses.moves || uses.computes ||
                        trace->analysis->has_hidden_loads || !is_known_to_host(finder, store))) {
         job_refuse(finder->job, TYPING_UNKNOWN);
     }
-    TwinPlaces *targets = &finder->twin->targets;
-    int at = add_place(finder, targets, store);
-    targets->items[at].made_from |= uses.moves & ~(1U << HIDDEN);
+    if (is_listed) {
+        int at = add_place(finder, &twin->targets, store);
+        twin->targets.items[at].made_from |= sources;
+    }
 }
 
 void moves_find(Analysis *analysis, const ProbePlan *plan, Twin *twin) {
@@ -90,7 +106,8 @@ void moves_find(Analysis *analysis, const ProbePlan *plan, Twin *twin) {
                       .controls = control_find(analysis, (Lineage){0})};
     uses_trace(&trace, sources);
     for (size_t i = 0; i < definitions.actions.count; i++) {
-        if (is_global(&actions[i]) && actions[i].transfer->is_store) {
+        if (is_global(&actions[i]) && actions[i].transfer->is_store &&
+            !plan->probes[actions[i].position]) {
             add_store(&finder, &trace, &actions[i], plan->is_untyped[actions[i].position]);
         }
     }

@@ -9,7 +9,6 @@ typedef struct {
     const Signature *signature;
     ProbePlan *plan;
     Twin *twin;
-    bool has_untyped_store;
 } Planner;
 
 static TwinOperand operand_of(const MemoryAccess *access, FloatFormat format) {
@@ -91,8 +90,8 @@ static void plan_store(Planner *planner, const MemoryAccess *access) {
     FloatFormat format;
     Content content = typing_of_store(planner->job, access, &format);
     bool has_floats = content == CONTENT_FLOATS;
-    planner->has_untyped_store |= planner->plan->is_untyped[analysis_position(access)] =
-        content == CONTENT_UNKNOWN;
+    planner->plan->has_unprobed_store |= !has_floats;
+    planner->plan->is_untyped[analysis_position(access)] = content == CONTENT_UNKNOWN;
     unsigned integers = typing_integer_elements(access->transfer);
     for (size_t i = 0; i < access->transfer->count; i++) {
         flow_spread_use(&planner->analysis->graph, access->transfer->elements[i],
@@ -227,12 +226,9 @@ void probes_plan(Job *job, Analysis *analysis, const Signature *signature, Probe
                         .detailed_probes = JOB_NEW(job, Probe *, tree->statement_count),
                         .is_untyped = JOB_NEW(job, bool, tree->statement_count),
                         .needs_argument = JOB_NEW(job, bool, tree->instances.count)};
-    Planner planner = {job, analysis, signature, plan, twin, false};
+    Planner planner = {job, analysis, signature, plan, twin};
     twin->has_unseen_loads = analysis->has_hidden_loads;
     plan_accesses(&planner, true, plan_store);
-    if (planner.has_untyped_store && twin->outputs.count) {
-        job_refuse(job, TYPING_UNKNOWN);
-    }
     plan_accesses(&planner, false, plan_load);
     plan_accesses(&planner, false, plan_integer_load);
     list_variables(&planner);

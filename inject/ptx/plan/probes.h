@@ -27,6 +27,7 @@ typedef struct {
     const SentinelParts *sentinel_parts;
     bool *needs_argument; // for each instance: it or a callee uses the ProbeArgument
     bool *is_untyped;     // for the statements: it stores data of an unknown type
+    bool has_unprobed_store;
     bool last_input_is_mixed;
 } ProbePlan;
 

@@ -96,6 +96,13 @@ __global__ void move_to_caches(CacheWrite write) {
     write.values[write.slot + threadIdx.x] = write.value[threadIdx.x];
 }
 
+__global__ void move_beside_floats(float *out, uint2 *to, const uint2 *from, int *count) {
+    int i = thread_index();
+    out[i] *= 2;
+    to[i] = from[i];
+    *count = i;
+}
+
 __global__ void move_nothing(int *to, const int *from) {
     to[thread_index()] = from[thread_index()] + 1;
 }

@@ -109,7 +109,8 @@ static void check_optimiser(Program *program) {
 // Each move is written as "from>to", with a pointer as its parameter and its offset in that.
 static void expect_moves(Program *program, const char *kernel, const char *expected) {
     const Twin *twin = &rig_subject(program, kernel)->twin;
-    cr_assert(!twin->refusal && !twin->ptx, "%s: %s", kernel, twin->refusal);
+    cr_assert(!twin->refusal && !twin->ptx == !strstr(kernel, "floats"), "%s: %s", kernel,
+              twin->refusal);
     Text moves = {0};
     for (size_t i = 0; i < twin->targets.count; i++) {
         const TwinOperand *to = &twin->targets.items[i];
@@ -133,6 +134,7 @@ static void check(const char *build) {
     expect_moves(program, "move_transposed", "1+0>0+0 ");
     expect_moves(program, "move_or_pad", "1+0>0+0 ");
     expect_moves(program, "move_to_caches", "0+16>0+0 0+24>0+8 ");
+    expect_moves(program, "move_beside_floats", "2+0>1+0 ");
     expect_moves(program, "move_nothing", ">0+0 ");
     expect_moves(program, "only_integers", ">0+0 ");
 }
