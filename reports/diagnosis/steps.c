@@ -186,7 +186,8 @@ static bool adopt(StepClock *clock, Round round) {
     Loop *loop = &clock->loop;
     Visit *head = visit_of(clock, round.leader);
     bool is_head = round.leader == loop->head;
-    uint64_t rounds = is_head ? MIN(clock->step, head->rounds) : head->rounds;
+    uint64_t rounds = is_head && clock->step < head->rounds ? clock->step : head->rounds;
+    rounds += rounds == 0; // A head at a new call site may not have come round yet.
     unsigned earlier_names = is_head ? loop->names : head->inner_names;
     uint64_t steps =
         earlier_names < round.names ? MIN(MAX(head->reading_rounds, 1), rounds) : rounds;

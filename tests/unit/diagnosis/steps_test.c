@@ -58,10 +58,14 @@ static const char *steps_in(const char *script) {
             }
         }
     }
+    uint64_t latest = 0;
     for (size_t i = 0; i <= length; i++) {
         steps[i] = script[i];
         if (isalpha(script[i])) {
-            steps[i] = "0123456789"[steps_of(&clock, moments[i]) % 10];
+            uint64_t step = steps_of(&clock, moments[i]);
+            cr_assert(step == 0 || (latest <= step && step <= clock.step), "%s", script);
+            latest = step ? step : latest;
+            steps[i] = "0123456789"[step % 10];
         }
     }
     steps_free(&clock);
@@ -147,7 +151,7 @@ static void append(char *script, char *expected, const char *ops, unsigned times
     for (unsigned i = 0; i < times; i++) {
         char *next = expected + strlen(script);
         for (const char *op = ops; *op; op++) {
-            *next++ = *op == '.' ? '.' : step;
+            *next++ = (char)(*op == '.' ? '.' : step);
         }
         strcat(script, ops); // NOLINT(clang-analyzer-security.insecureAPI.strcpy): it fits
     }
@@ -197,5 +201,19 @@ Test(steps, are_found_in_any_accumulation) {
             append(script, expected, "u", !skips, digit);
         }
         cr_assert_str_eq(steps_in(script), expected, "\n%s\n%s", script, steps_in(script));
+    }
+}
+
+// steps_in asserts that the steps are in order, and that none is above the count.
+Test(steps, never_go_back_whatever_runs) {
+    static const char *const pieces[] = {"ab", "abcd", "AB", "ABCD", "hg", "u", "U", "s", "n", "."};
+    unsigned seed = 7;
+    for (unsigned trial = 0; trial < 3000; trial++) {
+        char script[MOST_OPS] = "", unused[MOST_OPS];
+        for (unsigned i = 0; i < 24; i++) {
+            append(script, unused, "/", i % 8 == 7 && rand_r(&seed) % 2, '0');
+            append(script, unused, pieces[rand_r(&seed) % 10], 1 + rand_r(&seed) % 2, '0');
+        }
+        steps_in(script);
     }
 }
