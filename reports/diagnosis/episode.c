@@ -30,7 +30,7 @@ bool episode_may_recover(const Episode *episode) {
 
 // Whether one of its paths has ended in something other than a select.
 static bool has_escaped(const Episode *episode) {
-    return episode->was_erased || episode->was_hidden || episode->host_read || episode->came_round;
+    return episode->was_erased || episode->was_hidden || episode->host_read || episode->came_round || episode->lingers;
 }
 
 static bool is_discarded(const Episode *episode) {
@@ -146,6 +146,7 @@ bool episode_add_keeper(Episode *episode, Keeper keeper) {
         Keeper *known = &episode->keepers.items[i];
         if (known->node == keeper.node) {
             known->kept = MAX(known->kept, keeper.kept);
+            known->repeats++;
             return true;
         }
     }

@@ -49,6 +49,7 @@ typedef enum {
 typedef struct {
     NodeId node;
     Kept kept;
+    uint64_t repeats;
 } Keeper;
 
 struct Episode {
@@ -82,6 +83,7 @@ struct Episode {
     bool has_updates;  // the run has updates that use what its operator writes
     bool was_applied;  // an update computed with it
     bool came_round;   // and then it reached an op that no scale does
+    bool lingers;      // it has been stored in lasting state so often that no select awaits it
     bool is_followed;  // by an update
     bool may_be_scaled; // a factor reaches it that is, or could become, a scale
     bool cost_an_update, recurs;

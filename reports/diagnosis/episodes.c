@@ -144,10 +144,25 @@ void episodes_note_step(Episodes *episodes, uint64_t step) {
     }
 }
 
-void episodes_review(Episodes *episodes, Producer *producer, const Memory *memory, Flow *flow) {
-    loss_scaling_review(producer, flow, &memory->writers);
+static void announce_all(Episodes *episodes, const Producer *producer) {
     for (Episode *episode = producer->episodes; episode; episode = episode->older) {
         announce(episodes, episode);
+    }
+}
+
+void episodes_review(Episodes *episodes, Producer *producer, const Memory *memory, Flow *flow) {
+    loss_scaling_review(producer, flow, &memory->writers);
+    announce_all(episodes, producer);
+}
+
+void episodes_note_floor(Episodes *episodes, const Memory *memory, Flow *flow) {
+    for (size_t i = 0; i < episodes->producers.count; i++) {
+        Producer *producer = episodes->producers.items[i];
+        if (producer && producer->written_at > flow->factors.scale->fell_from) {
+            loss_scaling_foresee(producer, flow, &memory->writers);
+            loss_scaling_note_floor(producer, flow->factors.scale);
+            announce_all(episodes, producer);
+        }
     }
 }
 

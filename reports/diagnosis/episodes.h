@@ -55,6 +55,9 @@ Episode *episodes_note_origin(Episodes *episodes, Origin origin, const CallResul
 // Judges the producer's episodes again, once a call's origins and their values are noted.
 void episodes_review(Episodes *episodes, Producer *producer, const Memory *memory, Flow *flow);
 
+// Call this when the run's scale has just fallen to 1 or less.
+void episodes_note_floor(Episodes *episodes, const Memory *memory, Flow *flow);
+
 // The operator left its own earlier values in place, or wrote them again: a scan cannot tell.
 void episodes_note_possible_repeat(Episodes *episodes, Episode *episode, uint64_t sequence);
 

@@ -22,18 +22,22 @@ static void note_fall(Factor *factor, const Factors *all, double value, uint64_t
         uint64_t wait = sequence - MIN(sequence, factor->changed_at);
         factor->longest_wait = MAX(factor->longest_wait, wait);
         factor->fell_at = sequence;
+        factor->fell_from = factor->changed_at;
+        factor->fell_after = all->trouble_at;
         factor->falls += factor->value > 1;
     } else if (2 * value != factor->value && (is_steep || factor->is_tensor)) {
         factor->stray_falls++;
     }
 }
 
-// An argument that is seen only once sets something up, and scales no step.
 static FactorKind kind_of(const Factor *factor) {
+    if (factor->is_data) {
+        return FACTOR_SMALL;
+    }
     if (factor->falls > factor->stray_falls) {
         return FACTOR_FALLING;
     }
-    bool is_steady = factor->is_tensor ? factor->stray_falls == 0 : factor->sightings > 1;
+    bool is_steady = !factor->is_tensor || factor->stray_falls == 0;
     if (factor->peak >= LEAST_CONSTANT_SCALE && is_steady) {
         return FACTOR_CONSTANT;
     }
@@ -45,7 +49,7 @@ bool factor_note(Factor *factor, Factors *all, double value, uint64_t sequence) 
     if (!isfinite(value) || (value == 0 && factor->is_tensor)) {
         return false;
     }
-    factor->sightings += factor->sightings < 2;
+    factor->first_seen_at = factor->first_seen_at ? factor->first_seen_at : sequence;
     if (value >= 0 && size < last) {
         note_fall(factor, all, value, sequence);
     }
@@ -55,12 +59,10 @@ bool factor_note(Factor *factor, Factors *all, double value, uint64_t sequence) 
 
     FactorKind was = factor->kind;
     factor->kind = kind_of(factor);
-    all->falling += factor->kind == FACTOR_FALLING;
-    all->falling -= was == FACTOR_FALLING;
     if (factor->kind != FACTOR_FALLING) {
         all->scale = all->scale == factor ? NULL : all->scale;
     } else if (!all->scale || factor->peak > all->scale->peak) {
         all->scale = factor;
     }
-    return factor->kind != was;
+    return factor->kind != was || factor == all->scale;
 }

@@ -79,13 +79,16 @@ static Factor *add_factor(FlowOperator *op, Factor factor) {
     return *place = added;
 }
 
-static bool add_tensor_factor(FlowOperator *op, size_t input, uint16_t outputs) {
+static bool add_tensor_factor(FlowOperator *op, size_t input, uint16_t outputs, bool is_data) {
     for (size_t i = 0; i < op->factors.count; i++) {
-        if (op->factors.items[i]->is_tensor && op->factors.items[i]->place == input) {
+        Factor *known = op->factors.items[i];
+        if (known->is_tensor && known->place == input) {
+            known->is_data |= is_data;
             return true;
         }
     }
-    return add_factor(op, (Factor){.is_tensor = true, .place = input, .outputs = outputs});
+    return is_data ||
+           add_factor(op, (Factor){.is_tensor = true, .place = input, .outputs = outputs});
 }
 
 // Sets a bit in `in_place` for each output that is this input too.
@@ -101,13 +104,15 @@ static bool link_input(Flow *flow, const Memory *memory, const FlowCall *call, s
                                                         call->id.operator_index, index, input);
     FlowRead read = {memory_claimed_extent(call->method, input, footprint), call->sequence, 0};
     Source source = writers_find_source(&memory->writers, read.extent, call->sequence);
-    bool kept = true;
+    bool is_one_element = footprint_is_one_element(footprint, input), kept = true;
+    bool is_data = !is_one_element || (source.node && flow_node(flow, source.node)->is_from_data);
     for (size_t i = 0; i < MIN(call->output_count, op->node_count); i++) {
         if (flow_inputs_of(call->given, i) >> index & 1) {
             bool is_same = is_same_tensor(call->method, input, call->outputs[i].operand);
             LinkKind kind = is_same ? LINK_IN_PLACE : LINK_INPUT;
             *in_place |= (uint32_t)is_same << i;
             read.outputs |= 1U << i;
+            flow_node(flow, op->first_node + i)->is_from_data |= is_data;
             kept &= add_link(flow, source.node, op->first_node + i,
                              source.is_by_host ? LINK_BY_HOST : kind);
         }
@@ -117,8 +122,7 @@ static bool link_input(Flow *flow, const Memory *memory, const FlowCall *call, s
         read.extent = (Extent){source.copied_from, source.copied_from + 1};
         kept &= remember_read(op, read);
     }
-    return kept &&
-           (!footprint_is_one_element(footprint, input) || add_tensor_factor(op, index, read.outputs));
+    return kept && (!is_one_element || add_tensor_factor(op, index, read.outputs, is_data));
 }
 
 // An op that has read a tensor will read it again, and then see what this node has done to it. So
@@ -176,6 +180,7 @@ static bool link_output(Flow *flow, const Memory *memory, const FlowCall *call, 
                         id, is_inferred ? LINK_GUESSED : LINK_IN_PLACE);
         is_in_place |= !is_inferred;
     }
+    node->first_written = op->calls == 1 ? extent : node->first_written;
     bool may_keep_state = op->calls == 1 && (is_in_place || is_inferred || reads_state(flow, node));
     if (may_keep_state ||
         (op->calls <= FIRST_CALLS && flow_keeps_state(node) && extent.begin != node->tensor.begin)) {
@@ -251,7 +256,8 @@ bool flow_note_call(Flow *flow, const Memory *memory, const FlowCall *call) {
         Factor *factor = op->factors.items[i];
         double value = value_of(factor, &memory->writers, call);
         factor->seen_at = call->sequence;
-        if (value != factor->value || op->calls == 2) {
+        flow->version += op->calls == 2;
+        if (value != factor->value) {
             flow->version += factor_note(factor, &flow->factors, value, call->sequence);
         }
     }

@@ -40,6 +40,8 @@ typedef struct {
 typedef struct {
     size_t operator_index;
     LIST(Link) sources, readers;
+    Extent first_written;
+    bool is_from_data; // it is computed from a tensor of more than one element
 
     // An op that works in place may keep state. Its first tensor stands for all of them.
     bool is_in_place, is_scalar;

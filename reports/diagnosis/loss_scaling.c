@@ -3,6 +3,7 @@
 #include "reports/diagnosis/updates.h"
 
 enum {
+    LINGERING_CALLS = 256,
     STUCK_ROUNDS = 5, // more skipped updates at one scale than hysteresis explains
     PATIENCE = 2      // a scale is still falling for this many times its longest wait
 };
@@ -10,15 +11,16 @@ enum {
 void loss_scaling_review_keepers(Episode *episode, Flow *flow) {
     Finding *finding = &episode->finding;
     bool is_hidden = episode->is_many_calls;
-    episode->was_applied = finding->persists = false;
+    episode->was_applied = episode->lingers = finding->persists = false;
     for (size_t i = 0; i < episode->keepers.count; i++) {
         Keeper keeper = episode->keepers.items[i];
         const FlowNode *node = flow_node(flow, keeper.node);
         bool is_update = updates_include(flow, keeper.node);
         is_hidden |= is_update && keeper.kept == KEPT_UNSEEN;
         episode->was_applied |= is_update && keeper.kept != KEPT_UNSEEN;
-        finding->persists |= keeper.kept == KEPT_STORED && flow_keeps_state(node) &&
-                             (is_update || node->visits > 1);
+        bool is_stored = keeper.kept == KEPT_STORED && flow_keeps_state(node);
+        finding->persists |= is_stored && (is_update || node->visits > 1);
+        episode->lingers |= is_stored && keeper.repeats >= LINGERING_CALLS;
     }
     episode->came_round &= episode->was_applied;
     finding->spared_weights = episode->has_updates && !episode->was_applied && !is_hidden &&
@@ -145,4 +147,12 @@ void loss_scaling_review(Producer *producer, Flow *flow, const Writers *writers)
 
 void loss_scaling_foresee(Producer *producer, Flow *flow, const Writers *writers) {
     review(producer, flow, writers, false);
+}
+
+void loss_scaling_note_floor(Producer *producer, const Factor *scale) {
+    for (Episode *episode = producer->episodes; episode; episode = episode->older) {
+        episode->recurs |= producer->written_at > scale->fell_from &&
+                           episode->scaling <= SCALING_UNSCALED &&
+                           !fate_is_harmless(episode_fate(episode));
+    }
 }

@@ -13,6 +13,10 @@ void loss_scaling_review(Producer *producer, Flow *flow, const Writers *writers)
 // Judges them as if the run ended here, and makes nothing final.
 void loss_scaling_foresee(Producer *producer, Flow *flow, const Writers *writers);
 
+// The run's scale has just been seen at 1 or less. An origin that comes before the scale in each
+// pass, as in the forward pass, learns of that only now.
+void loss_scaling_note_floor(Producer *producer, const Factor *scale);
+
 // Does the part of that which depends on the episode's keepers.
 void loss_scaling_review_keepers(Episode *episode, Flow *flow);
 

@@ -136,8 +136,8 @@ static Episode *note_origin(Judging *judging, Blame *blame) {
     if (episode && origin->intent == INTENT_NONE) {
         tracker->flow.factors.trouble_at = MAX(tracker->flow.factors.trouble_at, result->sequence);
         const FlowNode *node = flow_node(&tracker->flow, origin->node);
-        judging->kept &= !node->is_in_place ||
-                         episode_add_keeper(episode, (Keeper){origin->node, KEPT_STORED});
+        judging->kept &= !node->is_in_place || blame->output->bad_extent.end == 0 ||
+                         episode_add_keeper(episode, (Keeper){origin->node, .kept = KEPT_STORED});
     }
     judging->kept &= episode != NULL;
     return episode;
@@ -326,6 +326,10 @@ static bool judge(Tracker *tracker, const CallResult *result, uint64_t clean_at)
     }
     episodes->fails_on_notes = tracker->report.fails_on_notes;
     episodes_note_step(episodes, step);
+    const Factor *scale = tracker->flow.factors.scale;
+    if (scale && scale->fell_at == result->sequence && scale->value <= 1) {
+        episodes_note_floor(episodes, memory, &tracker->flow);
+    }
     Producer *producer = episodes_producer(episodes, result->operator_index);
     if (producer) {
         episodes_note_call(episodes, producer, memory, &tracker->flow, result->sequence);

@@ -92,7 +92,8 @@ bool updates_include(Flow *flow, NodeId id) {
     return flow_node(flow, id)->is_update;
 }
 
-// Adds the node to the flow's `order` if a scale enters there.
+// Adds the node to the flow's `order` if a scale enters there. An op that has run once, and read
+// nothing, only sets something up.
 static void collect_scales(Flow *flow, Surroundings *around, NodeId id) {
     const FlowOperator *op = &flow->operators.items[flow_node(flow, id)->operator_index];
     for (size_t i = 0; i < op->factors.count; i++) {
@@ -101,7 +102,8 @@ static void collect_scales(Flow *flow, Surroundings *around, NodeId id) {
             continue;
         }
         around->may_have_scale |= factor->kind != FACTOR_SMALL;
-        if (factor_is_scale(factor, &flow->factors)) {
+        if (factor_is_scale(factor, &flow->factors) &&
+            (op->calls > 1 || op->first_reads.count > 0)) {
             ADD(flow, &around->scales, factor);
             ADD(flow, &flow->order, id);
         }
@@ -149,6 +151,28 @@ static uint64_t mark_feeding_updates(Flow *flow, NodeId origin) {
     return flow->mark;
 }
 
+// A step that runs from a call site of its own, and skips its update, has no link to the optimiser.
+// But it writes the gradients that the optimiser reads.
+static void add_updates_that_read(Flow *flow, Surroundings *around, uint64_t feeding) {
+    for (NodeId id = 1; id <= flow->nodes.count; id++) {
+        const FlowNode *update = flow_node(flow, id);
+        const FlowOperator *op = &flow->operators.items[update->operator_index];
+        bool is_other =
+            update->is_update && update->feeding_mark == feeding && update->mark != flow->mark;
+        bool reads = false;
+        for (size_t i = 0; is_other && !reads &&
+                           i < flow->nodes.count; i++) {
+            const FlowNode *writer = &flow->nodes.items[i];
+            for (size_t j = 0; writer->mark == flow->mark && j < op->first_reads.count; j++) {
+                reads |= extents_overlap(op->first_reads.items[j].extent, writer->first_written);
+            }
+        }
+        if (reads) {
+            ADD(flow, &around->updates, id);
+        }
+    }
+}
+
 // Only a few of an optimiser's calls are searched for links, and those may be for other gradients
 // than the origin's. So this search also starts where the origin's scales enter. What a rank only
 // receives is fed by no update of its own.
@@ -172,6 +196,9 @@ static void find_next_updates(Flow *flow, Surroundings *around, NodeId origin) {
             }
         }
     }
+    if (around->scales.count > 0) {
+        add_updates_that_read(flow, around, feeding);
+    }
 }
 
 static const Surroundings *surroundings_of(Flow *flow, NodeId id) {
@@ -187,7 +214,7 @@ static const Surroundings *surroundings_of(Flow *flow, NodeId id) {
     if (around->scales.count == 0) {
         bool has_gap = find_scales(flow, around, id, true);
         around->may_have_scale |= has_gap;
-        around->is_guessed = around->scales.count > 0 || (has_gap && flow->factors.falling > 0);
+        around->is_guessed = around->scales.count > 0 || (has_gap && flow->factors.scale);
     }
     find_next_updates(flow, around, id);
     return around;

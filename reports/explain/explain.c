@@ -237,7 +237,7 @@ static void explain_scaling(Text *text, const Finding *finding) {
         [SCALING_UNSCALED] = " No scaling factor reaches this op.",
         [SCALING_SKIPPED] = " No update computed with it.",
         [SCALING_APPLIED] = " An update computed with it.",
-        [SCALING_NO_UPDATE] = " The run made no update.",
+        [SCALING_NO_UPDATE] = " No update used what this op writes.",
         [SCALING_FALLING] = " The run ended before any update, while its scale was still falling.",
         [SCALING_HIDDEN] = " It fits loss scaling, but ops that firstnan cannot see into hide "
                            "whether the scale reached it, or what the updates did.",
