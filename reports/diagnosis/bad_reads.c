@@ -83,8 +83,7 @@ static LiveValue *find_nearest(const Search *search, Extent extent) {
 
 // A gather can reach further than it has before, as far as the end of its allocation. But an upload
 // at the address that it points to is the likelier explanation.
-static LiveValue *find_beyond(Memory *memory, const Search *search,
-                                    const Operand *input) {
+static LiveValue *find_beyond(Memory *memory, const Search *search, const Operand *input) {
     LiveValue *value = find_nearest(search, input->extent);
     Extent start = {input->extent.begin, input->extent.begin + 1};
     if (value && value->tensor > start.begin) {
@@ -95,13 +94,16 @@ static LiveValue *find_beyond(Memory *memory, const Search *search,
 }
 
 // Returns false if the input held NaN or Inf that no live value accounts for.
-static bool search_input(BadReads *reads, Memory *memory, const CallResult *result,
-                         size_t index) {
+static bool search_input(BadReads *reads, Memory *memory, const CallResult *result, size_t index) {
     const InputResult *input = &result->inputs[index];
     const KernelUses *uses = result->given.uses;
     uint32_t inputs = input_bit(result, index);
-    Search search = {&memory->live, result->sequence, input->values ? input->values : HAS_ANY,
-                     input->detail.range.nonfinite, inputs, !uses || (uses_as_data(uses->all) & inputs)};
+    Search search = {&memory->live,
+                     result->sequence,
+                     input->values ? input->values : HAS_ANY,
+                     input->detail.range.nonfinite,
+                     inputs,
+                     !uses || (uses_as_data(uses->all) & inputs)};
     Footprint footprint = footprint_of_input(&memory->footprints, result, index);
     if (input->state == INPUT_UNKNOWN) {
         add_sure_values(reads, &search, input->operand.extent);
@@ -123,8 +125,8 @@ static bool search_input(BadReads *reads, Memory *memory, const CallResult *resu
 
 // A scan cannot tell whether a kernel read the values in its output, overwrote them with more of
 // the same, or left them alone.
-static void search_inferred_output(BadReads *reads, LiveValues *live,
-                                   const CallResult *result, const OutputResult *output) {
+static void search_inferred_output(BadReads *reads, LiveValues *live, const CallResult *result,
+                                   const OutputResult *output) {
     for (size_t i = 0; i < live->values.count; i++) {
         LiveValue *value = &live->values.items[i];
         bool is_own = value->writer == result->operator_index;
@@ -157,7 +159,8 @@ static bool is_inferred_output(const CallResult *result, const Operand *input) {
 static void search_finite_results(BadReads *reads, Memory *memory, const CallResult *result) {
     for (size_t i = 0; i < memory->live.values.count; i++) {
         const LiveValue *value = &memory->live.values.items[i];
-        if (value->values || (value->is_doubtful && !value->is_moved) || value->episode->is_followed) {
+        if (value->values || (value->is_doubtful && !value->is_moved) ||
+            value->episode->is_followed) {
             continue;
         }
         for (size_t j = 0; j < result->input_count; j++) {
@@ -166,7 +169,8 @@ static void search_finite_results(BadReads *reads, Memory *memory, const CallRes
             Extent extent = memory_claimed_extent(result->method, input, footprint);
             if (live_value_is_in(value, extent, result->sequence) &&
                 (!value->is_moved || value->tensor == input->extent.begin)) {
-                add_read(reads, (BadRead){.episode = value->episode, .inputs = input_bit(result, j)});
+                add_read(reads,
+                         (BadRead){.episode = value->episode, .inputs = input_bit(result, j)});
             }
         }
     }

@@ -14,10 +14,10 @@ typedef struct {
     Episode *episode;
     ValueSet values; // none if it read only finite values that were computed from them
     uint32_t inputs; // a bit for each that held them, or all bits for an output
-    uint64_t count; // non-finite values in the input, if a scan counted them
-    bool is_held;   // the values were in an inferred output, and may still be there
-    bool is_own;    // this operator wrote them into that output
-    bool is_bare;   // they came from an output that held nothing finite
+    uint64_t count;  // non-finite values in the input, if a scan counted them
+    bool is_held;    // the values were in an inferred output, and may still be there
+    bool is_own;     // this operator wrote them into that output
+    bool is_bare;    // they came from an output that held nothing finite
     bool is_passed_on, is_swallowed; // readers.c sets these
 } BadRead;
 

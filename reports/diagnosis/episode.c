@@ -30,7 +30,8 @@ bool episode_may_recover(const Episode *episode) {
 
 // Whether one of its paths has ended in something other than a select.
 static bool has_escaped(const Episode *episode) {
-    return episode->was_erased || episode->was_hidden || episode->host_read || episode->came_round || episode->lingers;
+    return episode->was_erased || episode->was_hidden || episode->host_read ||
+           episode->came_round || episode->lingers;
 }
 
 static bool is_discarded(const Episode *episode) {
@@ -67,7 +68,8 @@ Fate episode_fate(const Episode *episode) {
         return FATE_RECOVERED;
     }
     if (is_contained(episode)) {
-        bool is_in_doubt = episode->intent == INTENT_CHOSEN_NAN && episode->was_hidden;
+        bool is_in_doubt = (episode->intent == INTENT_CHOSEN_NAN && episode->was_hidden) ||
+                           (episode->is_open_to_host && episode->unread > 0);
         return is_in_doubt ? FATE_UNDECIDED : FATE_CONTAINED;
     }
     if (episode->recurs && !episode->was_applied) {
@@ -82,8 +84,8 @@ Fate episode_fate(const Episode *episode) {
     if (episode->was_passed_on || episode->host_read) {
         return FATE_SPREAD;
     }
-    bool was_read = episode->was_erased || episode->was_hidden || episode->was_tested ||
-                    episode->was_discarded;
+    bool was_read =
+        episode->was_erased || episode->was_hidden || episode->was_tested || episode->was_discarded;
     return was_read ? FATE_ERASED : FATE_UNREAD;
 }
 
@@ -138,7 +140,8 @@ Finding episode_judge(const Episode *episode) {
 void episode_note_write(const Episode *episode, uint64_t sequence) {
     Producer *producer = episode->producer;
     producer->written_at = MAX(producer->written_at, sequence);
-    producer->overflow_at = episode_may_recover(episode) ? producer->written_at : producer->overflow_at;
+    producer->overflow_at =
+        episode_may_recover(episode) ? producer->written_at : producer->overflow_at;
 }
 
 bool episode_add_keeper(Episode *episode, Keeper keeper) {

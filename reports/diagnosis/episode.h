@@ -22,8 +22,8 @@ typedef enum {
 
 // An operator that has been an origin, with its episodes.
 typedef struct {
-    Episode *episodes; // newest first
-    bool was_absorbed; // one of its values of INTENT_IF_ABSORBED was
+    Episode *episodes;     // newest first
+    bool was_absorbed;     // one of its values of INTENT_IF_ABSORBED was
     bool has_neared_limit; // one of its outputs has come close to overflowing
     unsigned detailed_calls_left;
     uint64_t origin_call;                         // its latest call that was an origin
@@ -31,10 +31,10 @@ typedef struct {
 
     // Sequences of the latest of these events, for loss_scaling.c.
     uint64_t called_at;
-    uint64_t written_at; // it was an origin, or an op passed on its overflow before any update
+    uint64_t written_at;  // it was an origin, or an op passed on its overflow before any update
     uint64_t overflow_at; // the same, of overflows alone
-    uint64_t skipped_at; // an update loaded its values, and stored the old weights back
-    uint64_t resumed_at; // its first call after that
+    uint64_t skipped_at;  // an update loaded its values, and stored the old weights back
+    uint64_t resumed_at;  // its first call after that
     uint64_t reviewed_at, counted_at;
     unsigned stuck_rounds; // since the last update, and the last fall of the scale
 } Producer;
@@ -61,8 +61,8 @@ struct Episode {
     bool is_many_calls; // in one record, which hides whether updates came between them
     NodeId node;
     Intent intent;
-    bool is_bare;         // it began as an output that held nothing finite
-    bool may_be_overflow; // it is an overflow if its operator has neared a limit
+    bool is_bare;          // it began as an output that held nothing finite
+    bool may_be_overflow;  // it is an overflow if its operator has neared a limit
     bool is_received_mask; // a -Inf from another rank, which has stayed -Inf
 
     // What its readers did.
@@ -72,19 +72,20 @@ struct Episode {
     bool was_erased;
     bool was_hidden; // a kernel without probes read it, and wrote only finite values
     bool host_read, host_read_bare;
-    uint64_t unread; // outputs and copies that hold it, which nothing has read
-    bool is_gone;    // none of them is surely still there
+    bool is_open_to_host; // a read by the host would be damage, and could not be seen
+    uint64_t unread;      // outputs and copies that hold it, which nothing has read
+    bool is_gone;         // none of them is surely still there
     LIST(Keeper) keepers;
     Episode *successor;  // the episode to which the outputs that it went into are attributed
     unsigned references; // as a successor
 
     // What loss_scaling.c has found.
-    Scaling scaling;   // leaving aside what its keepers did
-    bool has_updates;  // the run has updates that use what its operator writes
-    bool was_applied;  // an update computed with it
-    bool came_round;   // and then it reached an op that no scale does
-    bool lingers;      // it has been stored in lasting state so often that no select awaits it
-    bool is_followed;  // by an update
+    Scaling scaling;    // leaving aside what its keepers did
+    bool has_updates;   // the run has updates that use what its operator writes
+    bool was_applied;   // an update computed with it
+    bool came_round;    // and then it reached an op that no scale does
+    bool lingers;       // it has been stored in lasting state so often that no select awaits it
+    bool is_followed;   // by an update
     bool may_be_scaled; // a factor reaches it that is, or could become, a scale
     bool cost_an_update, recurs;
 

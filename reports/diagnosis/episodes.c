@@ -29,7 +29,7 @@ static Producer *find_or_add_producer(Episodes *episodes, size_t operator_index)
 // An op that only carries a sentinel on has an episode in case the host reads its output.
 static bool is_finding(const Episode *episode) {
     return episode->intent != INTENT_SENTINEL || !episode->finding.sentinel.call ||
-           episode->host_read_bare;
+           episode_fate(episode) != FATE_CONTAINED;
 }
 
 static bool may_be_accepted(const Episodes *episodes, const Episode *episode) {
@@ -359,13 +359,15 @@ void episodes_renumber(Episodes *episodes, const StepClock *clock) {
     }
 }
 
-// The tensors that an episode's keepers work on may have been begun afresh since.
+// The tensors that an episode's keepers work on may have been begun afresh since, while the
+// training still went on.
 static void verify_keepers(const Producer *producer, const Memory *memory, Flow *flow) {
     for (const Episode *episode = producer->episodes; episode; episode = episode->older) {
-        bool matters = episode->was_applied || episode->finding.persists;
+        bool matters =
+            episode->scaling > SCALING_UNSCALED ? !episode->came_round : episode->finding.persists;
         for (size_t i = 0; matters && i < episode->keepers.count; i++) {
             flow_count_resets(flow, &memory->writers, episode->keepers.items[i].node,
-                              producer->called_at);
+                              MAX(producer->called_at, flow->changed_at));
         }
     }
 }

@@ -173,7 +173,15 @@ static bool describe_output(Finding *finding, const CallContext *context,
 }
 
 bool evidence_gather(Finding *finding, const CallContext *context, const Blame *blame) {
-    return describe_output(finding, context, blame->output) && describe_inputs(finding, context) &&
+    const OutputResult *output = blame->output;
+    finding->is_stale =
+        (finding->cause == CAUSE_UNKNOWN || finding->cause == CAUSE_UNINITIALIZED) &&
+        !context->result->only_looks &&
+        (extents_overlap(blame->loaded_from, output->bad_extent) ||
+         blame->loaded_from.begin == output->operand.extent.begin);
+    finding->lacks_details = method_sees_stores(context->result->method) &&
+                             values_written(output) && output->bad_extent.end == 0;
+    return describe_output(finding, context, output) && describe_inputs(finding, context) &&
            describe_arguments(finding, context->result) &&
            call_site_copy(&finding->site, memory_site(context->memory, blame->provenance.site)) &&
            (finding->cause != CAUSE_UNKNOWN ||

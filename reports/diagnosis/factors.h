@@ -24,7 +24,7 @@ typedef struct {
     unsigned falls, stray_falls; // after a NaN or Inf, and without one
     uint64_t first_seen_at, seen_at, changed_at;
     uint64_t fell_at, fell_from, fell_after; // its latest fall, the change before, and the trouble
-    uint64_t longest_wait; // for a fall
+    uint64_t longest_wait;                   // for a fall
 } Factor;
 
 // What all of a run's factors share. A zeroed one is new.

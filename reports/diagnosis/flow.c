@@ -182,8 +182,8 @@ static bool link_output(Flow *flow, const Memory *memory, const FlowCall *call, 
     }
     node->first_written = op->calls == 1 ? extent : node->first_written;
     bool may_keep_state = op->calls == 1 && (is_in_place || is_inferred || reads_state(flow, node));
-    if (may_keep_state ||
-        (op->calls <= FIRST_CALLS && flow_keeps_state(node) && extent.begin != node->tensor.begin)) {
+    if (may_keep_state || (op->calls <= FIRST_CALLS && flow_keeps_state(node) &&
+                           extent.begin != node->tensor.begin)) {
         kept &= link_earlier_readers(flow, &memory->writers, call, id, extent, &was_read);
     }
     if (may_keep_state) {
@@ -231,7 +231,8 @@ static double value_of(const Factor *factor, const Writers *writers, const FlowC
 // Links are looked for in an operator's first calls, and in each whose number is a power of two.
 // A new op in place may be the first update, so a few calls that come after one are searched too.
 static bool is_searched(const Flow *flow, FlowOperator *op) {
-    bool is_extra = op->in_place_nodes != flow->in_place_nodes && op->extra_searches < EXTRA_SEARCHES;
+    bool is_extra =
+        op->in_place_nodes != flow->in_place_nodes && op->extra_searches < EXTRA_SEARCHES;
     op->in_place_nodes = flow->in_place_nodes;
     if (op->calls <= FIRST_CALLS || powerof2(op->calls)) {
         return true;
@@ -287,6 +288,7 @@ void flow_note_writes(Flow *flow, Memory *memory, const FlowCall *call, const Ex
         FlowNode *node = flow_node(flow, write.source.node);
         if (flow_keeps_state(node)) {
             note_change(node, call, &call->outputs[i]);
+            flow->changed_at = MAX(flow->changed_at, node->changed_at);
         }
         write.extent = extents[i];
         write.kind = node->is_in_place ? WRITE_IN_PLACE : WRITE_FRESH;

@@ -85,7 +85,8 @@ typedef struct {
     LIST(FlowOperator) operators;
     Factors factors;
     size_t in_place_nodes;
-    uint64_t version; // grows with each change that may alter the updates or the scales
+    uint64_t changed_at;      // the latest of any node's
+    uint64_t version;         // grows with each change that may alter the updates or the scales
     bool has_unplaced_output; // an op may have written where the host cannot know
     bool has_inferred_op;
 

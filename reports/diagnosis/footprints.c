@@ -89,9 +89,11 @@ Footprint footprint_of_unmeasured_input(const Footprints *footprints, Method met
 }
 
 bool footprint_is_one_element(Footprint footprint, const Operand *operand) {
-    Extent extent = footprint.extent.begin < footprint.extent.end ? footprint.extent : operand->extent;
-    return operand->is_scalar || (extent.begin == operand->extent.begin &&
-           extent.end - extent.begin == format_element_bytes(operand->dtype));
+    Extent extent =
+        footprint.extent.begin < footprint.extent.end ? footprint.extent : operand->extent;
+    return operand->is_scalar ||
+           (extent.begin == operand->extent.begin &&
+            extent.end - extent.begin == format_element_bytes(operand->dtype));
 }
 
 Footprint footprint_of_output(const Footprints *footprints, const CallResult *result,

@@ -23,8 +23,8 @@ void loss_scaling_review_keepers(Episode *episode, Flow *flow) {
         episode->lingers |= is_stored && keeper.repeats >= LINGERING_CALLS;
     }
     episode->came_round &= episode->was_applied;
-    finding->spared_weights = episode->has_updates && !episode->was_applied && !is_hidden &&
-                              !episode->successor;
+    finding->spared_weights =
+        episode->has_updates && !episode->was_applied && !is_hidden && !episode->successor;
     finding->scaling = episode->scaling;
     if (episode->was_applied && episode->scaling > SCALING_UNSCALED) {
         finding->scaling = SCALING_APPLIED;
@@ -61,7 +61,8 @@ static Scaling scaling_of(const Episode *episode, const Flow *flow, Training tra
     if (is_still_falling(scale, episode->producer)) {
         return SCALING_FALLING;
     }
-    bool may_hide_update = flow->has_unplaced_output || (flow->has_inferred_op && flow->factors.scale);
+    bool may_hide_update =
+        flow->has_unplaced_output || (flow->has_inferred_op && flow->factors.scale);
     return may_hide_update && (scale || !is_received) ? SCALING_HIDDEN : SCALING_NO_UPDATE;
 }
 
@@ -83,7 +84,8 @@ static void review_open(Episode *episode, Flow *flow, const Writers *writers, bo
                                !episode->was_hidden && episode->was_passed_on;
     episode->may_be_scaled = training.may_have_scale;
     episode->has_updates = training.updated_at > 0;
-    episode->scaling = episode_may_recover(episode) ? scaling_of(episode, flow, training) : SCALING_NONE;
+    episode->scaling =
+        episode_may_recover(episode) ? scaling_of(episode, flow, training) : SCALING_NONE;
     if (!training.scale || finding->scale == 0) {
         finding->scale = training.scale ? training.scale->value : 0;
     }
@@ -101,11 +103,12 @@ static bool is_recurring(Producer *producer, const Flow *flow, Training training
         producer->stuck_rounds = 0;
         producer->counted_at = now;
     } else if (scale && scale->seen_at > producer->counted_at && training.round > 0 &&
- now >= producer->counted_at + training.round) {
+               now >= producer->counted_at + training.round) {
         producer->stuck_rounds++;
         producer->counted_at = now;
     }
-    bool is_at_floor = scale && scale->kind == FACTOR_FALLING && scale->value <= 1 && now >= fell_at;
+    bool is_at_floor =
+        scale && scale->kind == FACTOR_FALLING && scale->value <= 1 && now >= fell_at;
     return is_at_floor || producer->stuck_rounds >= STUCK_ROUNDS;
 }
 
@@ -116,7 +119,8 @@ static void review_recurrence(Producer *producer, Flow *flow, NodeId node) {
     }
     for (Episode *episode = producer->episodes; episode; episode = episode->older) {
         if (episode->scaling > SCALING_UNSCALED) {
-            episode->recurs |= !episode->is_followed && producer->overflow_at == producer->written_at;
+            episode->recurs |=
+                !episode->is_followed && producer->overflow_at == producer->written_at;
         } else {
             episode->recurs |= !fate_is_harmless(episode_fate(episode));
         }

@@ -85,8 +85,8 @@ static bool note_keepers(const Reader *reader, const BadRead *read, bool stores_
         }
         if (!skips) {
             Kept finite = is_inferred ? KEPT_UNSEEN : KEPT_COMPUTED;
-            kept &= episode_add_keeper(episode,
-                                       (Keeper){node_of(reader, i), .kept = stores_them ? KEPT_STORED : finite});
+            kept &= episode_add_keeper(
+                episode, (Keeper){node_of(reader, i), .kept = stores_them ? KEPT_STORED : finite});
             is_kept = true;
         }
     }

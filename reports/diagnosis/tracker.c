@@ -168,7 +168,8 @@ static void note_origins(Judging *judging) {
     Tracker *tracker = judging->tracker;
     const CallResult *result = judging->result;
     Blame chosen = blame_for_chosen_values(result);
-    Blame made = blame_for_made_values(&tracker->memory, result, &judging->reads, judging->clean_at);
+    Blame made =
+        blame_for_made_values(&tracker->memory, result, &judging->reads, judging->clean_at);
     if (made.output) {
         Episode *origin = note_origin(judging, &made);
         if (origin) {
@@ -203,9 +204,21 @@ static void link_successors(const Judging *judging) {
     }
 }
 
+static void add_live_value(Judging *judging, LiveValue value) {
+    Memory *memory = &judging->tracker->memory;
+    Episode *episode = value.episode;
+    if (!value.values || !episode) {
+        return;
+    }
+    bool is_chosen_nan =
+        episode->intent == INTENT_CHOSEN_NAN && episode->finding.cause == CAUSE_DELIBERATE;
+    episode->is_open_to_host |= (is_chosen_nan || (value.is_bare && episode->is_bare)) &&
+                                writers_share_with_host(&memory->writers, value.extent.begin);
+    judging->kept &= live_values_add(&memory->live, value);
+}
+
 static void add_live_values(Judging *judging) {
     const CallResult *result = judging->result;
-    LiveValues *live = &judging->tracker->memory.live;
     for (size_t i = 0; i < result->output_count; i++) {
         const OutputResult *output = &result->outputs[i];
         ValueSet chosen = values_chosen(output);
@@ -216,10 +229,10 @@ static void add_live_values(Judging *judging) {
                            .writer = result->operator_index,
                            .tensor = output->operand.extent.begin,
                            .sequence = result->sequence};
-        judging->kept &= !value.values || !value.episode || live_values_add(live, value);
+        add_live_value(judging, value);
         value.episode = judging->chosen;
         value.values = chosen;
-        judging->kept &= !value.values || !value.episode || live_values_add(live, value);
+        add_live_value(judging, value);
     }
 }
 

@@ -160,8 +160,7 @@ static void add_updates_that_read(Flow *flow, Surroundings *around, uint64_t fee
         bool is_other =
             update->is_update && update->feeding_mark == feeding && update->mark != flow->mark;
         bool reads = false;
-        for (size_t i = 0; is_other && !reads &&
-                           i < flow->nodes.count; i++) {
+        for (size_t i = 0; is_other && !reads && i < flow->nodes.count; i++) {
             const FlowNode *writer = &flow->nodes.items[i];
             for (size_t j = 0; writer->mark == flow->mark && j < op->first_reads.count; j++) {
                 reads |= extents_overlap(op->first_reads.items[j].extent, writer->first_written);

@@ -9,7 +9,7 @@
 
 // The state of the scales that reach a node, and of the updates that follow from it.
 typedef struct {
-    const Factor *scale; // the largest that reaches it, or NULL
+    const Factor *scale;             // the largest that reaches it, or NULL
     bool is_guessed, may_have_scale; // as in Surroundings
     uint64_t updated_at;             // the sequence of the latest update, or 0
     uint64_t round;                  // the usual gap between two updates of one tensor, or 0

@@ -42,7 +42,8 @@ void writers_note(Writers *writers, const Write *write) {
     for (Write *entry = set; entry < set + WRITES_PER_SET; entry++) {
         if (entry->extent.begin == write->extent.begin && entry->kind == write->kind) {
             slot = entry;
-            magnitude = magnitude == 0 && write->kind == WRITE_IN_PLACE ? entry->magnitude : magnitude;
+            magnitude =
+                magnitude == 0 && write->kind == WRITE_IN_PLACE ? entry->magnitude : magnitude;
             break;
         }
         slot = entry->sequence < slot->sequence ? entry : slot;
@@ -83,7 +84,8 @@ static Write write_of_copy(const Writers *writers, Transfer copy, uint64_t seque
         write.source = from->source;
         write.magnitude = writers_magnitude_at(writers, copy.from.begin, sequence);
     }
-    write.source.copied_from = write.source.copied_from ? write.source.copied_from : copy.from.begin;
+    write.source.copied_from =
+        write.source.copied_from ? write.source.copied_from : copy.from.begin;
     return write;
 }
 
@@ -215,8 +217,8 @@ static const Write *find_write(const Writers *writers, Extent extent, uint64_t s
     for (size_t i = 0; i < writers->used_count; i++) {
         size_t slot = writers->used[i];
         const Write *write = &writers->latest[slot / WRITES_PER_SET][slot % WRITES_PER_SET];
-        if (write->sequence > since && write->sequence < sequence &&
-            (kinds >> write->kind & 1) && extents_overlap(write->extent, extent)) {
+        if (write->sequence > since && write->sequence < sequence && (kinds >> write->kind & 1) &&
+            extents_overlap(write->extent, extent)) {
             found = write;
             since = write->sequence;
         }
@@ -266,6 +268,11 @@ static const Write *find_upload(const Writers *writers, const Allocation *alloca
 bool writers_suspect(const Writers *writers, size_t operator_index, Extent extent, uint64_t since) {
     const UncheckedWrites *writes = &writers->unchecked.items[operator_index];
     return writes->sequence > since && extents_overlap(writes->extent, extent);
+}
+
+bool writers_share_with_host(const Writers *writers, uint64_t address) {
+    const Allocation *allocation = allocation_at(writers, address);
+    return allocation && allocation->host_writes;
 }
 
 Provenance writers_trace(const Writers *writers, Extent extent, uint64_t sequence) {

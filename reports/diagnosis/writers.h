@@ -1,6 +1,6 @@
 // Remembers who wrote the program's memory. This gives an input's last writer, and the cause of a
-// value that no checked op stored. Noting a write is cheap. The searches are slow, and are made only
-// for findings and for a few calls of each operator.
+// value that no checked op stored. Noting a write is cheap. The searches are slow, and are made
+// only for findings and for a few calls of each operator.
 #ifndef FIRSTNAN_REPORTS_DIAGNOSIS_WRITERS_H
 #define FIRSTNAN_REPORTS_DIAGNOSIS_WRITERS_H
 
@@ -25,7 +25,7 @@ typedef struct {
 typedef enum {
     WRITE_FRESH,
     WRITE_IN_PLACE,
-    WRITE_UPLOAD, // or a copy of one, whose site it keeps
+    WRITE_UPLOAD,  // or a copy of one, whose site it keeps
     WRITE_DOWNLOAD // to a buffer of the host's
 } WriteKind;
 
@@ -48,7 +48,7 @@ typedef struct {
 
 // A zeroed one is empty.
 typedef struct {
-    Write latest[WRITE_SETS][WRITES_PER_SET]; // by the address at which they start
+    Write latest[WRITE_SETS][WRITES_PER_SET];   // by the address at which they start
     uint16_t used[WRITE_SETS * WRITES_PER_SET]; // the slots of `latest` that are not empty
     size_t used_count;
     Write latest_download; // with the extent that was read, until the next upload
@@ -81,6 +81,9 @@ Source writers_find_source(const Writers *writers, Extent extent, uint64_t seque
 
 // The value of a tensor of one element, without its sign, or 0 if it is unknown. This is quick.
 double writers_magnitude_at(const Writers *writers, uint64_t address, uint64_t sequence);
+
+// Whether the address is in managed or pinned memory.
+bool writers_share_with_host(const Writers *writers, uint64_t address);
 
 Provenance writers_trace(const Writers *writers, Extent extent, uint64_t sequence);
 

@@ -93,8 +93,8 @@ static void explain_overflow(Text *text, const char *op, const Finding *finding,
     }
 }
 
-static void explain_computed(Text *text, const Report *report, const char *op, const Finding *finding,
-                             const Clues *clues) {
+static void explain_computed(Text *text, const Report *report, const char *op,
+                             const Finding *finding, const Clues *clues) {
     text_printf(text, "%s computed the %s%s.", op, value_word(finding->value),
                 inputs_were_finite(finding) ? " from finite inputs" : "");
     if (finding->sentinel.call) {
@@ -124,11 +124,31 @@ static void explain_unknown(Text *text, const char *op, const Finding *finding) 
     text_add(text, shown == 0 ? "" : shown < finding->candidates.count ? ", among others." : ".");
 }
 
+static void explain_lost_details(Text *text, const Report *report, const char *op,
+                                 const char *value) {
+    text_printf(text, "%s stored %s. How it came about is unknown, since ", op, value);
+    for (size_t i = 0; i < report->api_errors.count; i++) {
+        const ApiError *error = &report->api_errors.items[i];
+        if (error->in_flight.count > 0) {
+            text_printf(text, "%s followed before the details could be read.",
+                        shorten(error->status).text);
+            return;
+        }
+    }
+    text_add(text, "the details had not been read when this report was written.");
+}
+
 void explain_cause(Text *text, const Report *report, const Finding *finding) {
     Words op = operator_words(report, finding->operator_index);
     const char *value = value_word(finding->value);
     Clues clues = finding_clues(report, finding);
-    if (finding->cause == CAUSE_COMPUTED && finding->is_overflow) {
+    if (finding->is_stale) {
+        text_printf(text, "The %s was already in output %s before the call. ", value,
+                    operand_words(finding->output.name, finding->output.tensor).text);
+    }
+    if (finding->lacks_details) {
+        explain_lost_details(text, report, op.text, value);
+    } else if (finding->cause == CAUSE_COMPUTED && finding->is_overflow) {
         explain_overflow(text, op.text, finding, &clues);
     } else if (finding->cause == CAUSE_COMPUTED) {
         explain_computed(text, report, op.text, finding, &clues);
@@ -247,7 +267,9 @@ static void explain_scaling(Text *text, const Finding *finding) {
     }
     text_add(text, reasons[finding->scaling]);
     if (finding->fate == FATE_UNDECIDED && finding->scaling == SCALING_NONE) {
-        text_add(text, " A kernel without probes read it, and may have dropped or swallowed it.");
+        text_add(text,
+                 " A kernel without probes may have swallowed it, or the host may have read it "
+                 "from managed or pinned memory.");
     }
     if (finding->spared_weights && !finding_is_harmless(finding) && finding->did_damage) {
         text_add(text, " It did not reach the weights, which are intact.");

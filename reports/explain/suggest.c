@@ -204,8 +204,11 @@ char *finding_suggestion(const Report *report, const Finding *finding) {
     } else if (finding->fate == FATE_UNDECIDED) {
         text_add(&advice.text, finding->scaling == SCALING_FALLING
                                    ? "Run for more steps, until the weights have been updated."
-                                   : "Have the ops that read it probed, with --method auto and "
-                                     "PTX in the build, or suppress it if it is meant.");
+                                   : "Check what its readers do with it, and suppress it if it "
+                                     "is meant.");
+    } else if (finding->is_stale && finding->cause == CAUSE_UNKNOWN) {
+        text_add(&advice.text, "Clear the output before the call, or do not read it: a factor of 0 "
+                               "does not remove a NaN.");
     } else if (probe_would_tell_more(&advice)) {
         text_add(&advice.text, "Run again with --method auto. It sees each store, and so can tell "
                                "masks and stale values apart from faults.");

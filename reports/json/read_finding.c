@@ -154,6 +154,11 @@ static void read_path_step(const JsonNode *node, PathStep *step) {
     step->step = op.step;
 }
 
+// For the keys that older reports lack.
+static bool is_true(const JsonNode *node, const char *key) {
+    return !node_is_null(node, key) && node_bool(node, key);
+}
+
 static void read_diagnosis(const JsonNode *node, Finding *finding) {
     finding->cause = node_choice(node, "cause", cause_name, CAUSE_COUNT);
     finding->fate = node_choice(node, "fate", fate_name, FATE_COUNT);
@@ -164,7 +169,9 @@ static void read_diagnosis(const JsonNode *node, Finding *finding) {
     finding->did_damage = node_is_null(node, "damage")
                               ? finding->fate == FATE_SPREAD || finding->fate == FATE_RECURRING
                               : node_bool(node, "damage");
-    finding->spared_weights = !node_is_null(node, "weights_intact") && node_bool(node, "weights_intact");
+    finding->spared_weights = is_true(node, "weights_intact");
+    finding->is_stale = is_true(node, "stale");
+    finding->lacks_details = is_true(node, "details_lost");
     if (!node_is_null(node, "scaling")) {
         finding->scaling = node_choice(node, "scaling", scaling_name, SCALING_COUNT);
     }

@@ -148,6 +148,8 @@ static void write_diagnosis(JsonStream *json, const Report *report, const Findin
     json_string(json, "suppressed", finding->suppressed);
     json_bool(json, "overflow", finding->is_overflow);
     json_bool(json, "persists", finding->persists);
+    json_bool(json, "stale", finding->is_stale);
+    json_bool(json, "details_lost", finding->lacks_details);
     json_bool(json, "damage", finding->did_damage);
     json_bool(json, "weights_intact", finding->spared_weights);
     json_string(json, "scaling", scaling_name(finding->scaling));

@@ -26,7 +26,7 @@ static uint64_t likeness(const Report *report, const Finding *finding) {
                                 finding->fate,
                                 finding->is_overflow,
                                 finding->persists,
- finding->scaling,
+                                finding->scaling,
                                 finding->ambiguous,
                                 is_timed ? finding->collectives : 0,
                                 is_timed ? finding->step : 0,

@@ -123,16 +123,18 @@ const char *cause_name(Cause cause) {
 
 const char *fate_name(Fate fate) {
     static const char *const names[FATE_COUNT] = {
-        [FATE_SPREAD] = "spread", [FATE_RECURRING] = "recurring", [FATE_ERASED] = "erased",
-        [FATE_UNREAD] = "unread", [FATE_RECOVERED] = "recovered", [FATE_CONTAINED] = "contained", [FATE_UNDECIDED] = "undecided"};
+        [FATE_SPREAD] = "spread",       [FATE_RECURRING] = "recurring",
+        [FATE_ERASED] = "erased",       [FATE_UNREAD] = "unread",
+        [FATE_RECOVERED] = "recovered", [FATE_CONTAINED] = "contained",
+        [FATE_UNDECIDED] = "undecided"};
     return names[fate];
 }
 
 const char *scaling_name(Scaling scaling) {
     static const char *const names[SCALING_COUNT] = {
-        [SCALING_UNSCALED] = "unscaled",   [SCALING_SKIPPED] = "skipped",
-        [SCALING_APPLIED] = "applied",     [SCALING_NO_UPDATE] = "no_update",
-        [SCALING_FALLING] = "falling", [SCALING_HIDDEN] = "hidden"};
+        [SCALING_UNSCALED] = "unscaled", [SCALING_SKIPPED] = "skipped",
+        [SCALING_APPLIED] = "applied",   [SCALING_NO_UPDATE] = "no_update",
+        [SCALING_FALLING] = "falling",   [SCALING_HIDDEN] = "hidden"};
     return names[scaling];
 }
 
@@ -146,6 +148,8 @@ const char *pattern_name(Pattern pattern) {
 const char *effect_name(Effect effect) {
     static const char *const names[EFFECT_COUNT] = {[EFFECT_PASSED_ON] = "passed_on",
                                                     [EFFECT_ERASED] = "erased",
-                                                    [EFFECT_HOST_READ] = "host_read", [EFFECT_DISCARDED] = "discarded", [EFFECT_TESTED] = "tested"};
+                                                    [EFFECT_HOST_READ] = "host_read",
+                                                    [EFFECT_DISCARDED] = "discarded",
+                                                    [EFFECT_TESTED] = "tested"};
     return names[effect];
 }

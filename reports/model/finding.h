@@ -174,18 +174,20 @@ typedef struct {
     FloatFormat dtype;
     Cause cause;
     Fate fate;
-    bool is_overflow;   // finite values outgrew the format, as against a log of 0 or a 0 * Inf
+    bool is_overflow; // finite values outgrew the format, as against a log of 0 or a 0 * Inf
     Scaling scaling;
-    double scale;       // the loss scale that reached it, or 0
-    OpCall sentinel;    // the origin of the chosen infinity that it was made from
-    bool persists;      // an op stored it in a tensor that keeps state, such as a weight
-    bool did_damage;    // it reached the host or lasting state, or kept updates from happening
+    double scale;        // the loss scale that reached it, or 0
+    OpCall sentinel;     // the origin of the chosen infinity that it was made from
+    bool persists;       // an op stored it in a tensor that keeps state, such as a weight
+    bool did_damage;     // it reached the host or lasting state, or kept updates from happening
     bool spared_weights; // the run has updates, and none computed with it
-    bool is_certain;    // nothing that the program does next can make it harmless; not in the JSON
-    bool ambiguous;     // inferred, where stale values or another stream could have misled
-    SourceLine source;  // of the store that wrote the first bad element
-    CallSite site;      // the copy of an uploaded value, or the allocation of an uninitialized one
-    Strings candidates; // what an unknown one may have come from
+    bool is_stale;       // the op loaded it from its own output, where it had lain before the call
+    bool lacks_details;  // only the first store is known, since the kernel's record never came
+    bool is_certain;     // nothing that the program does next can make it harmless; not in the JSON
+    bool ambiguous;      // inferred, where stale values or another stream could have misled
+    SourceLine source;   // of the store that wrote the first bad element
+    CallSite site;       // the copy of an uploaded value, or the allocation of an uninitialized one
+    Strings candidates;  // what an unknown one may have come from
     BadOutput output;
     LIST(Input) inputs;
     LIST(NamedValue) arguments;

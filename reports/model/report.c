@@ -213,7 +213,8 @@ Verdict report_verdict(const Report *report) {
     }
     Coverage coverage = report_coverage(report);
     if (coverage.checked == 0 || report->problems.count > 0 || report->audit.missed.count > 0 ||
-        report_first_undecided(report) || !report->process.finished || coverage_percent(coverage) < report->min_coverage) {
+        report_first_undecided(report) || !report->process.finished ||
+        coverage_percent(coverage) < report->min_coverage) {
         return VERDICT_INCOMPLETE;
     }
     return VERDICT_CLEAN;

@@ -53,11 +53,11 @@ void outline_incomplete(Outline *outline) {
         outline_add(outline, role, "incomplete: %s, but checks were lost", seen);
     } else if (report_first_undecided(report)) {
         const Finding *finding = report_first_undecided(report);
-        outline_add(outline, role, "incomplete: the %s from %s is undecided, since %s",
-                    value_word(finding->value), operator_words(report, finding->operator_index).text,
-                    finding->scaling == SCALING_FALLING
-                        ? "the run ended before its first update"
-                        : "firstnan cannot see into some of the ops around it");
+        outline_add(
+            outline, role, "incomplete: the %s from %s is undecided, since %s",
+            value_word(finding->value), operator_words(report, finding->operator_index).text,
+            finding->scaling == SCALING_FALLING ? "the run ended before its first update"
+                                                : "firstnan cannot see all that handles it");
     } else if (report_count_escapes(report) > 0) {
         outline_add(outline, role, "incomplete: %s, but not every process could be followed", seen);
     } else {

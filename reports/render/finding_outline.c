@@ -289,8 +289,9 @@ void outline_finding_facts(Outline *outline, const Finding *finding) {
     outline_sentences(outline, fact("trend", PRIORITY_MEDIUM), finding, explain_trend);
     outline_path_taken(outline, finding);
     // When the value simply spread, the fate says no more than the path does.
-    bool is_plain = finding->fate == FATE_SPREAD && !finding->persists && !finding->spared_weights &&
- finding->scaling <= SCALING_UNSCALED && finding->count <= 1;
+    bool is_plain = finding->fate == FATE_SPREAD && !finding->persists &&
+                    !finding->spared_weights && finding->scaling <= SCALING_UNSCALED &&
+                    finding->count <= 1;
     outline_sentences(outline, fact("fate", is_plain ? PRIORITY_EXTRA : PRIORITY_MEDIUM), finding,
                       explain_fate);
     outline_next(outline, finding);

@@ -44,6 +44,12 @@ Test(fates, chosen_nan_is_damage_if_the_host_reads_it) {
     expect_finding("guard", VALUE_NAN, CAUSE_DELIBERATE, FATE_SPREAD);
 }
 
+Test(fates, chosen_nan_that_the_host_may_read_unseen_is_undecided) {
+    play_allocation(LOSS, "managed", true);
+    play((RecordedOp){"guard", .to = LOSS, .chooses = HAS_NAN});
+    expect_findings(1, VERDICT_INCOMPLETE);
+}
+
 Test(fates, log_of_zero_is_a_sentinel_only_once_a_reader_absorbs_it) {
     play((RecordedOp){"log", MASK, .to = SCORES, .makes = HAS_NEG_INF, .is_log = true});
     play((RecordedOp){"shift", SCORES, .to = HIDDEN});

@@ -123,9 +123,9 @@ void play(RecordedOp op) {
                          .sequence = op.sequence ? op.sequence : ++sequence,
                          .moment = id.moment,
                          .given = given,
-.inputs = inputs,
+                         .inputs = inputs,
                          .input_count = given.input_count,
-.outputs = &output,
+                         .outputs = &output,
                          .output_count = 1,
                          .complete = true,
                          .is_collective = op.is_collective};
@@ -135,7 +135,8 @@ void play(RecordedOp op) {
     held[op.to] = written;
     if (recording_goes_quietly && !is_bad && !held[op.from] && !held[op.and_from] &&
         tracker_is_quiet(&tracker, id.operator_index)) {
-        QuietResult quiet = {id, result.sequence, method, given, 1, {{&output.operand, output.figures}}};
+        QuietResult quiet = {
+            id, result.sequence, method, given, 1, {{&output.operand, output.figures}}};
         tracker_kept_all &= tracker_add_quiet(&tracker, &quiet);
         recorded_quiet_calls++;
     } else {

@@ -28,9 +28,9 @@ typedef struct {
     ValueSet overflows; // the same, by outgrowing the format
     ValueSet chooses;
     ValueSet turns_into; // what it makes of any non-finite value that it reads
-    bool erases;  // by a max or the like
-    bool selects; // it drops what it reads, by a select
-    bool tests;   // it only tests what it reads
+    bool erases;         // by a max or the like
+    bool selects;        // it drops what it reads, by a select
+    bool tests;          // it only tests what it reads
     bool only_copies, is_collective, is_log;
     bool fills;    // its bad values leave nothing finite in its output
     double factor; // its float argument, if that is not 0

@@ -234,6 +234,26 @@ Test(explain, state_that_a_skipped_step_poisoned) {
     assert_contains(suggestion(), "skip its update whenever the step is skipped");
 }
 
+Test(explain, overflow_in_the_forward_pass_left_the_weights_intact) {
+    make_overflow();
+    finding->scaling = SCALING_UNSCALED;
+    finding->did_damage = finding->spared_weights = true;
+    assert_contains(explanation(),
+                    "No scaling factor reaches this op. It did not reach the weights");
+}
+
+Test(explain, stale_value_in_the_ops_own_output) {
+    finding->cause = CAUSE_UNKNOWN;
+    finding->is_stale = true;
+    assert_contains(explanation(), "was already in output");
+    assert_contains(suggestion(), "Clear the output before the call");
+}
+
+Test(explain, lost_details_are_not_guessed) {
+    finding->lacks_details = true;
+    assert_contains(explanation(), "How it came about is unknown");
+}
+
 Test(explain, without_clues_the_dump_flag_can_be_pasted) {
     add_input("arg1", 1, 0)->range.call = 0;
     op->name = strdup("it's<a, b>");
