@@ -316,7 +316,8 @@ static Blame blame_for_garbage(const Memory *memory, const CallResult *result,
         uint32_t inputs = reads->unexplained_inputs & uses->feeds[i];
         if ((made_in(blame.output) & HAS_NAN) &&
             blame_on_inputs(&blame, memory, result, inputs, 0) &&
-            blame.origin.cause == CAUSE_UNINITIALIZED) {
+            blame.origin.cause == CAUSE_UNINITIALIZED &&
+            !writers_find(&memory->writers, blame.loaded_from, result->sequence)) {
             return blame;
         }
     }

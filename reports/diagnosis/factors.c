@@ -7,18 +7,20 @@ enum {
     LEAST_CONSTANT_SCALE = 16
 };
 
-static const double fall_ratio = 0.8; // a scaler backs off to this share, or less
+// A scaler backs off to a share of its scale that lies between these.
+static const double highest_ratio = 0.8, lowest_ratio = 0x1p-16;
 
 // A halving is never stray, since the overflow may have been on another rank. A tensor that sinks
 // slowly is data, but an argument may be a scale with a changing count of tokens folded in.
 // A loss or a norm falls too, but not by a power of two, nor twice by the same ratio.
 static void note_fall(Factor *factor, const Factors *all, double value, uint64_t sequence) {
-    bool is_steep = value <= factor->value * fall_ratio;
+    bool is_steep = value <= factor->value * highest_ratio;
     double ratio = value / factor->value;
     int exponent;
     bool is_exact = frexp(ratio, &exponent) == 0.5 || fabs(ratio - factor->last_ratio) < 1e-6;
     factor->last_ratio = ratio;
-    if (is_steep && (is_exact || !factor->is_tensor) && all->trouble_at >= factor->changed_at) {
+    if (is_steep && ratio >= lowest_ratio && (is_exact || !factor->is_tensor) &&
+        all->trouble_at >= factor->changed_at) {
         uint64_t wait = sequence - MIN(sequence, factor->changed_at);
         factor->longest_wait = MAX(factor->longest_wait, wait);
         factor->fell_at = sequence;

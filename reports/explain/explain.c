@@ -289,7 +289,7 @@ static void add_frequency(Text *text, const Finding *finding) {
 
 void explain_fate(Text *text, const Report *report, const Finding *finding) {
     static const char *const plain_fates[FATE_COUNT] = {
-        [FATE_RECURRING] = "It is recurring: it came though the scale could not or did not fall.",
+        [FATE_RECURRING] = "It is recurring, so loss scaling does not cure it.",
         [FATE_UNREAD] =
             "It was unread: nothing read it before it was overwritten or the run ended.",
         [FATE_RECOVERED] = "The run recovered, as it does when loss scaling skips a step.",

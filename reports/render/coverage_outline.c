@@ -29,6 +29,10 @@ static void outline_how_to_accept(Outline *outline) {
     if (lost_checks(report)) {
         text_add(&text,
                  "keep the program's exit status whatever the verdict, with --error-exitcode 0");
+    } else if (report_first_undecided(report)) {
+        text_add(&text, report_first_undecided(report)->scaling == SCALING_FALLING
+                            ? "run until the weights have been updated"
+                            : "suppress it, if you know it to be harmless");
     } else {
         bool has_escapes = report_count_escapes(report) > 0;
         text_add(&text, has_escapes ? "if no such process needs checking, pass " : "pass");

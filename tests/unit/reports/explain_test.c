@@ -83,8 +83,8 @@ Test(explain, an_overflow_after_growth) {
     assert_equal(explanation(),
                  "softmax overflowed f16, whose limit is 65504, from finite inputs. Input B has a "
                  "magnitude of 900. The magnitude of arg0 grew from 1500 in step 1 to 48000 in "
-                 "step 6, towards f16's limit of 65504. It is recurring, too often for a loss "
-                 "scale to recover. It came in 30 steps, from step 7 to step 40. The last clean "
+                 "step 6, towards f16's limit of 65504. It is recurring, so loss scaling does not "
+                 "cure it. It came in 30 steps, from step 7 to step 40. The last clean "
                  "step was 6.");
     assert_contains(suggestion(), "Bound what grows, starting with input B from forward");
 }
