@@ -132,7 +132,7 @@ void pattern_find(BadOutput *output, uint64_t row_length, const CallResult *resu
     uint64_t count = output->nan + output->pos_inf + output->neg_inf;
     uint64_t span = output->last_index - output->first_index + 1;
     if (output->first_index == UNKNOWN_INDEX || output->last_index == UNKNOWN_INDEX ||
-        output->last_index < output->first_index) {
+        output->last_index < output->first_index || span == 0) {
         output->pattern = count == 1 ? PATTERN_ONE : PATTERN_UNKNOWN;
     } else if (span == 1) {
         output->pattern = PATTERN_ONE;

@@ -259,8 +259,7 @@ static void explain_scaling(Text *text, const Finding *finding) {
         [SCALING_APPLIED] = " An update computed with it.",
         [SCALING_NO_UPDATE] = " No update used what this op writes.",
         [SCALING_FALLING] = " The run ended before any update, while its scale was still falling.",
-        [SCALING_HIDDEN] = " It fits loss scaling, but ops that firstnan cannot see into hide "
-                           "whether the scale reached it, or what the updates did.",
+        [SCALING_HIDDEN] = " It fits loss scaling, but some of the evidence is hidden.",
     };
     if (finding->scale > 0 && finding->scaling > SCALING_UNSCALED) {
         text_printf(text, " It first came at a scale of " MAGNITUDE ".", finding->scale);
