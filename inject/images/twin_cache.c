@@ -61,6 +61,7 @@ static void write_twin(Text *out, const Twin *twin) {
     write_operands(out, twin->outputs.items, twin->outputs.count);
     write_operands(out, twin->inputs.items, twin->inputs.count);
     write_operands(out, twin->integers.items, twin->integers.count);
+    write_operands(out, twin->fields.items, twin->fields.count);
     write_operands(out, twin->sources.items, twin->sources.count);
     write_operands(out, twin->targets.items, twin->targets.count);
     text_add_bytes(out, (const char *)&twin->uses, sizeof twin->uses);
@@ -173,6 +174,7 @@ static bool read_twin(Reader *in, Twin *twin) {
     READ_LIST(in, &twin->outputs, PROBE_MAX_OUTPUTS, read_operand(in, twin))
     READ_LIST(in, &twin->inputs, PROBE_MAX_INPUTS, read_operand(in, twin))
     READ_LIST(in, &twin->integers, PROBE_MAX_INPUTS - twin->inputs.count, read_operand(in, twin))
+    READ_LIST(in, &twin->fields, TWIN_MAX_PLACES, read_operand(in, twin))
     READ_LIST(in, &twin->sources, TWIN_MAX_PLACES, read_operand(in, twin))
     READ_LIST(in, &twin->targets, TWIN_MAX_PLACES, read_operand(in, twin))
     const char *uses = read_bytes(in, sizeof twin->uses);

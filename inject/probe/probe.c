@@ -9,6 +9,7 @@
 #include "inject/system/driver.h"
 #include "inject/system/interned.h"
 #include "inject/system/log.h"
+#include "reports/model/float_format.h"
 
 static void log_once(const char *kernel, const char *outcome, const char *detail) {
     const char *line = log_wants(LOG_LEVEL_INFO)
@@ -121,6 +122,22 @@ void probe_add_to_key(OpKey *key, const TwinLaunch *probed) {
     }
 }
 
+// A struct argument may hold a loss scale. One that is smaller than a pointer is left out, since it
+// is no part of the op's key, and a recalled op would keep its old value.
+static void add_fields(Op *op, const Twin *twin, const Kernel *kernel, const TwinLaunch *probed) {
+    for (size_t i = 0; i < twin->fields.count; i++) {
+        const TwinOperand *field = &twin->fields.items[i];
+        size_t bytes = format_scalar_bytes(field->format);
+        const Param *param =
+            field->index < kernel->params.count ? &kernel->params.items[field->index] : NULL;
+        if (param && param->size >= sizeof(uint64_t) && field->offset + bytes <= param->size) {
+            const char *argument = probed->arguments[field->index];
+            uint64_t bits = argument_word(argument + field->offset, bytes);
+            op_add_number(op, param->name, format_decode(field->format, bits));
+        }
+    }
+}
+
 void probe_describe(Op *op, MethodData *data, const TwinLaunch *probed, const Kernel *kernel) {
     const Recipe *recipe = probed->choice.recipe;
     const Twin *twin = &recipe->twin;
@@ -143,6 +160,7 @@ void probe_describe(Op *op, MethodData *data, const TwinLaunch *probed, const Ke
     if (has_unknown_output) {
         add_candidates(op, kernel, probed);
     }
+    add_fields(op, twin, kernel, probed);
     scalars_add(op, kernel, (Arguments){.each = (void **)probed->arguments});
 }
 

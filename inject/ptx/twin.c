@@ -144,6 +144,7 @@ void twin_free(Twin *twin) {
     free(twin->outputs.items);
     free(twin->inputs.items);
     free(twin->integers.items);
+    free(twin->fields.items);
     free(twin->sources.items);
     free(twin->targets.items);
     for (size_t i = 0; i < twin->sites.count; i++) {

@@ -78,6 +78,7 @@ typedef struct {
     LIST(TwinOperand) outputs, inputs; // in the order of ProbeTally's outputs and bits
     LIST(TwinOperand) integers;        // inputs that only the detailed twin looks at
     KernelUses uses;
+    TwinPlaces fields; // the first floats in its struct arguments, each with its format
     // Where the stores without a probe may take data from and to. A target's `made_from` has a bit
     // for each of its sources. A kernel that stores floats too lists only targets that have some.
     TwinPlaces sources, targets;

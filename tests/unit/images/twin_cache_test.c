@@ -49,6 +49,7 @@ static Twin random_twin(unsigned seed) {
         *LIST_APPEND(&twin.integers) = random_operand(&twin, &seed);
     }
     for (size_t n = below(TWIN_MAX_PLACES + 1, &seed); n > 0; n--) {
+        *LIST_APPEND(&twin.fields) = random_operand(&twin, &seed);
         *LIST_APPEND(&twin.sources) = random_operand(&twin, &seed);
         *LIST_APPEND(&twin.targets) = random_operand(&twin, &seed);
     }
@@ -86,6 +87,7 @@ static const char *describe(const Twin *twin) {
     describe_operands(&text, twin->outputs.items, twin->outputs.count);
     describe_operands(&text, twin->inputs.items, twin->inputs.count);
     describe_operands(&text, twin->integers.items, twin->integers.count);
+    describe_operands(&text, twin->fields.items, twin->fields.count);
     describe_operands(&text, twin->sources.items, twin->sources.count);
     describe_operands(&text, twin->targets.items, twin->targets.count);
     for (size_t i = 0; i < sizeof twin->uses; i++) {

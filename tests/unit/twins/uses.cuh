@@ -69,6 +69,16 @@ __global__ void use_unrolled(float *out, const float *x) {
     *out = x[0] + x[1] + x[2];
 }
 
+struct Scaling {
+    float *values;
+    int count;
+    float scale;
+};
+
+__global__ void use_fields(Scaling scaling, float shift) {
+    scaling.values[scaling.count] = scaling.values[0] * scaling.scale + shift;
+}
+
 __global__ void move_rows(uint4 *to, const uint4 *from, const int *rows) {
     to[thread_index()] = from[rows[blockIdx.x] + threadIdx.x];
 }

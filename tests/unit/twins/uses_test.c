@@ -106,6 +106,13 @@ static void check_optimiser(Program *program) {
     cr_expect(twin->outputs.items->is_scalar && !twin->inputs.items->is_scalar);
 }
 
+static void check_fields(Program *program) {
+    const TwinPlaces *fields = &rig_subject(program, "use_fields")->twin.fields;
+    cr_assert_eq(fields->count, 1);
+    const TwinOperand *scale = fields->items;
+    cr_expect(scale->index == 0 && scale->offset == 12 && scale->format == FORMAT_F32);
+}
+
 // Each move is written as "from>to", with a pointer as its parameter and its offset in that.
 static void expect_moves(Program *program, const char *kernel, const char *expected) {
     const Twin *twin = &rig_subject(program, kernel)->twin;
@@ -130,6 +137,7 @@ static void check(const char *build) {
     Program *program = rig_build(build);
     check_uses(program);
     check_optimiser(program);
+    check_fields(program);
     expect_moves(program, "move_rows", "1+0>0+0 ");
     expect_moves(program, "move_transposed", "1+0>0+0 ");
     expect_moves(program, "move_or_pad", "1+0>0+0 ");
