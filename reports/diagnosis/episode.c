@@ -54,7 +54,7 @@ static bool is_only_moved(const Episode *episode) {
 
 static bool is_contained(const Episode *episode) {
     if (episode_is_sentinel(episode) || episode->is_received_mask) {
-        return !episode->host_read_bare;
+        return !episode->host_read_bare && !(episode->changed_sign && episode->finding.persists);
     }
     bool is_given = episode->intent == INTENT_CHOSEN_NAN ||
                     (episode->intent != INTENT_NONE && episode->finding.cause == CAUSE_UPLOADED);
@@ -63,13 +63,16 @@ static bool is_contained(const Episode *episode) {
 }
 
 Fate episode_fate(const Episode *episode) {
-    Scaling scaling = episode->finding.scaling;
+    bool is_kept = episode->outlived_update && episode->finding.persists;
+    Scaling scaling = is_kept ? SCALING_APPLIED : episode->finding.scaling;
     if (scaling == SCALING_SKIPPED && !episode->recurs && episode->finding.scale > 0) {
         return FATE_RECOVERED;
     }
     if (is_contained(episode)) {
-        bool is_in_doubt = (episode->intent == INTENT_CHOSEN_NAN && episode->was_hidden) ||
-                           (episode->is_open_to_host && episode->unread > 0);
+        bool is_in_doubt =
+            (episode->intent == INTENT_CHOSEN_NAN && episode->was_hidden) ||
+            (episode->is_open_to_host && (episode->unread > 0 || episode->intent == INTENT_NONE)) ||
+            episode->was_applied;
         return is_in_doubt ? FATE_UNDECIDED : FATE_CONTAINED;
     }
     if (episode->recurs && !episode->was_applied) {
@@ -102,8 +105,9 @@ bool episode_is_certain(const Episode *episode) {
     if (fate_is_harmless(episode_fate(episode)) || may_yet_recover(episode)) {
         return false;
     }
-    if (episode->intent == INTENT_IF_ABSORBED) {
-        return episode->host_read_bare || (episode->successor && episode_did_damage(episode));
+    if (episode->intent == INTENT_IF_ABSORBED || episode->intent == INTENT_SENTINEL) {
+        return episode->host_read_bare || episode->lingers ||
+               (episode->successor && episode_did_damage(episode));
     }
     return has_escaped(episode) || (episode->is_gone && !episode->successor) ||
            (episode->successor && has_escaped(episode->successor));

@@ -67,10 +67,12 @@ struct Episode {
 
     // What its readers did.
     bool was_passed_on;
-    bool was_used; // passed on by more than a copy
+    bool was_used;        // passed on by more than a copy
+    bool changed_sign;    // a sentinel of -Inf became +Inf
+    bool outlived_update; // a tensor that keeps state still carried it after one
     bool was_tested, was_discarded;
     bool was_erased;
-    bool was_hidden; // a kernel without probes read it, and wrote only finite values
+    bool was_hidden; // a kernel without probes may have swallowed it, or the host may have read it
     bool host_read, host_read_bare;
     bool is_open_to_host; // a read by the host would be damage, and could not be seen
     uint64_t unread;      // outputs and copies that hold it, which nothing has read

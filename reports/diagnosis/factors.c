@@ -40,7 +40,7 @@ static FactorKind kind_of(const Factor *factor) {
         return FACTOR_FALLING;
     }
     bool is_steady = !factor->is_tensor || factor->stray_falls == 0;
-    if (factor->peak >= LEAST_CONSTANT_SCALE && is_steady) {
+    if (factor->least >= LEAST_CONSTANT_SCALE && is_steady) {
         return FACTOR_CONSTANT;
     }
     return factor->peak > 1 ? FACTOR_POSSIBLE : FACTOR_SMALL;
@@ -57,6 +57,7 @@ bool factor_note(Factor *factor, Factors *all, double value, uint64_t sequence) 
     }
     factor->changed_at = size != last ? sequence : factor->changed_at;
     factor->value = value;
+    factor->least = factor->first_seen_at == sequence ? value : fmin(factor->least, value);
     factor->peak = fmax(factor->peak, value);
 
     FactorKind was = factor->kind;

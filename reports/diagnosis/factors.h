@@ -20,7 +20,7 @@ typedef struct {
     size_t place;     // among its operator's factors, or among its inputs
     uint16_t outputs; // a bit for each that it feeds
     FactorKind kind;
-    double value, peak, last_ratio;
+    double value, peak, least, last_ratio;
     unsigned falls, stray_falls; // after a NaN or Inf, and without one
     uint64_t first_seen_at, seen_at, changed_at;
     uint64_t fell_at, fell_from, fell_after; // its latest fall, the change before, and the trouble

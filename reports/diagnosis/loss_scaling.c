@@ -23,8 +23,8 @@ void loss_scaling_review_keepers(Episode *episode, Flow *flow) {
         episode->lingers |= is_stored && keeper.repeats >= LINGERING_CALLS;
     }
     episode->came_round &= episode->was_applied;
-    finding->spared_weights =
-        episode->has_updates && !episode->was_applied && !is_hidden && !episode->successor;
+    finding->spared_weights = episode->has_updates && !episode->was_applied && !is_hidden &&
+                              !episode->successor && !episode->outlived_update;
     finding->scaling = episode->scaling;
     if (episode->was_applied && episode->scaling > SCALING_UNSCALED) {
         finding->scaling = SCALING_APPLIED;
@@ -132,6 +132,7 @@ static void review(Producer *producer, Flow *flow, const Writers *writers, bool 
     NodeId newest = 0;
     for (Episode *episode = producer->episodes; episode; episode = episode->older) {
         if (episode_is_sentinel(episode)) {
+            loss_scaling_review_keepers(episode, flow);
             continue;
         }
         newest = newest ? newest : episode->node;

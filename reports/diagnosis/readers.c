@@ -83,6 +83,8 @@ static bool note_keepers(const Reader *reader, const BadRead *read, bool stores_
         if (!stores_them && (skips || is_inferred)) {
             episode->producer->skipped_at = result->sequence;
         }
+        episode->outlived_update |=
+            stores_them && episode->is_followed && !is_inferred && !node->is_scalar;
         if (!skips) {
             Kept finite = is_inferred ? KEPT_UNSEEN : KEPT_COMPUTED;
             kept &= episode_add_keeper(
@@ -118,14 +120,14 @@ static bool note_passed_on(const Reader *reader, const BadRead *read, ValueSet p
     episode->was_passed_on = true;
     episode->was_used |= !values_made(result) || !only_copies(result);
     episode->is_received_mask &= passed == HAS_NEG_INF;
-    bool kept = true;
     if (!episode_is_sentinel(episode)) {
         episode->came_round |= episode->was_applied && !episode->came_round && is_unscaled(reader);
         if (episode_may_recover(episode) && !episode->is_followed) {
             episode_note_write(episode, result->sequence);
         }
-        kept = note_keepers(reader, read, true);
     }
+    episode->changed_sign |= episode->finding.value == VALUE_NEG_INF && (passed & HAS_POS_INF);
+    bool kept = note_keepers(reader, read, true);
     return note_on_path(reader, episode, EFFECT_PASSED_ON, passed) && kept;
 }
 
@@ -227,6 +229,9 @@ bool readers_note_download(Episodes *episodes, const Memory *memory, Transfer do
             value->episode->host_read = true;
             value->episode->host_read_bare |= value->is_bare;
             kept &= episodes_note_reader(episodes, value->episode, &reader);
+        } else if (value->values && value->is_moved &&
+                   live_value_is_in(value, download.from, sequence)) {
+            value->episode->was_hidden = true;
         }
     }
     return kept;

@@ -212,8 +212,9 @@ static void add_live_value(Judging *judging, LiveValue value) {
     }
     bool is_chosen_nan =
         episode->intent == INTENT_CHOSEN_NAN && episode->finding.cause == CAUSE_DELIBERATE;
-    episode->is_open_to_host |= (is_chosen_nan || (value.is_bare && episode->is_bare)) &&
-                                writers_share_with_host(&memory->writers, value.extent.begin);
+    episode->is_open_to_host |=
+        (is_chosen_nan || episode->intent == INTENT_NONE || (value.is_bare && episode->is_bare)) &&
+        writers_share_with_host(&memory->writers, value.extent.begin);
     judging->kept &= live_values_add(&memory->live, value);
 }
 

@@ -254,7 +254,7 @@ static void explain_contained(Text *text, const Report *report, const Finding *f
 static void explain_scaling(Text *text, const Finding *finding) {
     static const char *const reasons[SCALING_COUNT] = {
         [SCALING_NONE] = "",
-        [SCALING_UNSCALED] = " No scaling factor reaches this op.",
+        [SCALING_UNSCALED] = " No scaling factor was seen to reach this op.",
         [SCALING_SKIPPED] = " No update computed with it.",
         [SCALING_APPLIED] = " An update computed with it.",
         [SCALING_NO_UPDATE] = " No update used what this op writes.",
@@ -267,8 +267,7 @@ static void explain_scaling(Text *text, const Finding *finding) {
     text_add(text, reasons[finding->scaling]);
     if (finding->fate == FATE_UNDECIDED && finding->scaling == SCALING_NONE) {
         text_add(text,
-                 " A kernel without probes may have swallowed it, or the host may have read it "
-                 "from managed or pinned memory.");
+                 " Whether it was swallowed, reached the host or spoiled a weight is hidden.");
     }
     if (finding->spared_weights && !finding_is_harmless(finding) && finding->did_damage) {
         text_add(text, " It did not reach the weights, which are intact.");

@@ -137,7 +137,8 @@ static void suggest_for_computed(Advice *advice) {
         text_add(&advice->text, "Test the gradients for NaN and Inf before anything clips them, "
                                 "and skip the update when there is one.");
     } else if (scaling == SCALING_NO_UPDATE && advice->finding->count > 1) {
-        text_add(&advice->text, "If that factor is a loss scale, lower it after each overflow.");
+        text_add(&advice->text, "Check whether the loss scale falls and the weights are updated. "
+                                "If so, firstnan did not recognise the optimiser: suppress this.");
     } else if (advice->finding->persists && advice->finding->is_overflow) {
         text_add(&advice->text, "Find the op on the path that keeps state, such as running "
                                 "statistics, and skip its update whenever the step is skipped.");

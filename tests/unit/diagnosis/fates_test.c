@@ -50,6 +50,14 @@ Test(fates, chosen_nan_that_the_host_may_read_unseen_is_undecided) {
     expect_findings(1, VERDICT_INCOMPLETE);
 }
 
+Test(fates, mask_that_gets_into_the_weights_is_an_error) {
+    play((RecordedOp){"mask", .to = GRADIENT, .chooses = HAS_NEG_INF});
+    for (int step = 0; step < 3; step++) {
+        play((RecordedOp){"descend", GRADIENT, WEIGHTS, WEIGHTS, .turns_into = HAS_POS_INF});
+    }
+    expect_finding("mask", VALUE_NEG_INF, CAUSE_DELIBERATE, FATE_SPREAD);
+}
+
 Test(fates, log_of_zero_is_a_sentinel_only_once_a_reader_absorbs_it) {
     play((RecordedOp){"log", MASK, .to = SCORES, .makes = HAS_NEG_INF, .is_log = true});
     play((RecordedOp){"shift", SCORES, .to = HIDDEN});

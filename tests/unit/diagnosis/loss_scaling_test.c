@@ -136,6 +136,15 @@ Test(loss_scaling, poisoned_statistics_persist) {
     }
 }
 
+Test(loss_scaling, average_that_carries_it_past_an_update_is_an_error) {
+    Trainer trainer = dynamic;
+    for (const char *kind = "..b..."; *kind; kind++) {
+        train_step(&trainer, *kind);
+        play((RecordedOp){"average", GRADIENT, STATISTICS, .to = STATISTICS});
+    }
+    expect_finding("backward", VALUE_POS_INF, CAUSE_COMPUTED, FATE_SPREAD);
+}
+
 Test(loss_scaling, received_value_recovers_unless_an_update_uses_it) {
     train(dynamic, "..r..");
     expect_finding("reduce", VALUE_NAN, CAUSE_RECEIVED, FATE_RECOVERED);

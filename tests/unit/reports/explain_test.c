@@ -238,8 +238,7 @@ Test(explain, overflow_in_the_forward_pass_left_the_weights_intact) {
     make_overflow();
     finding->scaling = SCALING_UNSCALED;
     finding->did_damage = finding->spared_weights = true;
-    assert_contains(explanation(),
-                    "No scaling factor reaches this op. It did not reach the weights");
+    assert_contains(explanation(), "was seen to reach this op. It did not reach the weights");
 }
 
 Test(explain, stale_value_in_the_ops_own_output) {
