@@ -192,7 +192,7 @@ static bool link_output(Flow *flow, const Memory *memory, const FlowCall *call, 
         node->is_scalar = footprint_is_one_element(footprint, output);
         node->tensor = (Extent){output->extent.begin, MAX(extent.end, output->extent.begin + 1)};
         node->checked_to = call->sequence;
-    } else if (node->is_in_place && !is_in_place && !is_inferred) {
+    } else if (node->is_in_place && !node->is_copied_back && !is_in_place && !is_inferred) {
         node->is_in_place = false;
         node->tensor = (Extent){0};
         flow->version++;
@@ -266,7 +266,8 @@ bool flow_note_call(Flow *flow, const Memory *memory, const FlowCall *call) {
 }
 
 static void note_change(FlowNode *node, const FlowCall *call, const OutputFigures *output) {
-    bool is_first_tensor = output->operand->extent.begin == node->tensor.begin;
+    bool is_first_tensor = output->operand->extent.begin ==
+                           (node->is_copied_back ? node->first_written : node->tensor).begin;
     node->visits += is_first_tensor;
     node->ran_at = call->sequence;
     if (!node->is_in_place || call->met_bad_values || output->figures.absmax == 0) {
@@ -291,9 +292,28 @@ void flow_note_writes(Flow *flow, Memory *memory, const FlowCall *call, const Ex
             flow->changed_at = MAX(flow->changed_at, node->changed_at);
         }
         write.extent = extents[i];
-        write.kind = node->is_in_place ? WRITE_IN_PLACE : WRITE_FRESH;
+        write.kind = node->is_in_place && !node->is_copied_back ? WRITE_IN_PLACE : WRITE_FRESH;
         write.magnitude = call->outputs[i].figures.absmax;
         writers_note(&memory->writers, &write);
+    }
+}
+
+void flow_note_copy(Flow *flow, const Writers *writers, Extent to, uint64_t sequence) {
+    NodeId id = writers_source_at(writers, to.begin, sequence + 1).node;
+    if (!id || flow_node(flow, id)->is_in_place) {
+        return;
+    }
+    FlowNode *node = flow_node(flow, id);
+    const FlowOperator *op = &flow->operators.items[node->operator_index];
+    for (size_t i = 0; i < op->first_reads.count; i++) {
+        const FlowRead *read = &op->first_reads.items[i];
+        if (read->extent.begin == to.begin && (read->outputs >> (id - op->first_node) & 1)) {
+            node->is_in_place = node->is_copied_back = true;
+            node->tensor = to;
+            node->checked_to = node->changed_at = sequence;
+            flow->in_place_nodes++;
+            flow->version++;
+        }
     }
 }
 

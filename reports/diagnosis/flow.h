@@ -45,6 +45,7 @@ typedef struct {
 
     // An op that works in place may keep state. Its first tensor stands for all of them.
     bool is_in_place, is_scalar;
+    bool is_copied_back;     // it works in place by way of a copy of its output onto its input
     Extent tensor;           // empty unless it is in place, is inferred or reads state
     uint64_t checked_to;     // the sequence up to which others' writes there have been counted
     unsigned resets;         // those that began the tensor afresh
@@ -140,6 +141,9 @@ bool flow_note_call(Flow *flow, const Memory *memory, const FlowCall *call);
 
 // Notes what the call wrote, here and in the memory's table of writers.
 void flow_note_writes(Flow *flow, Memory *memory, const FlowCall *call, const Extent *extents);
+
+// Notes a copy within device memory, once the table of writers has it.
+void flow_note_copy(Flow *flow, const Writers *writers, Extent to, uint64_t sequence);
 
 // Looks for writes before that sequence, or before its latest call, that began its tensor afresh.
 void flow_count_resets(Flow *flow, const Writers *writers, NodeId id, uint64_t before);

@@ -487,7 +487,11 @@ bool tracker_transfer(Tracker *tracker, Transfer transfer, uint64_t sequence) {
         kept = readers_note_download(&tracker->episodes, &tracker->memory, transfer, sequence);
     }
     tracker->flow.has_unplaced_output |= transfer.kind == TRANSFER_UNCHECKED;
-    return memory_transfer(&tracker->memory, transfer, sequence) && kept;
+    kept &= memory_transfer(&tracker->memory, transfer, sequence);
+    if (transfer.kind == TRANSFER_COPY) {
+        flow_note_copy(&tracker->flow, &tracker->memory.writers, transfer.to, sequence);
+    }
+    return kept;
 }
 
 bool tracker_conclude(Tracker *tracker) {

@@ -71,6 +71,11 @@ static const Write *latest_at(const Writers *writers, uint64_t address, uint64_t
     return found;
 }
 
+Source writers_source_at(const Writers *writers, uint64_t address, uint64_t sequence) {
+    const Write *write = latest_at(writers, address, sequence, false);
+    return write ? write->source : (Source){0};
+}
+
 double writers_magnitude_at(const Writers *writers, uint64_t address, uint64_t sequence) {
     const Write *write = latest_at(writers, address, sequence, true);
     return write ? write->magnitude : 0;

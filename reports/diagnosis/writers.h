@@ -79,6 +79,9 @@ const Write *writers_find_fresh(const Writers *writers, Extent extent, uint64_t 
 
 Source writers_find_source(const Writers *writers, Extent extent, uint64_t sequence);
 
+// The source of the latest write that began at that very address. This is quick.
+Source writers_source_at(const Writers *writers, uint64_t address, uint64_t sequence);
+
 // The value of a tensor of one element, without its sign, or 0 if it is unknown. This is quick.
 double writers_magnitude_at(const Writers *writers, uint64_t address, uint64_t sequence);
 

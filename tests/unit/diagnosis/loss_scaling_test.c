@@ -145,6 +145,19 @@ Test(loss_scaling, average_that_carries_it_past_an_update_is_an_error) {
     expect_finding("backward", VALUE_POS_INF, CAUSE_COMPUTED, FATE_SPREAD);
 }
 
+Test(loss_scaling, optimiser_whose_result_is_copied_back_updates) {
+    for (unsigned step = 0; step < 4; step++) {
+        play((RecordedOp){"forward", WEIGHTS, .to = HIDDEN});
+        play((RecordedOp){"backward", HIDDEN, .to = GRADIENT, .factor = 1024,
+                          .overflows = step == 0 ? HAS_INF : 0});
+        if (step > 0) {
+            play((RecordedOp){"descend", GRADIENT, WEIGHTS, SCORES, .absmax = 1});
+            play_copy(WEIGHTS, SCORES);
+        }
+    }
+    expect_finding("backward", VALUE_POS_INF, CAUSE_COMPUTED, FATE_RECOVERED);
+}
+
 Test(loss_scaling, received_value_recovers_unless_an_update_uses_it) {
     train(dynamic, "..r..");
     expect_finding("reduce", VALUE_NAN, CAUSE_RECEIVED, FATE_RECOVERED);
